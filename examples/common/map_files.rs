@@ -61,13 +61,8 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    pub(crate) const ALL: [Self; 5] = [
-        Self::Four,
-        Self::Eight,
-        Self::EightCut,
-        Self::EightSqueeze,
-        Self::Hex,
-    ];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Four, Self::Eight, Self::EightCut, Self::EightSqueeze, Self::Hex];
 
     /// The rule as a file spells it.
     pub(crate) fn name(self) -> &'static str {
@@ -81,13 +76,10 @@ impl Rule {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        Self::ALL
-            .into_iter()
-            .find(|rule| rule.name().eq_ignore_ascii_case(text))
-            .ok_or_else(|| {
-                let names = Self::ALL.map(Self::name).join(", ");
-                format!("{} is not one of the rules {names}", quote(text))
-            })
+        Self::ALL.into_iter().find(|rule| rule.name().eq_ignore_ascii_case(text)).ok_or_else(|| {
+            let names = Self::ALL.map(Self::name).join(", ");
+            format!("{} is not one of the rules {names}", quote(text))
+        })
     }
 }
 
@@ -165,15 +157,10 @@ impl Line<'_> {
 
     /// Splits at tabs, or at what a spreadsheet or an editor put in their place.
     fn fields(&self) -> Vec<&str> {
-        match ['\t', ';', ',']
-            .into_iter()
-            .find(|&c| self.text.contains(c))
-        {
-            Some(separator) => self
-                .text
-                .split(separator)
-                .map(|field| field.trim().trim_matches('"'))
-                .collect(),
+        match ['\t', ';', ','].into_iter().find(|&c| self.text.contains(c)) {
+            Some(separator) => {
+                self.text.split(separator).map(|field| field.trim().trim_matches('"')).collect()
+            }
             None => self.text.split_whitespace().collect(),
         }
     }
@@ -284,17 +271,13 @@ fn map_of_rows(
         }
         let length = cells.len() - before;
         if length != width as usize {
-            return Err(row.blame(format!(
-                "the row has {length} cells, but the map is {width} wide"
-            )));
+            return Err(
+                row.blame(format!("the row has {length} cells, but the map is {width} wide"))
+            );
         }
     }
     let height = rows.len() as u32;
-    Ok(Map {
-        width,
-        height,
-        cells,
-    })
+    Ok(Map { width, height, cells })
 }
 
 fn each_query(
@@ -337,15 +320,10 @@ fn moving_ai_query(fields: &[&str], map: &Map) -> Result<Query, String> {
 fn terrain_queries(lines: &[Line], map: &Map) -> Result<Vec<Query>, String> {
     let first = lines[0].fields();
     let has_header = Rule::parse(first[0]).is_err();
-    let (header, rows) = if has_header {
-        (first, &lines[1..])
-    } else {
-        ([&COLUMNS[..], &["cost"]].concat(), lines)
-    };
+    let (header, rows) =
+        if has_header { (first, &lines[1..]) } else { ([&COLUMNS[..], &["cost"]].concat(), lines) };
     let column = |name: &str| {
-        header
-            .iter()
-            .position(|title| title.replace([' ', '-'], "_").eq_ignore_ascii_case(name))
+        header.iter().position(|title| title.replace([' ', '-'], "_").eq_ignore_ascii_case(name))
     };
     if let Some(missing) = COLUMNS.into_iter().find(|name| column(name).is_none()) {
         return Err(lines[0].blame(format!(

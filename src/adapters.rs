@@ -1,0 +1,4 @@
+//! Sources of cells, one feature each.
+
+#[cfg(feature = "tilemap")]
+pub(crate) mod tilemap;

@@ -1,0 +1,161 @@
+//! Where a tilemap's tiles are in the world, and which cells of the grid they fall on.
+
+use bevy::math::{Affine3A, DAffine2, DMat2, DVec2};
+use bevy::platform::collections::HashSet;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::grid::build::check_size;
+use crate::grid::cell::{NavCell, Site};
+use crate::grid::error::GridError;
+use crate::grid::layout::CellLayout;
+use crate::grid::page::PageKey;
+use crate::grid::placement::{NavPlane, Placement};
+
+/// How far a tile's centre may be from its cell's, in cells.
+const ALIGNMENT_TOLERANCE: f64 = 0.1;
+
+/// Why a tilemap is left out of the grid.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error(transparent)]
+    Invalid(#[from] GridError),
+    #[error(
+        "its tiles do not line up with the grid's cells; move it by whole cells, or add NavIgnore to it"
+    )]
+    Misaligned,
+}
+
+impl From<TilePos> for NavCell {
+    fn from(tile: TilePos) -> Self {
+        UVec2::from(tile).min(UVec2::splat(i32::MAX as u32)).as_ivec2().into()
+    }
+}
+
+fn layout_of(kind: TilemapType) -> CellLayout {
+    match kind {
+        TilemapType::Square => CellLayout::Square,
+        TilemapType::Isometric(IsoCoordSystem::Diamond) => CellLayout::Diamond,
+        TilemapType::Isometric(IsoCoordSystem::Staggered) => CellLayout::Staggered,
+        TilemapType::Hexagon(HexCoordSystem::Row) => CellLayout::HexRow,
+        TilemapType::Hexagon(HexCoordSystem::RowEven) => CellLayout::HexRowEven,
+        TilemapType::Hexagon(HexCoordSystem::RowOdd) => CellLayout::HexRowOdd,
+        TilemapType::Hexagon(HexCoordSystem::Column) => CellLayout::HexColumn,
+        TilemapType::Hexagon(HexCoordSystem::ColumnEven) => CellLayout::HexColumnEven,
+        TilemapType::Hexagon(HexCoordSystem::ColumnOdd) => CellLayout::HexColumnOdd,
+    }
+}
+
+/// The components that give a tilemap its shape.
+#[derive(bevy::ecs::query::QueryData)]
+pub(super) struct TilemapShape {
+    size: &'static TilemapSize,
+    grid_size: &'static TilemapGridSize,
+    kind: &'static TilemapType,
+    tile_size: Option<&'static TilemapTileSize>,
+    anchor: Option<&'static TilemapAnchor>,
+}
+
+/// A tilemap's own lattice, in the world.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Geometry {
+    pub(super) layout: CellLayout,
+    size: UVec2,
+    pub(super) to_world: DAffine2,
+    height: f32,
+}
+
+impl Geometry {
+    pub(super) fn new(
+        shape: &TilemapShapeItem,
+        affine: Affine3A,
+        plane: NavPlane,
+    ) -> Result<Self, GridError> {
+        let (size, layout) = (UVec2::from(*shape.size), layout_of(*shape.kind));
+        check_size(size)?;
+        let tile_size = shape.tile_size.copied().unwrap_or_default();
+        let anchor = shape.anchor.unwrap_or(&TilemapAnchor::None);
+        let origin = anchor.as_offset(shape.size, shape.grid_size, &tile_size, shape.kind);
+        let local = DAffine2::from_mat2_translation(
+            layout.basis(Vec2::from(*shape.grid_size).as_dvec2()),
+            origin.as_dvec2(),
+        );
+        let [x, y, translation] = [affine.x_axis, affine.y_axis, affine.translation]
+            .map(|column| plane.project(column.into()).as_dvec2());
+        let to_world = DAffine2::from_cols(x, y, translation) * local;
+        Placement::check(to_world)?;
+        // Adding zero turns -0 into 0, so that both are one height.
+        Ok(Self { layout, size, to_world, height: plane.height(affine.translation.into()) + 0.0 })
+    }
+
+    /// Lays this tilemap over the grid's lattice.
+    pub(super) fn fit(&self, layout: CellLayout, placement: &Placement) -> Result<Fit, Refusal> {
+        let exact = placement.to_lattice * self.to_world;
+        let whole = DAffine2::from_cols_array(&exact.to_cols_array().map(f64::round));
+        let lattice = layout.lattice(default());
+        let (x, y) = (whole.x_axis, whole.y_axis);
+        // Only a turn or a flip of the lattice keeps neighbours as neighbours.
+        let is_symmetry = [lattice.dot(x, x), lattice.dot(y, y), lattice.dot(x, y)]
+            == [1.0, 1.0, lattice.dot(DVec2::X, DVec2::Y)];
+        let far = self.size.as_ivec2() - 1;
+        let corners = [IVec2::ZERO, far.with_x(0), far.with_y(0), far]
+            .map(|tile| self.layout.site(tile.into()).xy.as_dvec2());
+        let lines_up = |&corner: &DVec2| {
+            exact
+                .transform_point2(corner)
+                .abs_diff_eq(whole.transform_point2(corner), ALIGNMENT_TOLERANCE)
+        };
+        if layout.is_hex() != self.layout.is_hex() || !is_symmetry || !corners.iter().all(lines_up)
+        {
+            return Err(Refusal::Misaligned);
+        }
+        if corners
+            .iter()
+            .any(|&corner| whole.transform_point2(corner).abs().max_element() > Site::LIMIT.into())
+        {
+            return Err(GridError::TooFar.into());
+        }
+        let [x, y, origin] = [x, y, whole.translation].map(|column| column.as_ivec2());
+        Ok(Fit { layout: self.layout, size: self.size, axes: [x, y], origin, height: self.height })
+    }
+}
+
+/// Which cell of the grid each tile of a tilemap falls on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Fit {
+    layout: CellLayout,
+    size: UVec2,
+    axes: [IVec2; 2],
+    origin: IVec2,
+    pub(super) height: f32,
+}
+
+impl Fit {
+    /// The site of a tile, unless that is beyond the tilemap's size.
+    #[inline]
+    pub(super) fn site(&self, tile: UVec2) -> Option<Site> {
+        tile.cmplt(self.size).all().then(|| {
+            let own = self.layout.site(tile.as_ivec2().into()).xy;
+            Site { xy: self.origin + self.axes[0] * own.x + self.axes[1] * own.y, floor: 0 }
+        })
+    }
+
+    pub(super) fn sites(&self) -> impl Iterator<Item = Site> {
+        (0..self.size.y)
+            .flat_map(move |y| (0..self.size.x).filter_map(move |x| self.site(UVec2::new(x, y))))
+    }
+
+    /// The pages that the tilemap touches, from a sample that misses at most slivers.
+    pub(super) fn pages(&self) -> HashSet<PageKey> {
+        let samples = |side: u32| (0..side).step_by(16).chain([side - 1]);
+        let tiles =
+            samples(self.size.y).flat_map(|y| samples(self.size.x).map(move |x| UVec2::new(x, y)));
+        tiles.filter_map(|tile| self.site(tile)).map(PageKey::of).collect()
+    }
+
+    /// Where the grid must lie for this fit to hold for a tilemap that has moved to `geometry`.
+    pub(super) fn grid_to_world(&self, geometry: &Geometry) -> DAffine2 {
+        let axes = DMat2::from_cols(self.axes[0].as_dvec2(), self.axes[1].as_dvec2());
+        geometry.to_world * DAffine2::from_mat2_translation(axes, self.origin.as_dvec2()).inverse()
+    }
+}

@@ -1,0 +1,129 @@
+//! Follows tilemaps as they come, move and go, and decides where the grid lies.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::geometry::{Fit, Geometry, Refusal, TilemapShape};
+use super::markers::{NavIgnore, NavOrigin, TileRules};
+use super::mirror::Mirror;
+use crate::grid::Grid;
+use crate::grid::cost::CellCost;
+use crate::grid::error::GridError;
+use crate::map::NavGrid;
+use crate::map::claims::Claims;
+use crate::transforms::WorldTransforms;
+
+#[derive(QueryData)]
+pub(super) struct Tilemap {
+    entity: Entity,
+    name: NameOrEntity,
+    shape: TilemapShape,
+    rules: Option<Ref<'static, TileRules>>,
+    is_origin: Has<NavOrigin>,
+}
+
+/// A tilemap as it is this tick.
+struct Seen {
+    entity: Entity,
+    is_origin: bool,
+    geometry: Result<Geometry, GridError>,
+}
+
+pub(super) fn follow_tilemaps(
+    tilemaps: Query<Tilemap, Without<NavIgnore>>,
+    transforms: WorldTransforms,
+    mut mirror: ResMut<Mirror>,
+    mut grid: ResMut<NavGrid>,
+) {
+    let mirror = &mut *mirror;
+    let mut seen: Vec<Seen> = (tilemaps.iter())
+        .map(|tilemap| {
+            let geometry =
+                Geometry::new(&tilemap.shape, transforms.of(tilemap.entity), grid.plane());
+            Seen { entity: tilemap.entity, is_origin: tilemap.is_origin, geometry }
+        })
+        .collect();
+    seen.sort_by_key(|map| {
+        (!map.is_origin, mirror.spawn_order.get(&map.entity).copied(), map.entity.index_u32())
+    });
+    place_grid(mirror, &seen, &mut grid);
+
+    let Mirror { layers, claims, .. } = mirror;
+    layers.retain(|&entity, layer| {
+        if !tilemaps.contains(entity) {
+            layer.set_fit(claims, None);
+            layer.geometry = None;
+        }
+        layer.has_tiles() || tilemaps.contains(entity)
+    });
+    for (map, tilemap) in seen.iter().filter_map(|map| Some((map, tilemaps.get(map.entity).ok()?)))
+    {
+        let layer = layers.entry(map.entity).or_default();
+        let is_new = layer.geometry.is_none();
+        match &tilemap.rules {
+            Some(rules) if is_new || rules.is_changed() => {
+                layer.set_rules(claims, TileRules::clone(rules))
+            }
+            Some(_) => {}
+            None => layer.set_rules(claims, default()),
+        }
+        let bad_cost = layer.rules().costs().find_map(|cost| CellCost::new(cost).err());
+        if let Some(error) = bad_cost.filter(|_| !layer.has_warned_of_cost) {
+            warn!("a cost in the TileRules of tilemap {} is ignored: {error}", tilemap.name);
+            layer.has_warned_of_cost = true;
+        }
+
+        layer.geometry = map.geometry.as_ref().ok().copied();
+        let fit = fit(map, &grid).and_then(|fit| {
+            let is_refused = layer.refusal == Some(GridError::Full.into()) && !claims.has_news();
+            if layer.fit() == Some(fit)
+                || (!is_refused && claims.has_room_for(fit.pages().into_iter()))
+            {
+                Ok(fit)
+            } else {
+                Err(GridError::Full.into())
+            }
+        });
+        layer.set_fit(claims, fit.as_ref().ok().copied());
+        let kind = |refusal: &Option<Refusal>| refusal.as_ref().map(std::mem::discriminant);
+        let refusal = fit.err();
+        if let Some(cause) = refusal.as_ref().filter(|_| kind(&refusal) != kind(&layer.refusal)) {
+            warn!("tilemap {} is left out of the NavGrid: {cause}", tilemap.name);
+        }
+        layer.refusal = refusal;
+    }
+}
+
+fn fit(map: &Seen, grid: &Grid) -> Result<Fit, Refusal> {
+    map.geometry.clone()?.fit(grid.layout, &grid.placement)
+}
+
+/// Keeps the grid with the tilemaps that are already part of it, or starts it afresh.
+fn place_grid(mirror: &mut Mirror, seen: &[Seen], grid: &mut ResMut<NavGrid>) {
+    let valid = || seen.iter().filter_map(|map| Some((map, map.geometry.as_ref().ok()?)));
+    let members = || {
+        valid().filter_map(|(map, now)| {
+            let layer = mirror.layers.get(&map.entity)?;
+            let before = layer.geometry.filter(|before| before.layout == now.layout)?;
+            Some((map, layer.fit()?, now, before.to_world != now.to_world))
+        })
+    };
+    let Some((first, geometry)) = valid().next() else { return };
+    if let Some((leader, leader_fit, now, has_moved)) = members().next() {
+        // One chunk that moves among others that stay is being recycled, and takes other cells.
+        if has_moved && (leader.is_origin || members().all(|(.., has_moved)| has_moved)) {
+            grid.place(leader_fit.grid_to_world(now));
+        }
+        if !first.is_origin || fit(first, grid) != Err(Refusal::Misaligned) {
+            return;
+        }
+    }
+    let mut fresh =
+        Grid::empty(geometry.layout).with_diagonals(grid.diagonals()).with_plane(grid.plane());
+    fresh.place(geometry.to_world);
+    ***grid = fresh;
+    for layer in mirror.layers.values_mut() {
+        layer.set_fit(&mut mirror.claims, None);
+    }
+    mirror.claims = Claims::default();
+}

@@ -1,0 +1,110 @@
+//! Draws the grid and the paths with gizmos.
+
+use bevy::color::palettes::tailwind::{AMBER_400, CYAN_300, GREEN_400, RED_500};
+use bevy::math::DVec2;
+use bevy::prelude::*;
+
+use crate::grid::Grid;
+use crate::grid::cell::Site;
+use crate::grid::cost::CellCost;
+use crate::grid::page::SIDE;
+use crate::grid::store::Node;
+use crate::map::NavGrid;
+use crate::planning::path::Path;
+
+/// The pages drawn, nearest to the camera's focus first. More would be too small to read, and slow.
+const MAX_PAGES: usize = 9;
+
+/// Draws walls, costs, regions and paths with gizmos. [`NavDebug`] chooses which.
+#[derive(Debug, Clone, Default)]
+pub struct NavGridDebugPlugin;
+
+impl Plugin for NavGridDebugPlugin {
+    fn build(&self, app: &mut App) {
+        let is_wanted = |debug: Res<NavDebug>| debug.enabled;
+        let can_draw = resource_exists::<GizmoConfigStore>.and_then(resource_exists::<NavGrid>);
+        app.init_resource::<NavDebug>().add_systems(
+            PostUpdate,
+            (draw_cells, draw_paths).chain().run_if(can_draw.and_then(is_wanted)),
+        );
+    }
+}
+
+/// What [`NavGridDebugPlugin`] draws. All are on by default.
+///
+/// On a large map, cells are drawn for about 190 × 190 round the active camera.
+#[derive(Resource, Debug, Clone, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Default)]
+#[non_exhaustive]
+pub struct NavDebug {
+    /// Whether to draw anything.
+    pub enabled: bool,
+    /// Outlines blocked cells in red.
+    pub cells: bool,
+    /// Marks dear cells in amber and cheap ones in green: the farther from 1, the larger.
+    pub costs: bool,
+    /// Marks open cells, in one colour for those that can reach each other.
+    pub regions: bool,
+    /// Draws what remains of each path, in amber while it is stale.
+    pub paths: bool,
+}
+
+impl Default for NavDebug {
+    fn default() -> Self {
+        Self { enabled: true, cells: true, costs: true, regions: true, paths: true }
+    }
+}
+
+fn draw_cells(
+    grid: Res<NavGrid>,
+    debug: Res<NavDebug>,
+    cameras: Query<(&Camera, &GlobalTransform)>,
+    mut gizmos: Gizmos,
+) {
+    let camera = cameras
+        .iter()
+        .filter(|(camera, _)| camera.is_active)
+        .min_by_key(|(camera, _)| camera.order);
+    let focus =
+        camera.map_or(Vec2::ZERO, |(_, transform)| grid.plane.project(transform.translation()));
+    let focus = grid.placement.lattice(focus.as_dvec2()) - SIDE as f64 / 2.0;
+    let mut pages: Vec<_> = grid.store.loaded().collect();
+    pages.sort_by_key(|(_, slot)| slot.key.0.xy.as_dvec2().distance_squared(focus) as u64);
+    for (number, slot) in pages.into_iter().take(MAX_PAGES) {
+        for spot in slot.page.inside.spots() {
+            draw_cell(&grid, &debug, Node::new(number, spot), slot.key.site(spot), &mut gizmos);
+        }
+    }
+}
+
+fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, site: Site, gizmos: &mut Gizmos) {
+    let centre = grid.placement.centre(site.xy);
+    let mut outline = |scale: f64, color: Color| {
+        let corner = |&corner: &DVec2| grid.plane.lift((centre + corner * scale).as_vec2(), 0.0);
+        gizmos.lineloop(grid.placement.corners.iter().map(corner), color);
+    };
+    let Some(region) = grid.region(node) else {
+        if debug.cells {
+            outline(0.9, RED_500.into());
+        }
+        return;
+    };
+    let cost = grid.store.cost(node);
+    if debug.costs && cost != CellCost::ONE {
+        let size = 0.3 + 0.15 * ops::log2(cost.to_f32()).abs().min(3.5);
+        outline(size.into(), if cost > CellCost::ONE { AMBER_400 } else { GREEN_400 }.into());
+    }
+    if debug.regions {
+        // The golden angle keeps the hues of successive regions far apart.
+        outline(0.08, Color::hsl((210.0 + region.0 as f32 * 137.5) % 360.0, 0.9, 0.65));
+    }
+}
+
+fn draw_paths(grid: Res<NavGrid>, debug: Res<NavDebug>, paths: Query<&Path>, mut gizmos: Gizmos) {
+    for path in paths.iter().filter(|_| debug.paths) {
+        let points =
+            [path.position.as_vec2()].into_iter().chain(path.remaining_waypoints().iter().copied());
+        let color = if path.is_stale() { AMBER_400 } else { CYAN_300 };
+        gizmos.linestrip(points.map(|point| grid.plane.lift(point, 0.0)), color);
+    }
+}

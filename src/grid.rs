@@ -1,0 +1,265 @@
+//! The plain [`Grid`] value: cells, neighbours, the step rule, regions, and cell ↔ position.
+
+pub(crate) mod body;
+pub(crate) mod build;
+pub(crate) mod cell;
+pub(crate) mod changes;
+pub(crate) mod cost;
+pub(crate) mod direction;
+pub(crate) mod edit;
+pub(crate) mod error;
+pub(crate) mod lattice;
+pub(crate) mod layout;
+mod nearest;
+pub(crate) mod page;
+pub(crate) mod placement;
+pub(crate) mod regions;
+pub(crate) mod rule;
+mod sight;
+pub(crate) mod store;
+pub(crate) mod sweep;
+mod tables;
+mod walls;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use bevy::math::{DAffine2, DVec2, Vec2};
+
+use self::cell::{NavCell, Site};
+use self::cost::{CellCost, CostRange};
+use self::edit::CellState;
+use self::error::GridError;
+use self::lattice::{Diagonals, Lattice};
+use self::layout::CellLayout;
+use self::placement::{NavPlane, Placement};
+use self::regions::{Region, Regions};
+use self::rule::StepRule;
+use self::store::{Node, Store};
+
+/// A map of open and blocked cells with costs, placed in the world.
+///
+/// It needs no `App`. A clone is a cheap snapshot: it shares all cells with the original, and an edit
+/// to either copies only the 64 × 64 cells round it. The default grid is empty.
+///
+/// Methods that take a cell accept a [`NavCell`], an `IVec2`, an `(i32, i32)` or a `TilePos`.
+#[derive(Clone)]
+pub struct Grid {
+    pub(crate) store: Store,
+    pub(crate) layout: CellLayout,
+    diagonals: Diagonals,
+    pub(crate) plane: NavPlane,
+    pub(crate) placement: Arc<Placement>,
+    /// Of the open cells.
+    pub(crate) cost_range: CostRange,
+    regions: Arc<OnceLock<Regions>>,
+}
+
+impl Default for Grid {
+    fn default() -> Self {
+        Self::empty(CellLayout::default())
+    }
+}
+
+impl Grid {
+    pub(crate) fn empty(layout: CellLayout) -> Self {
+        let unit_cells = DAffine2::from_mat2(layout.basis(DVec2::ONE));
+        Self {
+            store: Store::default(),
+            layout,
+            diagonals: Diagonals::default(),
+            plane: NavPlane::default(),
+            placement: Arc::new(Placement::new(unit_cells, layout.is_hex())),
+            cost_range: CostRange::EMPTY,
+            regions: Arc::default(),
+        }
+    }
+
+    /// Puts the centre of cell (0, 0) at `origin`, and makes each cell fill a box of `cell_size`
+    /// world units. The defaults are zero and one.
+    ///
+    /// # Errors
+    ///
+    /// A size of zero, or a value that is not finite.
+    pub fn with_placement(mut self, origin: Vec2, cell_size: Vec2) -> Result<Self, GridError> {
+        let to_world = DAffine2::from_mat2_translation(
+            self.layout.basis(cell_size.as_dvec2()),
+            origin.as_dvec2(),
+        );
+        Placement::check(to_world)?;
+        self.place(to_world);
+        Ok(self)
+    }
+
+    pub(crate) fn place(&mut self, to_world: DAffine2) {
+        self.placement = Arc::new(Placement::new(to_world, self.layout.is_hex()));
+    }
+
+    /// Sets the plane on which the grid lies. Defaults to XY.
+    #[must_use]
+    pub fn with_plane(mut self, plane: NavPlane) -> Self {
+        self.plane = plane;
+        self
+    }
+
+    /// Sets the diagonal rule. Defaults to eight-way movement with no corner cutting.
+    #[must_use]
+    pub fn with_diagonals(mut self, diagonals: Diagonals) -> Self {
+        self.set_diagonals(diagonals);
+        self
+    }
+
+    /// Changes the diagonal rule. This revisits every cell, and every agent plans again.
+    pub fn set_diagonals(&mut self, diagonals: Diagonals) {
+        let before = self.lattice();
+        self.diagonals = diagonals;
+        if self.lattice() != before {
+            self.edit().rewrite_all();
+        }
+    }
+
+    /// The diagonal rule.
+    pub fn diagonals(&self) -> Diagonals {
+        self.diagonals
+    }
+
+    /// How cells are numbered and arranged.
+    pub fn layout(&self) -> CellLayout {
+        self.layout
+    }
+
+    /// The plane on which the grid lies.
+    pub fn plane(&self) -> NavPlane {
+        self.plane
+    }
+
+    /// The diameter of a cell's inscribed circle, in world units.
+    pub fn cell_width(&self) -> f32 {
+        self.placement.width as f32
+    }
+
+    /// Whether the grid has no cells at all.
+    pub fn is_empty(&self) -> bool {
+        self.store.page_count() == 0
+    }
+
+    /// Every cell of the map, open or blocked, in no stated order.
+    pub fn cells(&self) -> impl Iterator<Item = NavCell> {
+        let sites = self
+            .store
+            .loaded()
+            .flat_map(|(_, slot)| slot.page.inside.spots().map(|spot| slot.key.site(spot)));
+        sites.map(|site| self.layout.cell(site))
+    }
+
+    /// Whether the cell is on the map, open or blocked.
+    pub fn contains(&self, cell: impl Into<NavCell>) -> bool {
+        self.store.is_inside(self.node(cell.into()))
+    }
+
+    /// Whether the cell is on the map and not blocked.
+    pub fn is_open(&self, cell: impl Into<NavCell>) -> bool {
+        self.store.is_open(self.node(cell.into()))
+    }
+
+    /// The cost of entering the cell, or `None` if it is blocked or outside the map.
+    pub fn cost(&self, cell: impl Into<NavCell>) -> Option<f32> {
+        let node = self.node(cell.into());
+        self.store.is_open(node).then(|| self.store.cost(node).to_f32())
+    }
+
+    /// The cells that are one legal step away, each with the cost of that step.
+    pub fn neighbors(&self, cell: impl Into<NavCell>) -> impl Iterator<Item = (NavCell, f32)> {
+        let (site, rule) = (self.layout.site(cell.into()), StepRule::point(self));
+        rule.moves(site).map(move |step| {
+            (self.layout.cell(site.step(step)), cost::price_to_f32(rule.step_price(site, step)))
+        })
+    }
+
+    /// Whether both cells are open and some path leads from one to the other.
+    pub fn is_reachable(&self, from: impl Into<NavCell>, to: impl Into<NavCell>) -> bool {
+        let from = self.region(self.node(from.into()));
+        from.is_some() && from == self.region(self.node(to.into()))
+    }
+
+    /// The cell on floor 0 at a world position, or `None` if that is outside the map or not finite.
+    pub fn cell_at(&self, position: Vec2) -> Option<NavCell> {
+        self.site_at(position, 0).map(|site| self.layout.cell(site))
+    }
+
+    /// The world position of a cell's centre, whether or not the cell is on the map.
+    pub fn position_of(&self, cell: impl Into<NavCell>) -> Vec2 {
+        self.placement.centre(self.layout.site(cell.into()).xy).as_vec2()
+    }
+
+    /// Blocks or opens a cell. It keeps its cost meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// The cell is outside the map.
+    pub fn set_blocked(
+        &mut self,
+        cell: impl Into<NavCell>,
+        blocked: bool,
+    ) -> Result<(), GridError> {
+        self.update(cell.into(), |state| CellState { open: !blocked, ..state })
+    }
+
+    /// Sets the cost of entering a cell, to three decimals.
+    ///
+    /// # Errors
+    ///
+    /// The cell is outside the map, or the cost is not between 0.01 and 10,000.
+    pub fn set_cost(&mut self, cell: impl Into<NavCell>, cost: f32) -> Result<(), GridError> {
+        let cost = CellCost::new(cost)?;
+        self.update(cell.into(), |state| CellState { cost, ..state })
+    }
+
+    fn update(
+        &mut self,
+        cell: NavCell,
+        change: impl FnOnce(CellState) -> CellState,
+    ) -> Result<(), GridError> {
+        let (site, state) = (self.layout.site(cell), self.state(self.node(cell)));
+        if !state.inside {
+            return Err(GridError::OutsideMap { cell });
+        }
+        self.edit().set(site, change(state));
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn lattice(&self) -> Lattice {
+        self.layout.lattice(self.diagonals)
+    }
+
+    #[inline]
+    pub(crate) fn node(&self, cell: NavCell) -> Node {
+        self.store.node(self.layout.site(cell))
+    }
+
+    /// The site of the map at a world position, if there is one.
+    pub(crate) fn site_at(&self, position: Vec2, floor: i32) -> Option<Site> {
+        let site = StepRule::point(self).site_at(position.as_dvec2(), floor);
+        (position.is_finite() && self.store.is_inside(self.store.node(site))).then_some(site)
+    }
+
+    /// The region of a cell, if it is open.
+    #[inline]
+    pub(crate) fn region(&self, node: Node) -> Option<Region> {
+        self.store.is_open(node).then(|| {
+            let regions = self.regions.get_or_init(|| Regions::new(&self.store, self.lattice()));
+            regions.of(&self.store, self.lattice(), node)
+        })
+    }
+}
+
+impl fmt::Debug for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Grid")
+            .field("layout", &self.layout)
+            .field("diagonals", &self.diagonals)
+            .field("pages", &self.store.page_count())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,196 @@
+//! A block of 64 × 64 cells: the unit of storage, and of copying on write.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use bevy::math::IVec2;
+
+use super::cell::Site;
+use super::cost::{CellCost, CostRange};
+use super::direction::{Direction, Directions};
+
+/// Cells along a page's side: one row is one machine word.
+pub(crate) const SIDE: usize = 64;
+/// Cells in a page.
+pub(crate) const AREA: usize = SIDE * SIDE;
+
+/// Names a page by its lowest corner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct PageKey(pub(crate) Site);
+
+impl PageKey {
+    #[inline]
+    pub(crate) fn of(site: Site) -> Self {
+        Self(Site { xy: site.xy & !(SIDE as i32 - 1), ..site })
+    }
+
+    #[inline]
+    pub(crate) fn site(self, spot: Spot) -> Site {
+        self.0.offset(spot.xy())
+    }
+
+    pub(crate) fn shifted(self, pages: IVec2) -> Self {
+        Self(self.0.offset(pages * SIDE as i32))
+    }
+}
+
+/// A cell's place within its page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Spot(u32);
+
+impl Spot {
+    /// Wraps lattice coordinates into the page.
+    #[inline]
+    pub(crate) fn of(xy: IVec2) -> Self {
+        Self(((xy.y & 63) << 6 | xy.x & 63) as u32)
+    }
+
+    #[inline]
+    pub(crate) fn from_index(index: usize) -> Self {
+        Self((index % AREA) as u32)
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize % AREA
+    }
+
+    #[inline]
+    pub(crate) fn x(self) -> usize {
+        self.index() % SIDE
+    }
+
+    #[inline]
+    pub(crate) fn y(self) -> usize {
+        self.index() / SIDE
+    }
+
+    #[inline]
+    pub(crate) fn xy(self) -> IVec2 {
+        IVec2::new(self.x() as i32, self.y() as i32)
+    }
+
+    /// Whether all eight neighbours are in the same page.
+    #[inline]
+    pub(crate) fn is_inner(self) -> bool {
+        self.x().wrapping_sub(1) < SIDE - 2 && self.y().wrapping_sub(1) < SIDE - 2
+    }
+
+    /// The row or column through this spot along a straight direction, and how far along it is.
+    #[inline]
+    pub(crate) fn along(self, direction: Direction) -> (usize, usize) {
+        let (line, place) =
+            if direction.index() & 1 == 0 { (self.y(), self.x()) } else { (self.x(), self.y()) };
+        (line, if direction.index() & 2 == 0 { place } else { SIDE - 1 - place })
+    }
+}
+
+/// One bit for each cell of a page.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Bits(pub(crate) [u64; SIDE]);
+
+impl Bits {
+    pub(crate) const EMPTY: Self = Self([0; SIDE]);
+
+    #[inline]
+    pub(crate) fn get(&self, spot: Spot) -> bool {
+        self.0[spot.y()] >> spot.x() & 1 != 0
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, spot: Spot, value: bool) {
+        set_bit(&mut self.0[spot.y()], spot.x(), value);
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::EMPTY
+    }
+
+    pub(crate) fn spots(&self) -> impl Iterator<Item = Spot> {
+        (0..SIDE).flat_map(|y| ones(self.0[y]).map(move |x| Spot::from_index(y * SIDE + x)))
+    }
+}
+
+#[inline]
+pub(crate) fn set_bit(word: &mut u64, bit: usize, value: bool) {
+    *word = *word & !(1 << bit) | u64::from(value) << bit;
+}
+
+/// The places of a word's set bits, lowest first.
+#[inline]
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        (word != 0).then(|| {
+            let lowest = word.trailing_zeros() as usize;
+            word &= word - 1;
+            lowest
+        })
+    })
+}
+
+/// Where a jump along one row or column ends. Bits run in the direction of travel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Lane {
+    /// Walls and jump points.
+    pub(crate) stops: u64,
+    /// Jump points alone: open cells just past the corner of a wall.
+    pub(crate) jump_points: u64,
+}
+
+/// The parts of a page that are connected within it.
+#[derive(Debug, Clone)]
+pub(crate) struct Islands {
+    /// Meaningful for open cells only.
+    pub(crate) labels: [u16; AREA],
+    pub(crate) count: usize,
+}
+
+/// Pages without costs share these.
+static DEFAULT_COSTS: LazyLock<Arc<[CellCost; AREA]>> =
+    LazyLock::new(|| Arc::new([CellCost::ONE; AREA]));
+
+/// A block of cells, with the tables that searches derive from them.
+#[derive(Debug, Clone)]
+pub(crate) struct Page {
+    pub(crate) inside: Bits,
+    pub(crate) open: Bits,
+    /// Shared separately, so that building a wall does not copy it.
+    pub(crate) costs: Arc<[CellCost; AREA]>,
+    /// Of the open cells.
+    pub(crate) cost_range: CostRange,
+    /// The steps that a one-cell body can take from each cell.
+    pub(crate) moves: [Directions; AREA],
+    /// By straight direction, then by row or column.
+    pub(crate) lanes: [[Lane; SIDE]; 4],
+    /// Filled in by the first query that needs it.
+    pub(crate) islands: OnceLock<Arc<Islands>>,
+}
+
+impl Page {
+    /// A page that is all outside the map.
+    pub(crate) fn void() -> Self {
+        Self {
+            inside: Bits::EMPTY,
+            open: Bits::EMPTY,
+            costs: DEFAULT_COSTS.clone(),
+            cost_range: CostRange::EMPTY,
+            moves: [Directions::NONE; AREA],
+            lanes: [[Lane { stops: u64::MAX, jump_points: 0 }; SIDE]; 4],
+            islands: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn has_costs(&self) -> bool {
+        !Arc::ptr_eq(&self.costs, &DEFAULT_COSTS)
+    }
+
+    pub(crate) fn measure_costs(&self) -> CostRange {
+        if self.has_costs() {
+            let costs = self.open.spots().map(|spot| CostRange::of(self.costs[spot.index()]));
+            costs.fold(CostRange::EMPTY, CostRange::union)
+        } else if self.open.is_empty() {
+            CostRange::EMPTY
+        } else {
+            CostRange::of(CellCost::ONE)
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Derives a page's move and jump tables from which cells are open.
+
+use bevy::math::{IRect, IVec2};
+
+use super::direction::{Direction, Directions};
+use super::lattice::Lattice;
+use super::page::{SIDE, Spot, set_bit};
+use super::store::Store;
+
+/// Brings the tables of the spots in `area` up to date.
+pub(super) fn refresh(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
+    for y in area.min.y..=area.max.y {
+        let [below, level, above] = [y - 1, y, y + 1].map(|y| padded_row(store, slot, y));
+        let page = store.page_mut(slot);
+        for x in area.min.x..=area.max.x {
+            let [below, level, above] = [below, level, above].map(|row| (row >> x) as u8);
+            let open = |row: u8, column: u8| row >> column & 1;
+            let neighbours = Directions(
+                open(level, 2)
+                    | open(above, 1) << 1
+                    | open(level, 0) << 2
+                    | open(below, 1) << 3
+                    | open(above, 2) << 4
+                    | open(above, 0) << 5
+                    | open(below, 0) << 6
+                    | open(below, 2) << 7,
+            );
+            let (spot, is_open) = (Spot::of(IVec2::new(x, y)), open(level, 1) != 0);
+            page.moves[spot.index()] =
+                if is_open { lattice.moves(neighbours) } else { Directions::NONE };
+            for (index, lanes) in page.lanes.iter_mut().enumerate() {
+                let travel = Direction::from_index(index);
+                let (line, place) = spot.along(travel);
+                let is_jump_point = is_open && passes_corner(travel, neighbours);
+                set_bit(&mut lanes[line].stops, place, is_jump_point || !is_open);
+                set_bit(&mut lanes[line].jump_points, place, is_jump_point);
+            }
+        }
+    }
+}
+
+/// Whether a side is open here that was walled one step back.
+#[inline]
+fn passes_corner(travel: Direction, open: Directions) -> bool {
+    travel.opposite().turns().iter().any(|&(side, behind)| open.has(side) && !open.has(behind))
+}
+
+/// The open cells from x = -1 to 64 of a row from -1 to 64.
+fn padded_row(store: &Store, slot: usize, y: i32) -> u128 {
+    let slots = store.slots();
+    let [west, middle, east] = [-1, 0, 1].map(|x| {
+        let page = &slots[slots[slot].beside(IVec2::new(x, y >> 6))].page;
+        u128::from(page.open.0[y as usize % SIDE])
+    });
+    west >> (SIDE - 1) | middle << 1 | east << (SIDE + 1)
+}

@@ -1,0 +1,114 @@
+//! A body among walls: which lines are clear, where it can stand, and how it slides.
+
+use bevy::math::{DVec2, Vec2};
+
+use super::Grid;
+use super::body::NavBody;
+use super::cell::Site;
+use super::placement::edges;
+use super::rule::StepRule;
+use super::sweep::{Contact, Sweep};
+
+/// The gap kept from walls, in cell widths, so that rounding to `f32` leaves no overlap.
+const SKIN: f64 = 1e-3;
+/// The most walls that one slide turns along.
+const MAX_DEFLECTIONS: usize = 8;
+
+impl<'a> StepRule<'a> {
+    /// The body with its skin, but never so large that it sticks in a gap that it fits exactly.
+    pub(crate) fn sweep(&self, floor: i32) -> Sweep<'a> {
+        let placement = &*self.grid.placement;
+        let (skin, room) =
+            (SKIN * placement.width, self.footprint.inner_radius() * placement.width);
+        Sweep { placement, radius: (self.radius + skin).min(room - skin / 10.0), floor }
+    }
+
+    fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
+        sweep.first_contact(from, to, |key, y| self.solid_row(key, y))
+    }
+
+    /// Whether the body can go straight from `from`, which must be on the map, to `to`.
+    pub(crate) fn is_clear(&self, from: DVec2, to: DVec2, floor: i32) -> bool {
+        self.contact(&self.sweep(floor), from, to).is_none()
+    }
+
+    /// Whether the straight line is clear, and costs no more than `cost` by [`Self::line_cost`].
+    pub(crate) fn is_shortcut(&self, from: DVec2, to: DVec2, floor: i32, cost: f64) -> bool {
+        self.is_clear(from, to, floor)
+            && self.line_cost(from, to, floor).is_some_and(|line| line <= cost * (1.0 + 1e-6))
+    }
+
+    /// The point nearest to `wanted` at which a body on `site` touches no wall.
+    pub(crate) fn standing_room(&self, site: Site, wanted: DVec2) -> DVec2 {
+        let (centre, sweep) = (self.centre(site), self.sweep(site.floor));
+        if self.site_at(wanted, site.floor) != site {
+            return centre;
+        }
+        let freed = sweep.push_out(wanted, |key, y| self.solid_row(key, y));
+        // A thinner body, since the point just found touches the wall.
+        let thinner = Sweep { radius: sweep.radius * (1.0 - 1e-6), ..sweep };
+        let room = self
+            .contact(&thinner, centre, freed)
+            .map_or(freed, |contact| centre.lerp(freed, contact.share));
+        if self.site_at(room, site.floor) == site { room } else { centre }
+    }
+
+    /// The nearest sites where a body at `position` fits. Several tie, or none if it fits nowhere.
+    pub(crate) fn ways_out(&self, position: DVec2, floor: i32) -> Vec<Site> {
+        self.grid.nearest_sites(
+            self.standpoint(position),
+            floor,
+            |page| &page.open,
+            |site| self.fits(site),
+        )
+    }
+
+    /// Moves the body from a position on the map, turning along the walls that it meets.
+    pub(crate) fn slide(&self, mut position: DVec2, mut motion: DVec2, floor: i32) -> DVec2 {
+        let mut sweep = self.sweep(floor);
+        let placement = sweep.placement;
+        let skin = SKIN * placement.width;
+        if self.grid.layout.is_hex() && self.is_plain() {
+            // Between two walls, the way into the next hex is only as wide as their shared edge.
+            let gaps =
+                edges(&placement.corners).map(|(a, b)| (a + b).normalize().perp_dot(a).abs());
+            sweep.radius = gaps.fold(sweep.radius, |radius, gap| radius.min(gap - skin));
+        }
+        let intended = motion;
+        for _ in 0..MAX_DEFLECTIONS {
+            let Some(contact) = self.contact(&sweep, position, position + motion) else {
+                return position + motion;
+            };
+            // Easing off the wall keeps the seams between its cells from catching the body.
+            position +=
+                motion * contact.share + contact.normal * (contact.depth.min(skin) + skin * 1e-3);
+            motion *= 1.0 - contact.share;
+            motion -= contact.normal * motion.dot(contact.normal);
+            if motion.dot(intended) <= 1e-9 * intended.length_squared() {
+                break;
+            }
+        }
+        position
+    }
+}
+
+impl Grid {
+    /// Moves a body by `motion`, sliding along any wall in the way, and returns where it ends up.
+    ///
+    /// Use it for a player or for knockback: at any speed, it passes through no wall. `position` and
+    /// the result are those of the `Transform`, on floor 0. The edge of the map is a wall. A body off
+    /// the map moves freely, and one that overlaps a wall can leave it. If `motion` is not finite or
+    /// the body's radius is out of range, it stays where it is.
+    pub fn slide(&self, body: &NavBody, position: Vec2, motion: Vec2) -> Vec2 {
+        let Some(rule) = StepRule::new(self, body).filter(|_| motion.is_finite()) else {
+            return position;
+        };
+        if self.cell_at(position + body.offset()).is_none() {
+            return position + motion;
+        }
+        let feet = position.as_dvec2() + body.offset().as_dvec2();
+        // No walk is longer, and a longer line would lose the precision to find the first wall.
+        let motion = motion.as_dvec2().clamp_length_max(1e6 * self.placement.width);
+        (rule.slide(feet, motion, 0) - body.offset().as_dvec2()).as_vec2()
+    }
+}

@@ -1,0 +1,86 @@
+//! The [`NavGrid`] resource, and the news of its changes.
+
+#[cfg(feature = "tilemap")]
+pub(crate) mod claims;
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use crate::grid::Grid;
+use crate::grid::cell::NavCell;
+use crate::grid::changes::Changes;
+use crate::grid::layout::CellLayout;
+
+/// The grid on which agents plan. It dereferences to [`Grid`], for queries and direct edits.
+///
+/// It exists from the start, and is empty until a map appears. Tilemaps fill it by themselves; a
+/// game without them inserts `NavGrid::from(grid)`. A direct edit to a tilemap's cell holds until
+/// a tile there changes.
+#[derive(Resource, Debug, Clone, Default, Deref, DerefMut)]
+pub struct NavGrid(Grid);
+
+impl From<Grid> for NavGrid {
+    fn from(grid: Grid) -> Self {
+        Self(grid)
+    }
+}
+
+/// A run condition that holds while the [`NavGrid`] has a map.
+pub fn nav_grid_ready(grid: Option<Res<NavGrid>>) -> bool {
+    grid.is_some_and(|grid| !grid.is_empty())
+}
+
+/// Sent to observers and as a message, at most once a tick, when the [`NavGrid`] has changed.
+#[derive(Event, Message, Debug, Clone)]
+pub struct NavGridChanged {
+    changes: Arc<Changes>,
+    layout: CellLayout,
+}
+
+impl NavGridChanged {
+    /// Whether a map has appeared or gone, or the layout or diagonal rule has changed.
+    pub fn is_new_map(&self) -> bool {
+        self.changes.is_new_map
+    }
+
+    /// Whether the map has moved, turned or changed scale in the world.
+    pub fn has_moved(&self) -> bool {
+        self.changes.moved.is_some()
+    }
+
+    /// Whether this cell has come, gone, opened, closed or changed cost. On a new map, all have.
+    pub fn touches(&self, cell: impl Into<NavCell>) -> bool {
+        self.changes.is_new_map || self.changes.touches(self.layout.site(cell.into()))
+    }
+}
+
+/// A reader's view of the grid, which catches up when asked and learns what it has missed.
+#[derive(Default)]
+pub(crate) struct GridWatch {
+    pub(crate) snapshot: Arc<Grid>,
+}
+
+impl GridWatch {
+    pub(crate) fn catch_up(&mut self, grid: &Res<NavGrid>) -> Changes {
+        if !grid.is_changed() {
+            return Changes::default();
+        }
+        let before = std::mem::replace(&mut self.snapshot, Arc::new(grid.0.clone()));
+        Changes::between(&before, grid)
+    }
+}
+
+pub(crate) fn announce_changes(
+    grid: Res<NavGrid>,
+    mut watch: Local<GridWatch>,
+    mut messages: MessageWriter<NavGridChanged>,
+    mut commands: Commands,
+) {
+    let changes = watch.catch_up(&grid);
+    if !changes.is_empty() {
+        let event = NavGridChanged { changes: Arc::new(changes), layout: grid.layout() };
+        messages.write(event.clone());
+        commands.trigger(event);
+    }
+}

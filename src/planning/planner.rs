@@ -1,0 +1,86 @@
+//! The queues of agents that need a search, and the workers that serve them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use bevy::tasks::Task;
+
+use super::order::{Need, Order};
+use super::worker::{Report, Worker};
+use crate::grid::Grid;
+use crate::map::GridWatch;
+
+/// Bounds the main thread's work of sending jobs out and taking paths in, for each tick.
+pub(super) const MAX_JOBS_A_TICK: usize = 1024;
+pub(super) const MIN_BATCH: usize = 64;
+
+/// The two queues, in the order of [`Order::is_queued`].
+#[derive(Clone, Copy)]
+pub(super) enum Line {
+    Paths,
+    Shortcuts,
+}
+
+/// First come, first served. An entry may be out of date: the order decides when its turn comes.
+#[derive(Default)]
+pub(super) struct Queues(pub(super) [VecDeque<Entity>; 2]);
+
+impl Queues {
+    /// The line that an order should stand in and does not, which it is then marked as standing in.
+    fn claim(&mut self, order: &mut Order) -> Option<&mut VecDeque<Entity>> {
+        let line = match order.need {
+            Need::Nothing => return None,
+            Need::Shortcut => Line::Shortcuts,
+            Need::Path => Line::Paths,
+        } as usize;
+        (order.flight.is_none() && !std::mem::replace(&mut order.is_queued[line], true))
+            .then(|| &mut self.0[line])
+    }
+
+    pub(super) fn join(&mut self, entity: Entity, order: &mut Order) {
+        if let Some(line) = self.claim(order) {
+            line.push_back(entity);
+        }
+    }
+
+    /// For an order whose turn had come, but was not served.
+    pub(super) fn rejoin(&mut self, entity: Entity, order: &mut Order) {
+        if let Some(line) = self.claim(order) {
+            line.push_front(entity);
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.iter_mut().for_each(VecDeque::clear);
+    }
+}
+
+#[derive(Resource)]
+pub(crate) struct Planner {
+    pub(super) watch: GridWatch,
+    pub(super) queues: Queues,
+    pub(super) idle: Vec<Box<Worker>>,
+    pub(super) busy: Vec<Task<(Box<Worker>, Report)>>,
+    /// Follows what a worker gets through in its budget, so that few jobs come back undone.
+    pub(super) batch_size: usize,
+}
+
+impl Default for Planner {
+    fn default() -> Self {
+        Self {
+            watch: default(),
+            queues: default(),
+            idle: Vec::new(),
+            busy: Vec::new(),
+            batch_size: MAX_JOBS_A_TICK,
+        }
+    }
+}
+
+impl Planner {
+    /// The grid as of this tick's planning, which every path has been checked against.
+    pub(crate) fn grid(&self) -> &Arc<Grid> {
+        &self.watch.snapshot
+    }
+}

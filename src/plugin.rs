@@ -1,0 +1,140 @@
+//! The plugin, and the order in which its systems run.
+
+use std::time::Duration;
+
+use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
+use bevy::prelude::*;
+
+use crate::grid::Grid;
+use crate::grid::lattice::Diagonals;
+use crate::grid::placement::NavPlane;
+use crate::map::{NavGrid, NavGridChanged, announce_changes};
+use crate::planning::collect::collect_paths;
+use crate::planning::dispatch::start_searches;
+use crate::planning::events::{Arrived, PathFailed};
+use crate::planning::intake::{suspend_order, take_orders, withdraw_order};
+use crate::planning::order::Order;
+use crate::planning::planner::Planner;
+use crate::planning::request::PathRequest;
+use crate::planning::stats::NavStats;
+use crate::settings::NavSettings;
+use crate::steering::components::Steering;
+use crate::steering::movement::move_agents;
+use crate::steering::steer::{steer, track_progress};
+
+/// The plugin's stages, chained in this order in one schedule.
+///
+/// An edit made before `Map` counts in the same tick.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NavSystems {
+    /// Brings the [`NavGrid`] up to date, and sends [`NavGridChanged`].
+    Map,
+    /// Checks paths against edits, takes in finished searches and starts new ones.
+    Plan,
+    /// Writes each agent's `DesiredVelocity`.
+    Steer,
+    /// Moves agents, and sends [`Arrived`].
+    Move,
+}
+
+/// Builds the [`NavGrid`], answers each [`PathRequest`], and steers agents.
+///
+/// It needs only `MinimalPlugins`.
+#[derive(Debug, Clone)]
+pub struct NavGridPlugin {
+    schedule: InternedScheduleLabel,
+    diagonals: Diagonals,
+    plane: NavPlane,
+    settings: NavSettings,
+}
+
+impl Default for NavGridPlugin {
+    fn default() -> Self {
+        Self {
+            schedule: Update.intern(),
+            diagonals: default(),
+            plane: default(),
+            settings: default(),
+        }
+    }
+}
+
+impl NavGridPlugin {
+    /// Runs in another schedule than `Update`, such as `FixedUpdate` for physics.
+    #[must_use]
+    pub fn in_schedule(mut self, schedule: impl ScheduleLabel) -> Self {
+        self.schedule = schedule.intern();
+        self
+    }
+
+    /// Sets the diagonal rule for tilemaps. A [`Grid`] that the game builds has its own.
+    #[must_use]
+    pub fn with_diagonals(mut self, diagonals: Diagonals) -> Self {
+        self.diagonals = diagonals;
+        self
+    }
+
+    /// Sets the plane on which tilemaps lie. A [`Grid`] that the game builds has its own.
+    #[must_use]
+    pub fn with_plane(mut self, plane: NavPlane) -> Self {
+        self.plane = plane;
+        self
+    }
+
+    /// Turns on [`NavSettings::close_empty_cells`].
+    #[must_use]
+    pub fn close_empty_cells(mut self) -> Self {
+        self.settings.close_empty_cells = true;
+        self
+    }
+
+    /// Sets [`NavSettings::search_budget`].
+    #[must_use]
+    pub fn with_search_budget(mut self, budget: Duration) -> Self {
+        self.settings.search_budget = budget;
+        self
+    }
+}
+
+impl Plugin for NavGridPlugin {
+    fn build(&self, app: &mut App) {
+        if !app.world().contains_resource::<NavGrid>() {
+            app.insert_resource(NavGrid::from(
+                Grid::default().with_diagonals(self.diagonals).with_plane(self.plane),
+            ));
+        }
+        app.insert_resource(self.settings.clone())
+            .init_resource::<Planner>()
+            .init_resource::<NavStats>()
+            .add_message::<NavGridChanged>()
+            .add_message::<Arrived>()
+            .add_message::<PathFailed>()
+            .register_required_components::<PathRequest, Order>()
+            .add_observer(suspend_order)
+            .add_observer(withdraw_order)
+            .configure_sets(
+                self.schedule,
+                (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
+            )
+            .add_systems(
+                self.schedule,
+                (
+                    announce_changes.in_set(NavSystems::Map),
+                    (take_orders::<Steering>, collect_paths, start_searches)
+                        .chain()
+                        .in_set(NavSystems::Plan),
+                    (track_progress, steer).chain().in_set(NavSystems::Steer),
+                    move_agents.in_set(NavSystems::Move),
+                ),
+            );
+        #[cfg(feature = "tilemap")]
+        {
+            let systems = crate::adapters::tilemap::install(app);
+            app.add_systems(
+                self.schedule,
+                systems.in_set(NavSystems::Map).before(announce_changes),
+            );
+        }
+    }
+}

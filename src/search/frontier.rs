@@ -1,0 +1,135 @@
+//! The scratch memory of a search, and the one loop that every tuned search runs.
+
+use bevy::math::IVec2;
+
+use super::queue::BucketQueue;
+use super::route::{Retrace, Route};
+use crate::grid::cost::{Price, STRAIGHT};
+use crate::grid::direction::Direction;
+use crate::grid::rule::StepRule;
+use crate::grid::store::Node;
+
+/// Where a search is heading.
+pub(super) trait Target {
+    /// A lower bound on the price from a node, which is at `xy`, to the nearest goal.
+    fn estimate(&self, node: Node, xy: IVec2) -> Price;
+
+    fn is_goal(&self, node: Node) -> bool;
+}
+
+/// A node that is being expanded.
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    pub(super) node: Node,
+    pub(super) price: Price,
+    /// The direction of the last step here. The start has none.
+    pub(super) arrival: Option<Direction>,
+}
+
+/// A node's price, then its parent, the flags below and the stamp of the search that wrote it.
+/// Plain words, so that the system hands out zeroed memory only as it is touched.
+type Record = [u64; 2];
+
+const ARRIVAL_SHIFT: u32 = 32;
+const IS_START: u64 = 1 << 35;
+const IS_OPEN: u64 = 1 << 36;
+const STAMP: u64 = 1 << 37;
+
+/// Everything that a search writes. It is reused, so a search allocates only its result.
+#[derive(Default)]
+pub(super) struct Frontier {
+    records: Vec<Record>,
+    /// Records below this are left over from earlier searches.
+    stamp: u64,
+    queue: BucketQueue,
+    /// The cheapest goal so far.
+    found: Option<Node>,
+    /// Only paths cheaper than this are still of interest.
+    limit: Price,
+    retrace: Retrace,
+    /// Over all searches.
+    pub(super) expansions: u64,
+}
+
+impl Frontier {
+    pub(super) fn begin(&mut self, rule: &StepRule, start: Node, estimate: Price) {
+        let nodes = rule.grid.store.node_count();
+        self.stamp = self.stamp.wrapping_add(STAMP);
+        if self.records.len() < nodes || self.stamp == 0 {
+            self.records = vec![[0; 2]; nodes];
+            self.stamp = STAMP;
+        }
+        (self.found, self.limit) = (None, Price::MAX);
+        self.records[start.index()] = [0, self.stamp | IS_OPEN | IS_START];
+        self.queue.reset(rule.grid.cost_range.cheapest.times(STRAIGHT), estimate);
+        self.queue.push(estimate, start);
+    }
+
+    /// Offers a way to `node`, whose last step is `arrival`. From `parent` it goes diagonally, then
+    /// straight, and each cell that it enters has the same cost.
+    #[inline(always)]
+    pub(super) fn offer(
+        &mut self,
+        node: Node,
+        price: Price,
+        parent: Node,
+        arrival: Direction,
+        estimate: impl FnOnce() -> Price,
+    ) {
+        let record = &mut self.records[node.index()];
+        if record[1] < self.stamp || price < record[0] {
+            let links = (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0);
+            *record = [price, self.stamp | IS_OPEN | links];
+            self.queue.push(price + estimate(), node);
+        }
+    }
+
+    /// Expands nodes until `work` runs out. Returns whether the search has ended.
+    #[inline]
+    pub(super) fn run(
+        &mut self,
+        target: &impl Target,
+        work: u64,
+        expand: impl Fn(&mut Self, Visit),
+    ) -> bool {
+        let pause_at = self.expansions.saturating_add(work);
+        while self.expansions < pause_at {
+            let Some(node) = self.queue.pop_below(self.limit) else { return true };
+            let record = &mut self.records[node.index()];
+            let [price, links] = *record;
+            if links & IS_OPEN == 0 {
+                continue;
+            }
+            record[1] &= !IS_OPEN;
+            if target.is_goal(node) {
+                (self.found, self.limit) = (Some(node), price);
+                continue;
+            }
+            self.expansions += 1;
+            let arrival = (links & IS_START == 0)
+                .then(|| Direction::from_index((links >> ARRIVAL_SHIFT) as usize));
+            expand(self, Visit { node, price, arrival });
+        }
+        false
+    }
+
+    /// The route to the cheapest goal, once the search has ended.
+    pub(super) fn route(&mut self, rule: &StepRule) -> Option<Route> {
+        let (store, lattice) = (&rule.grid.store, rule.grid.lattice());
+        let mut node = self.found?;
+        let mut site = store.site(node);
+        self.retrace.begin(site);
+        let diagonal = lattice.diagonal_length();
+        while self.records[node.index()][1] & IS_START == 0 {
+            let parent = Node(self.records[node.index()][1] as u32);
+            let from = store.site(parent);
+            let (hop, cost) = (site.xy - from.xy, rule.cost(site));
+            let diagonals = hop.abs().min_element();
+            let rest = hop - hop.signum() * diagonals;
+            self.retrace.back(rest.signum(), rest.abs().max_element() as u32, cost.times(STRAIGHT));
+            self.retrace.back(hop.signum(), diagonals as u32, cost.times(diagonal));
+            (node, site) = (parent, from);
+        }
+        Some(self.retrace.finish(rule.grid.layout))
+    }
+}

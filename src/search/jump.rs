@@ -1,0 +1,134 @@
+//! Block jump point search, with intermediate jump points pruned (Harabor and Grastien, 2014).
+//!
+//! It needs one cost for all cells, and eight-way squares with no corner cutting. The pages keep a
+//! bit for each place where a straight jump ends, so a jump reads one word for each page it crosses.
+
+use bevy::math::IVec2;
+
+use super::frontier::{Frontier, Target, Visit};
+use crate::grid::cost::{DIAGONAL, Price, STRAIGHT};
+use crate::grid::direction::{Direction, Directions};
+use crate::grid::lattice::{Diagonals, Lattice};
+use crate::grid::page::{SIDE, Spot};
+use crate::grid::rule::StepRule;
+use crate::grid::store::{Node, Store};
+
+/// Whether jumping finds the cheapest paths for this body.
+pub(super) fn applies(rule: &StepRule) -> bool {
+    rule.is_plain()
+        && rule.grid.cost_range.is_uniform()
+        && rule.grid.lattice() == Lattice::Square(Diagonals::NoCornerCutting)
+}
+
+/// Expands nodes by jumping towards one goal.
+pub(super) struct Jumper<'a, T> {
+    store: &'a Store,
+    target: &'a T,
+    goal: Node,
+    goal_xy: IVec2,
+    straight: Price,
+    diagonal: Price,
+}
+
+/// A cell on the way from an expanded node.
+#[derive(Clone, Copy)]
+struct Cursor {
+    origin: Node,
+    node: Node,
+    xy: IVec2,
+    price: Price,
+}
+
+impl<'a, T: Target> Jumper<'a, T> {
+    pub(super) fn new(rule: &StepRule<'a>, target: &'a T, goal: Node) -> Self {
+        let (store, cost) = (&rule.grid.store, rule.grid.cost_range.cheapest);
+        let (straight, diagonal) = (cost.times(STRAIGHT), cost.times(DIAGONAL));
+        Self { store, target, goal, goal_xy: store.site(goal).xy, straight, diagonal }
+    }
+
+    #[inline(always)]
+    pub(super) fn expand(&self, frontier: &mut Frontier, visit: Visit) {
+        let Visit { node, price, arrival } = visit;
+        let from = Cursor { origin: node, node, xy: self.store.site(node).xy, price };
+        let moves = self.store.moves(node);
+        let onward = moves.and(arrival.map_or(Directions::ALL, |arrival| unpruned(arrival, moves)));
+        for direction in onward {
+            // Each direction gets its own copy of the code, with its offsets as constants.
+            match direction.index() {
+                0 => self.jump_straight::<0>(frontier, from),
+                1 => self.jump_straight::<1>(frontier, from),
+                2 => self.jump_straight::<2>(frontier, from),
+                3 => self.jump_straight::<3>(frontier, from),
+                4 => self.jump_diagonal::<0, 1>(frontier, from),
+                5 => self.jump_diagonal::<1, 2>(frontier, from),
+                6 => self.jump_diagonal::<2, 3>(frontier, from),
+                _ => self.jump_diagonal::<3, 0>(frontier, from),
+            }
+        }
+    }
+
+    /// Walks the diagonal between two straight directions, and jumps along both from each cell.
+    #[inline(always)]
+    fn jump_diagonal<const FIRST: usize, const SECOND: usize>(
+        &self,
+        frontier: &mut Frontier,
+        mut at: Cursor,
+    ) {
+        let direction = Direction::from_index(4 + FIRST);
+        loop {
+            at.node = self.store.step(at.node, direction);
+            at.xy += direction.offset();
+            at.price += self.diagonal;
+            if at.node == self.goal {
+                return frontier.offer(at.node, at.price, at.origin, direction, || 0);
+            }
+            self.jump_straight::<FIRST>(frontier, at);
+            self.jump_straight::<SECOND>(frontier, at);
+            if !self.store.moves(at.node).has(direction) {
+                return;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn jump_straight<const DIRECTION: usize>(&self, frontier: &mut Frontier, from: Cursor) {
+        let direction = Direction::from_index(DIRECTION);
+        let (slots, unit) = (self.store.slots(), direction.offset());
+        let (line, place) = from.node.spot().along(direction);
+        let mut slot = from.node.slot();
+        let mut lane = slots[slot].page.lanes[DIRECTION][line];
+        let mut stops = lane.stops & !1 << place;
+        let mut distance = -(place as i32);
+        while stops == 0 {
+            slot = slots[slot].beside(unit);
+            lane = slots[slot].page.lanes[DIRECTION][line];
+            stops = lane.stops;
+            distance += SIDE as i32;
+        }
+        let stop = stops.trailing_zeros();
+        distance += stop as i32;
+
+        let to_goal = self.goal_xy - from.xy;
+        if to_goal.perp_dot(unit) == 0 && (1..=distance).contains(&to_goal.dot(unit)) {
+            let price = from.price + self.straight * to_goal.dot(unit) as u64;
+            frontier.offer(self.goal, price, from.origin, direction, || 0);
+        } else if lane.jump_points >> stop & 1 != 0 {
+            let xy = from.xy + unit * distance;
+            let node = Node::new(slot, Spot::of(xy));
+            let price = from.price + self.straight * distance as u64;
+            frontier.offer(node, price, from.origin, direction, || self.target.estimate(node, xy));
+        }
+    }
+}
+
+/// The directions worth taking after a straight jump: ahead, and round any corner just passed.
+#[inline(always)]
+fn unpruned(arrival: Direction, moves: Directions) -> Directions {
+    let [(left, ahead_left), (right, ahead_right)] = arrival.turns();
+    let [(_, behind_right), (_, behind_left)] = arrival.opposite().turns();
+    let turn = |side, ahead, behind| {
+        if moves.has(behind) { 0 } else { Directions::NONE.with(side).with(ahead).0 }
+    };
+    Directions(turn(left, ahead_left, behind_left) | turn(right, ahead_right, behind_right))
+        .with(arrival)
+}

@@ -1,0 +1,110 @@
+//! Gets an agent back onto its path from wherever it now stands.
+
+use bevy::math::DVec2;
+
+use crate::grid::rule::StepRule;
+use crate::planning::order::Need;
+use crate::planning::path::{Nearest, Path};
+use crate::search::smooth::SAME_POINT;
+
+/// Farther than this many cells from its path, an agent may well have a cheaper one.
+const STRAYED: f64 = 1.5;
+/// Within this many cells of a leg, an agent counts as following it.
+const FOLLOWING: f64 = 0.25;
+
+/// Whether the feet are where the path expects them, give or take rounding.
+#[inline]
+pub(super) fn is_on_track(path: &Path, rule: &StepRule, feet: DVec2) -> bool {
+    feet.abs_diff_eq(path.position, tolerance(rule, feet))
+}
+
+#[inline]
+fn tolerance(rule: &StepRule, feet: DVec2) -> f64 {
+    SAME_POINT * rule.grid.placement.width
+        + feet.abs().max_element().min(1e9) * f64::from(f32::EPSILON)
+}
+
+/// Follows the progress of an agent that the game moves along the path in its own way.
+pub(super) fn track(path: &mut Path, rule: &StepRule, feet: DVec2) -> Need {
+    let width = rule.grid.placement.width;
+    let nearest = path.nearest(feet, FOLLOWING * width);
+    if nearest.distance > STRAYED * width {
+        path.is_stale = true;
+        return Need::Path;
+    }
+    (path.next, path.position) = (nearest.next, nearest.position);
+    Need::Nothing
+}
+
+/// Makes the path lead on from `feet`, by lines that are clear. If none is, the path is halted.
+pub(super) fn rejoin(path: &mut Path, rule: &StepRule, feet: DVec2, smooth: bool) -> Need {
+    let width = rule.grid.placement.width;
+    let nearest = path.nearest(feet, FOLLOWING * width);
+    if nearest.distance <= tolerance(rule, feet) {
+        (path.next, path.position) = (nearest.next, nearest.position);
+        return Need::Nothing;
+    }
+    if feet.is_finite() && lead_from(path, rule, feet, &nearest, smooth) {
+        path.position = feet;
+        return if nearest.distance > STRAYED * width { Need::Path } else { Need::Nothing };
+    }
+    if feet.is_finite() {
+        path.position = feet;
+    }
+    path.halt();
+    Need::Path
+}
+
+/// Chooses the next point for an agent at `feet`, adding a detour if need be.
+fn lead_from(
+    path: &mut Path,
+    rule: &StepRule,
+    feet: DVec2,
+    nearest: &Nearest,
+    smooth: bool,
+) -> bool {
+    let (floor, width) = (path.route.last().site.floor, rule.grid.placement.width);
+    let (here, end) = (rule.site_at(feet, floor), path.point(nearest.next));
+    path.next = nearest.next;
+    // A step that cuts a corner, or leaves a wall, is never clear. Staying close to it is enough.
+    let is_following = nearest.distance <= FOLLOWING * width;
+    let is_squeezing = || is_following && !rule.is_clear(nearest.position, end, floor);
+    if !rule.fits(here) {
+        return is_squeezing();
+    }
+    if !rule.is_clear(feet, nearest.position, floor) && nearest.distance > STRAYED * width {
+        return false;
+    }
+    let cost = |from, to| rule.line_cost(from, to, floor).unwrap_or(0.0);
+    if smooth || is_following {
+        let to_end = cost(feet, nearest.position) + cost(nearest.position, end);
+        if smooth && nearest.next < path.last_point() {
+            let beyond = path.point(nearest.next + 1);
+            if rule.is_shortcut(feet, beyond, floor, to_end + cost(end, beyond)) {
+                path.next += 1;
+                return true;
+            }
+        }
+        if rule.is_shortcut(feet, end, floor, to_end) || is_squeezing() {
+            return true;
+        }
+    }
+    // Merging a cell farther on looks better than walking sideways.
+    let ahead = nearest.position.move_towards(end, width);
+    let centre = rule.centre(here);
+    let detour: &[DVec2] = if rule.is_clear(feet, ahead, floor) {
+        &[ahead]
+    } else if rule.is_clear(feet, nearest.position, floor) {
+        &[nearest.position]
+    } else if rule.is_clear(centre, nearest.position, floor) {
+        &[centre, nearest.position]
+    } else {
+        return false;
+    };
+    let step = path.step_beneath(nearest.next, nearest.position);
+    for point in detour.iter().rev().filter(|&&point| point != end) {
+        path.legs.points.insert(nearest.next, point.as_vec2());
+        path.legs.steps.insert(nearest.next, step);
+    }
+    true
+}

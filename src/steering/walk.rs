@@ -1,0 +1,80 @@
+//! One tick's progress along a path.
+
+use super::components::Steering;
+use crate::planning::path::Path;
+
+/// How near the goal, in cells, an agent that the game moves must come.
+const NEAR_ENOUGH: f64 = 0.01;
+
+/// Advances `path.position` by one tick, and updates `speed`. Returns whether the agent has arrived.
+pub(super) fn walk(
+    path: &mut Path,
+    steering: &Steering,
+    speed: &mut f64,
+    cell_width: f64,
+    seconds: f64,
+) -> bool {
+    let (top_speed, stop_short) = (f64::from(steering.speed), f64::from(steering.arrival_distance));
+    let acceleration = steering.acceleration.map(f64::from).filter(|limit| limit.is_finite());
+    *speed = acceleration.map_or(top_speed, |limit| {
+        top_speed.clamp(*speed - limit * seconds, *speed + limit * seconds)
+    });
+    let braking = acceleration.map_or(0.0, |limit| *speed * *speed / (2.0 * limit));
+    let stride = |speed: f64| if seconds > 0.0 { speed * seconds } else { 0.0 };
+
+    let margin = NEAR_ENOUGH * cell_width;
+    let left =
+        (length_left(path, stop_short + braking + stride(*speed) + margin) - stop_short).max(0.0);
+    if let Some(limit) = acceleration {
+        *speed = speed.min((2.0 * limit * left).sqrt());
+    }
+    if steering.moved_by_game {
+        // The game moves the agent in one straight line a tick, which must not cut a corner.
+        while path.next < path.last_point()
+            && path.position.distance(path.point(path.next)) <= margin
+        {
+            path.next += 1;
+        }
+        if left > margin {
+            path.position =
+                path.position.move_towards(path.point(path.next), stride(*speed).min(left));
+        }
+        return left <= margin;
+    }
+    // A hair more than what is left, so that rounding cannot stop the agent short of the end.
+    let arrives = left <= stride(*speed) + 1e-6 * cell_width;
+    advance(
+        path,
+        if arrives && stop_short == 0.0 { f64::INFINITY } else { stride(*speed).min(left) },
+    );
+    arrives
+}
+
+/// The length of the remaining legs, or of enough of them to exceed `horizon`.
+fn length_left(path: &Path, horizon: f64) -> f64 {
+    let mut length = 0.0;
+    for (start, end, _) in path.remaining_legs() {
+        length += start.distance(end);
+        if length > horizon {
+            break;
+        }
+    }
+    length
+}
+
+/// What is left over at one waypoint carries on round the corner.
+fn advance(path: &mut Path, mut distance: f64) {
+    loop {
+        let target = path.point(path.next);
+        let gap = path.position.distance(target);
+        if distance < gap {
+            path.position = path.position.lerp(target, distance / gap);
+            return;
+        }
+        (path.position, distance) = (target, distance - gap);
+        if path.next == path.last_point() {
+            return;
+        }
+        path.next += 1;
+    }
+}

@@ -1,0 +1,15 @@
+//! What the tests share.
+
+pub(crate) mod game;
+pub(crate) mod model;
+pub(crate) mod sketch;
+
+/// Asserts that two costs agree, to the precision of `f32` and of published lengths.
+#[track_caller]
+pub(crate) fn assert_cost(found: f32, expected: f64) {
+    assert!(is_same_cost(found.into(), expected), "cost {found}, expected {expected}");
+}
+
+pub(crate) fn is_same_cost(found: f64, expected: f64) -> bool {
+    (found - expected).abs() <= f64::max(1e-4, 1e-5 * expected)
+}
