@@ -49,12 +49,6 @@ impl Direction {
         Self(self.0 ^ 2)
     }
 
-    /// The two straight directions that make up a diagonal.
-    #[inline]
-    pub(crate) const fn parts(self) -> [Self; 2] {
-        [Self(self.0 & 3), Self((self.0 + 1) & 3)]
-    }
-
     /// For a straight direction, each side with the diagonal that leans forwards to that side.
     #[inline]
     pub(crate) const fn turns(self) -> [(Self, Self); 2] {

@@ -122,7 +122,7 @@ fn next_position(
     let before = path.position;
     motion.arrives = walk(path, steering, &mut motion.speed, rule.grid.placement.width, seconds)
         && !path.is_stale;
-    Some(if path.position == before { feet } else { path.position })
+    Some(if path.position == before && !motion.arrives { feet } else { path.position })
 }
 
 /// Where an agent without a request should step, if it is in a wall.

@@ -26,7 +26,9 @@ pub(super) fn walk(
     let left =
         (length_left(path, stop_short + braking + stride(*speed) + margin) - stop_short).max(0.0);
     if let Some(limit) = acceleration {
-        *speed = speed.min((2.0 * limit * left).sqrt());
+        // The speed from which losing `limit * seconds` in each tick ends on the goal.
+        let half_tick = limit * seconds / 2.0;
+        *speed = speed.min((half_tick * half_tick + 2.0 * limit * left).sqrt() - half_tick);
     }
     if steering.moved_by_game {
         // The game moves the agent in one straight line a tick, which must not cut a corner.
