@@ -1,5 +1,6 @@
 //! The plain [`Grid`] value: cells, neighbours, the step rule, regions, and cell ↔ position.
 
+mod as_graph;
 pub(crate) mod body;
 pub(crate) mod build;
 pub(crate) mod cell;

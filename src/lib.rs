@@ -3,6 +3,7 @@
 mod adapters;
 #[cfg(feature = "debug")]
 mod debug;
+pub mod graph;
 mod grid;
 mod map;
 mod planning;

@@ -8,6 +8,7 @@ mod queue;
 pub(crate) mod route;
 pub(crate) mod searcher;
 pub(crate) mod smooth;
+mod textbook;
 
 use std::cell::RefCell;
 
@@ -37,7 +38,7 @@ impl Grid {
         let (start, goal) = (self.layout.site(start.into()), self.layout.site(goal.into()));
         let rule = StepRule::point(self);
         SEARCHER.with_borrow_mut(|searcher| {
-            let search = searcher.begin(&rule, start, goal)?;
+            let search = searcher.begin(&rule, start, goal, None)?;
             searcher.advance(&rule, &search, u64::MAX).unwrap_or(Err(PathError::Unreachable))
         })
     }

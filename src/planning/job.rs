@@ -59,7 +59,10 @@ impl Job {
             let start = self
                 .to_beat
                 .map_or_else(|| self.start(&rule, on_map.floor, goal), |(site, _)| site);
-            Ok(Begun { search: searcher.begin(&rule, start, goal)?, end })
+            Ok(Begun {
+                search: searcher.begin(&rule, start, goal, self.terms.request.algorithm)?,
+                end,
+            })
         };
         begin().map_err(|error| self.failure(error))
     }

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use crate::graph::algorithm::Algorithm;
 use crate::grid::cell::NavCell;
 
 /// A world position or a cell.
@@ -63,6 +64,7 @@ impl<T: Into<NavCell>> From<T> for NavPlace {
 #[require(Transform)]
 pub struct PathRequest {
     goal: NavPlace,
+    pub(super) algorithm: Option<Algorithm>,
 }
 
 impl PathRequest {
@@ -71,7 +73,15 @@ impl PathRequest {
     /// The path ends on the centre of a cell, or on a position itself: as near to it as the body can
     /// stand, if that is against a wall.
     pub fn to(goal: impl Into<NavPlace>) -> Self {
-        Self { goal: goal.into() }
+        Self { goal: goal.into(), algorithm: None }
+    }
+
+    /// Searches with a textbook algorithm, whose path may not be the cheapest. The default is a tuned
+    /// search that always is, and is much faster.
+    #[must_use]
+    pub fn with_algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.algorithm = Some(algorithm);
+        self
     }
 
     /// The goal as it was given.

@@ -36,6 +36,8 @@ pub enum PathError {
 }
 
 impl PathError {
+    pub(crate) const INVALID_WEIGHT: Self =
+        Self::Invalid { cause: "the weight of weighted A* must be finite and at least 1" };
     pub(crate) const INVALID_BODY: Self =
         Self::Invalid { cause: "the radius of a NavBody must be from 0 to 32 cells" };
 }

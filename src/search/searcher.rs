@@ -7,6 +7,8 @@ use super::frontier::{Frontier, Target};
 use super::jump::{self, Jumper};
 use super::neighbors;
 use super::route::Route;
+use super::textbook::Textbook;
+use crate::graph::algorithm::Algorithm;
 use crate::grid::cell::Site;
 use crate::grid::cost::{CellCost, Price};
 use crate::grid::lattice::Lattice;
@@ -54,6 +56,8 @@ pub(crate) struct Search {
 #[derive(Default)]
 pub(crate) struct Searcher {
     frontier: Frontier,
+    /// Takes the place of the frontier in a search by a named algorithm.
+    textbook: Option<Textbook>,
 }
 
 impl Searcher {
@@ -63,9 +67,13 @@ impl Searcher {
         rule: &StepRule,
         start: Site,
         goal: Site,
+        algorithm: Option<Algorithm>,
     ) -> Result<Search, PathError> {
         let grid = rule.grid;
         let (from, to) = (grid.store.node(start), grid.store.node(goal));
+        let textbook = algorithm
+            .map(|algorithm| Textbook::begin(algorithm, from).ok_or(PathError::INVALID_WEIGHT));
+        self.textbook = textbook.transpose()?;
         if !grid.store.is_inside(from) || !grid.store.is_inside(to) {
             return Err(PathError::OutsideMap);
         }
@@ -92,6 +100,11 @@ impl Searcher {
         work: u64,
     ) -> Option<Result<Route, PathError>> {
         let (target, frontier) = (&SingleGoal::new(rule, search.goal), &mut self.frontier);
+        if let Some(textbook) = &mut self.textbook {
+            let route = textbook.advance(rule, target, work, &mut frontier.expansions)?;
+            self.textbook = None;
+            return Some(route.ok_or(PathError::Unreachable));
+        }
         let ended = if jump::applies(rule) {
             let jumper = Jumper::new(rule, target, search.goal);
             frontier.run(target, work, |frontier, visit| jumper.expand(frontier, visit))

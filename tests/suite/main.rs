@@ -4,6 +4,7 @@ mod support;
 
 mod cheapest;
 mod edits;
+mod graphs;
 mod grids;
 mod requests;
 mod shared_data;

@@ -1,0 +1,45 @@
+//! A grid as a graph for the textbook searches.
+
+use super::Grid;
+use super::cell::NavCell;
+use super::cost::STRAIGHT;
+use super::rule::StepRule;
+use crate::graph::heuristic::{DIAGONAL_LENGTH, Heuristic};
+use crate::graph::successors::Graph;
+
+/// The open cells, joined by the legal steps of a body that fits one cell.
+impl Graph for Grid {
+    type Node = NavCell;
+    type Cost = f64;
+
+    fn successors(&self, cell: &NavCell) -> impl IntoIterator<Item = (NavCell, f64)> {
+        let (site, rule) = (self.layout.site(*cell), StepRule::point(self));
+        rule.moves(site).map(move |step| {
+            let length =
+                if self.lattice().step_length(step) == STRAIGHT { 1.0 } else { DIAGONAL_LENGTH };
+            (
+                self.layout.cell(site.step(step)),
+                length * f64::from(rule.cost(site.step(step)).to_f32()),
+            )
+        })
+    }
+}
+
+impl Grid {
+    /// Estimates the cost between two cells, allowing for this grid's layout and its cheapest terrain.
+    pub fn estimate(
+        &self,
+        heuristic: Heuristic,
+        from: impl Into<NavCell>,
+        to: impl Into<NavCell>,
+    ) -> f64 {
+        let (from, to) = (self.layout.site(from.into()).xy, self.layout.site(to.into()).xy);
+        let distance = match heuristic {
+            Heuristic::Euclidean if self.layout.is_hex() => {
+                self.lattice().distance((to - from).as_dvec2())
+            }
+            _ => heuristic.distance(from, to),
+        };
+        distance * f64::from(self.cost_range.cheapest.to_f32())
+    }
+}
