@@ -9,6 +9,7 @@ pub(crate) mod cost;
 pub(crate) mod direction;
 pub(crate) mod edit;
 pub(crate) mod error;
+pub(crate) mod landmarks;
 pub(crate) mod lattice;
 pub(crate) mod layout;
 mod nearest;
@@ -31,6 +32,7 @@ use self::cell::{NavCell, Site};
 use self::cost::{CellCost, CostRange};
 use self::edit::CellState;
 use self::error::GridError;
+use self::landmarks::Index;
 use self::lattice::{Diagonals, Lattice};
 use self::layout::CellLayout;
 use self::placement::{NavPlane, Placement};
@@ -54,6 +56,7 @@ pub struct Grid {
     /// Of the open cells.
     pub(crate) cost_range: CostRange,
     regions: Arc<OnceLock<Regions>>,
+    pub(crate) index: Option<Index>,
 }
 
 impl Default for Grid {
@@ -73,6 +76,7 @@ impl Grid {
             placement: Arc::new(Placement::new(unit_cells, layout.is_hex())),
             cost_range: CostRange::EMPTY,
             regions: Arc::default(),
+            index: None,
         }
     }
 

@@ -4,10 +4,12 @@ pub(crate) mod error;
 mod frontier;
 mod jump;
 mod neighbors;
+mod pruning;
 mod queue;
 pub(crate) mod route;
 pub(crate) mod searcher;
 pub(crate) mod smooth;
+pub(crate) mod survey;
 mod textbook;
 
 use std::cell::RefCell;

@@ -61,6 +61,9 @@ impl Editor<'_> {
         let (lattice, spot) = (self.grid.lattice(), Spot::of(site.xy));
         let store = &mut self.grid.store;
         let slot = if node.slot() == VOID { store.load(PageKey::of(site)) } else { node.slot() };
+        if let Some(index) = &mut self.grid.index {
+            index.follow(site, Node::new(slot, spot), [old, new]);
+        }
         let page = store.page_mut(slot);
         page.inside.set(spot, new.inside);
         page.open.set(spot, new.open);
@@ -82,6 +85,7 @@ impl Editor<'_> {
             self.grid.store.page_mut(slot).islands.take();
         }
         self.regions_changed = true;
+        self.grid.index = None;
     }
 }
 

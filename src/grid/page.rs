@@ -49,6 +49,10 @@ impl Spot {
         Self((index % AREA) as u32)
     }
 
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        (0..AREA as u32).map(Self)
+    }
+
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize % AREA
@@ -159,6 +163,8 @@ pub(crate) struct Page {
     pub(crate) cost_range: CostRange,
     /// The steps that a one-cell body can take from each cell.
     pub(crate) moves: [Directions; AREA],
+    /// The open cells with a step into one of another cost.
+    pub(crate) uneven: Bits,
     /// By straight direction, then by row or column.
     pub(crate) lanes: [[Lane; SIDE]; 4],
     /// Filled in by the first query that needs it.
@@ -174,6 +180,7 @@ impl Page {
             costs: DEFAULT_COSTS.clone(),
             cost_range: CostRange::EMPTY,
             moves: [Directions::NONE; AREA],
+            uneven: Bits::EMPTY,
             lanes: [[Lane { stops: u64::MAX, jump_points: 0 }; SIDE]; 4],
             islands: OnceLock::new(),
         }

@@ -98,6 +98,10 @@ impl Store {
         self.slots.iter().enumerate().filter(|(_, slot)| slot.beside(IVec2::ZERO) != VOID)
     }
 
+    pub(crate) fn open_nodes(&self, slot: usize) -> impl Iterator<Item = Node> {
+        self.slots[slot].page.open.spots().map(move |spot| Node::new(slot, spot))
+    }
+
     pub(crate) fn page_count(&self) -> usize {
         self.catalogue.slots.len()
     }

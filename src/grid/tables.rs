@@ -1,11 +1,11 @@
-//! Derives a page's move and jump tables from which cells are open.
+//! Derives a page's move and jump tables from its cells.
 
 use bevy::math::{IRect, IVec2};
 
 use super::direction::{Direction, Directions};
 use super::lattice::Lattice;
-use super::page::{SIDE, Spot, set_bit};
-use super::store::Store;
+use super::page::{Bits, SIDE, Spot, set_bit};
+use super::store::{Node, Store};
 
 /// Brings the tables of the spots in `area` up to date.
 pub(super) fn refresh(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
@@ -37,6 +37,26 @@ pub(super) fn refresh(store: &mut Store, lattice: Lattice, slot: usize, area: IR
             }
         }
     }
+    mark_uneven(store, slot, area);
+}
+
+fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
+    let (slots, own) = (store.slots(), &store.slots()[slot]);
+    let mut around = Directions::ALL.map(|pages| &slots[own.beside(pages.offset())].page);
+    let mut uneven = Bits::EMPTY;
+    if own.page.has_costs() || around.any(|page| page.has_costs()) {
+        uneven = own.page.uneven.clone();
+        for xy in (area.min.y..=area.max.y)
+            .flat_map(|y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)))
+        {
+            let node = Node::new(slot, Spot::of(xy));
+            let differs = store
+                .moves(node)
+                .any(|step| store.cost(store.step(node, step)) != store.cost(node));
+            uneven.set(node.spot(), differs);
+        }
+    }
+    store.page_mut(slot).uneven = uneven;
 }
 
 /// Whether a side is open here that was walled one step back.

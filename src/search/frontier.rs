@@ -4,6 +4,7 @@ use bevy::math::IVec2;
 
 use super::queue::BucketQueue;
 use super::route::{Retrace, Route};
+use crate::grid::Grid;
 use crate::grid::cost::{Price, STRAIGHT};
 use crate::grid::direction::Direction;
 use crate::grid::rule::StepRule;
@@ -15,6 +16,21 @@ pub(super) trait Target {
     fn estimate(&self, node: Node, xy: IVec2) -> Price;
 
     fn is_goal(&self, node: Node) -> bool;
+}
+
+/// The target of a flood, which has no goal.
+pub(super) struct Everywhere;
+
+impl Target for Everywhere {
+    #[inline(always)]
+    fn estimate(&self, _: Node, _: IVec2) -> Price {
+        0
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, _: Node) -> bool {
+        false
+    }
 }
 
 /// A node that is being expanded.
@@ -29,6 +45,9 @@ pub(super) struct Visit {
 /// A node's price, then its parent, the flags below and the stamp of the search that wrote it.
 /// Plain words, so that the system hands out zeroed memory only as it is touched.
 type Record = [u64; 2];
+
+/// Finer buckets keep better order, and reach less far.
+const BUCKETS_PER_STEP: u64 = 16;
 
 const ARRIVAL_SHIFT: u32 = 32;
 const IS_START: u64 = 1 << 35;
@@ -52,17 +71,39 @@ pub(super) struct Frontier {
 }
 
 impl Frontier {
-    pub(super) fn begin(&mut self, rule: &StepRule, start: Node, estimate: Price) {
-        let nodes = rule.grid.store.node_count();
+    pub(super) fn begin(&mut self, grid: &Grid, start: Node, estimate: Price) {
+        self.clear(grid);
+        self.queue.reset(grid.cost_range.cheapest.times(STRAIGHT) / BUCKETS_PER_STEP, estimate);
+        self.add_start(start, estimate);
+    }
+
+    /// Prepares a search without estimates. Nodes less than a step apart cannot improve each other, so
+    /// they need no order.
+    pub(super) fn begin_flood(&mut self, grid: &Grid, cheapest_step: Price) {
+        self.clear(grid);
+        self.queue.reset(cheapest_step, 0);
+    }
+
+    fn clear(&mut self, grid: &Grid) {
+        let nodes = grid.store.node_count();
         self.stamp = self.stamp.wrapping_add(STAMP);
         if self.records.len() < nodes || self.stamp == 0 {
             self.records = vec![[0; 2]; nodes];
             self.stamp = STAMP;
         }
         (self.found, self.limit) = (None, Price::MAX);
+    }
+
+    pub(super) fn add_start(&mut self, start: Node, estimate: Price) {
         self.records[start.index()] = [0, self.stamp | IS_OPEN | IS_START];
-        self.queue.reset(rule.grid.cost_range.cheapest.times(STRAIGHT), estimate);
         self.queue.push(estimate, start);
+    }
+
+    /// The price of the cheapest way found to a node.
+    #[inline]
+    pub(super) fn price(&self, node: Node) -> Option<Price> {
+        let [price, links] = self.records[node.index()];
+        (links >= self.stamp).then_some(price)
     }
 
     /// Offers a way to `node`, whose last step is `arrival`. From `parent` it goes diagonally, then

@@ -6,8 +6,9 @@
 use bevy::math::IVec2;
 
 use super::frontier::{Frontier, Target, Visit};
+use super::pruning::Pruning;
 use crate::grid::cost::{DIAGONAL, Price, STRAIGHT};
-use crate::grid::direction::{Direction, Directions};
+use crate::grid::direction::Direction;
 use crate::grid::lattice::{Diagonals, Lattice};
 use crate::grid::page::{SIDE, Spot};
 use crate::grid::rule::StepRule;
@@ -23,6 +24,7 @@ pub(super) fn applies(rule: &StepRule) -> bool {
 /// Expands nodes by jumping towards one goal.
 pub(super) struct Jumper<'a, T> {
     store: &'a Store,
+    pruning: &'static Pruning,
     target: &'a T,
     goal: Node,
     goal_xy: IVec2,
@@ -43,7 +45,15 @@ impl<'a, T: Target> Jumper<'a, T> {
     pub(super) fn new(rule: &StepRule<'a>, target: &'a T, goal: Node) -> Self {
         let (store, cost) = (&rule.grid.store, rule.grid.cost_range.cheapest);
         let (straight, diagonal) = (cost.times(STRAIGHT), cost.times(DIAGONAL));
-        Self { store, target, goal, goal_xy: store.site(goal).xy, straight, diagonal }
+        Self {
+            store,
+            pruning: Pruning::of(rule.grid.lattice()),
+            target,
+            goal,
+            goal_xy: store.site(goal).xy,
+            straight,
+            diagonal,
+        }
     }
 
     #[inline(always)]
@@ -51,7 +61,7 @@ impl<'a, T: Target> Jumper<'a, T> {
         let Visit { node, price, arrival } = visit;
         let from = Cursor { origin: node, node, xy: self.store.site(node).xy, price };
         let moves = self.store.moves(node);
-        let onward = moves.and(arrival.map_or(Directions::ALL, |arrival| unpruned(arrival, moves)));
+        let onward = arrival.map_or(moves, |arrival| self.pruning.onward(arrival, moves, false));
         for direction in onward {
             // Each direction gets its own copy of the code, with its offsets as constants.
             match direction.index() {
@@ -119,16 +129,4 @@ impl<'a, T: Target> Jumper<'a, T> {
             frontier.offer(node, price, from.origin, direction, || self.target.estimate(node, xy));
         }
     }
-}
-
-/// The directions worth taking after a straight jump: ahead, and round any corner just passed.
-#[inline(always)]
-fn unpruned(arrival: Direction, moves: Directions) -> Directions {
-    let [(left, ahead_left), (right, ahead_right)] = arrival.turns();
-    let [(_, behind_right), (_, behind_left)] = arrival.opposite().turns();
-    let turn = |side, ahead, behind| {
-        if moves.has(behind) { 0 } else { Directions::NONE.with(side).with(ahead).0 }
-    };
-    Directions(turn(left, ahead_left, behind_left) | turn(right, ahead_right, behind_right))
-        .with(arrival)
 }

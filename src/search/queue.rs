@@ -9,8 +9,6 @@ use crate::grid::store::Node;
 /// Buckets in the ring.
 const RING: usize = 4096;
 const WORDS: usize = RING / 64;
-/// About this many buckets span the cheapest step. Finer ones keep better order, and reach less far.
-const BUCKETS_PER_STEP: u64 = 16;
 const NO_ENTRY: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -56,13 +54,13 @@ impl Default for BucketQueue {
 }
 
 impl BucketQueue {
-    pub(super) fn reset(&mut self, cheapest_step: Price, first_key: Price) {
+    pub(super) fn reset(&mut self, widest_bucket: Price, first_key: Price) {
         self.occupied = [0; WORDS];
         self.occupied_words = 0;
         self.entries.clear();
         self.free = NO_ENTRY;
         self.distant.clear();
-        self.width_log2 = (cheapest_step / BUCKETS_PER_STEP).max(1).ilog2();
+        self.width_log2 = widest_bucket.max(1).ilog2();
         self.current = first_key >> self.width_log2;
     }
 

@@ -5,12 +5,13 @@ use bevy::math::IVec2;
 use super::error::PathError;
 use super::frontier::{Frontier, Target};
 use super::jump::{self, Jumper};
-use super::neighbors;
+use super::neighbors::{self, Stepper};
 use super::route::Route;
 use super::textbook::Textbook;
 use crate::graph::algorithm::Algorithm;
 use crate::grid::cell::Site;
 use crate::grid::cost::{CellCost, Price};
+use crate::grid::landmarks::Bound;
 use crate::grid::lattice::Lattice;
 use crate::grid::rule::StepRule;
 use crate::grid::store::Node;
@@ -44,6 +45,24 @@ impl Target for SingleGoal {
     #[inline(always)]
     fn is_goal(&self, node: Node) -> bool {
         node == self.node
+    }
+}
+
+/// One goal, estimated by the landmarks as well.
+struct Surveyed<'a> {
+    goal: SingleGoal,
+    bound: Bound<'a>,
+}
+
+impl Target for Surveyed<'_> {
+    #[inline(always)]
+    fn estimate(&self, node: Node, xy: IVec2) -> Price {
+        self.goal.estimate(node, xy).max(self.bound.from(node))
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, node: Node) -> bool {
+        self.goal.is_goal(node)
     }
 }
 
@@ -88,7 +107,12 @@ impl Searcher {
         if grid.region(from) != grid.region(to) {
             return Err(PathError::Unreachable);
         }
-        self.frontier.begin(rule, from, SingleGoal::new(rule, to).estimate(from, start.xy));
+        let estimate = SingleGoal::new(rule, to).estimate(from, start.xy);
+        self.frontier.begin(
+            grid,
+            from,
+            grid.landmarks().map_or(0, |table| table.towards(to).from(from)).max(estimate),
+        );
         Ok(Search { goal: to })
     }
 
@@ -99,7 +123,26 @@ impl Searcher {
         search: &Search,
         work: u64,
     ) -> Option<Result<Route, PathError>> {
-        let (target, frontier) = (&SingleGoal::new(rule, search.goal), &mut self.frontier);
+        let goal = SingleGoal::new(rule, search.goal);
+        match rule.grid.landmarks().filter(|_| self.textbook.is_none()) {
+            Some(table) => self.pursue(
+                rule,
+                &Surveyed { goal, bound: table.towards(search.goal) },
+                search,
+                work,
+            ),
+            None => self.pursue(rule, &goal, search, work),
+        }
+    }
+
+    fn pursue(
+        &mut self,
+        rule: &StepRule,
+        target: &impl Target,
+        search: &Search,
+        work: u64,
+    ) -> Option<Result<Route, PathError>> {
+        let frontier = &mut self.frontier;
         if let Some(textbook) = &mut self.textbook {
             let route = textbook.advance(rule, target, work, &mut frontier.expansions)?;
             self.textbook = None;
@@ -109,9 +152,8 @@ impl Searcher {
             let jumper = Jumper::new(rule, target, search.goal);
             frontier.run(target, work, |frontier, visit| jumper.expand(frontier, visit))
         } else if rule.is_plain() {
-            frontier.run(target, work, |frontier, visit| {
-                neighbors::by_table(rule.grid, target, frontier, visit)
-            })
+            let stepper = Stepper::new(rule.grid);
+            frontier.run(target, work, |frontier, visit| stepper.expand(target, frontier, visit))
         } else {
             frontier.run(target, work, |frontier, visit| {
                 neighbors::by_rule(rule, target, frontier, visit)

@@ -38,7 +38,11 @@ fn routes_cost_what_dijkstra_finds_under_every_rule() {
         let _seed = Seed(seed);
         let rng = &mut Rng::with_seed(seed);
         let model = Model::random(rng, if seed % 4 == 0 { 150 } else { 30 });
-        assert_agrees(&model, &model.grid(), rng, 25);
+        let mut grid = model.grid();
+        assert_agrees(&model, &grid, rng, 25);
+        grid.settle();
+        assert!(grid.is_settled());
+        assert_agrees(&model, &grid, rng, 25);
     }
 }
 
@@ -51,6 +55,9 @@ fn an_edited_grid_equals_one_built_afresh_and_leaves_its_snapshots_alone() {
         let mut grid = model.grid();
         let (original, snapshot) = (model.clone(), grid.clone());
         for _ in 0..20 {
+            if rng.usize(..3) == 0 {
+                grid.settle();
+            }
             for _ in 0..rng.usize(1..8) {
                 // Pages meet at 64.
                 let mut cell = model.random_cell(rng);

@@ -1,0 +1,164 @@
+//! Builds the landmark index, a slice at a time.
+//!
+//! Each round floods every region from one landmark. The cell that is farthest from all landmarks so
+//! far becomes the next.
+
+use std::sync::Arc;
+
+use super::frontier::{Everywhere, Frontier};
+use super::neighbors::Stepper;
+use crate::grid::Grid;
+use crate::grid::cost::{Price, STRAIGHT};
+use crate::grid::landmarks::{Index, Landmarks, symmetric_price};
+use crate::grid::page::AREA;
+use crate::grid::store::Node;
+
+/// The default limit on the index, in bytes. It gives the largest grid its smallest index.
+pub(crate) const INDEX_MEMORY: usize = 256 << 20;
+
+/// An index under construction.
+pub(crate) struct Survey {
+    grid: Grid,
+    table: Landmarks,
+    frontier: Frontier,
+    /// Round 0 floods from anywhere, to find the first landmarks and the scale of the map.
+    round: usize,
+    stage: Stage,
+    /// By region: the best cell for the next landmark, and how far out it is.
+    candidates: Vec<Option<(Price, Node)>>,
+    /// Divides every distance.
+    divisor: Price,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// Picks a cell in each region, page by page.
+    Seed(usize),
+    Flood,
+    /// Copies the flood into the table, page by page.
+    Record(usize),
+}
+
+impl Survey {
+    /// `None` if no index fits in `memory` bytes.
+    pub(crate) fn new(grid: &Grid, memory: usize) -> Option<Self> {
+        let (table, mut grid) = (Landmarks::empty(grid, memory)?, grid.clone());
+        grid.index = None;
+        let (frontier, candidates) = Default::default();
+        Some(Self {
+            grid,
+            table,
+            frontier,
+            round: 0,
+            stage: Stage::Seed(0),
+            candidates,
+            divisor: 0,
+        })
+    }
+
+    /// Does about as much as a page's worth of expansions. Returns whether the table is complete.
+    pub(crate) fn advance(&mut self) -> bool {
+        let slots = self.grid.store.slots().len();
+        self.stage = match self.stage {
+            Stage::Seed(slot) if slot < slots => {
+                self.seed(slot);
+                Stage::Seed(slot + 1)
+            }
+            Stage::Flood => self.flood(),
+            Stage::Record(slot) if slot < slots => {
+                self.record(slot);
+                Stage::Record(slot + 1)
+            }
+            Stage::Record(_) if self.round == self.table.landmark_count() => return true,
+            Stage::Record(_) => {
+                if self.round == 0 {
+                    let farthest =
+                        self.candidates.iter().flatten().map(|&(distance, _)| distance).max();
+                    let dearest = self.grid.cost_range.dearest.times(STRAIGHT);
+                    self.table.choose_unit(self.divisor, dearest.max(2 * farthest.unwrap_or(0)));
+                }
+                self.round += 1;
+                self.start_flood()
+            }
+            Stage::Seed(_) => self.start_flood(),
+        };
+        false
+    }
+
+    /// The index for `grid`, which is the surveyed one or has come from it by edits to cells.
+    pub(crate) fn finish(self, grid: &Grid) -> Index {
+        Index::new(Arc::new(self.table), grid)
+    }
+
+    fn seed(&mut self, slot: usize) {
+        for node in self.grid.store.open_nodes(slot) {
+            self.divisor = gcd(self.grid.store.cost(node).times(1), self.divisor);
+            nominate(&mut self.candidates, &self.grid, node, 0);
+        }
+    }
+
+    fn start_flood(&mut self) -> Stage {
+        self.frontier.begin_flood(&self.grid, 2 * self.grid.cost_range.cheapest.times(STRAIGHT));
+        for (_, landmark) in self.candidates.iter_mut().filter_map(Option::take) {
+            self.frontier.add_start(landmark, 0);
+        }
+        Stage::Flood
+    }
+
+    fn flood(&mut self) -> Stage {
+        let stepper = Stepper::new(&self.grid);
+        let has_ended = self.frontier.run(&Everywhere, AREA as u64, |frontier, visit| {
+            stepper.for_each_step(visit, |step| {
+                let price = visit.price + symmetric_price(step.left, step.entered, step.length);
+                frontier.offer(step.node, price, visit.node, step.direction, || 0);
+            });
+        });
+        if has_ended { Stage::Record(0) } else { Stage::Flood }
+    }
+
+    fn record(&mut self, slot: usize) {
+        for node in self.grid.store.open_nodes(slot) {
+            let distance = self.frontier.price(node).unwrap_or(0);
+            let remoteness = match self.round.checked_sub(1) {
+                Some(landmark) => self.table.record(node, landmark, distance) as Price,
+                None => distance,
+            };
+            nominate(&mut self.candidates, &self.grid, node, remoteness);
+        }
+    }
+}
+
+#[inline]
+fn nominate(
+    candidates: &mut Vec<Option<(Price, Node)>>,
+    grid: &Grid,
+    node: Node,
+    remoteness: Price,
+) {
+    let Some(region) = grid.region(node).map(|region| region.0 as usize) else { return };
+    if candidates.len() <= region {
+        candidates.resize(region + 1, None);
+    }
+    if candidates[region].is_none_or(|(best, _)| remoteness > best) {
+        candidates[region] = Some((remoteness, node));
+    }
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
+impl Grid {
+    /// Builds the index that speeds up searches now, on this thread, in at most 256 MiB.
+    ///
+    /// The plugin does this by itself in the background, so it is for a grid that is used without the
+    /// plugin, or behind a loading screen.
+    pub fn settle(&mut self) {
+        if !self.is_settled()
+            && let Some(mut survey) = Survey::new(self, INDEX_MEMORY)
+        {
+            while !survey.advance() {}
+            self.index = Some(survey.finish(self));
+        }
+    }
+}
