@@ -1,0 +1,11 @@
+//! What the examples share, so that each can show only its own subject.
+
+#![allow(dead_code, reason = "each example uses a part")]
+
+pub(crate) mod cursor;
+pub(crate) mod map_files;
+pub(crate) mod panels;
+pub(crate) mod player;
+mod screenshot;
+pub(crate) mod sprites;
+pub(crate) mod window;

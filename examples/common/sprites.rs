@@ -1,0 +1,129 @@
+//! People and scenery, drawn in order of depth.
+
+use bevy::{prelude::*, sprite::Anchor};
+use bevy_navgrid::prelude::*;
+
+/// The rows of `people.png`. The first is the player.
+const LOOKS: usize = 12;
+
+/// A row holds this many frames facing down, then up, then right.
+const STEPS: usize = 4;
+
+/// How far a person walks during one frame of the animation, in world units.
+const STRIDE: f32 = 6.0;
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Sprites>()
+        .add_systems(Update, (animate_people, sort_by_depth).after(NavSystems::Move));
+}
+
+/// The frames of `props.png`, in order.
+#[derive(Clone, Copy)]
+pub(crate) enum Prop {
+    RedHouse,
+    BlueHouse,
+    Cottage,
+    PurpleHouse,
+    Oak,
+    AppleTree,
+    Maple,
+    CherryTree,
+    Pine,
+    Bush,
+    Rock,
+    Fountain,
+    RedStall,
+    GreenStall,
+    Barrel,
+    Haystack,
+    Fence,
+}
+
+/// Makes sprites from the shared sheets.
+#[derive(Resource)]
+pub(crate) struct Sprites {
+    people: Sprite,
+    props: Sprite,
+}
+
+impl FromWorld for Sprites {
+    fn from_world(world: &mut World) -> Self {
+        let mut sheet = |file: &'static str, frame, columns: usize, rows: usize| {
+            let layout = TextureAtlasLayout::from_grid(frame, columns as _, rows as _, None, None);
+            Sprite::from_atlas_image(world.load_asset(file), world.add_asset(layout).into())
+        };
+        Self {
+            people: sheet("people.png", UVec2::new(16, 20), 3 * STEPS, LOOKS),
+            props: sheet("props.png", UVec2::splat(72), 6, 3),
+        }
+    }
+}
+
+impl Sprites {
+    /// The player, whose `Transform` is at the feet.
+    pub(crate) fn player(&self) -> impl Bundle + use<> {
+        self.person(0)
+    }
+
+    /// A villager, whose `Transform` is at the feet. Any number picks a look.
+    pub(crate) fn villager(&self, number: usize) -> impl Bundle + use<> {
+        self.person(1 + number % (LOOKS - 1))
+    }
+
+    /// Scenery, whose `Transform` is at the middle of the front row of tiles that it stands on.
+    pub(crate) fn prop(&self, prop: Prop) -> impl Bundle + use<> {
+        let anchor = Anchor(Vec2::new(0.0, -24.0 / 72.0));
+        (frame(&self.props, prop as usize), anchor, Upright)
+    }
+
+    fn person(&self, look: usize) -> impl Bundle + use<> {
+        let anchor = Anchor(Vec2::new(0.0, -7.0 / 20.0));
+        let sprite = frame(&self.people, look * 3 * STEPS);
+        (sprite, anchor, Upright, Walked(0.0))
+    }
+}
+
+fn frame(sheet: &Sprite, index: usize) -> Sprite {
+    let mut sprite = sheet.clone();
+    sprite.texture_atlas = sprite.texture_atlas.map(|atlas| atlas.with_index(index));
+    sprite
+}
+
+/// Marks a sprite that stands on the ground and hides what is behind it.
+#[derive(Component)]
+pub(crate) struct Upright;
+
+/// Progress through the walk cycle, in frames.
+#[derive(Component)]
+struct Walked(f32);
+
+fn animate_people(
+    time: Res<Time>,
+    mut people: Query<(&DesiredVelocity, &mut Walked, &mut Sprite)>,
+) {
+    for (velocity, mut walked, mut sprite) in &mut people {
+        let speed = velocity.length();
+        let sprite = &mut *sprite;
+        let Some(atlas) = &mut sprite.texture_atlas else {
+            continue;
+        };
+        if speed < 1.0 {
+            atlas.index -= atlas.index % STEPS;
+            continue;
+        }
+        // Favouring the side view stops a diagonal walk from flickering between two views.
+        let sideways = velocity.x.abs() > 0.8 * velocity.y.abs();
+        let view = if sideways { 2 } else { usize::from(velocity.y > 0.0) };
+        walked.0 = (walked.0 + speed * time.delta_secs() / STRIDE) % STEPS as f32;
+        atlas.index -= atlas.index % (3 * STEPS);
+        atlas.index += view * STEPS + walked.0 as usize;
+        sprite.flip_x = sideways && velocity.x < 0.0;
+    }
+}
+
+/// Steering leaves z alone, so it is free for draw order.
+fn sort_by_depth(mut sprites: Query<&mut Transform, (With<Upright>, Changed<Transform>)>) {
+    for mut transform in &mut sprites {
+        transform.translation.z = 500.0 - 0.01 * transform.translation.y;
+    }
+}

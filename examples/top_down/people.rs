@@ -1,0 +1,124 @@
+//! The player and the wandering villagers. Nothing here replans: the plugin does that.
+
+use bevy::{input::common_conditions::input_just_pressed, prelude::*};
+use bevy_navgrid::prelude::*;
+use fastrand::Rng;
+
+use crate::{
+    common::{player::Player, sprites::Sprites},
+    level::Level,
+};
+
+/// In world units: about as wide as a person's feet.
+pub(crate) const BODY_RADIUS: f32 = 5.0;
+
+/// How far away a villager's next goal may be along each axis, in cells.
+const WANDER_RANGE: i32 = 30;
+
+pub(crate) fn plugin(app: &mut App) {
+    app.insert_resource(Dice(Rng::with_seed(7))).add_systems(
+        Update,
+        (
+            spawn_player.run_if(run_once),
+            invite_crowd.run_if(input_just_pressed(KeyCode::Space)),
+            spawn_villagers.run_if(resource_changed::<Newcomers>),
+            wander,
+        )
+            .chain()
+            .after(NavSystems::Map)
+            .before(NavSystems::Plan),
+    );
+}
+
+/// How many villagers are yet to be spawned.
+#[derive(Resource)]
+pub(crate) struct Newcomers(pub(crate) usize);
+
+#[derive(Resource, Deref, DerefMut)]
+struct Dice(Rng);
+
+#[derive(Component)]
+struct Villager {
+    /// Seconds left to stand about. They run down only between walks.
+    rest: f32,
+}
+
+pub(crate) fn open_cells(grid: &NavGrid) -> Vec<NavCell> {
+    grid.cells().filter(|&cell| grid.is_open(cell)).collect()
+}
+
+pub(crate) fn standing_on(cell: NavCell, grid: &NavGrid) -> Transform {
+    Transform::from_translation(grid.position_of(cell).extend(0.0))
+}
+
+fn spawn_player(
+    mut commands: Commands,
+    grid: Res<NavGrid>,
+    level: Res<Level>,
+    sprites: Res<Sprites>,
+) {
+    let mut player = commands.spawn((
+        Player,
+        sprites.player(),
+        Steering::new(80.0).with_acceleration(600.0),
+        NavBody::new(BODY_RADIUS),
+    ));
+    if let Some([start, goal]) = level.opening_walk {
+        player.insert((standing_on(start.into(), &grid), PathRequest::to(goal)));
+    } else if let Some(middle) =
+        open_cells(&grid).into_iter().min_by_key(|&cell| grid.position_of(cell).length() as u32)
+    {
+        player.insert(standing_on(middle, &grid));
+    }
+}
+
+fn invite_crowd(mut newcomers: ResMut<Newcomers>) {
+    newcomers.0 += 1000;
+}
+
+fn spawn_villagers(
+    mut commands: Commands,
+    grid: Res<NavGrid>,
+    sprites: Res<Sprites>,
+    mut newcomers: ResMut<Newcomers>,
+    mut dice: ResMut<Dice>,
+) {
+    let open = open_cells(&grid);
+    for number in 0..std::mem::take(&mut newcomers.0) {
+        let Some(&cell) = dice.choice(&open) else {
+            return;
+        };
+        commands.spawn((
+            Villager { rest: 0.0 },
+            sprites.villager(number),
+            standing_on(cell, &grid),
+            Steering::new(28.0 + 24.0 * dice.f32()),
+            NavBody::new(BODY_RADIUS),
+        ));
+    }
+}
+
+/// A request goes when its agent arrives or finds no way, so a villager without one is idle.
+fn wander(
+    mut commands: Commands,
+    time: Res<Time>,
+    grid: Res<NavGrid>,
+    mut dice: ResMut<Dice>,
+    mut idle: Query<(Entity, &Transform, &mut Villager), Without<PathRequest>>,
+) {
+    for (entity, transform, mut villager) in &mut idle {
+        villager.rest -= time.delta_secs();
+        if villager.rest > 0.0 {
+            continue;
+        }
+        let Some(here) = grid.cell_at(transform.translation.truncate()) else {
+            continue;
+        };
+        let mut near = |middle| middle + dice.i32(-WANDER_RANGE..=WANDER_RANGE);
+        let goal = NavCell::new(near(here.x), near(here.y));
+        if grid.is_open(goal) {
+            commands.entity(entity).insert(PathRequest::to(goal));
+            villager.rest = 0.5 + 2.5 * dice.f32();
+        }
+    }
+}
