@@ -62,8 +62,8 @@ pub(crate) struct GridWatch {
 }
 
 impl GridWatch {
-    pub(crate) fn catch_up(&mut self, grid: &Res<NavGrid>) -> Changes {
-        if !grid.is_changed() {
+    pub(crate) fn catch_up(&mut self, grid: &NavGrid, is_changed: bool) -> Changes {
+        if !is_changed {
             return Changes::default();
         }
         let before = std::mem::replace(&mut self.snapshot, Arc::new(grid.0.clone()));
@@ -77,7 +77,7 @@ pub(crate) fn announce_changes(
     mut messages: MessageWriter<NavGridChanged>,
     mut commands: Commands,
 ) {
-    let changes = watch.catch_up(&grid);
+    let changes = watch.catch_up(&grid, grid.is_changed());
     if !changes.is_empty() {
         let event = NavGridChanged { changes: Arc::new(changes), layout: grid.layout() };
         messages.write(event.clone());

@@ -12,11 +12,12 @@ use crate::map::{NavGrid, NavGridChanged, announce_changes};
 use crate::planning::collect::collect_paths;
 use crate::planning::dispatch::start_searches;
 use crate::planning::events::{Arrived, PathFailed};
+use crate::planning::indexer::maintain_index;
 use crate::planning::intake::{suspend_order, take_orders, withdraw_order};
 use crate::planning::order::Order;
 use crate::planning::planner::Planner;
 use crate::planning::request::PathRequest;
-use crate::planning::stats::NavStats;
+use crate::planning::stats::{NavStats, measure, register_diagnostics};
 use crate::settings::NavSettings;
 use crate::steering::components::Steering;
 use crate::steering::movement::move_agents;
@@ -95,6 +96,23 @@ impl NavGridPlugin {
         self.settings.search_budget = budget;
         self
     }
+
+    /// Sets [`NavSettings::index_memory`].
+    #[must_use]
+    pub fn with_index_memory(mut self, bytes: usize) -> Self {
+        self.settings.index_memory = bytes;
+        self
+    }
+
+    /// Turns on [`NavSettings::deterministic`], and runs in `FixedUpdate` so that the frame rate has no
+    /// say either. A later [`Self::in_schedule`] chooses another schedule.
+    #[must_use]
+    pub fn deterministic(mut self) -> Self {
+        self.settings.deterministic = true;
+        // The default budget depends on whether the build has threads.
+        self.settings.search_budget = Duration::from_millis(8);
+        self.in_schedule(FixedUpdate)
+    }
 }
 
 impl Plugin for NavGridPlugin {
@@ -104,6 +122,7 @@ impl Plugin for NavGridPlugin {
                 Grid::default().with_diagonals(self.diagonals).with_plane(self.plane),
             ));
         }
+        register_diagnostics(app);
         app.insert_resource(self.settings.clone())
             .init_resource::<Planner>()
             .init_resource::<NavStats>()
@@ -121,7 +140,13 @@ impl Plugin for NavGridPlugin {
                 self.schedule,
                 (
                     announce_changes.in_set(NavSystems::Map),
-                    (take_orders::<Steering>, collect_paths, start_searches)
+                    (
+                        take_orders::<Steering>,
+                        collect_paths,
+                        start_searches,
+                        maintain_index,
+                        measure,
+                    )
                         .chain()
                         .in_set(NavSystems::Plan),
                     (track_progress, steer).chain().in_set(NavSystems::Steer),

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
+use crate::search::survey::INDEX_MEMORY;
+
 /// Whether tasks run beside the frame, and not within it.
 pub(crate) const HAS_THREADS: bool = bevy::tasks::cfg::multi_threaded!();
 
@@ -18,12 +20,21 @@ pub struct NavSettings {
     /// How long each async compute thread searches for each tick. Defaults to 8 ms, or to 2 ms where
     /// tasks run on the main thread. Even at zero, every tick makes some progress.
     pub search_budget: Duration,
+    /// The most bytes for the index that speeds up searches. It takes up to 64 a cell, and 32 or 16
+    /// where that does not fit. Zero turns it off. Defaults to 256 MiB.
+    pub index_memory: usize,
+    /// Whether the same inputs give the same paths, events and positions on the same ticks, whatever
+    /// the threads and their timing. The budget is then counted in work, and a tick waits for the
+    /// searches of the one before. Defaults to false.
+    pub deterministic: bool,
 }
 
 impl Default for NavSettings {
     fn default() -> Self {
         Self {
             close_empty_cells: false,
+            index_memory: INDEX_MEMORY,
+            deterministic: false,
             search_budget: Duration::from_millis(if HAS_THREADS { 8 } else { 2 }),
         }
     }

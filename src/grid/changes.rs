@@ -129,6 +129,11 @@ impl Changes {
         !self.is_new_map && self.moved.is_none() && self.pages.is_empty()
     }
 
+    /// Whether any way has opened or become cheaper.
+    pub(crate) fn opens(&self) -> bool {
+        !self.better.is_empty()
+    }
+
     pub(crate) fn touches(&self, site: Site) -> bool {
         self.pages.get(&PageKey::of(site)).is_some_and(|page| page.any.get(Spot::of(site.xy)))
     }

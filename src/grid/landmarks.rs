@@ -29,7 +29,7 @@ pub(crate) fn symmetric_price(a: CellCost, b: CellCost, length: u64) -> Price {
 }
 
 /// A table with a row for each open cell, and a column for each landmark of the cell's region.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Landmarks {
     /// The cells as they were measured.
     pub(crate) basis: Store,
@@ -183,6 +183,10 @@ impl Index {
             }
         }
         index
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.table.entries[MAX_COLUMNS..])
     }
 
     /// Takes note of an edit to one cell.

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use bevy::log::info_span;
 use bevy::math::IVec2;
 
 use super::direction::{Direction, Directions};
@@ -27,6 +28,7 @@ pub(crate) struct Regions {
 
 impl Regions {
     pub(super) fn new(store: &Store, lattice: Lattice) -> Self {
+        let _span = info_span!("label_regions").entered();
         let mut sets = DisjointSets::default();
         let first_island: Vec<u32> =
             store.slots().iter().map(|slot| sets.add(islands(&slot.page, lattice).count)).collect();

@@ -1,5 +1,6 @@
 //! What each source says about each cell, and the cell that follows from all of it.
 
+use bevy::log::info_span;
 use bevy::platform::collections::HashMap;
 use smallvec::SmallVec;
 
@@ -119,6 +120,7 @@ impl Claims {
 
     /// Writes the cells whose claims have changed.
     pub(crate) fn write_to(&mut self, grid: &mut Grid) {
+        let _span = info_span!("write_cells").entered();
         let mut editor = grid.edit();
         for key in self.unwritten.drain(..) {
             let Some(page) = self.pages.get_mut(&key) else { continue };

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use bevy::tasks::futures::check_ready;
 
+use super::background::Budget;
 use super::job::{Job, Outcome};
 use super::order::{Need, Order, finish};
 use super::path::Path;
@@ -14,24 +14,21 @@ use super::stats::NavStats;
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
 use crate::grid::rule::StepRule;
+use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 
 pub(crate) fn collect_paths(
     mut orders: Query<&mut Order>,
     transforms: WorldTransforms,
+    settings: Res<NavSettings>,
     mut planner: ResMut<Planner>,
     mut stats: ResMut<NavStats>,
     mut commands: Commands,
 ) {
     let planner = &mut *planner;
-    let mut reports = Vec::new();
-    planner.busy.retain_mut(|task| {
-        let done = check_ready(task).map(|(worker, report)| {
-            planner.idle.push(worker);
-            reports.push(report);
-        });
-        done.is_none()
-    });
+    let workers =
+        planner.workers.iter_mut().filter_map(|worker| worker.poll(Budget::new(&settings)));
+    let reports: Vec<_> = workers.filter_map(|worker| worker.report.take()).collect();
     let grid = planner.grid().clone();
     let mut since = (grid.clone(), Changes::default());
     let mut paths = Vec::new();

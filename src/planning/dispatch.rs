@@ -2,8 +2,8 @@
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use bevy::tasks::{AsyncComputeTaskPool, TaskPool};
 
+use super::background::{Background, Budget, pool};
 use super::job::Job;
 use super::order::{Flight, Need, Order, Ticket};
 use super::path::Path;
@@ -13,6 +13,9 @@ use crate::transforms::WorldTransforms;
 
 /// While agents wait for paths, one job in this many still looks for a shortcut.
 const SHORTCUT_SHARE: usize = 8;
+
+/// In deterministic mode this many workers share the budget, however many threads there are.
+const FIXED_WORKERS: usize = 2;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -29,17 +32,20 @@ pub(crate) fn start_searches(
     settings: Res<NavSettings>,
     mut planner: ResMut<Planner>,
 ) {
-    let pool = AsyncComputeTaskPool::get_or_init(TaskPool::new);
-    let threads = pool.thread_num().max(1);
-    let planner = &mut *planner;
-    if planner.idle.len() + planner.busy.len() < threads {
-        planner.idle.resize_with(threads - planner.busy.len(), default);
+    let (planner, mut budget) = (&mut *planner, Budget::new(&settings));
+    let mut threads = pool().thread_num().max(1);
+    if budget.is_deterministic {
+        (threads, budget) = (FIXED_WORKERS, budget.divided(FIXED_WORKERS as u32));
     }
-    for mut worker in std::mem::take(&mut planner.idle) {
-        let waiting: usize = planner.queues.0.iter().map(|line| line.len()).sum();
-        let free_threads = threads.saturating_sub(planner.busy.len()).max(1);
-        let size =
-            waiting.div_ceil(free_threads).min(planner.batch_size).min(MAX_JOBS_A_TICK / threads);
+    let mut workers = std::mem::take(&mut planner.workers);
+    workers.resize_with(workers.len().max(threads), default);
+    let mut free = workers[..threads].iter_mut().filter_map(Background::at_hand).count();
+    for (number, worker) in workers.iter_mut().enumerate() {
+        let Some(idle) = worker.at_hand() else { continue };
+        // A worker left over from another mode only finishes what it has.
+        let share = if number < threads { planner.queues.len().div_ceil(free) } else { 0 };
+        let size = share.min(planner.batch_size).min(MAX_JOBS_A_TICK / threads);
+        free = free.saturating_sub(1);
         let mut batch = Vec::new();
         while batch.len() < size && !planner.grid().is_empty() {
             let mut lines = [Line::Paths, Line::Shortcuts];
@@ -53,16 +59,12 @@ pub(crate) fn start_searches(
                 batch.extend(job_for(entity, agent, planner, &transforms));
             }
         }
-        if batch.is_empty() && !worker.has_long_search() {
-            planner.idle.push(worker);
-        } else {
-            let budget = settings.search_budget;
-            planner.busy.push(pool.spawn(async move {
-                let report = worker.run(batch, budget);
-                (worker, report)
-            }));
+        idle.drop_cancelled();
+        if !batch.is_empty() || idle.has_long_search() {
+            worker.send(budget, move |worker| worker.run(batch, budget));
         }
     }
+    planner.workers = workers;
 }
 
 fn job_for(

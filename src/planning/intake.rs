@@ -37,7 +37,7 @@ pub(crate) fn take_orders<G: Gait>(
     mut commands: Commands,
 ) {
     let planner = &mut *planner;
-    let changes = planner.watch.catch_up(&grid);
+    let changes = planner.watch.catch_up(&grid, grid.is_changed());
     if changes.is_new_map || grid.is_empty() {
         planner.queues.clear();
     }

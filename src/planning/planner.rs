@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use bevy::tasks::Task;
 
+use super::background::Background;
 use super::order::{Need, Order};
-use super::worker::{Report, Worker};
+use super::worker::Worker;
 use crate::grid::Grid;
 use crate::map::GridWatch;
 
@@ -51,6 +51,10 @@ impl Queues {
         }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.iter().map(VecDeque::len).sum()
+    }
+
     pub(super) fn clear(&mut self) {
         self.0.iter_mut().for_each(VecDeque::clear);
     }
@@ -60,8 +64,7 @@ impl Queues {
 pub(crate) struct Planner {
     pub(super) watch: GridWatch,
     pub(super) queues: Queues,
-    pub(super) idle: Vec<Box<Worker>>,
-    pub(super) busy: Vec<Task<(Box<Worker>, Report)>>,
+    pub(super) workers: Vec<Background<Worker>>,
     /// Follows what a worker gets through in its budget, so that few jobs come back undone.
     pub(super) batch_size: usize,
 }
@@ -71,14 +74,18 @@ impl Default for Planner {
         Self {
             watch: default(),
             queues: default(),
-            idle: Vec::new(),
-            busy: Vec::new(),
+            workers: Vec::new(),
             batch_size: MAX_JOBS_A_TICK,
         }
     }
 }
 
 impl Planner {
+    /// Whether agents are waiting for whom this tick had no room.
+    pub(super) fn is_behind(&self) -> bool {
+        self.queues.len() > 0
+    }
+
     /// The grid as of this tick's planning, which every path has been checked against.
     pub(crate) fn grid(&self) -> &Arc<Grid> {
         &self.watch.snapshot

@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use bevy::log::info_span;
 use bevy::platform::time::Instant;
 
+use super::background::Budget;
 use super::job::{Begun, Job, Outcome};
 use crate::search::searcher::Searcher;
 use crate::search::smooth::Smoother;
@@ -13,6 +15,8 @@ use crate::search::smooth::Smoother;
 const SHORT_SEARCH: u64 = 20_000;
 /// Expansions between looks at the clock and the cancel flag.
 const SLICE: u64 = 2_000;
+/// Beginning a job and smoothing its route take about as long as this many expansions.
+const JOB_OVERHEAD: u64 = 200;
 /// With this many long searches in hand, a worker takes no new jobs.
 const MAX_LONG: usize = 32;
 
@@ -26,6 +30,9 @@ pub(super) struct Worker {
     /// Long jobs that start again once `long_searcher` is free.
     waiting: VecDeque<Job>,
     smoother: Smoother,
+    /// Jobs begun, each counted as the expansions that take as long as its own overhead.
+    overhead: u64,
+    pub(super) report: Option<Report>,
 }
 
 /// What a worker did in one tick.
@@ -41,13 +48,26 @@ impl Worker {
         self.paused.is_some() || !self.waiting.is_empty()
     }
 
-    pub(super) fn run(&mut self, batch: Vec<Job>, budget: Duration) -> Report {
+    /// Forgets the long jobs that nobody waits for any more.
+    pub(super) fn drop_cancelled(&mut self) {
+        self.paused.take_if(|(job, _)| job.ticket.is_cancelled());
+        self.waiting.retain(|job| !job.ticket.is_cancelled());
+    }
+
+    pub(super) fn run(&mut self, batch: Vec<Job>, budget: Budget) {
+        let _span = info_span!("search_paths", jobs = batch.len()).entered();
         let (started, expansions) = (Instant::now(), self.expansions());
+        self.overhead = 0;
+        let is_spent = |worker: &Self, budget: Budget| {
+            budget.is_spent(started, worker.expansions() - expansions + worker.overhead)
+        };
         let mut outcomes = Vec::with_capacity(batch.len());
         for (index, job) in batch.into_iter().enumerate() {
-            let share = if self.has_long_search() { budget / 2 } else { budget };
-            let is_late = index > 0 && started.elapsed() >= share;
-            if is_late || self.waiting.len() >= MAX_LONG || job.ticket.is_cancelled() {
+            let share = budget.divided(if self.has_long_search() { 2 } else { 1 });
+            let is_late = index > 0 && is_spent(self, share);
+            // When a task sees the flag is a matter of timing.
+            let is_cancelled = !budget.is_deterministic && job.ticket.is_cancelled();
+            if is_late || is_cancelled || self.waiting.len() >= MAX_LONG {
                 outcomes.push((job, Outcome::Dropped));
             } else {
                 outcomes.extend(self.try_short(job));
@@ -55,14 +75,19 @@ impl Worker {
         }
         while self.has_long_search() {
             outcomes.extend(self.continue_long());
-            if started.elapsed() >= budget {
+            if !budget.is_deterministic {
+                self.drop_cancelled();
+            }
+            if is_spent(self, budget) {
                 break;
             }
         }
-        Report { outcomes, expansions: self.expansions() - expansions, time: started.elapsed() }
+        let expansions = self.expansions() - expansions;
+        self.report = Some(Report { outcomes, expansions, time: started.elapsed() });
     }
 
     fn try_short(&mut self, job: Job) -> Option<(Job, Outcome)> {
+        self.overhead += JOB_OVERHEAD;
         let begun = match job.begin(&mut self.searcher) {
             Ok(begun) => begun,
             Err(outcome) => return Some((job, outcome)),
@@ -92,9 +117,7 @@ impl Worker {
                 }
             }
         };
-        if job.ticket.is_cancelled() {
-            return Some((job, Outcome::Dropped));
-        }
+
         match job.advance(&begun, &mut self.long_searcher, &mut self.smoother, SLICE) {
             Some(outcome) => Some((job, outcome)),
             None => {

@@ -19,7 +19,8 @@ pub(crate) const INDEX_MEMORY: usize = 256 << 20;
 /// An index under construction.
 pub(crate) struct Survey {
     grid: Grid,
-    table: Landmarks,
+    /// Shared only once it is complete.
+    table: Arc<Landmarks>,
     frontier: Frontier,
     /// Round 0 floods from anywhere, to find the first landmarks and the scale of the map.
     round: usize,
@@ -40,6 +41,9 @@ enum Stage {
 }
 
 impl Survey {
+    /// One [`Self::advance`] takes about as long as this many expansions of a search.
+    pub(crate) const WORK: u64 = AREA as u64 / 4;
+
     /// `None` if no index fits in `memory` bytes.
     pub(crate) fn new(grid: &Grid, memory: usize) -> Option<Self> {
         let (table, mut grid) = (Landmarks::empty(grid, memory)?, grid.clone());
@@ -47,7 +51,7 @@ impl Survey {
         let (frontier, candidates) = Default::default();
         Some(Self {
             grid,
-            table,
+            table: Arc::new(table),
             frontier,
             round: 0,
             stage: Stage::Seed(0),
@@ -75,7 +79,8 @@ impl Survey {
                     let farthest =
                         self.candidates.iter().flatten().map(|&(distance, _)| distance).max();
                     let dearest = self.grid.cost_range.dearest.times(STRAIGHT);
-                    self.table.choose_unit(self.divisor, dearest.max(2 * farthest.unwrap_or(0)));
+                    let longest = dearest.max(2 * farthest.unwrap_or(0));
+                    Arc::make_mut(&mut self.table).choose_unit(self.divisor, longest);
                 }
                 self.round += 1;
                 self.start_flood()
@@ -85,9 +90,11 @@ impl Survey {
         false
     }
 
-    /// The index for `grid`, which is the surveyed one or has come from it by edits to cells.
-    pub(crate) fn finish(self, grid: &Grid) -> Index {
-        Index::new(Arc::new(self.table), grid)
+    /// Gives the complete table to `grid`, which is the surveyed one or has come from it by edits.
+    /// Returns the index that it had.
+    pub(crate) fn install(&self, grid: &mut Grid) -> Option<Index> {
+        let index = Index::new(self.table.clone(), grid);
+        grid.index.replace(index)
     }
 
     fn seed(&mut self, slot: usize) {
@@ -117,10 +124,11 @@ impl Survey {
     }
 
     fn record(&mut self, slot: usize) {
+        let table = Arc::make_mut(&mut self.table);
         for node in self.grid.store.open_nodes(slot) {
             let distance = self.frontier.price(node).unwrap_or(0);
             let remoteness = match self.round.checked_sub(1) {
-                Some(landmark) => self.table.record(node, landmark, distance) as Price,
+                Some(landmark) => table.record(node, landmark, distance) as Price,
                 None => distance,
             };
             nominate(&mut self.candidates, &self.grid, node, remoteness);
@@ -158,7 +166,7 @@ impl Grid {
             && let Some(mut survey) = Survey::new(self, INDEX_MEMORY)
         {
             while !survey.advance() {}
-            self.index = Some(survey.finish(self));
+            survey.install(self);
         }
     }
 }

@@ -6,6 +6,7 @@ mod cheapest;
 mod edits;
 mod graphs;
 mod grids;
+mod indexing;
 mod requests;
 mod shared_data;
 mod steering;

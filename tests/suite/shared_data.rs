@@ -53,7 +53,8 @@ fn check_answers(name: &str, map_extension: &str, queries_extension: &str) -> us
             });
             let answers: Vec<_> = answers.collect();
             if !answers.is_empty() {
-                check_map(&model(&map, rule), &answers);
+                check_map(&model(&map, rule), &answers, false);
+                check_map(&model(&map, rule), &answers, true);
                 count += answers.len();
             }
         }
@@ -61,8 +62,13 @@ fn check_answers(name: &str, map_extension: &str, queries_extension: &str) -> us
     count
 }
 
-fn check_map(model: &Model, answers: &[([IVec2; 2], Answer)]) {
+fn check_map(model: &Model, answers: &[([IVec2; 2], Answer)], is_settled: bool) {
     let mut game = Game::on(model.grid());
+    if is_settled {
+        game.run_until(|game| game.grid().is_settled());
+    } else {
+        game.world_mut().resource_mut::<NavSettings>().index_memory = 0;
+    }
     let agents: Vec<_> = answers
         .iter()
         .map(|&([start, goal], _)| game.spawn_on(start, PathRequest::to(goal)))

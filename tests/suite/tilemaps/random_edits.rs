@@ -110,7 +110,8 @@ impl Editor {
 
     fn add_map(&mut self, game: &mut Game) {
         let size = self.pair() + 1;
-        self.maps.push(game.world_mut().spawn(tilemap(size.x, size.y)).insert(self.pose()).id());
+        let pose = self.pose();
+        self.maps.push(game.world_mut().spawn(tilemap(size.x, size.y)).insert(pose).id());
     }
 
     fn add_tile(&mut self, game: &mut Game) {

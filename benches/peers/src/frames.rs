@@ -1,0 +1,186 @@
+//! The `frames` command: the plugin in a real app, paced at 60 Hz.
+
+use std::time::{Duration, Instant};
+
+use bevy::ecs::schedule::SingleThreadedExecutor;
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_navgrid::prelude::*;
+use fastrand::Rng;
+
+use crate::measure::{Report, highest, quantile};
+
+const FRAME: Duration = Duration::from_micros(16_667);
+const AGENTS: usize = 10_000;
+/// The farthest that a goal is on either axis, so that both maps get the same trips.
+const TRIP: i32 = 200;
+
+pub(crate) fn run(tiles: bool) -> Report {
+    let mut report = Report::default();
+    for side in [512, 1620] {
+        let mut bench = Bench::new(side, tiles);
+        bench.run_until(|bench| bench.app.world().resource::<NavGrid>().is_settled());
+        bench.frames.clear();
+        bench.run_until(|bench| bench.frames.len() >= 120);
+        bench.report(&mut report, "idle");
+
+        let agents = bench.spawn_agents();
+        bench.run_until(|bench| bench.waits.len() >= AGENTS);
+        bench.report(&mut report, "burst");
+
+        for agent in agents {
+            bench.app.world_mut().entity_mut(agent).insert(Steering::new(3.0));
+        }
+        bench.update();
+        bench.run_until(|bench| bench.app.world().resource::<NavStats>().queued() == 0);
+        bench.frames.clear();
+        for _ in 0..300 {
+            let cell = bench.open_cell(None);
+            for blocked in [true, false] {
+                bench.set_blocked(cell, blocked);
+                // A newcomer shows how long a request waits meanwhile.
+                bench.spawn_agent();
+                bench.update();
+            }
+        }
+        bench.report(&mut report, "edits");
+    }
+    report
+}
+
+/// When the plugin's systems began this frame, and how long they took.
+#[derive(Resource)]
+struct Stopwatch(Instant, Duration);
+
+/// The frame in which an agent asked, until it has its path.
+#[derive(Component)]
+struct Asked(usize);
+
+struct Bench {
+    app: App,
+    side: i32,
+    rng: Rng,
+    /// Row by row, if the map is made of them.
+    tiles: Vec<Entity>,
+    frame: usize,
+    /// Milliseconds in each frame.
+    frames: Vec<f64>,
+    /// Frames from each request to its answer.
+    waits: Vec<f64>,
+}
+
+/// Rooms of 32 × 32 with two doors in each wall, and scattered pillars.
+fn is_wall(cell: IVec2) -> bool {
+    let local = cell % 32;
+    let is_door = |along: i32| (6..9).contains(&along) || (22..25).contains(&along);
+    let is_pillar = Rng::with_seed((cell.y as u64) << 32 | cell.x as u64).u8(..100) == 0;
+    (local.x == 0 && !is_door(local.y)) || (local.y == 0 && !is_door(local.x)) || is_pillar
+}
+
+impl Bench {
+    fn new(side: i32, with_tiles: bool) -> Self {
+        let mut app = App::new();
+        let start = |mut watch: ResMut<Stopwatch>| watch.0 = Instant::now();
+        let stop = |mut watch: ResMut<Stopwatch>| watch.1 = watch.0.elapsed();
+        app.add_plugins((MinimalPlugins, NavGridPlugin::default()))
+            .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
+            .insert_resource(Stopwatch(Instant::now(), Duration::ZERO))
+            .add_systems(Update, (start.before(NavSystems::Map), stop.after(NavSystems::Move)))
+            .edit_schedule(Update, |schedule| {
+                schedule.set_executor(SingleThreadedExecutor::new());
+            });
+        let (world, mut tiles) = (app.world_mut(), Vec::new());
+        if with_tiles {
+            let size = TilemapSize::new(side as u32, side as u32);
+            let shape = (size, TilemapGridSize::new(1.0, 1.0), TilemapType::Square);
+            let map = world.spawn((shape, Transform::default())).id();
+            for cell in (0..side * side).map(|index| IVec2::new(index % side, index / side)) {
+                let mut tile = world.spawn((TilePos::from(cell.as_uvec2()), TilemapId(map)));
+                if is_wall(cell) {
+                    tile.insert(TileCollider);
+                }
+                tiles.push(tile.id());
+            }
+        } else {
+            let cost = |cell: NavCell| (!is_wall(cell.xy())).then_some(1.0);
+            let grid = Grid::from_fn(CellLayout::Square, UVec2::splat(side as u32), cost);
+            world.insert_resource(NavGrid::from(grid.expect("the size is within the limit")));
+        }
+        let (frames, waits) = default();
+        Self { app, side, rng: Rng::with_seed(4), tiles, frame: 0, frames, waits }
+    }
+
+    fn open_cell(&mut self, near: Option<IVec2>) -> IVec2 {
+        let (low, high) = near.map_or((IVec2::ZERO, IVec2::MAX), |near| (near - TRIP, near + TRIP));
+        let (low, high) = (low.max(IVec2::ZERO), high.min(IVec2::splat(self.side)));
+        loop {
+            let cell = IVec2::new(self.rng.i32(low.x..high.x), self.rng.i32(low.y..high.y));
+            if !is_wall(cell) {
+                return cell;
+            }
+        }
+    }
+
+    fn spawn_agent(&mut self) -> Entity {
+        let start = self.open_cell(None);
+        let request = PathRequest::to(self.open_cell(Some(start)));
+        let transform = Transform::from_translation(start.as_vec2().extend(0.0));
+        self.app.world_mut().spawn((transform, request, Asked(self.frame))).id()
+    }
+
+    fn spawn_agents(&mut self) -> Vec<Entity> {
+        (0..AGENTS).map(|_| self.spawn_agent()).collect()
+    }
+
+    fn set_blocked(&mut self, cell: IVec2, blocked: bool) {
+        let world = self.app.world_mut();
+        match self.tiles.get((cell.y * self.side + cell.x) as usize) {
+            Some(&tile) if blocked => _ = world.entity_mut(tile).insert(TileCollider),
+            Some(&tile) => _ = world.entity_mut(tile).remove::<TileCollider>(),
+            None => world
+                .resource_mut::<NavGrid>()
+                .set_blocked(cell, blocked)
+                .expect("it is on the map"),
+        }
+    }
+
+    fn update(&mut self) {
+        let started = Instant::now();
+        self.app.update();
+        self.frame += 1;
+        let world = self.app.world_mut();
+        self.frames.push(world.resource::<Stopwatch>().1.as_secs_f64() * 1e3);
+        let mut answered =
+            world.query_filtered::<(Entity, &Asked), Or<(With<Path>, Without<PathRequest>)>>();
+        let answered: Vec<_> = answered.iter(world).map(|(agent, at)| (agent, at.0)).collect();
+        for (agent, asked) in answered {
+            self.waits.push((self.frame - asked) as f64);
+            world.entity_mut(agent).remove::<Asked>();
+        }
+        std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
+    }
+
+    fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {
+        while !is_done(self) {
+            self.update();
+        }
+    }
+
+    fn report(&mut self, report: &mut Report, scene: &str) {
+        let (frames, mut waits) =
+            (std::mem::take(&mut self.frames), std::mem::take(&mut self.waits));
+        if waits.is_empty() {
+            waits.push(0.0);
+        }
+        let name = format!("{scene}_{}", self.side);
+        let cells = vec![
+            ("median_ms", quantile(&frames, 0.5)),
+            ("worst_ms", highest(&frames)),
+            ("median_frames_to_path", quantile(&waits, 0.5)),
+            ("worst_frames_to_path", highest(&waits)),
+        ];
+        cells.iter().for_each(|(key, value)| report.figure(format!("{name}_{key}"), *value));
+        report.row(name, cells);
+    }
+}

@@ -1,0 +1,80 @@
+//! Runs bevy_navgrid's public API beside its peers. `docs/performance.md` has the method.
+
+#[path = "../../../examples/eight_puzzle/board.rs"]
+#[expect(dead_code, reason = "moves are timed here, not described")]
+mod board;
+mod edits;
+mod frames;
+mod level;
+#[path = "../../../examples/common/map_files.rs"]
+mod map_files;
+mod measure;
+mod northstar;
+mod paths;
+mod plain;
+mod puzzle;
+
+use std::alloc::System;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+
+use level::{Level, Rule};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+#[derive(Parser)]
+enum Command {
+    /// Times searches, fresh and settled
+    Paths {
+        /// Moving AI `.map` or terrain `.txt` files, with their queries beside them
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+        /// The rule of movement
+        #[arg(long, default_value = "eight")]
+        rule: Rule,
+        /// Leave out bevy_northstar, which takes the longest
+        #[arg(long)]
+        no_northstar: bool,
+    },
+    /// Times one edit until the grid answers correctly again
+    Edits {
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+    },
+    /// Times the plugin's work on the main thread, frame by frame
+    Frames {
+        /// Build the maps from tile entities, which adds Bevy's change scan
+        #[arg(long)]
+        tiles: bool,
+    },
+    /// Times the generic A* on the 8-puzzle
+    Puzzle,
+}
+
+fn main() -> ExitCode {
+    let load = |maps: Vec<PathBuf>, rule| -> Result<Vec<_>, _> {
+        maps.iter().map(|file| Level::load(file, rule)).collect()
+    };
+    let result = match Command::parse() {
+        Command::Paths { maps, rule, no_northstar } => {
+            load(maps, rule).map(|levels| paths::run(&levels, !no_northstar && rule == Rule::Eight))
+        }
+        Command::Edits { maps } => load(maps, Rule::Eight).map(|levels| edits::run(&levels)),
+        Command::Frames { tiles } => Ok(frames::run(tiles)),
+        Command::Puzzle => Ok(puzzle::run()),
+    };
+    result.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |report| {
+            print!("{report}");
+            ExitCode::SUCCESS
+        },
+    )
+}
