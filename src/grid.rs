@@ -57,6 +57,8 @@ pub struct Grid {
     pub(crate) cost_range: CostRange,
     regions: Arc<OnceLock<Regions>>,
     pub(crate) index: Option<Index>,
+    /// Counts the times that tilemaps have started the grid afresh. It is zero if the game built it.
+    pub(crate) epoch: u64,
 }
 
 impl Default for Grid {
@@ -77,6 +79,7 @@ impl Grid {
             cost_range: CostRange::EMPTY,
             regions: Arc::default(),
             index: None,
+            epoch: 0,
         }
     }
 

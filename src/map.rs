@@ -16,7 +16,7 @@ use crate::grid::layout::CellLayout;
 ///
 /// It exists from the start, and is empty until a map appears. Tilemaps fill it by themselves; a
 /// game without them inserts `NavGrid::from(grid)`. A direct edit to a tilemap's cell holds until
-/// a tile there changes.
+/// its tiles say something new of the same thing.
 #[derive(Resource, Debug, Clone, Default, Deref, DerefMut)]
 pub struct NavGrid(Grid);
 

@@ -102,7 +102,8 @@ pub(crate) struct Changes {
 
 impl Changes {
     pub(crate) fn between(old: &Grid, new: &Grid) -> Self {
-        let rules = |grid: &Grid| (grid.is_empty(), grid.layout, grid.lattice(), grid.plane);
+        let rules =
+            |grid: &Grid| (grid.is_empty(), grid.layout, grid.lattice(), grid.plane, grid.epoch);
         if old.is_empty() && new.is_empty() {
             return Self::default();
         }

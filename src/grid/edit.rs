@@ -23,6 +23,22 @@ pub(crate) struct CellState {
 
 impl CellState {
     pub(crate) const OUTSIDE: Self = Self { inside: false, open: false, cost: CellCost::ONE };
+
+    /// Takes on what differs from `before` to `after`, and keeps the game's direct edits to the rest.
+    #[cfg(feature = "tilemap")]
+    pub(crate) fn updated(self, before: Self, after: Self) -> Self {
+        fn pick<T: PartialEq>(own: T, before: T, after: T) -> T {
+            if before == after { own } else { after }
+        }
+        if !after.inside {
+            return after;
+        }
+        Self {
+            inside: true,
+            open: pick(self.open, before.open, after.open),
+            cost: pick(self.cost, before.cost, after.cost),
+        }
+    }
 }
 
 const WHOLE_PAGE: IRect = IRect { min: IVec2::ZERO, max: IVec2::splat(SIDE as i32 - 1) };
@@ -51,6 +67,10 @@ impl Grid {
 }
 
 impl Editor<'_> {
+    pub(crate) fn base(&self, site: Site) -> CellState {
+        self.grid.state(self.grid.store.node(site))
+    }
+
     /// Writes one cell. The caller has checked that the grid has room for it.
     pub(crate) fn set(&mut self, site: Site, new: CellState) {
         let node = self.grid.store.node(site);

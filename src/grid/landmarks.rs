@@ -62,7 +62,8 @@ impl Landmarks {
         let columns = [MAX_COLUMNS, 8, 4]
             .into_iter()
             .find(|columns| rows as usize <= memory / 4 / columns)?;
-        let entries = vec![0; rows as usize * columns + MAX_COLUMNS];
+        // Room to align the first row, and to read a whole line at the last.
+        let entries = vec![0; rows as usize * columns + 2 * MAX_COLUMNS];
         let padding = entries.as_ptr().align_offset(4 * MAX_COLUMNS) % MAX_COLUMNS;
         let has_potential = !grid.cost_range.is_uniform();
         Some(Self {
@@ -186,7 +187,7 @@ impl Index {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&self.table.entries[MAX_COLUMNS..])
+        size_of_val(&self.table.entries[2 * MAX_COLUMNS..])
     }
 
     /// Takes note of an edit to one cell.

@@ -49,6 +49,8 @@ struct ClaimPage {
     /// The sum of all counts, so that an unused page can go.
     total: u64,
     unwritten: Bits,
+    /// What the claims on those cells came to before, unless that was outside the map.
+    before: HashMap<u16, CellState>,
     is_listed: bool,
 }
 
@@ -69,8 +71,10 @@ impl Claims {
             costs: HashMap::new(),
             total: 0,
             unwritten: Bits::EMPTY,
+            before: HashMap::new(),
             is_listed: false,
         });
+        page.touch(spot, self.empty_cells_closed);
         let Counts { covers, tiles, solids } = &mut page.counts[spot.index()];
         for (count, applies) in [(covers, claim.covers), (tiles, claim.tile), (solids, claim.solid)]
         {
@@ -86,7 +90,6 @@ impl Claims {
                 stated.swap_remove(index);
             }
         }
-        page.unwritten.set(spot, true);
         if !std::mem::replace(&mut page.is_listed, true) {
             self.unwritten.push(key);
         }
@@ -98,11 +101,7 @@ impl Claims {
             self.unwritten = self.pages.keys().copied().collect();
             for page in self.pages.values_mut() {
                 page.is_listed = true;
-                for (index, _) in
-                    page.counts.iter().enumerate().filter(|(_, counts)| counts.tiles == 0)
-                {
-                    page.unwritten.set(Spot::from_index(index), true);
-                }
+                Spot::all().for_each(|spot| page.touch(spot, !closed));
             }
         }
     }
@@ -125,9 +124,14 @@ impl Claims {
         for key in self.unwritten.drain(..) {
             let Some(page) = self.pages.get_mut(&key) else { continue };
             for spot in std::mem::replace(&mut page.unwritten, Bits::EMPTY).spots() {
-                editor.set(key.site(spot), page.state(spot, self.empty_cells_closed));
+                let before = page.before.get(&(spot.index() as u16)).copied();
+                let (site, after) = (key.site(spot), page.state(spot, self.empty_cells_closed));
+                editor.set(
+                    site,
+                    before.map_or(after, |before| editor.base(site).updated(before, after)),
+                );
             }
-            page.is_listed = false;
+            (page.is_listed, page.before) = (false, HashMap::new());
             if page.total == 0 {
                 self.pages.remove(&key);
             }
@@ -136,6 +140,17 @@ impl Claims {
 }
 
 impl ClaimPage {
+    /// Notes that the claims on a cell are about to change.
+    fn touch(&mut self, spot: Spot, empty_cells_closed: bool) {
+        if !self.unwritten.get(spot) {
+            self.unwritten.set(spot, true);
+            let state = self.state(spot, empty_cells_closed);
+            if state.inside {
+                self.before.insert(spot.index() as u16, state);
+            }
+        }
+    }
+
     fn state(&self, spot: Spot, empty_cells_closed: bool) -> CellState {
         let counts = self.counts[spot.index()];
         if counts.covers == 0 {

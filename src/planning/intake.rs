@@ -45,7 +45,7 @@ pub(crate) fn take_orders<G: Gait>(
     for (mut agent, gait) in &mut agents {
         let order = agent.order.bypass_change_detection();
         let mut path = agent.path.as_mut().map(Mut::bypass_change_detection);
-        if changes.is_new_map {
+        if changes.is_new_map || (order.terms.is_none() && path.is_some()) {
             *order = Order::default();
             if path.take().is_some() {
                 commands.entity(agent.entity).try_remove::<Path>();
@@ -61,7 +61,7 @@ pub(crate) fn take_orders<G: Gait>(
         if !order.terms.as_ref().is_some_and(is_same) {
             if let Some(path) = &mut path {
                 path.is_stale = true;
-                // The legs were checked for another body, or not since the agent was disabled.
+                // The legs were checked for another body.
                 if order.terms.as_ref().is_none_or(|terms| terms.body != body) {
                     path.halt();
                 }
@@ -96,5 +96,12 @@ pub(crate) fn suspend_order(
 }
 
 pub(crate) fn withdraw_order(removed: On<Remove, PathRequest>, mut commands: Commands) {
-    commands.entity(removed.entity).try_remove::<(Order, Path)>();
+    commands.entity(removed.entity).queue_silenced(|mut agent: EntityWorldMut| {
+        // Another observer may have inserted the next request already.
+        if agent.contains::<PathRequest>() {
+            agent.insert(Order::default()).remove::<Path>();
+        } else {
+            agent.remove::<(Order, Path)>();
+        }
+    });
 }

@@ -82,6 +82,7 @@ impl Order {
     }
 
     pub(crate) fn replace_terms(&mut self, terms: Terms) {
+        self.flight.take_if(|_| self.terms.as_ref().is_none_or(|old| old.body != terms.body));
         self.terms = Some(terms);
         self.has_retried = false;
         self.want(Need::Path);

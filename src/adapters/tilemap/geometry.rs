@@ -84,6 +84,9 @@ impl Geometry {
             .map(|column| plane.project(column.into()).as_dvec2());
         let to_world = DAffine2::from_cols(x, y, translation) * local;
         Placement::check(to_world)?;
+        if !affine.is_finite() {
+            return Err(GridError::InvalidPlacement);
+        }
         // Adding zero turns -0 into 0, so that both are one height.
         Ok(Self { layout, size, to_world, height: plane.height(affine.translation.into()) + 0.0 })
     }

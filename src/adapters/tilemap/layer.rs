@@ -1,5 +1,8 @@
 //! One tilemap and its tiles, as last seen, and the claims that they have made.
 
+use std::mem::Discriminant;
+
+use crate::grid::error::GridError;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
@@ -27,9 +30,18 @@ pub(super) struct Layer {
     fit: Option<Fit>,
     /// As of the last tick in which it was valid and not left out.
     pub(super) geometry: Option<Geometry>,
-    /// What the game was last warned of.
     pub(super) refusal: Option<Refusal>,
-    pub(super) has_warned_of_cost: bool,
+    /// Each is given once.
+    warnings: Vec<Warning>,
+}
+
+/// A kind of fault in a tilemap.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Warning {
+    Misaligned,
+    Invalid(Discriminant<GridError>),
+    TileCost,
+    RuleCost,
 }
 
 impl Layer {
@@ -39,6 +51,13 @@ impl Layer {
 
     pub(super) fn rules(&self) -> &TileRules {
         &self.rules
+    }
+
+    /// Whether the game has yet to hear of this, which it is then taken to have.
+    pub(super) fn is_news(&mut self, warning: Warning) -> bool {
+        let is_news = !self.warnings.contains(&warning);
+        self.warnings.extend(is_news.then_some(warning));
+        is_news
     }
 
     pub(super) fn has_tiles(&self) -> bool {
@@ -66,6 +85,10 @@ impl Layer {
         if self.fit != fit {
             self.restake(claims, |layer| layer.fit = fit);
         }
+    }
+
+    pub(super) fn forget_fit(&mut self) {
+        self.fit = None;
     }
 
     pub(super) fn set_rules(&mut self, claims: &mut Claims, rules: TileRules) {

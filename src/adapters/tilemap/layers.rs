@@ -4,13 +4,14 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::geometry::{Fit, Geometry, Refusal, TilemapShape};
+use super::layer::Warning;
 use super::markers::{NavIgnore, NavOrigin, TileRules};
 use super::mirror::Mirror;
 use crate::grid::Grid;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
 use crate::map::NavGrid;
-use crate::map::claims::Claims;
+
 use crate::transforms::WorldTransforms;
 
 #[derive(QueryData)]
@@ -46,6 +47,10 @@ pub(super) fn follow_tilemaps(
     seen.sort_by_key(|map| {
         (!map.is_origin, mirror.spawn_order.get(&map.entity).copied(), map.entity.index_u32())
     });
+    if grid.epoch != mirror.epoch {
+        // The game has put in another grid, which any tilemaps that remain will replace.
+        mirror.forget_claims();
+    }
     place_grid(mirror, &seen, &mut grid);
 
     let Mirror { layers, claims, .. } = mirror;
@@ -68,26 +73,28 @@ pub(super) fn follow_tilemaps(
             None => layer.set_rules(claims, default()),
         }
         let bad_cost = layer.rules().costs().find_map(|cost| CellCost::new(cost).err());
-        if let Some(error) = bad_cost.filter(|_| !layer.has_warned_of_cost) {
+        if let Some(error) = bad_cost.filter(|_| layer.is_news(Warning::RuleCost)) {
             warn!("a cost in the TileRules of tilemap {} is ignored: {error}", tilemap.name);
-            layer.has_warned_of_cost = true;
         }
 
         layer.geometry = map.geometry.as_ref().ok().copied();
         let fit = fit(map, &grid).and_then(|fit| {
             let is_refused = layer.refusal == Some(GridError::Full.into()) && !claims.has_news();
-            if layer.fit() == Some(fit)
-                || (!is_refused && claims.has_room_for(fit.pages().into_iter()))
-            {
-                Ok(fit)
-            } else {
-                Err(GridError::Full.into())
+            if layer.fit() == Some(fit) {
+                return Ok(fit);
             }
+            // A chunk that is recycled can use the room that it frees.
+            layer.set_fit(claims, None);
+            let has_room = !is_refused && claims.has_room_for(fit.pages().into_iter());
+            if has_room { Ok(fit) } else { Err(GridError::Full.into()) }
         });
         layer.set_fit(claims, fit.as_ref().ok().copied());
-        let kind = |refusal: &Option<Refusal>| refusal.as_ref().map(std::mem::discriminant);
         let refusal = fit.err();
-        if let Some(cause) = refusal.as_ref().filter(|_| kind(&refusal) != kind(&layer.refusal)) {
+        let warning = |cause: &Refusal| match cause {
+            Refusal::Misaligned => Warning::Misaligned,
+            Refusal::Invalid(error) => Warning::Invalid(std::mem::discriminant(error)),
+        };
+        if let Some(cause) = refusal.as_ref().filter(|cause| layer.is_news(warning(cause))) {
             warn!("tilemap {} is left out of the NavGrid: {cause}", tilemap.name);
         }
         layer.refusal = refusal;
@@ -121,9 +128,8 @@ fn place_grid(mirror: &mut Mirror, seen: &[Seen], grid: &mut ResMut<NavGrid>) {
     let mut fresh =
         Grid::empty(geometry.layout).with_diagonals(grid.diagonals()).with_plane(grid.plane());
     fresh.place(geometry.to_world);
+    mirror.forget_claims();
+    mirror.epoch += 1;
+    fresh.epoch = mirror.epoch;
     ***grid = fresh;
-    for layer in mirror.layers.values_mut() {
-        layer.set_fit(&mut mirror.claims, None);
-    }
-    mirror.claims = Claims::default();
 }

@@ -14,6 +14,8 @@ pub(super) struct Mirror {
     /// The tilemap of each tile.
     homes: EntityHashMap<Entity>,
     pub(super) claims: Claims,
+    /// Of the grid that the claims were made on.
+    pub(super) epoch: u64,
     /// Entity numbers are reused, so they do not tell which tilemap came first.
     pub(super) spawn_order: EntityHashMap<u64>,
     /// Tiles that have lost a component, or been disabled or enabled, which no query filter shows.
@@ -21,6 +23,12 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
+    /// Withdraws every claim, without a word to the grid.
+    pub(super) fn forget_claims(&mut self) {
+        self.layers.values_mut().for_each(Layer::forget_fit);
+        self.claims = Claims::default();
+    }
+
     /// Records a tile and its tilemap, or with `None` forgets it.
     pub(super) fn set_tile(&mut self, entity: Entity, tile: Option<(Entity, Tile)>) {
         let old_home = match tile {

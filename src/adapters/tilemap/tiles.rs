@@ -4,7 +4,7 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::layer::Tile;
+use super::layer::{Tile, Warning};
 use super::markers::{TileCollider, TileCost};
 use super::mirror::Mirror;
 use crate::grid::cost::CellCost;
@@ -45,7 +45,7 @@ fn record(mirror: &mut Mirror, parts: &TilePartsItem) {
     let cost = parts.cost.and_then(|cost| {
         let warn_once = |error: &_| {
             let layer = mirror.layers.entry(parts.tilemap.0).or_default();
-            if !std::mem::replace(&mut layer.has_warned_of_cost, true) {
+            if layer.is_news(Warning::TileCost) {
                 let (TilePos { x, y }, tilemap) = (parts.position, parts.tilemap.0);
                 warn!("the TileCost at ({x}, {y}) of tilemap {tilemap} is ignored, as is any like it: {error}");
             }
