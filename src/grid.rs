@@ -4,23 +4,30 @@ mod as_graph;
 pub(crate) mod body;
 pub(crate) mod build;
 pub(crate) mod cell;
+pub(crate) mod cell_set;
 pub(crate) mod changes;
 pub(crate) mod cost;
 pub(crate) mod direction;
 pub(crate) mod edit;
 pub(crate) mod error;
+pub(crate) mod fence;
+pub(crate) mod floor;
 pub(crate) mod landmarks;
 pub(crate) mod lattice;
 pub(crate) mod layout;
 mod nearest;
 pub(crate) mod page;
 pub(crate) mod placement;
+pub(crate) mod portal;
+pub(crate) mod profile;
 pub(crate) mod regions;
 pub(crate) mod rule;
 mod sight;
+pub(crate) mod state;
 pub(crate) mod store;
 pub(crate) mod sweep;
 mod tables;
+pub(crate) mod terrain;
 mod walls;
 
 use std::fmt;
@@ -30,15 +37,17 @@ use bevy::math::{DAffine2, DVec2, Vec2};
 
 use self::cell::{NavCell, Site};
 use self::cost::{CellCost, CostRange};
-use self::edit::CellState;
 use self::error::GridError;
 use self::landmarks::Index;
 use self::lattice::{Diagonals, Lattice};
 use self::layout::CellLayout;
 use self::placement::{NavPlane, Placement};
+use self::portal::Portals;
 use self::regions::{Region, Regions};
 use self::rule::StepRule;
+use self::state::CellState;
 use self::store::{Node, Store};
+use self::terrain::NavTerrain;
 
 /// A map of open and blocked cells with costs, placed in the world.
 ///
@@ -55,7 +64,12 @@ pub struct Grid {
     pub(crate) placement: Arc<Placement>,
     /// Of the open cells.
     pub(crate) cost_range: CostRange,
+    cost_range_with_walls: CostRange,
+    closed_edges: usize,
+    pub(crate) portals: Arc<Portals>,
     regions: Arc<OnceLock<Regions>>,
+    /// Counts the times that obstacles have been written, so that they notice another grid.
+    pub(crate) overlay_revision: u64,
     pub(crate) index: Option<Index>,
     /// Counts the times that tilemaps have started the grid afresh. It is zero if the game built it.
     pub(crate) epoch: u64,
@@ -77,7 +91,11 @@ impl Grid {
             plane: NavPlane::default(),
             placement: Arc::new(Placement::new(unit_cells, layout.is_hex())),
             cost_range: CostRange::EMPTY,
+            cost_range_with_walls: CostRange::EMPTY,
+            closed_edges: 0,
+            portals: Arc::default(),
             regions: Arc::default(),
+            overlay_revision: 0,
             index: None,
             epoch: 0,
         }
@@ -176,23 +194,30 @@ impl Grid {
         self.store.is_open(node).then(|| self.store.cost(node).to_f32())
     }
 
-    /// The cells that are one legal step away, each with the cost of that step.
+    /// The cells that are one legal step away, each with the cost of that step. Portals count.
     pub fn neighbors(&self, cell: impl Into<NavCell>) -> impl Iterator<Item = (NavCell, f32)> {
         let (site, rule) = (self.layout.site(cell.into()), StepRule::point(self));
-        rule.moves(site).map(move |step| {
-            (self.layout.cell(site.step(step)), cost::price_to_f32(rule.step_price(site, step)))
-        })
+        let steps =
+            rule.moves(site).map(move |step| (site.step(step), rule.step_price(site, step)));
+        let portals =
+            self.portals.leaving(site).filter(move |link| rule.fits(site) && rule.fits(link.to));
+        (steps.chain(portals.map(|link| (link.to, link.price))))
+            .map(|(site, price)| (self.layout.cell(site), cost::price_to_f32(price)))
     }
 
-    /// Whether both cells are open and some path leads from one to the other.
-    pub fn is_reachable(&self, from: impl Into<NavCell>, to: impl Into<NavCell>) -> bool {
-        let from = self.region(self.node(from.into()));
-        from.is_some() && from == self.region(self.node(to.into()))
+    /// The cell's terrain tags. Outside the map it has none.
+    pub fn terrain(&self, cell: impl Into<NavCell>) -> NavTerrain {
+        self.store.state(self.node(cell.into())).terrain
     }
 
     /// The cell on floor 0 at a world position, or `None` if that is outside the map or not finite.
     pub fn cell_at(&self, position: Vec2) -> Option<NavCell> {
-        self.site_at(position, 0).map(|site| self.layout.cell(site))
+        self.cell_on_floor(position, 0)
+    }
+
+    /// As [`Self::cell_at`], on any floor.
+    pub fn cell_on_floor(&self, position: Vec2, floor: i32) -> Option<NavCell> {
+        self.site_at(position, floor).map(|site| self.layout.cell(site))
     }
 
     /// The world position of a cell's centre, whether or not the cell is on the map.
@@ -223,17 +248,51 @@ impl Grid {
         self.update(cell.into(), |state| CellState { cost, ..state })
     }
 
+    /// Replaces a cell's terrain tags.
+    ///
+    /// # Errors
+    ///
+    /// The cell is outside the map.
+    pub fn set_terrain(
+        &mut self,
+        cell: impl Into<NavCell>,
+        terrain: NavTerrain,
+    ) -> Result<(), GridError> {
+        self.update(cell.into(), |state| CellState { terrain, ..state })
+    }
+
     fn update(
         &mut self,
         cell: NavCell,
         change: impl FnOnce(CellState) -> CellState,
     ) -> Result<(), GridError> {
-        let (site, state) = (self.layout.site(cell), self.state(self.node(cell)));
-        if !state.inside {
-            return Err(GridError::OutsideMap { cell });
-        }
-        self.edit().set(site, change(state));
+        self.check_inside([cell])?;
+        let (site, mut editor) = (self.layout.site(cell), self.edit());
+        editor.set(site, change(editor.base(site)));
         Ok(())
+    }
+
+    /// Blocks those of the cells that are on the map.
+    pub(crate) fn block_all(&mut self, cells: &[NavCell]) {
+        let (layout, mut editor) = (self.layout, self.edit());
+        for site in cells.iter().map(|&cell| layout.site(cell)) {
+            editor.set(site, CellState { open: false, ..editor.base(site) });
+        }
+    }
+
+    pub(crate) fn check_inside(
+        &self,
+        cells: impl IntoIterator<Item = NavCell>,
+    ) -> Result<(), GridError> {
+        cells
+            .into_iter()
+            .find(|&cell| !self.contains(cell))
+            .map_or(Ok(()), |cell| Err(GridError::OutsideMap { cell }))
+    }
+
+    #[inline]
+    pub(crate) fn has_fences(&self) -> bool {
+        self.closed_edges > 0
     }
 
     #[inline]
@@ -255,10 +314,12 @@ impl Grid {
     /// The region of a cell, if it is open.
     #[inline]
     pub(crate) fn region(&self, node: Node) -> Option<Region> {
-        self.store.is_open(node).then(|| {
-            let regions = self.regions.get_or_init(|| Regions::new(&self.store, self.lattice()));
-            regions.of(&self.store, self.lattice(), node)
-        })
+        self.store.is_open(node).then(|| self.regions().of(&self.store, self.lattice(), node))
+    }
+
+    #[inline]
+    fn regions(&self) -> &Regions {
+        self.regions.get_or_init(|| Regions::new(&self.store, self.lattice(), &self.portals))
     }
 }
 

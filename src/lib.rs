@@ -23,26 +23,37 @@ pub use crate::grid::Grid;
 pub use crate::grid::body::NavBody;
 pub use crate::grid::cell::NavCell;
 pub use crate::grid::error::GridError;
+pub use crate::grid::fence::NavFence;
+pub use crate::grid::floor::NavFloor;
 pub use crate::grid::lattice::Diagonals;
 pub use crate::grid::layout::CellLayout;
 pub use crate::grid::placement::NavPlane;
+pub use crate::grid::portal::NavPortal;
+pub use crate::grid::profile::NavProfile;
+pub use crate::grid::terrain::NavTerrain;
 pub use crate::map::{NavGrid, NavGridChanged, nav_grid_ready};
-pub use crate::planning::events::{Arrived, PathFailed};
+pub use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
 pub use crate::planning::path::Path;
-pub use crate::planning::request::{NavPlace, PathRequest};
 pub use crate::planning::stats::NavStats;
 pub use crate::plugin::{NavGridPlugin, NavSystems};
 pub use crate::search::error::PathError;
-pub use crate::search::route::Route;
+pub use crate::search::field::DistanceField;
+pub use crate::search::field_request::FieldRequest;
+pub use crate::search::place::NavPlace;
+pub use crate::search::query::NavQuery;
+pub use crate::search::request::PathRequest;
+pub use crate::search::route::{Route, RouteStep};
 pub use crate::settings::NavSettings;
-pub use crate::steering::components::{DesiredVelocity, Steering};
+pub use crate::steering::components::{AtPortal, DesiredVelocity, Steering};
 
 /// What a game needs: `use bevy_navgrid::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Arrived, CellLayout, DesiredVelocity, Diagonals, Grid, GridError, NavBody, NavCell,
-        NavGrid, NavGridChanged, NavGridPlugin, NavPlace, NavPlane, NavSettings, NavStats,
-        NavSystems, Path, PathError, PathFailed, PathRequest, Route, Steering, nav_grid_ready,
+        Arrived, AtPortal, CellLayout, CheckpointReached, DesiredVelocity, Diagonals,
+        DistanceField, FieldFailed, FieldRequest, Grid, GridError, NavBody, NavCell, NavFence,
+        NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavPlace, NavPlane, NavPortal,
+        NavProfile, NavSettings, NavStats, NavSystems, NavTerrain, Path, PathError, PathFailed,
+        PathRequest, Route, Steering, nav_grid_ready,
     };
     #[cfg(feature = "debug")]
     pub use crate::{NavDebug, NavGridDebugPlugin};

@@ -2,6 +2,9 @@
 
 #[cfg(feature = "tilemap")]
 pub(crate) mod claims;
+pub(crate) mod fences;
+pub(crate) mod overlays;
+pub(crate) mod portals;
 
 use std::sync::Arc;
 
@@ -49,7 +52,7 @@ impl NavGridChanged {
         self.changes.moved.is_some()
     }
 
-    /// Whether this cell has come, gone, opened, closed or changed cost. On a new map, all have.
+    /// Whether this cell has come, gone, opened, closed, or changed its cost, terrain or fences. On a new map, all have.
     pub fn touches(&self, cell: impl Into<NavCell>) -> bool {
         self.changes.is_new_map || self.changes.touches(self.layout.site(cell.into()))
     }

@@ -8,16 +8,21 @@ use bevy::prelude::*;
 use crate::grid::Grid;
 use crate::grid::lattice::Diagonals;
 use crate::grid::placement::NavPlane;
+use crate::map::fences::follow_fences;
+use crate::map::overlays::{Overlays, prepare_overlays, write_overlays};
+use crate::map::portals::follow_portals;
 use crate::map::{NavGrid, NavGridChanged, announce_changes};
 use crate::planning::collect::collect_paths;
 use crate::planning::dispatch::start_searches;
-use crate::planning::events::{Arrived, PathFailed};
+use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
+use crate::planning::fields::{FieldOrder, refresh_fields, suspend_field, withdraw_field};
 use crate::planning::indexer::maintain_index;
 use crate::planning::intake::{suspend_order, take_orders, withdraw_order};
 use crate::planning::order::Order;
-use crate::planning::planner::Planner;
-use crate::planning::request::PathRequest;
+use crate::planning::planner::{Planner, take_snapshot};
 use crate::planning::stats::{NavStats, measure, register_diagnostics};
+use crate::search::field_request::FieldRequest;
+use crate::search::request::PathRequest;
 use crate::settings::NavSettings;
 use crate::steering::components::Steering;
 use crate::steering::movement::move_agents;
@@ -127,7 +132,13 @@ impl Plugin for NavGridPlugin {
             .init_resource::<Planner>()
             .init_resource::<NavStats>()
             .add_message::<NavGridChanged>()
+            .init_resource::<Overlays>()
             .add_message::<Arrived>()
+            .add_message::<CheckpointReached>()
+            .add_message::<FieldFailed>()
+            .register_required_components::<FieldRequest, FieldOrder>()
+            .add_observer(suspend_field)
+            .add_observer(withdraw_field)
             .add_message::<PathFailed>()
             .register_required_components::<PathRequest, Order>()
             .add_observer(suspend_order)
@@ -139,8 +150,18 @@ impl Plugin for NavGridPlugin {
             .add_systems(
                 self.schedule,
                 (
-                    announce_changes.in_set(NavSystems::Map),
                     (
+                        prepare_overlays,
+                        follow_fences,
+                        write_overlays,
+                        follow_portals,
+                        announce_changes,
+                    )
+                        .chain()
+                        .in_set(NavSystems::Map),
+                    (
+                        take_snapshot,
+                        refresh_fields,
                         take_orders::<Steering>,
                         collect_paths,
                         start_searches,
@@ -158,7 +179,7 @@ impl Plugin for NavGridPlugin {
             let systems = crate::adapters::tilemap::install(app);
             app.add_systems(
                 self.schedule,
-                systems.in_set(NavSystems::Map).before(announce_changes),
+                systems.in_set(NavSystems::Map).before(prepare_overlays),
             );
         }
     }

@@ -5,6 +5,7 @@
 
 pub(crate) mod components;
 pub(crate) mod movement;
+mod pose;
 mod rejoin;
 pub(crate) mod steer;
 mod walk;

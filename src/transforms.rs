@@ -5,10 +5,13 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 
+use crate::grid::floor::NavFloor;
+
 /// Unlike Bevy's `TransformHelper`, this accepts an ancestor without a `Transform`.
 #[derive(SystemParam)]
 pub(crate) struct WorldTransforms<'w, 's> {
     nodes: Query<'w, 's, (&'static Transform, Option<&'static ChildOf>), Allow<Disabled>>,
+    floors: Query<'w, 's, AnyOf<(&'static NavFloor, &'static ChildOf)>, Allow<Disabled>>,
 }
 
 impl WorldTransforms<'_, '_> {
@@ -22,6 +25,14 @@ impl WorldTransforms<'_, '_> {
         chain
             .take(Self::MAX_DEPTH)
             .fold(Affine3A::IDENTITY, |below, (transform, _)| transform.compute_affine() * below)
+    }
+
+    /// The floor of an entity, or else of its nearest ancestor that has one.
+    pub(crate) fn floor(&self, entity: Entity) -> i32 {
+        let chain = std::iter::successors(self.floors.get(entity).ok(), |(_, parent)| {
+            self.floors.get((*parent)?.parent()).ok()
+        });
+        chain.take(Self::MAX_DEPTH).find_map(|(floor, _)| floor).map_or(0, |floor| floor.0)
     }
 
     /// Where an entity with this transform and parent is.

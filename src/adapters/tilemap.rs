@@ -15,6 +15,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use self::markers::{TileCollider, TileCost};
 use self::mirror::Mirror;
+use crate::grid::terrain::NavTerrain;
 use crate::map::NavGrid;
 use crate::settings::NavSettings;
 
@@ -25,7 +26,15 @@ pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
         .add_observer(
             revisit::<
                 Remove,
-                (TilePos, TilemapId, TileTextureIndex, TileCollider, TileCost, Disabled),
+                (
+                    TilePos,
+                    TilemapId,
+                    TileTextureIndex,
+                    TileCollider,
+                    TileCost,
+                    NavTerrain,
+                    Disabled,
+                ),
             >,
         )
         .add_observer(revisit::<Add, Disabled>)

@@ -14,19 +14,23 @@ impl Graph for Grid {
 
     fn successors(&self, cell: &NavCell) -> impl IntoIterator<Item = (NavCell, f64)> {
         let (site, rule) = (self.layout.site(*cell), StepRule::point(self));
-        rule.moves(site).map(move |step| {
+        let steps = rule.moves(site).map(move |step| {
             let length =
                 if self.lattice().step_length(step) == STRAIGHT { 1.0 } else { DIAGONAL_LENGTH };
             (
                 self.layout.cell(site.step(step)),
                 length * f64::from(rule.cost(site.step(step)).to_f32()),
             )
-        })
+        });
+        // Portals come last among the neighbours.
+        let portals = self.neighbors(*cell).skip(rule.moves(site).count());
+        steps.chain(portals.map(|(cell, cost)| (cell, cost.into())))
     }
 }
 
 impl Grid {
     /// Estimates the cost between two cells, allowing for this grid's layout and its cheapest terrain.
+    /// It knows nothing of portals, so with them it may overestimate.
     pub fn estimate(
         &self,
         heuristic: Heuristic,

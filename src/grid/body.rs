@@ -1,7 +1,7 @@
 //! An agent's size, and the cells that it takes up.
 
 use bevy::ecs::prelude::*;
-use bevy::math::{DVec2, IVec2, Vec2};
+use bevy::math::{DVec2, FloatOrd, IVec2, Vec2};
 use bevy::reflect::Reflect;
 use bevy::reflect::std_traits::ReflectDefault;
 
@@ -11,11 +11,19 @@ use bevy::reflect::std_traits::ReflectDefault;
 /// width is that of its inscribed circle in the world. Up to half of that, a body fits any open
 /// cell. A wider one takes the smallest square block of cells that holds it (on hexes, the fewest
 /// rings), goes only where the whole block is open, and pays for the dearest cell in the block.
-#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Reflect)]
+#[derive(Component, Debug, Clone, Copy, Default, Reflect)]
 #[reflect(Component, Default)]
 pub struct NavBody {
     radius: Option<f32>,
     offset: Vec2,
+}
+
+impl PartialEq for NavBody {
+    fn eq(&self, other: &Self) -> bool {
+        // A body with a NaN must still equal itself, or its request would be replaced every tick.
+        let parts = |body: &Self| (body.radius.map(FloatOrd), body.offset.to_array().map(FloatOrd));
+        parts(self) == parts(other)
+    }
 }
 
 impl NavBody {
@@ -108,6 +116,12 @@ impl Footprint {
             Self::Rings(_) => (y, low.max(low - y), high.min(high - y)),
             _ => (y, low, high),
         })
+    }
+
+    pub(crate) fn covers(self, offset: IVec2) -> bool {
+        let (low, high) = self.span();
+        let third = if matches!(self, Self::Rings(_)) { offset.element_sum() } else { 0 };
+        [offset.x, offset.y, third].iter().all(|along| (low..=high).contains(along))
     }
 
     pub(crate) fn offsets(self) -> impl Iterator<Item = IVec2> {

@@ -2,12 +2,16 @@
 
 use bevy::math::UVec2;
 
+use bevy::platform::collections::HashSet;
+
 use super::Grid;
 use super::cell::NavCell;
 use super::cost::CellCost;
-use super::edit::CellState;
 use super::error::GridError;
 use super::layout::CellLayout;
+use super::page::PageKey;
+use super::state::CellState;
+use super::store::{Store, VOID};
 
 const MAX_AREA: u64 = 4096 * 4096;
 /// Keeps a long, thin map from filling the grid with pages that are nearly empty.
@@ -46,12 +50,35 @@ impl Grid {
                     inside: true,
                     open: cost.is_some(),
                     cost: cost.unwrap_or(CellCost::ONE),
+                    ..CellState::OUTSIDE
                 };
                 editor.set(layout.site(cell), state);
             }
         }
         drop(editor);
         Ok(grid)
+    }
+
+    /// Adds the cells of another grid's floor 0 as a floor of this one, over any that are there.
+    ///
+    /// # Errors
+    ///
+    /// The grid would be past its limit on size.
+    pub fn set_floor(&mut self, floor: i32, cells: &Self) -> Result<(), GridError> {
+        let cells_there = || cells.cells().filter(|cell| cell.floor == 0);
+        let layout = self.layout;
+        let site = |cell: NavCell| layout.site(cell.on_floor(floor));
+        let pages: HashSet<_> = cells_there().map(|cell| PageKey::of(site(cell))).collect();
+        let new_pages = pages.into_iter().filter(|&key| self.store.slot_of(key) == VOID).count();
+        if self.store.page_count() + new_pages > Store::MAX_PAGES {
+            return Err(GridError::Full);
+        }
+        let (faces, mut editor) = (self.lattice().faces(), self.edit());
+        for cell in cells_there() {
+            let state = cells.store.state(cells.node(cell));
+            editor.set(site(cell), CellState { closed: state.closed.and(faces), ..state });
+        }
+        Ok(())
     }
 
     /// Builds a map from lines of text: `#` is a wall, a digit is a cost, and anything else costs 1.

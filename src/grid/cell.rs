@@ -1,5 +1,6 @@
 //! Grid addresses: the game's [`NavCell`], and the [`Site`] that it has on the canonical lattice.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use bevy::math::IVec2;
@@ -68,6 +69,18 @@ impl fmt::Display for NavCell {
 pub(crate) struct Site {
     pub(crate) xy: IVec2,
     pub(crate) floor: i32,
+}
+
+impl Ord for Site {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.floor, self.xy.y, self.xy.x).cmp(&(other.floor, other.xy.y, other.xy.x))
+    }
+}
+
+impl PartialOrd for Site {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Site {

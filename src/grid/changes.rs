@@ -10,40 +10,56 @@ use bevy::platform::collections::HashMap;
 
 use super::Grid;
 use super::cell::Site;
-use super::page::{AREA, Bits, Page, PageKey, SIDE, Spot, ones};
+use super::page::{Bits, Page, PageKey, SIDE, Spot, ones};
+use super::rule::StepRule;
 use super::store::{Store, VOID};
+use super::terrain::NavTerrain;
 
 /// The cells of one page that differ.
 #[derive(Debug, Clone)]
 pub(crate) struct PageChanges {
     pub(crate) any: Bits,
-    /// Were open, and are now blocked or dearer.
+    /// Have joined or left the map.
+    pub(crate) extent: Bits,
+    /// For the default agent: were open, and are now blocked, dearer or fenced in.
     pub(crate) worse: Bits,
-    /// Are open, and were blocked or dearer.
+    /// For the default agent: are open, and were blocked, dearer or fenced in.
     pub(crate) better: Bits,
 }
 
 impl PageChanges {
     fn between(old: &Page, new: &Page) -> Self {
-        let mut changes = Self { any: Bits::EMPTY, worse: Bits::EMPTY, better: Bits::EMPTY };
-        for y in 0..SIDE {
-            let (was_open, is_open) = (old.open.0[y], new.open.0[y]);
-            changes.any.0[y] = (was_open ^ is_open) | (old.inside.0[y] ^ new.inside.0[y]);
-            changes.worse.0[y] = was_open & !is_open;
-            changes.better.0[y] = is_open & !was_open;
-        }
+        let rows = |row: &dyn Fn(usize) -> u64| Bits(std::array::from_fn(row));
+        let extent = rows(&|y| old.inside.0[y] ^ new.inside.0[y]);
+        let mut changes = Self {
+            any: rows(&|y| (old.open.0[y] ^ new.open.0[y]) | extent.0[y]),
+            worse: rows(&|y| old.open.0[y] & !new.open.0[y]),
+            better: rows(&|y| new.open.0[y] & !old.open.0[y]),
+            extent,
+        };
         if !Arc::ptr_eq(&old.costs, &new.costs) {
-            for index in (0..AREA).filter(|&index| old.costs[index] != new.costs[index]) {
-                let spot = Spot::from_index(index);
-                changes.any.set(spot, true);
-                if old.open.get(spot) && new.open.get(spot) {
-                    let dearer = new.costs[index] > old.costs[index];
-                    changes.worse.set(spot, dearer);
-                    changes.better.set(spot, !dearer);
-                }
+            let differs = |spot: &Spot| old.costs[spot.index()] != new.costs[spot.index()];
+            Spot::all().filter(differs).for_each(|spot| changes.compare(old, new, spot));
+        }
+        if old.fences.as_ref().map(Arc::as_ptr) != new.fences.as_ref().map(Arc::as_ptr) {
+            let differs = |&spot: &Spot| old.closed(spot) != new.closed(spot);
+            Spot::all().filter(differs).for_each(|spot| changes.compare(old, new, spot));
+        }
+        if old.terrain.as_ref().map(Arc::as_ptr) != new.terrain.as_ref().map(Arc::as_ptr) {
+            for tag in (0..NavTerrain::TAGS).map(|tag| NavTerrain::from_bits(1 << tag)) {
+                (0..SIDE).for_each(|y| {
+                    changes.any.0[y] |= old.tagged_row(tag, y) ^ new.tagged_row(tag, y)
+                });
             }
         }
         changes
+    }
+
+    fn compare(&mut self, old: &Page, new: &Page, spot: Spot) {
+        let (old, new) = (old.state(spot), new.state(spot));
+        self.any.set(spot, true);
+        self.worse.set(spot, old.is_better_than(new));
+        self.better.set(spot, new.is_better_than(old));
     }
 }
 
@@ -73,7 +89,7 @@ pub(crate) struct Patch {
 }
 
 impl Patch {
-    fn around(key: PageKey, bits: &Bits) -> Option<Self> {
+    pub(crate) fn around(key: PageKey, bits: &Bits) -> Option<Self> {
         let rows = (0..SIDE).filter(|&y| bits.0[y] != 0);
         let columns = bits.0.iter().fold(0, |all, row| all | row);
         let (left, right) = (ones(columns).next()?, ones(columns).last()?);
@@ -98,6 +114,10 @@ pub(crate) struct Changes {
     pub(crate) worse: Vec<Patch>,
     /// Bounds on the cells that got better, one for each page.
     pub(crate) better: Vec<Patch>,
+    /// Bounds on the cells that changed in any way, one for each page.
+    pub(crate) any: Vec<Patch>,
+    pub(crate) portal_added: bool,
+    pub(crate) portal_removed: bool,
 }
 
 impl Changes {
@@ -110,7 +130,11 @@ impl Changes {
         if rules(old) != rules(new) {
             return Self { is_new_map: true, ..Self::default() };
         }
-        let mut changes = Self::default();
+        let mut changes = Self {
+            portal_added: new.portals.has_any_not_in(&old.portals),
+            portal_removed: old.portals.has_any_not_in(&new.portals),
+            ..Self::default()
+        };
         if old.placement.to_world != new.placement.to_world {
             changes.moved = Some(new.placement.to_world * old.placement.to_lattice);
         }
@@ -120,6 +144,7 @@ impl Changes {
             {
                 changes.worse.extend(Patch::around(key, &page.worse));
                 changes.better.extend(Patch::around(key, &page.better));
+                changes.any.extend(Patch::around(key, &page.any));
                 changes.pages.insert(key, page);
             }
         }
@@ -127,20 +152,48 @@ impl Changes {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        !self.is_new_map && self.moved.is_none() && self.pages.is_empty()
+        !self.is_new_map
+            && self.moved.is_none()
+            && self.pages.is_empty()
+            && !self.portal_added
+            && !self.portal_removed
     }
 
     /// Whether any way has opened or become cheaper.
     pub(crate) fn opens(&self) -> bool {
-        !self.better.is_empty()
+        !self.better.is_empty() || self.portal_added
     }
 
     pub(crate) fn touches(&self, site: Site) -> bool {
         self.pages.get(&PageKey::of(site)).is_some_and(|page| page.any.get(Spot::of(site.xy)))
     }
 
-    /// The cells of one row of a page that got worse.
+    /// The same changes as one body sees them.
+    pub(crate) fn seen_by(&self, rule: &StepRule) -> SeenChanges<'_> {
+        // What is better for the default agent may be worse for one with a profile.
+        let is_default = rule.profile.is_none();
+        let (worse, better) =
+            if is_default { (&self.worse, &self.better) } else { (&self.any, &self.any) };
+        SeenChanges { all: self, worse, better, is_default }
+    }
+}
+
+/// The changes that may be for the worse, and for the better, for one body.
+pub(crate) struct SeenChanges<'a> {
+    pub(crate) all: &'a Changes,
+    pub(crate) worse: &'a [Patch],
+    pub(crate) better: &'a [Patch],
+    is_default: bool,
+}
+
+impl SeenChanges<'_> {
+    /// The cells of one row of a page that may have got worse.
     pub(crate) fn worse_row(&self, key: PageKey, y: usize) -> u64 {
-        self.pages.get(&key).map_or(0, |page| page.worse.0[y])
+        let Some(page) = self.all.pages.get(&key) else { return 0 };
+        if self.is_default { page.worse.0[y] } else { page.any.0[y] }
+    }
+
+    pub(crate) fn opens(&self) -> bool {
+        !self.better.is_empty() || self.all.portal_added
     }
 }

@@ -18,6 +18,16 @@ pub(crate) fn price_to_f32(price: Price) -> f32 {
     (price as f64 / UNIT_PRICE) as f32
 }
 
+/// A cost that is not negative, as a price to three decimals.
+pub(crate) fn price_of(cost: f32) -> Price {
+    (f64::from(cost) * 1000.0).round() as u64 * STRAIGHT
+}
+
+/// The least price that is over a budget. A route's own cost, rounded to `f32`, is within it.
+pub(crate) fn price_over(budget: f32) -> Price {
+    ((f64::from(budget) * UNIT_PRICE * (1.0 + f64::from(f32::EPSILON))) as Price).saturating_add(1)
+}
+
 /// The cost of entering a cell, in thousandths.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct CellCost(u32);
@@ -69,5 +79,21 @@ impl CostRange {
 
     pub(crate) fn is_uniform(self) -> bool {
         self.cheapest >= self.dearest
+    }
+}
+
+/// A cost, and the height of the layer that states it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct LayeredCost {
+    pub(crate) height: f32,
+    pub(crate) cost: CellCost,
+}
+
+impl LayeredCost {
+    /// The cost of the highest layer, and on a tie the dearest.
+    pub(crate) fn top(stated: impl Iterator<Item = Self>) -> Option<CellCost> {
+        stated
+            .max_by(|a, b| a.height.total_cmp(&b.height).then(a.cost.cmp(&b.cost)))
+            .map(|top| top.cost)
     }
 }

@@ -84,6 +84,21 @@ impl Directions {
     }
 
     #[inline]
+    pub(crate) const fn without(self, direction: Direction) -> Self {
+        self.except(Self::NONE.with(direction))
+    }
+
+    #[inline]
+    pub(crate) const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub(crate) const fn except(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline]
     pub(crate) fn only(self, mut keep: impl FnMut(Direction) -> bool) -> Self {
         self.filter(|&direction| keep(direction)).fold(Self::NONE, Self::with)
     }

@@ -43,6 +43,22 @@ pub enum GridError {
         /// The cell given.
         cell: NavCell,
     },
+    /// A fence's two cells do not share an edge.
+    #[error("cells {a} and {b} do not share an edge")]
+    #[non_exhaustive]
+    NotNeighbors {
+        /// One cell.
+        a: NavCell,
+        /// The other.
+        b: NavCell,
+    },
+    /// A portal's cost is not between 0 and 10,000.
+    #[error("the portal cost {cost} is not between 0 and 10000")]
+    #[non_exhaustive]
+    InvalidPortalCost {
+        /// The cost given.
+        cost: f32,
+    },
     /// The rows of a drawing differ in length.
     #[error("row {row} of the drawing has {found} cells, but the first has {expected}")]
     #[non_exhaustive]

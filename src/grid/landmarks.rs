@@ -13,8 +13,9 @@ use super::Grid;
 use super::cell::Site;
 use super::changes::compare_pages;
 use super::cost::{CellCost, Price, STRAIGHT};
-use super::edit::CellState;
 use super::page::{SIDE, Spot};
+use super::portal::Portals;
+use super::state::CellState;
 use super::store::{Node, Store};
 
 /// The most columns. A cell's row is then one cache line.
@@ -22,17 +23,12 @@ const MAX_COLUMNS: usize = 16;
 /// Distances stop here, so that no difference overflows.
 pub(crate) const FARTHEST: i32 = 1 << 30;
 
-/// Twice the price of a step in the graph that landmarks measure, which is the same both ways.
-#[inline]
-pub(crate) fn symmetric_price(a: CellCost, b: CellCost, length: u64) -> Price {
-    2 * a.min(b).times(length) + a.times(STRAIGHT).abs_diff(b.times(STRAIGHT))
-}
-
 /// A table with a row for each open cell, and a column for each landmark of the cell's region.
 #[derive(Debug, Clone)]
 pub(crate) struct Landmarks {
     /// The cells as they were measured.
-    pub(crate) basis: Store,
+    basis: Store,
+    portals: Arc<Portals>,
     /// For each row of each page, the table row of its cell at x = 0. Only the cells from its first
     /// open one to its last have rows, so this may wrap below zero.
     first_rows: Vec<u32>,
@@ -65,9 +61,11 @@ impl Landmarks {
         // Room to align the first row, and to read a whole line at the last.
         let entries = vec![0; rows as usize * columns + 2 * MAX_COLUMNS];
         let padding = entries.as_ptr().align_offset(4 * MAX_COLUMNS) % MAX_COLUMNS;
-        let has_potential = !grid.cost_range.is_uniform();
+        // A portal may cost less than the potential that it climbs.
+        let has_potential = !grid.cost_range.is_uniform() && grid.portals.is_empty();
         Some(Self {
             basis: grid.store.clone(),
+            portals: grid.portals.clone(),
             first_rows,
             entries,
             padding,
@@ -76,6 +74,13 @@ impl Landmarks {
             unit: 1,
             slack: 0,
         })
+    }
+
+    /// Twice the price of a step in the graph that landmarks measure, which is the same both ways.
+    #[inline]
+    pub(crate) fn symmetric_price(&self, a: CellCost, b: CellCost, length: u64) -> Price {
+        2 * a.min(b).times(length)
+            + u64::from(self.has_potential) * a.times(STRAIGHT).abs_diff(b.times(STRAIGHT))
     }
 
     pub(crate) fn landmark_count(&self) -> usize {
@@ -108,50 +113,58 @@ impl Landmarks {
         self.padding + row as usize * self.columns
     }
 
-    /// The bounds on the way to an open cell.
-    pub(crate) fn towards(&self, goal: Node) -> Bound<'_> {
-        let mut row = [0; MAX_COLUMNS];
-        row[..self.columns].copy_from_slice(&self.entries[self.row_start(goal)..][..self.columns]);
-        Bound { table: self, goal: row }
+    fn row(&self, node: Node) -> [i32; MAX_COLUMNS] {
+        let row = &self.entries[self.row_start(node)..];
+        std::array::from_fn(|column| row[column])
+    }
+
+    /// The bounds on the way to the nearest of some open cells of one region. There must be one.
+    pub(crate) fn towards(&self, goals: impl Iterator<Item = Node>) -> Bound {
+        let (mut low, mut high) = ([FARTHEST; MAX_COLUMNS], [0; MAX_COLUMNS]);
+        for row in goals.map(|goal| self.row(goal)) {
+            low = std::array::from_fn(|column| low[column].min(row[column]));
+            high = std::array::from_fn(|column| high[column].max(row[column]));
+        }
+        Bound { low, high }
+    }
+
+    /// A lower bound on the price from a cell to the goals of `bound`.
+    #[inline(always)]
+    pub(crate) fn estimate(&self, bound: &Bound, node: Node) -> Price {
+        let row = &self.entries[self.row_start(node)..][..MAX_COLUMNS];
+        // Floats, because every x86-64 can take their maxima four at a time.
+        let gaps = |at: usize| {
+            let [own, low, high] =
+                [row, &bound.low, &bound.high].map(|row| IVec4::from_slice(&row[at..]));
+            (low - own).as_vec4().max((own - high).as_vec4())
+        };
+        let widest: Vec4 = match self.columns {
+            MAX_COLUMNS => gaps(0).max(gaps(4)).max(gaps(8).max(gaps(12))),
+            8 => gaps(0).max(gaps(4)),
+            _ => gaps(0),
+        };
+        let widest = (widest.max_element() as i64).max(0);
+        let potential = if self.has_potential { bound.low[0] - row[0] } else { 0 };
+        // Past 2²⁴ a float may have rounded up.
+        let units = widest - (widest >> 24) + i64::from(potential - self.slack);
+        units.max(0) as u64 * self.unit / 2
     }
 
     /// How a cell that is now at `node` and in `state` compares with what was measured.
     fn drift(&self, site: Site, node: Node, state: CellState) -> Drift {
         let measured = self.basis.node(site);
-        let (was_open, cost) = (self.basis.is_open(measured), self.basis.cost(measured));
+        let before = self.basis.state(measured);
         Drift {
-            better: (state.open && (!was_open || state.cost < cost || node != measured)).into(),
-            worse: (was_open && (!state.open || state.cost > cost)).into(),
+            better: (state.is_better_than(before) || (state.open && node != measured)).into(),
+            worse: before.is_better_than(state).into(),
         }
     }
 }
 
-/// Lower bounds on the price from any cell to one goal in its region.
-pub(crate) struct Bound<'a> {
-    table: &'a Landmarks,
-    goal: [i32; MAX_COLUMNS],
-}
-
-impl Bound<'_> {
-    #[inline(always)]
-    pub(crate) fn from(&self, node: Node) -> Price {
-        let table = self.table;
-        let row = &table.entries[table.row_start(node)..][..MAX_COLUMNS];
-        // Floats, because every x86-64 can take their absolute values and maxima four at a time.
-        let gaps = |at: usize| {
-            (IVec4::from_slice(&row[at..]) - IVec4::from_slice(&self.goal[at..])).as_vec4().abs()
-        };
-        let widest: Vec4 = match table.columns {
-            MAX_COLUMNS => gaps(0).max(gaps(4)).max(gaps(8).max(gaps(12))),
-            8 => gaps(0).max(gaps(4)),
-            _ => gaps(0),
-        };
-        let widest = widest.max_element() as i64;
-        let potential = if table.has_potential { self.goal[0] - row[0] } else { 0 };
-        // Past 2²⁴ a float may have rounded up.
-        let units = widest - (widest >> 24) + i64::from(potential - table.slack);
-        units.max(0) as u64 * table.unit / 2
-    }
+/// The range of each column over a search's goals.
+pub(crate) struct Bound {
+    low: [i32; MAX_COLUMNS],
+    high: [i32; MAX_COLUMNS],
 }
 
 /// Counts the cells that differ from what was measured.
@@ -174,13 +187,14 @@ impl Index {
     /// `table` was measured on an earlier snapshot of `grid`, under the same step rule.
     pub(crate) fn new(table: Arc<Landmarks>, grid: &Grid) -> Self {
         let mut index = Self { table: table.clone(), drift: Drift::default() };
+        index.drift.better += isize::from(grid.portals.has_any_not_in(&table.portals));
         for (key, changes) in compare_pages(&table.basis, &grid.store) {
             // A page that has been loaded into another slot has lost its rows.
             let has_moved = table.basis.slot_of(key) != grid.store.slot_of(key);
             let differs = |&spot: &Spot| has_moved || changes.any.get(spot);
             for site in Spot::all().filter(differs).map(|spot| key.site(spot)) {
                 let node = grid.store.node(site);
-                index.count(1, table.drift(site, node, grid.state(node)));
+                index.count(1, table.drift(site, node, grid.store.state(node)));
             }
         }
         index

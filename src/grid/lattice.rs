@@ -1,6 +1,6 @@
 //! Which cells are neighbours, and how far apart cells are.
 
-use bevy::math::{DVec2, IVec2};
+use bevy::math::{DVec2, IRect, IVec2};
 use bevy::reflect::Reflect;
 
 use super::cost::{DIAGONAL, STRAIGHT};
@@ -82,6 +82,18 @@ impl Lattice {
             Self::Square(Diagonals::Never) => (x + y) * STRAIGHT,
             Self::Square(_) => x.max(y) * STRAIGHT + x.min(y) * (DIAGONAL - STRAIGHT),
             Self::Hex => (x + y + u64::from((offset.x + offset.y).unsigned_abs())) / 2 * STRAIGHT,
+        }
+    }
+
+    /// A lower bound on the length of a walk to any site of a box.
+    #[inline]
+    pub(crate) fn walk_length_to_box(self, from: IVec2, area: IRect) -> u64 {
+        let gap = from - from.clamp(area.min, area.max);
+        if self == Self::Hex && area.min != area.max {
+            // The nearest hex of a box is not the clamped one.
+            u64::from(gap.abs().max_element().unsigned_abs()) * STRAIGHT
+        } else {
+            self.walk_length(gap)
         }
     }
 

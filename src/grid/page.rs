@@ -3,10 +3,13 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use bevy::math::IVec2;
+use bevy::platform::collections::HashMap;
 
 use super::cell::Site;
 use super::cost::{CellCost, CostRange};
 use super::direction::{Direction, Directions};
+use super::state::{CellState, Overlay};
+use super::terrain::NavTerrain;
 
 /// Cells along a page's side: one row is one machine word.
 pub(crate) const SIDE: usize = 64;
@@ -34,7 +37,7 @@ impl PageKey {
 }
 
 /// A cell's place within its page.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Spot(u32);
 
 impl Spot {
@@ -146,6 +149,16 @@ pub(crate) struct Islands {
     /// Meaningful for open cells only.
     pub(crate) labels: [u16; AREA],
     pub(crate) count: usize,
+    /// Whether some step within the page cannot be taken back.
+    pub(crate) has_one_way_step: bool,
+}
+
+/// The closed edges of a page.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Fences {
+    pub(crate) exits: [Directions; AREA],
+    /// The cells that have any.
+    pub(crate) cells: Bits,
 }
 
 /// Pages without costs share these.
@@ -159,8 +172,15 @@ pub(crate) struct Page {
     pub(crate) open: Bits,
     /// Shared separately, so that building a wall does not copy it.
     pub(crate) costs: Arc<[CellCost; AREA]>,
-    /// Of the open cells.
-    pub(crate) cost_range: CostRange,
+    /// Of the open cells, and of all.
+    pub(crate) cost_ranges: [CostRange; 2],
+    /// The cells that have each tag.
+    pub(crate) terrain: Option<Arc<[Bits; NavTerrain::TAGS]>>,
+    pub(crate) fences: Option<Arc<Fences>>,
+    /// The cells that have an overlay, as they are beneath it.
+    pub(crate) covered: Option<Arc<HashMap<Spot, (CellState, Overlay)>>>,
+    /// The cells that a portal leaves.
+    pub(crate) entrances: Bits,
     /// The steps that a one-cell body can take from each cell.
     pub(crate) moves: [Directions; AREA],
     /// The open cells with a step into one of another cost.
@@ -178,7 +198,11 @@ impl Page {
             inside: Bits::EMPTY,
             open: Bits::EMPTY,
             costs: DEFAULT_COSTS.clone(),
-            cost_range: CostRange::EMPTY,
+            cost_ranges: [CostRange::EMPTY; 2],
+            terrain: None,
+            fences: None,
+            covered: None,
+            entrances: Bits::EMPTY,
             moves: [Directions::NONE; AREA],
             uneven: Bits::EMPTY,
             lanes: [[Lane { stops: u64::MAX, jump_points: 0 }; SIDE]; 4],
@@ -190,14 +214,80 @@ impl Page {
         !Arc::ptr_eq(&self.costs, &DEFAULT_COSTS)
     }
 
-    pub(crate) fn measure_costs(&self) -> CostRange {
-        if self.has_costs() {
-            let costs = self.open.spots().map(|spot| CostRange::of(self.costs[spot.index()]));
-            costs.fold(CostRange::EMPTY, CostRange::union)
-        } else if self.open.is_empty() {
-            CostRange::EMPTY
-        } else {
-            CostRange::of(CellCost::ONE)
+    pub(super) fn measure_costs(&self) -> [CostRange; 2] {
+        [&self.open, &self.inside].map(|cells| {
+            if self.has_costs() {
+                let costs = cells.spots().map(|spot| CostRange::of(self.costs[spot.index()]));
+                costs.fold(CostRange::EMPTY, CostRange::union)
+            } else if cells.is_empty() {
+                CostRange::EMPTY
+            } else {
+                CostRange::of(CellCost::ONE)
+            }
+        })
+    }
+
+    /// The cells of a row that have any of these tags.
+    #[inline]
+    pub(crate) fn tagged_row(&self, terrain: NavTerrain, y: usize) -> u64 {
+        let Some(tags) = &self.terrain else { return 0 };
+        ones(terrain.bits().into()).fold(0, |row, tag| row | tags[tag].0[y])
+    }
+
+    #[inline]
+    pub(crate) fn closed(&self, spot: Spot) -> Directions {
+        self.fences.as_ref().map_or(Directions::NONE, |fences| fences.exits[spot.index()])
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, spot: Spot) -> CellState {
+        let tags = self.terrain.iter().flat_map(|tags| tags.iter().rev());
+        CellState {
+            inside: self.inside.get(spot),
+            open: self.open.get(spot),
+            cost: self.costs[spot.index()],
+            terrain: NavTerrain::from_bits(
+                tags.fold(0, |bits, tag| bits << 1 | u16::from(tag.get(spot))),
+            ),
+            closed: self.closed(spot),
         }
     }
+
+    /// Copies only the shared parts that differ from `old`.
+    pub(super) fn set_state(&mut self, spot: Spot, old: CellState, new: CellState) {
+        self.inside.set(spot, new.inside);
+        self.open.set(spot, new.open);
+        if old.cost != new.cost {
+            Arc::make_mut(&mut self.costs)[spot.index()] = new.cost;
+        }
+        for tag in ones((old.terrain.bits() ^ new.terrain.bits()).into()) {
+            let tags =
+                self.terrain.get_or_insert_with(|| Arc::new([Bits::EMPTY; NavTerrain::TAGS]));
+            Arc::make_mut(tags)[tag].set(spot, new.terrain.bits() >> tag & 1 != 0);
+        }
+        if old.closed != new.closed {
+            let none = || Arc::new(Fences { exits: [Directions::NONE; AREA], cells: Bits::EMPTY });
+            let fences = Arc::make_mut(self.fences.get_or_insert_with(none));
+            fences.exits[spot.index()] = new.closed;
+            fences.cells.set(spot, new.closed != Directions::NONE);
+            self.fences.take_if(|fences| fences.cells.is_empty());
+        }
+    }
+}
+
+/// Splits `length` cells eastwards from `first` by page: the page, its row, and the cells' bits.
+#[inline]
+pub(crate) fn row_spans(
+    mut first: Site,
+    mut length: i32,
+) -> impl Iterator<Item = (PageKey, usize, u64)> {
+    std::iter::from_fn(move || {
+        (length > 0).then(|| {
+            let (key, spot) = (PageKey::of(first), Spot::of(first.xy));
+            let count = length.min((SIDE - spot.x()) as i32);
+            first.xy.x += count;
+            length -= count;
+            (key, spot.y(), u64::MAX >> (SIDE as i32 - count) << spot.x())
+        })
+    })
 }

@@ -1,8 +1,9 @@
 //! Where the lattice lies in the world.
 
-use bevy::math::{DAffine2, DVec2, IVec2, Vec2, Vec3, Vec3Swizzles};
+use bevy::math::{DAffine2, DVec2, FloatOrd, IVec2, Vec2, Vec3, Vec3Swizzles};
 use bevy::reflect::Reflect;
 
+use super::direction::Direction;
 use super::error::GridError;
 
 /// The world plane on which the grid lies.
@@ -101,6 +102,13 @@ impl Placement {
     #[inline]
     pub(crate) fn lattice(&self, position: DVec2) -> DVec2 {
         self.to_lattice.transform_point2(position)
+    }
+
+    /// The ends of the edge between a cell and a neighbour, about the cell's centre and anticlockwise.
+    pub(crate) fn edge(&self, face: Direction) -> [DVec2; 2] {
+        let middle = self.to_world.matrix2 * face.offset().as_dvec2();
+        let miss = |&(a, b): &(DVec2, DVec2)| FloatOrd((a + b).distance_squared(middle) as f32);
+        edges(&self.corners).min_by_key(miss).unwrap_or_default().into()
     }
 
     /// How far, along each lattice axis, the centre of a cell can be from a circle that touches it.

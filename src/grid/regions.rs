@@ -12,6 +12,7 @@ use bevy::math::IVec2;
 use super::direction::{Direction, Directions};
 use super::lattice::Lattice;
 use super::page::{AREA, Islands, Page, SIDE, Spot};
+use super::portal::Portals;
 use super::store::{Node, Store};
 
 /// Names a set of connected cells.
@@ -24,24 +25,39 @@ pub(crate) struct Regions {
     /// Where each slot's islands start in `regions`.
     first_island: Vec<u32>,
     regions: Vec<u32>,
+    /// Whether every step can be taken back. If not, one region may hold cells that cannot reach others.
+    pub(super) is_two_way: bool,
 }
 
 impl Regions {
-    pub(super) fn new(store: &Store, lattice: Lattice) -> Self {
+    pub(super) fn new(store: &Store, lattice: Lattice, portals: &Portals) -> Self {
         let _span = info_span!("label_regions").entered();
         let mut sets = DisjointSets::default();
-        let first_island: Vec<u32> =
-            store.slots().iter().map(|slot| sets.add(islands(&slot.page, lattice).count)).collect();
+        let all_islands = || store.slots().iter().map(|slot| islands(&slot.page, lattice));
+        let first_island: Vec<u32> = all_islands().map(|islands| sets.add(islands.count)).collect();
+        let mut is_two_way = all_islands().all(|islands| !islands.has_one_way_step);
         let island = |node: Node| first_island[node.slot()] + label(store, lattice, node);
+        let has_fences = store.slots().iter().any(|slot| slot.page.fences.is_some());
         for (number, slot) in store.loaded() {
             for (spot, outwards) in seam_crossings() {
-                let node = Node::new(number, spot);
-                for direction in slot.page.moves[spot.index()].and(outwards).and(lattice.links()) {
-                    sets.join(island(node), island(store.step(node, direction)));
+                let (node, moves) = (Node::new(number, spot), slot.page.moves[spot.index()]);
+                let either_way = if has_fences { store.moves_either_way(node) } else { moves };
+                for direction in either_way.and(outwards).and(lattice.links()) {
+                    let next = store.step(node, direction);
+                    is_two_way &= !has_fences
+                        || (moves.has(direction) && store.moves(next).has(direction.opposite()));
+                    sets.join(island(node), island(next));
                 }
             }
         }
-        Self { first_island, regions: sets.into_labels().0 }
+        for link in portals.links() {
+            let [from, to] = [link.from, link.to].map(|site| store.node(site));
+            if store.is_open(from) && store.is_open(to) {
+                is_two_way &= portals.leaving(link.to).any(|back| back.to == link.from);
+                sets.join(island(from), island(to));
+            }
+        }
+        Self { first_island, regions: sets.into_labels().0, is_two_way }
     }
 
     /// The region of an open cell.
@@ -80,12 +96,15 @@ fn islands(page: &Page, lattice: Lattice) -> &Islands {
 fn find_islands(page: &Page, lattice: Lattice) -> Islands {
     let backwards = lattice.links().only(|step| (step.offset().y, step.offset().x) < (0, 0));
     let mut sets = DisjointSets::default();
-    let mut labels = [0; AREA];
+    let (mut labels, mut has_one_way_step) = ([0; AREA], false);
     for spot in page.open.spots() {
         let mut own = None;
-        for step in page.moves[spot.index()].and(backwards) {
+        let moves = page.moves[spot.index()];
+        for step in if page.fences.is_some() { backwards } else { moves.and(backwards) } {
             let earlier = spot.xy() + step.offset();
-            if earlier >> 6 == IVec2::ZERO {
+            let is_way_back = page.moves[Spot::of(earlier).index()].has(step.opposite());
+            if earlier >> 6 == IVec2::ZERO && (moves.has(step) || is_way_back) {
+                has_one_way_step |= moves.has(step) != is_way_back;
                 let theirs = u32::from(labels[Spot::of(earlier).index()]);
                 sets.join(*own.get_or_insert(theirs), theirs);
             }
@@ -98,7 +117,7 @@ fn find_islands(page: &Page, lattice: Lattice) -> Islands {
             *label = merged[usize::from(*label)] as u16;
         }
     }
-    Islands { labels, count }
+    Islands { labels, count, has_one_way_step }
 }
 
 /// Keeps a page's islands after `spot` has opened or closed, if its neighbours show that nothing

@@ -9,6 +9,7 @@ use super::cell::Site;
 use super::cost::CellCost;
 use super::direction::{Direction, Directions};
 use super::page::{AREA, Page, PageKey, Spot};
+use super::state::CellState;
 
 /// A dense number for a cell of a loaded page, which indexes the arrays of a search.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -171,6 +172,23 @@ impl Store {
     #[inline]
     pub(crate) fn moves(&self, node: Node) -> Directions {
         self.page(node).moves[node.spot().index()]
+    }
+
+    #[inline]
+    pub(crate) fn closed(&self, node: Node) -> Directions {
+        self.page(node).closed(node.spot())
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, node: Node) -> CellState {
+        self.page(node).state(node.spot())
+    }
+
+    /// The steps from a cell, and those into it taken backwards.
+    pub(crate) fn moves_either_way(&self, node: Node) -> Directions {
+        let into =
+            Directions::ALL.only(|step| self.moves(self.step(node, step)).has(step.opposite()));
+        self.moves(node).or(into)
     }
 
     pub(super) fn page_mut(&mut self, slot: usize) -> &mut Page {

@@ -3,9 +3,9 @@
 use bevy::math::{DVec2, IVec2};
 
 use super::cell::Site;
-use super::page::{PageKey, SIDE, Spot, ones};
+use super::page::{PageKey, SIDE, Spot, ones, row_spans};
 use super::placement::{Placement, edges};
-use super::rule::row_spans;
+use super::store::Store;
 
 /// A long line is tested in pieces of this many cells, so that an early wall ends the work.
 const PIECE: f64 = 16.0;
@@ -38,24 +38,57 @@ impl Sweep<'_> {
         to: DVec2,
         solid_row: impl Fn(PageKey, usize) -> u64,
     ) -> Option<Contact> {
+        self.first_touch(from, to, solid_row, |site| {
+            let start = from - self.placement.centre(site.xy);
+            self.touch(&self.placement.corners, start, self.gap(start)?, to - from)
+        })
+    }
+
+    /// The first contact with a closed edge. An edge stops only a body that sets out on its closed side.
+    pub(crate) fn first_fence(&self, from: DVec2, to: DVec2, store: &Store) -> Option<Contact> {
+        let fenced_row = |key, y| fenced_row(store, key, y);
+        self.first_touch(from, to, fenced_row, |site| {
+            let start = from - self.placement.centre(site.xy);
+            let contacts = self.fences_facing(store, site, start).filter_map(|ends| {
+                self.touch(
+                    &ends,
+                    start,
+                    start - nearest_on_line(ends[0], ends[1], start),
+                    to - from,
+                )
+            });
+            contacts.min_by(|a, b| a.share.total_cmp(&b.share))
+        })
+    }
+
+    /// The closed edges of a cell that have a point, given from the cell's centre, on their inner side.
+    fn fences_facing(
+        &self,
+        store: &Store,
+        site: Site,
+        point: DVec2,
+    ) -> impl Iterator<Item = [DVec2; 2]> {
+        let edges = store.closed(store.node(site)).map(|face| self.placement.edge(face));
+        edges.filter(move |&[a, b]| (b - a).perp_dot(point - a) > 0.0)
+    }
+
+    fn first_touch(
+        &self,
+        from: DVec2,
+        to: DVec2,
+        rows: impl Fn(PageKey, usize) -> u64,
+        touch: impl Fn(Site) -> Option<Contact>,
+    ) -> Option<Contact> {
         let (start, end) = (self.placement.lattice(from), self.placement.lattice(to));
         let pieces = ((end - start).abs().max_element() / PIECE).ceil().max(1.0);
         let mut first: Option<Contact> = None;
         for piece in 0..pieces as u32 {
             let [near, far] = [piece, piece + 1].map(|cut| f64::from(cut) / pieces);
-            self.for_cells_near(
-                start.lerp(end, near),
-                start.lerp(end, far),
-                &solid_row,
-                |centre| {
-                    let contact = self.touch(from - centre, to - from);
-                    if contact.is_some_and(|contact| {
-                        first.is_none_or(|first| contact.share < first.share)
-                    }) {
-                        first = contact;
-                    }
-                },
-            );
+            self.for_cells_near(start.lerp(end, near), start.lerp(end, far), &rows, |site| {
+                let is_first =
+                    |contact: &Contact| first.is_none_or(|first| contact.share < first.share);
+                first = touch(site).filter(is_first).or(first);
+            });
             if first.is_some_and(|first| first.share <= far) {
                 break;
             }
@@ -73,8 +106,8 @@ impl Sweep<'_> {
         // Deepest first, or the corner between two cells of a flat wall would push sideways.
         for _ in 0..4 {
             let mut push = DVec2::ZERO;
-            self.for_cells_near(point, point, &solid_row, |centre| {
-                if let Some(away) = self.gap(position - centre) {
+            self.for_cells_near(point, point, &solid_row, |site| {
+                if let Some(away) = self.gap(position - self.placement.centre(site.xy)) {
                     let needed = away.normalize_or_zero() * (self.radius - away.length()).max(0.0);
                     if needed.length_squared() > push.length_squared() {
                         push = needed;
@@ -89,13 +122,13 @@ impl Sweep<'_> {
         position
     }
 
-    /// Visits the centre of every solid cell that the body could touch between two lattice points.
+    /// Visits every solid cell that the body could touch between two lattice points.
     fn for_cells_near(
         &self,
         start: DVec2,
         end: DVec2,
         solid_row: &impl Fn(PageKey, usize) -> u64,
-        mut visit: impl FnMut(DVec2),
+        mut visit: impl FnMut(Site),
     ) {
         let reach = self.placement.reach(self.radius);
         let (low, high) = if start.y <= end.y { (start, end) } else { (end, start) };
@@ -109,7 +142,7 @@ impl Sweep<'_> {
             let first = Site { xy: IVec2::new(left, y), floor: self.floor };
             for (key, row, span) in row_spans(first, right - left + 1) {
                 for x in ones(solid_row(key, row) & span) {
-                    visit(self.placement.centre(key.site(Spot::from_index(row * SIDE + x)).xy));
+                    visit(key.site(Spot::from_index(row * SIDE + x)));
                 }
             }
         }
@@ -123,10 +156,9 @@ impl Sweep<'_> {
             .min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
     }
 
-    /// Where a body that moves by `line` from `start` touches the cell about the origin.
-    fn touch(&self, start: DVec2, line: DVec2) -> Option<Contact> {
-        let away = self.gap(start)?;
-        // A cell is convex, so a body that is not closing on it now never will.
+    /// Where a body that moves by `line` from `start`, which is `away` from an outline, touches it.
+    fn touch(&self, corners: &[DVec2], start: DVec2, away: DVec2, line: DVec2) -> Option<Contact> {
+        // The outline is convex, so a body that is not closing on it now never will.
         if away.dot(line)
             >= -1e-9
                 * away.length_squared().max(line.length_squared()).min(self.radius * self.radius)
@@ -147,7 +179,7 @@ impl Sweep<'_> {
                 first = Some(Contact { share, normal, depth: 0.0 });
             }
         };
-        for (a, b) in edges(&self.placement.corners) {
+        for (a, b) in edges(corners) {
             let (edge, offset) = (b - a, start - a);
             if edge.perp_dot(line) > 0.0 {
                 let normal = -edge.perp().normalize();
@@ -165,6 +197,11 @@ impl Sweep<'_> {
         }
         first
     }
+}
+
+#[inline]
+fn fenced_row(store: &Store, key: PageKey, y: usize) -> u64 {
+    store.page_at(key).fences.as_ref().map_or(0, |fences| fences.cells.0[y])
 }
 
 /// The point between `a` and `b` that is nearest to `point`.

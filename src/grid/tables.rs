@@ -2,13 +2,30 @@
 
 use bevy::math::{IRect, IVec2};
 
+use super::Grid;
 use super::direction::{Direction, Directions};
+use super::fence::fenced_off;
 use super::lattice::Lattice;
 use super::page::{Bits, SIDE, Spot, set_bit};
 use super::store::{Node, Store};
 
 /// Brings the tables of the spots in `area` up to date.
-pub(super) fn refresh(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
+pub(super) fn refresh(grid: &mut Grid, slot: usize, area: IRect) {
+    let lattice = grid.lattice();
+    derive_steps(&mut grid.store, lattice, slot, area);
+    if grid.has_fences() {
+        close_fences(&mut grid.store, lattice, slot, area);
+    }
+    mark_entrances(grid, slot, area);
+    mark_uneven(&mut grid.store, slot, area);
+}
+
+fn spots(area: IRect) -> impl Iterator<Item = Spot> {
+    (area.min.y..=area.max.y)
+        .flat_map(move |y| (area.min.x..=area.max.x).map(move |x| Spot::of(IVec2::new(x, y))))
+}
+
+fn derive_steps(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
     for y in area.min.y..=area.max.y {
         let [below, level, above] = [y - 1, y, y + 1].map(|y| padded_row(store, slot, y));
         let page = store.page_mut(slot);
@@ -37,7 +54,36 @@ pub(super) fn refresh(store: &mut Store, lattice: Lattice, slot: usize, area: IR
             }
         }
     }
-    mark_uneven(store, slot, area);
+}
+
+fn close_fences(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
+    for spot in spots(area) {
+        let closed = fenced_off(store, lattice, Node::new(slot, spot));
+        if closed != Directions::NONE {
+            let moves = &mut store.page_mut(slot).moves[spot.index()];
+            *moves = moves.except(closed);
+        }
+    }
+}
+
+/// A jump must stop where a portal leaves.
+fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
+    let key = grid.store.slots()[slot].key;
+    let page = grid.store.page_mut(slot);
+    if grid.portals.is_empty() && page.entrances.is_empty() {
+        return;
+    }
+    for spot in spots(area) {
+        let is_entrance =
+            page.open.get(spot) && grid.portals.leaving(key.site(spot)).next().is_some();
+        page.entrances.set(spot, is_entrance);
+        for travel in Directions::STRAIGHT.filter(|_| is_entrance) {
+            let (line, place) = spot.along(travel);
+            let lane = &mut page.lanes[travel.index()][line];
+            set_bit(&mut lane.stops, place, true);
+            set_bit(&mut lane.jump_points, place, true);
+        }
+    }
 }
 
 fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
@@ -46,10 +92,8 @@ fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
     let mut uneven = Bits::EMPTY;
     if own.page.has_costs() || around.any(|page| page.has_costs()) {
         uneven = own.page.uneven.clone();
-        for xy in (area.min.y..=area.max.y)
-            .flat_map(|y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)))
-        {
-            let node = Node::new(slot, Spot::of(xy));
+        for spot in spots(area) {
+            let node = Node::new(slot, spot);
             let differs = store
                 .moves(node)
                 .any(|step| store.cost(store.step(node, step)) != store.cost(node));

@@ -1,9 +1,8 @@
 //! A body among walls: which lines are clear, where it can stand, and how it slides.
 
-use bevy::math::{DVec2, Vec2};
+use bevy::math::DVec2;
 
-use super::Grid;
-use super::body::NavBody;
+use super::body::Footprint;
 use super::cell::Site;
 use super::placement::edges;
 use super::rule::StepRule;
@@ -24,7 +23,21 @@ impl<'a> StepRule<'a> {
     }
 
     fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
-        sweep.first_contact(from, to, |key, y| self.solid_row(key, y))
+        let wall = sweep.first_contact(from, to, |key, y| self.solid_row(key, y));
+        // The wall cuts the line short, which also keeps it on the map.
+        let reach = wall.map_or(1.0, |wall| wall.share);
+        let fence = self.fence_contact(sweep, from, from.lerp(to, reach));
+        fence.map(|fence| Contact { share: fence.share * reach, ..fence }).or(wall)
+    }
+
+    pub(crate) fn fence_contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
+        self.heeds_fences().then(|| sweep.first_fence(from, to, &self.grid.store))?
+    }
+
+    /// Whether a closed edge lies across the line itself, whatever the body's size.
+    pub(crate) fn is_fenced_between(&self, from: DVec2, to: DVec2, floor: i32) -> bool {
+        let line = Sweep { radius: SKIN * self.grid.placement.width, ..self.sweep(floor) };
+        self.fence_contact(&line, from, to).is_some()
     }
 
     /// Whether the body can go straight from `from`, which must be on the map, to `to`.
@@ -58,7 +71,7 @@ impl<'a> StepRule<'a> {
         self.grid.nearest_sites(
             self.standpoint(position),
             floor,
-            |page| &page.open,
+            |page| if self.keeps_to_regions() { &page.open } else { &page.inside },
             |site| self.fits(site),
         )
     }
@@ -68,7 +81,7 @@ impl<'a> StepRule<'a> {
         let mut sweep = self.sweep(floor);
         let placement = sweep.placement;
         let skin = SKIN * placement.width;
-        if self.grid.layout.is_hex() && self.is_plain() {
+        if self.grid.layout.is_hex() && self.footprint == Footprint::Cell {
             // Between two walls, the way into the next hex is only as wide as their shared edge.
             let gaps =
                 edges(&placement.corners).map(|(a, b)| (a + b).normalize().perp_dot(a).abs());
@@ -89,26 +102,5 @@ impl<'a> StepRule<'a> {
             }
         }
         position
-    }
-}
-
-impl Grid {
-    /// Moves a body by `motion`, sliding along any wall in the way, and returns where it ends up.
-    ///
-    /// Use it for a player or for knockback: at any speed, it passes through no wall. `position` and
-    /// the result are those of the `Transform`, on floor 0. The edge of the map is a wall. A body off
-    /// the map moves freely, and one that overlaps a wall can leave it. If `motion` is not finite or
-    /// the body's radius is out of range, it stays where it is.
-    pub fn slide(&self, body: &NavBody, position: Vec2, motion: Vec2) -> Vec2 {
-        let Some(rule) = StepRule::new(self, body).filter(|_| motion.is_finite()) else {
-            return position;
-        };
-        if self.cell_at(position + body.offset()).is_none() {
-            return position + motion;
-        }
-        let feet = position.as_dvec2() + body.offset().as_dvec2();
-        // No walk is longer, and a longer line would lose the precision to find the first wall.
-        let motion = motion.as_dvec2().clamp_length_max(1e6 * self.placement.width);
-        (rule.slide(feet, motion, 0) - body.offset().as_dvec2()).as_vec2()
     }
 }

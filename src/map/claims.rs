@@ -6,10 +6,11 @@ use smallvec::SmallVec;
 
 use crate::grid::Grid;
 use crate::grid::cell::Site;
-use crate::grid::cost::CellCost;
-use crate::grid::edit::CellState;
+use crate::grid::cost::{CellCost, LayeredCost};
 use crate::grid::page::{AREA, Bits, PageKey, Spot};
+use crate::grid::state::CellState;
 use crate::grid::store::Store;
+use crate::grid::terrain::NavTerrain;
 
 /// What one source says about one cell.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -20,13 +21,7 @@ pub(crate) struct Claim {
     pub(crate) tile: bool,
     pub(crate) solid: bool,
     pub(crate) cost: Option<LayeredCost>,
-}
-
-/// A cost, and the height of the layer that states it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct LayeredCost {
-    pub(crate) height: f32,
-    pub(crate) cost: CellCost,
+    pub(crate) terrain: NavTerrain,
 }
 
 /// Whether a claim is being made or withdrawn.
@@ -45,12 +40,13 @@ struct Counts {
 
 struct ClaimPage {
     counts: Box<[Counts]>,
-    costs: HashMap<u16, SmallVec<[LayeredCost; 1]>>,
+    /// The claims that state a cost or terrain.
+    details: HashMap<Spot, SmallVec<[(Option<LayeredCost>, NavTerrain); 1]>>,
     /// The sum of all counts, so that an unused page can go.
     total: u64,
     unwritten: Bits,
     /// What the claims on those cells came to before, unless that was outside the map.
-    before: HashMap<u16, CellState>,
+    before: HashMap<Spot, CellState>,
     is_listed: bool,
 }
 
@@ -68,7 +64,7 @@ impl Claims {
         let (key, spot) = (PageKey::of(site), Spot::of(site.xy));
         let page = self.pages.entry(key).or_insert_with(|| ClaimPage {
             counts: vec![Counts::default(); AREA].into(),
-            costs: HashMap::new(),
+            details: HashMap::new(),
             total: 0,
             unwritten: Bits::EMPTY,
             before: HashMap::new(),
@@ -82,11 +78,12 @@ impl Claims {
             *count = count.wrapping_add_signed(change);
             page.total = page.total.wrapping_add_signed(change.into());
         }
-        if let Some(cost) = claim.cost {
-            let stated = page.costs.entry(spot.index() as u16).or_default();
+        let detail = (claim.cost, claim.terrain);
+        if detail != (None, NavTerrain::NONE) {
+            let stated = page.details.entry(spot).or_default();
             if stake == Stake::Add {
-                stated.push(cost);
-            } else if let Some(index) = stated.iter().position(|&other| other == cost) {
+                stated.push(detail);
+            } else if let Some(index) = stated.iter().position(|&other| other == detail) {
                 stated.swap_remove(index);
             }
         }
@@ -124,7 +121,7 @@ impl Claims {
         for key in self.unwritten.drain(..) {
             let Some(page) = self.pages.get_mut(&key) else { continue };
             for spot in std::mem::replace(&mut page.unwritten, Bits::EMPTY).spots() {
-                let before = page.before.get(&(spot.index() as u16)).copied();
+                let before = page.before.get(&spot).copied();
                 let (site, after) = (key.site(spot), page.state(spot, self.empty_cells_closed));
                 editor.set(
                     site,
@@ -146,7 +143,7 @@ impl ClaimPage {
             self.unwritten.set(spot, true);
             let state = self.state(spot, empty_cells_closed);
             if state.inside {
-                self.before.insert(spot.index() as u16, state);
+                self.before.insert(spot, state);
             }
         }
     }
@@ -156,12 +153,14 @@ impl ClaimPage {
         if counts.covers == 0 {
             return CellState::OUTSIDE;
         }
-        let stated = self.costs.get(&(spot.index() as u16)).into_iter().flatten();
-        let top = stated.max_by(|a, b| a.height.total_cmp(&b.height).then(a.cost.cmp(&b.cost)));
+        let stated = self.details.get(&spot).into_iter().flatten();
+        let terrain = stated.clone().fold(NavTerrain::NONE, |all, detail| all | detail.1);
         CellState {
             inside: true,
             open: counts.solids == 0 && !(empty_cells_closed && counts.tiles == 0),
-            cost: top.map_or(CellCost::ONE, |top| top.cost),
+            cost: LayeredCost::top(stated.filter_map(|detail| detail.0)).unwrap_or(CellCost::ONE),
+            terrain,
+            ..CellState::OUTSIDE
         }
     }
 }

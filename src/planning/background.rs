@@ -40,7 +40,7 @@ pub(super) fn pool() -> &'static AsyncComputeTaskPool {
 }
 
 /// A value that is either at hand or away in a task.
-pub(super) struct Background<T> {
+pub(crate) struct Background<T> {
     value: Option<Box<T>>,
     task: Option<Task<Box<T>>>,
 }

@@ -11,15 +11,15 @@ use super::path::Path;
 use super::planner::{MAX_JOBS_A_TICK, MIN_BATCH, Planner};
 use super::review::review;
 use super::stats::NavStats;
+use super::whereabouts::Whereabouts;
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
-use crate::grid::rule::StepRule;
+use crate::search::error::PathError;
 use crate::settings::NavSettings;
-use crate::transforms::WorldTransforms;
 
 pub(crate) fn collect_paths(
     mut orders: Query<&mut Order>,
-    transforms: WorldTransforms,
+    whereabouts: Whereabouts,
     settings: Res<NavSettings>,
     mut planner: ResMut<Planner>,
     mut stats: ResMut<NavStats>,
@@ -69,9 +69,11 @@ pub(crate) fn collect_paths(
                     order.want(if exists { Need::Path } else { Need::Nothing })
                 }
                 Outcome::Found(mut path) => {
-                    let rule = StepRule::new(&grid, &job.terms.body);
-                    let need = rule
-                        .map_or(Need::Path, |rule| review(&mut path, &job.terms, &rule, changes));
+                    let need = review(&mut path, &job.terms, &grid, changes);
+                    path.serves_request = order
+                        .terms
+                        .as_ref()
+                        .is_some_and(|terms| Arc::ptr_eq(&terms.request, &job.terms.request));
                     path.is_stale |= flight.is_superseded;
                     order.need = if flight.is_superseded { Need::Path } else { need };
                     order.has_retried = false;
@@ -79,12 +81,13 @@ pub(crate) fn collect_paths(
                 }
                 Outcome::Failed(_) if flight.is_superseded => {}
                 Outcome::Failed(_)
-                    if !order.has_retried && is_outdated(&job, changes, &grid, &transforms) =>
+                    if !order.has_retried && is_outdated(&job, changes, &grid, &whereabouts) =>
                 {
                     order.has_retried = true;
                     order.want(Need::Path);
                 }
                 Outcome::Failed(error) => {
+                    let error = if job.detour.is_empty() { error } else { PathError::Stuck };
                     order.need = Need::Nothing;
                     commands.queue(finish(job.entity, job.terms.request, Err(error)));
                 }
@@ -94,18 +97,17 @@ pub(crate) fn collect_paths(
     }
     if !paths.is_empty() {
         commands.queue(|world: &mut World| {
-            paths.into_iter().rev().for_each(|(entity, path)| deliver(world, entity, path))
+            paths.into_iter().rev().for_each(|(entity, path)| deliver(world, entity, *path))
         });
     }
 }
 
 /// A door may have opened since the snapshot, or the agent been moved, so the failure proves nothing.
-fn is_outdated(job: &Job, changes: &Changes, grid: &Grid, transforms: &WorldTransforms) -> bool {
-    let feet =
-        grid.plane.project(transforms.of(job.entity).translation.into()) + job.terms.body.offset();
-    !changes.better.is_empty()
+fn is_outdated(job: &Job, changes: &Changes, grid: &Grid, whereabouts: &Whereabouts) -> bool {
+    let cell = |(feet, floor)| grid.site_at(feet, floor);
+    job.terms.rule(grid).is_ok_and(|rule| changes.seen_by(&rule).opens())
         || changes.moved.is_some()
-        || grid.cell_at(feet) != grid.cell_at(job.feet)
+        || whereabouts.feet(grid, job.entity).and_then(cell) != cell((job.feet, job.floor))
 }
 
 fn deliver(world: &mut World, entity: Entity, path: Path) {

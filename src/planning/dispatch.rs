@@ -1,15 +1,18 @@
 //! Sends batches of jobs to the async compute pool.
 
-use bevy::ecs::query::QueryData;
+use std::sync::Arc;
+
 use bevy::prelude::*;
 
 use super::background::{Background, Budget, pool};
+use super::fields::FieldOrder;
 use super::job::Job;
 use super::order::{Flight, Need, Order, Ticket};
 use super::path::Path;
 use super::planner::{Line, MAX_JOBS_A_TICK, Planner};
+use super::whereabouts::Whereabouts;
+use crate::search::request::Goal;
 use crate::settings::NavSettings;
-use crate::transforms::WorldTransforms;
 
 /// While agents wait for paths, one job in this many still looks for a shortcut.
 const SHORTCUT_SHARE: usize = 8;
@@ -17,18 +20,10 @@ const SHORTCUT_SHARE: usize = 8;
 /// In deterministic mode this many workers share the budget, however many threads there are.
 const FIXED_WORKERS: usize = 2;
 
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(crate) struct Applicant {
-    order: &'static mut Order,
-    path: Option<&'static Path>,
-    transform: &'static Transform,
-    parent: Option<&'static ChildOf>,
-}
-
 pub(crate) fn start_searches(
-    mut agents: Query<Applicant>,
-    transforms: WorldTransforms,
+    mut agents: Query<(&mut Order, Option<&Path>)>,
+    fields: Query<&FieldOrder>,
+    whereabouts: Whereabouts,
     settings: Res<NavSettings>,
     mut planner: ResMut<Planner>,
 ) {
@@ -54,9 +49,9 @@ pub(crate) fn start_searches(
                 .into_iter()
                 .find_map(|line| Some((line, planner.queues.0[line as usize].pop_front()?)));
             let Some((line, entity)) = next else { break };
-            if let Ok(mut agent) = agents.get_mut(entity) {
-                agent.order.is_queued[line as usize] = false;
-                batch.extend(job_for(entity, agent, planner, &transforms));
+            if let Ok((mut order, path)) = agents.get_mut(entity) {
+                order.is_queued[line as usize] = false;
+                batch.extend(job_for(entity, &mut order, path, &fields, &whereabouts, planner));
             }
         }
         idle.drop_cancelled();
@@ -69,24 +64,56 @@ pub(crate) fn start_searches(
 
 fn job_for(
     entity: Entity,
-    mut agent: ApplicantItem,
+    order: &mut Order,
+    path: Option<&Path>,
+    fields: &Query<&FieldOrder>,
+    whereabouts: &Whereabouts,
     planner: &Planner,
-    transforms: &WorldTransforms,
 ) -> Option<Job> {
-    let order = &mut *agent.order;
-    let terms = order
-        .terms
-        .as_ref()
-        .filter(|_| order.need != Need::Nothing && order.flight.is_none())?
-        .clone();
+    let terms = order.terms.as_ref().filter(|_| order.is_ready())?.clone();
+    let snapshot = planner.grid().clone();
+    let (feet, floor) = whereabouts.feet(&snapshot, entity)?;
     let (need, ticket) = (std::mem::take(&mut order.need), Ticket::default());
     order.flight = Some(Flight { ticket: ticket.clone(), need, is_superseded: false });
-    let to_beat = agent.path.filter(|_| need == Need::Shortcut).map(|path| {
+    let to_beat = path.filter(|_| need == Need::Shortcut).map(|path| {
         let here = path.route.at(path.step());
         (here.site, path.route.last().price - here.price)
     });
-    let snapshot = planner.grid().clone();
-    let feet = snapshot.plane.project(transforms.translation(agent.transform, agent.parent))
-        + terms.body.offset();
-    Some(Job { entity, ticket, snapshot, terms, feet, to_beat })
+    let mut field = None;
+    match (&terms.request.goal, path.filter(|path| path.serves_request)) {
+        (Goal::Route(cells), Some(path)) => {
+            let left = path.route.last().step - path.step();
+            order.passed = order.passed.max(cells.len().saturating_sub(left as usize + 2));
+        }
+        (&Goal::Field(holder), _) => {
+            field = fields.get(holder).ok().and_then(|field| field.answer.clone());
+            field.take_if(|answer| {
+                !terms.field.as_ref().is_some_and(|own| Arc::ptr_eq(own, &answer.job.terms))
+            });
+            order.held_since = Some(planner.tick + 1);
+        }
+        _ => {}
+    }
+    let goals = match &field {
+        Some(answer) => answer.job.goals.clone(),
+        None => whereabouts.goals(&snapshot, &terms.resolved, terms.floor),
+    };
+    let field = field.filter(|answer| {
+        let is_in_place = answer.job.snapshot.placement == snapshot.placement;
+        is_in_place && order.detour.is_empty() && terms.agrees_with(&answer.job.terms, &snapshot)
+    });
+    let (passed, detour) = (order.passed, order.detour.clone());
+    Some(Job {
+        entity,
+        ticket,
+        snapshot,
+        terms,
+        goals,
+        feet,
+        floor,
+        passed,
+        detour,
+        field,
+        to_beat,
+    })
 }

@@ -2,8 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::request::PathRequest;
 use crate::search::error::PathError;
+use crate::search::request::PathRequest;
 
 /// A steered agent has reached the end of its path.
 ///
@@ -16,6 +16,35 @@ pub struct Arrived {
     pub entity: Entity,
     /// The request that has ended.
     pub request: PathRequest,
+    /// Whether the path ended short of the goal.
+    pub is_partial: bool,
+    /// Which of the request's goals it has come to, counted from 0.
+    pub goal_index: usize,
+}
+
+/// An agent has come to one of the points of `PathRequest::through` or `PathRequest::patrol`.
+///
+/// It goes to observers and is written as a message. The last point's comes just before [`Arrived`],
+/// and so only for a steered agent.
+#[derive(EntityEvent, Message, Debug, Clone)]
+#[non_exhaustive]
+pub struct CheckpointReached {
+    /// The agent.
+    pub entity: Entity,
+    /// Which point, counted from 0.
+    pub index: usize,
+}
+
+/// A `FieldRequest` has no field for now. The request stays, and is tried again after each change.
+///
+/// It goes to observers and is written as a message, once for each new cause.
+#[derive(EntityEvent, Message, Debug, Clone)]
+#[non_exhaustive]
+pub struct FieldFailed {
+    /// The entity with the request.
+    pub entity: Entity,
+    /// The cause.
+    pub error: PathError,
 }
 
 /// A request has ended because there is no route, at first or after an edit.

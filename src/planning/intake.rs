@@ -1,18 +1,28 @@
 //! Notices new requests and map edits, and queues the agents that need a search.
 
+use std::sync::Arc;
+
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
-use super::order::{Need, Order, Terms};
+use super::fields::FieldOrder;
+use super::order::{Need, Order};
 use super::path::Path;
 use super::planner::Planner;
-use super::request::PathRequest;
 use super::review::review;
 use super::stats::NavStats;
+use super::terms::Terms;
+use super::whereabouts::{Drift, Whereabouts};
 use crate::grid::body::NavBody;
-use crate::grid::rule::StepRule;
-use crate::map::NavGrid;
+use crate::grid::floor::NavFloor;
+use crate::grid::profile::NavProfile;
+use crate::search::request::{Goal, PathRequest, Reach};
+
+/// A goal that moves is planned for again once it has gone this share of the way that is left.
+const CHASE_SLACK: f32 = 1.0 / 8.0;
+/// Or this many cells, when little of the way is left.
+const CHASE_PRECISION: f32 = 0.1;
 
 /// A component that moves an agent, and so decides whether its path is smoothed.
 pub(crate) trait Gait: Component {
@@ -20,68 +30,118 @@ pub(crate) trait Gait: Component {
 }
 
 #[derive(QueryData)]
-#[query_data(mutable)]
 pub(crate) struct Requester {
     entity: Entity,
     request: Ref<'static, PathRequest>,
-    order: &'static mut Order,
     body: Option<&'static NavBody>,
-    path: Option<&'static mut Path>,
+    profile: Option<&'static NavProfile>,
+    floor: Option<&'static NavFloor>,
 }
 
+type Agent<G> = (Requester, &'static mut Order, Option<&'static mut Path>, Option<&'static G>);
+
 pub(crate) fn take_orders<G: Gait>(
-    mut agents: Query<(Requester, Option<&G>)>,
-    grid: Res<NavGrid>,
+    mut agents: Query<Agent<G>>,
+    fields: Query<&FieldOrder>,
+    whereabouts: Whereabouts,
     mut planner: ResMut<Planner>,
     mut stats: ResMut<NavStats>,
     mut commands: Commands,
 ) {
-    let planner = &mut *planner;
-    let changes = planner.watch.catch_up(&grid, grid.is_changed());
-    if changes.is_new_map || grid.is_empty() {
-        planner.queues.clear();
-    }
+    let Planner { watch, changes, queues, tick, .. } = &mut *planner;
+    let (grid, has_changes) = (&*watch.snapshot, !changes.is_empty());
     stats.queued = 0;
-    for (mut agent, gait) in &mut agents {
-        let order = agent.order.bypass_change_detection();
-        let mut path = agent.path.as_mut().map(Mut::bypass_change_detection);
+    for (agent, mut order, mut path, gait) in &mut agents {
+        let order = order.bypass_change_detection();
+        let mut path = path.as_mut().map(Mut::bypass_change_detection);
         if changes.is_new_map || (order.terms.is_none() && path.is_some()) {
             *order = Order::default();
             if path.take().is_some() {
                 commands.entity(agent.entity).try_remove::<Path>();
             }
         }
-        let (body, smooth) =
-            (agent.body.copied().unwrap_or_default(), gait.is_some_and(G::smooths));
-        let is_same = |terms: &Terms| {
-            terms.body == body
-                && terms.smooth == smooth
-                && (!agent.request.is_changed() || terms.request == *agent.request)
+        let field = match agent.request.goal {
+            Goal::Field(holder) => fields.get(holder).ok(),
+            _ => None,
         };
-        if !order.terms.as_ref().is_some_and(is_same) {
-            if let Some(path) = &mut path {
-                path.is_stale = true;
-                // The legs were checked for another body.
-                if order.terms.as_ref().is_none_or(|terms| terms.body != body) {
-                    path.halt();
-                }
+        let field =
+            field.filter(|field| field.terms.as_ref().is_some_and(|terms| !terms.request.is_range));
+        agent.take_terms(order, path.as_deref_mut(), field, gait.is_some_and(G::smooths));
+        if let (Some(path), Some(terms)) = (path, &order.terms) {
+            let mut need =
+                if has_changes { review(path, terms, grid, changes) } else { Need::Nothing };
+            if terms.has_moving_goal && path.serves_request {
+                let drift = match field.and_then(|field| field.answer.as_ref()) {
+                    Some(answer) if Arc::ptr_eq(&answer.job.goals, &path.goals) => Drift::default(),
+                    Some(answer) => {
+                        Drift::between(grid, &path.goals, answer.job.goals.iter().copied())
+                    }
+                    None => Drift::between(
+                        grid,
+                        &path.goals,
+                        whereabouts.each_goal(grid, &terms.resolved, terms.floor),
+                    ),
+                };
+                need = need.max(chase(path, terms, &drift));
             }
-            order.replace_terms(Terms {
-                request: PathRequest::clone(&agent.request),
-                body,
-                smooth,
-            });
+            order.want(need);
         }
-        if !changes.is_empty()
-            && let (Some(path), Some(terms)) = (path, &order.terms)
-        {
-            order.want(
-                StepRule::new(&grid, &body)
-                    .map_or(Need::Path, |rule| review(path, terms, &rule, &changes)),
-            );
+        let wants_search = order.need != Need::Nothing && order.flight.is_none();
+        let since = order.held_since.filter(|_| wants_search).unwrap_or(*tick);
+        order.held_since =
+            field.filter(|field| !wants_search || !field.is_current_as_of(since)).map(|_| since);
+        queues.join(agent.entity, order);
+        stats.queued += usize::from(order.is_pending());
+    }
+}
+
+impl RequesterItem<'_, '_> {
+    /// Notices a new request, body, profile or field.
+    #[inline]
+    fn take_terms(
+        &self,
+        order: &mut Order,
+        path: Option<&mut Path>,
+        field: Option<&FieldOrder>,
+        smooth: bool,
+    ) {
+        let body = self.body.copied().unwrap_or_default();
+        let profile = self.profile.filter(|profile| !profile.is_default());
+        let field = field.and_then(|field| field.terms.as_ref());
+        // A route that was shown is walked as it was shown.
+        let smooth = smooth && !matches!(self.request.goal, Goal::Route(_));
+        let same_request = (order.terms.as_ref())
+            .filter(|terms| !self.request.is_changed() || *terms.request == *self.request);
+        let is_same = |terms: &Terms| {
+            (terms.body, terms.smooth, terms.profile.as_deref()) == (body, smooth, profile)
+                && terms.field.as_ref().map(Arc::as_ptr) == field.map(Arc::as_ptr)
+        };
+        if same_request.is_some_and(is_same) {
+            return;
         }
-        planner.queues.join(agent.entity, order);
-        stats.queued += usize::from(order.need != Need::Nothing || order.flight.is_some());
+        let floor = same_request.map_or(self.floor.map_or(0, |floor| floor.0), |terms| terms.floor);
+        let terms = Terms::new(&self.request, field, (body, profile), smooth, floor);
+        if let Some(path) = path {
+            path.is_stale = true;
+            path.serves_request &= same_request.is_some();
+            if order.terms.as_ref().is_none_or(|old| !old.has_same_walls(&terms)) {
+                path.halt();
+            }
+        }
+        order.replace_terms(terms);
+    }
+}
+
+/// Decides whether goals that have moved call for a new path yet.
+fn chase(path: &mut Path, terms: &Terms, drift: &Drift) -> Need {
+    let is_exact = terms.resolved.reach == Reach::On;
+    path.goal_has_moved = drift.has_left_cell && (!is_exact || drift.distance > 0.5);
+    let matters = drift.has_left_cell || (is_exact && drift.distance > CHASE_PRECISION);
+    let steps_left = || path.route.last().step - path.step();
+    if matters && drift.distance > steps_left() as f32 * CHASE_SLACK {
+        Need::Path
+    } else {
+        Need::Nothing
     }
 }
 

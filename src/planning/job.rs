@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use bevy::math::DVec2;
 use bevy::prelude::*;
 
-use super::order::{Terms, Ticket};
+use super::field_worker::FieldAnswer;
+use super::order::Ticket;
 use super::path::Path;
-use super::request::NavPlace;
+use super::terms::Terms;
 use crate::grid::Grid;
 use crate::grid::cell::Site;
 use crate::grid::cost::Price;
 use crate::grid::rule::StepRule;
 use crate::search::error::PathError;
-use crate::search::route::Route;
-use crate::search::searcher::{Search, Searcher};
+use crate::search::place::Location;
+use crate::search::request::Goal;
+use crate::search::searcher::Searcher;
 use crate::search::smooth::Smoother;
+use crate::search::trip::{Brief, Plan, Trip, Units, read_off};
 
 /// Everything that a search needs, away from the ECS.
 pub(super) struct Job {
@@ -23,13 +25,19 @@ pub(super) struct Job {
     pub(super) ticket: Ticket,
     pub(super) snapshot: Arc<Grid>,
     pub(super) terms: Terms,
+    pub(super) goals: Arc<[Location]>,
     pub(super) feet: Vec2,
+    pub(super) floor: i32,
+    pub(super) passed: usize,
+    pub(super) detour: Vec<Site>,
+    /// A field that may hold the answer.
+    pub(super) field: Option<Arc<FieldAnswer>>,
     /// When looking for a shortcut: a site of the present route, and the price from there.
     pub(super) to_beat: Option<(Site, Price)>,
 }
 
 pub(super) enum Outcome {
-    Found(Path),
+    Found(Box<Path>),
     Failed(PathError),
     /// The answer to a search for a shortcut.
     Shortcut {
@@ -41,60 +49,75 @@ pub(super) enum Outcome {
 
 /// A job whose search has begun.
 pub(super) struct Begun {
-    search: Search,
-    /// Where the feet should end up.
-    end: DVec2,
+    trip: Trip,
+    units: Units,
 }
 
 impl Job {
-    fn rule(&self) -> Result<StepRule<'_>, PathError> {
-        StepRule::new(&self.snapshot, &self.terms.body).ok_or(PathError::INVALID_BODY)
+    fn brief<'a>(&'a self, units: &'a Units) -> Result<Brief<'a>, PathError> {
+        let rule = self.terms.rule(&self.snapshot)?.blocking(units.blocked.as_deref());
+        Ok(Brief {
+            rule,
+            request: &self.terms.resolved,
+            goals: &self.goals,
+            units,
+            passed: self.passed,
+        })
     }
 
-    pub(super) fn begin(&self, searcher: &mut Searcher) -> Result<Begun, Outcome> {
-        let mut begin = || {
-            let rule = self.rule()?;
-            let on_map = self.snapshot.site_at(self.feet, 0).ok_or(PathError::OutsideMap)?;
-            let (goal, end) = self.goal(&rule, on_map.floor)?;
-            let start = self
-                .to_beat
-                .map_or_else(|| self.start(&rule, on_map.floor, goal), |(site, _)| site);
-            Ok(Begun {
-                search: searcher.begin(&rule, start, goal, self.terms.request.algorithm)?,
-                end,
-            })
+    pub(super) fn begin(&mut self, searcher: &mut Searcher) -> Result<Begun, Outcome> {
+        self.try_begin(searcher).map_err(|error| self.failure(error))
+    }
+
+    fn try_begin(&mut self, searcher: &mut Searcher) -> Result<Begun, PathError> {
+        let (rule, request) = (self.terms.rule(&self.snapshot)?, &self.terms.resolved);
+        request.check()?;
+        self.snapshot.site_at(self.feet, self.floor).ok_or(PathError::OutsideMap)?;
+        let here =
+            self.to_beat.map_or(rule.site_at(self.feet.as_dvec2(), self.floor), |(site, _)| site);
+        let units = Units::new(&rule, request, &self.detour, Some(here));
+        let brief = self.brief(&units)?;
+        let start = self.start(&brief.rule, here);
+        let known = self.field.as_ref().and_then(|answer| {
+            Some((
+                read_off(&brief, &answer.field.as_ref().ok()?.0, start)?,
+                answer.job.snapshot.clone(),
+            ))
+        });
+        let Some((plan, snapshot)) = known else {
+            return Ok(Begun { trip: Trip::begin(&brief, start, searcher)?, units });
         };
-        begin().map_err(|error| self.failure(error))
+        // The answer is then checked against the edits since the field's snapshot.
+        self.snapshot = snapshot;
+        Ok(Begun { trip: Trip::answered(plan), units })
     }
 
     /// Searches on for up to `work` expansions. Returns the outcome once there is one.
     pub(super) fn advance(
         &self,
-        begun: &Begun,
+        begun: &mut Begun,
         searcher: &mut Searcher,
         smoother: &mut Smoother,
         work: u64,
     ) -> Option<Outcome> {
-        let rule = self.rule().ok()?;
-        Some(match searcher.advance(&rule, &begun.search, work)? {
-            Ok(route) => self.success(&rule, route, begun.end, smoother),
+        let brief = self.brief(&begun.units).ok()?;
+        Some(match begun.trip.advance(&brief, searcher, work)? {
+            Ok(plan) => self.success(&brief, plan, smoother),
             Err(error) => self.failure(error),
         })
     }
 
-    fn success(
-        &self,
-        rule: &StepRule,
-        route: Route,
-        end: DVec2,
-        smoother: &mut Smoother,
-    ) -> Outcome {
+    fn success(&self, brief: &Brief, plan: Plan, smoother: &mut Smoother) -> Outcome {
         if let Some((_, price)) = self.to_beat {
-            return Outcome::Shortcut { exists: route.last().price < price };
+            return Outcome::Shortcut { exists: plan.route.last().price < price };
         }
-        let ends = [self.feet.as_dvec2(), rule.standing_room(route.last().site, end)];
-        let legs = smoother.legs(rule, &route, ends, self.terms.smooth);
-        Outcome::Found(Path::new(route, legs))
+        let is_endless = matches!(brief.request.goal, Goal::Patrol(_));
+        let legs =
+            smoother.legs(&brief.rule, &plan, self.feet.as_dvec2(), self.terms.smooth, is_endless);
+        let mut path = Path::new(plan.route, legs, self.goals.clone());
+        (path.blocked, path.sightings, path.is_endless) =
+            (brief.units.blocked.clone(), plan.sightings, is_endless);
+        Outcome::Found(Box::new(path))
     }
 
     fn failure(&self, error: PathError) -> Outcome {
@@ -106,41 +129,26 @@ impl Job {
     }
 
     /// Where the agent stands or, from inside a wall, the nearest way out. Of ways that tie, it takes
-    /// one on the goal's side.
-    fn start(&self, rule: &StepRule, floor: i32, goal: Site) -> Site {
-        let here = rule.site_at(self.feet.as_dvec2(), floor);
+    /// one on the side of the first goal.
+    fn start(&self, rule: &StepRule, here: Site) -> Site {
         if rule.fits(here) {
             return here;
         }
-        let region = |site| rule.grid.region(rule.grid.store.node(site));
-        let ways = rule.ways_out(self.feet.as_dvec2(), floor).into_iter();
-        let promise = |&site: &Site| {
-            (region(site) != region(goal), rule.grid.lattice().walk_length(goal.xy - site.xy))
-        };
-        ways.min_by_key(promise).unwrap_or(here)
-    }
-
-    /// The site to end on, and the position wanted there.
-    fn goal(&self, rule: &StepRule, floor: i32) -> Result<(Site, DVec2), PathError> {
         let grid = rule.grid;
-        let at = |position: Vec2| Some((grid.site_at(position, floor)?, position.as_dvec2()));
-        let place = match self.terms.request.goal() {
-            NavPlace::Position(position) => at(position),
-            NavPlace::Point(point) => at(grid.plane.project(point)).filter(|_| point.is_finite()),
-            NavPlace::Cell(cell) => {
-                let site = grid.layout.site(cell);
-                grid.contains(cell).then(|| (site, rule.centre(site)))
+        let goal = match self.goals.first() {
+            Some(&Location::Cell(cell)) => grid.layout.site(cell),
+            Some(&Location::Position(position, floor)) => {
+                grid.site_at(position, floor).unwrap_or(here)
             }
+            _ => here,
         };
-        let (cell, wanted) = place.ok_or(PathError::OutsideMap)?;
-        // A wide body stands as near as it can while it covers the goal.
-        let covering = rule
-            .footprint
-            .offsets()
-            .map(|offset| cell.offset(-offset))
-            .filter(|&site| rule.fits(site));
-        let distance = |&site: &Site| rule.centre(site).distance_squared(wanted);
-        let site = covering.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        Ok((site.ok_or(PathError::GoalBlocked { cell: grid.layout.cell(cell) })?, wanted))
+        let region = |site| grid.region(grid.store.node(site));
+        let promise = |&site: &Site| {
+            (region(site) != region(goal), grid.lattice().walk_length(goal.xy - site.xy))
+        };
+        rule.ways_out(self.feet.as_dvec2(), self.floor)
+            .into_iter()
+            .min_by_key(promise)
+            .unwrap_or(here)
     }
 }

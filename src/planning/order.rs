@@ -5,19 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy::prelude::*;
 
-use super::events::{Arrived, PathFailed};
+use super::events::{Arrived, CheckpointReached, PathFailed};
 use super::path::Path;
-use super::request::PathRequest;
-use crate::grid::body::NavBody;
+use super::terms::Terms;
+use crate::grid::cell::Site;
 use crate::search::error::PathError;
-
-/// All that decides an agent's path, apart from where it stands.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Terms {
-    pub(crate) request: PathRequest,
-    pub(crate) body: NavBody,
-    pub(crate) smooth: bool,
-}
+use crate::search::request::{Goal, PathRequest};
 
 /// The search that an order is waiting for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,9 +64,25 @@ pub(crate) struct Order {
     /// The last search was cancelled for new terms, so the next is left to finish.
     pub(crate) is_starved: bool,
     pub(crate) has_retried: bool,
+    /// The points or cells of the request that the agent has passed.
+    pub(super) passed: usize,
+    /// The tick since which it has needed a search, while it waits for its field to catch up with that.
+    pub(super) held_since: Option<u64>,
+    /// Cells where other agents are in the way, which its paths go round.
+    pub(crate) detour: Vec<Site>,
 }
 
 impl Order {
+    /// Whether it needs a search that can set out now.
+    pub(super) fn is_ready(&self) -> bool {
+        self.need != Need::Nothing && self.flight.is_none() && self.held_since.is_none()
+    }
+
+    /// Whether a search is wanted or out.
+    pub(crate) fn is_pending(&self) -> bool {
+        self.need != Need::Nothing || self.flight.is_some()
+    }
+
     pub(crate) fn want(&mut self, need: Need) {
         self.need = self.need.max(need);
         if need == Need::Path {
@@ -82,7 +91,13 @@ impl Order {
     }
 
     pub(crate) fn replace_terms(&mut self, terms: Terms) {
-        self.flight.take_if(|_| self.terms.as_ref().is_none_or(|old| old.body != terms.body));
+        let old = self.terms.as_ref();
+        self.flight.take_if(|_| {
+            old.is_none_or(|old| !old.has_same_walls(&terms) || terms.request.has_checkpoints())
+        });
+        if old.is_none_or(|old| old.request != terms.request) {
+            (self.passed, self.detour) = (terms.request.progress.0 as usize, Vec::new());
+        }
         self.terms = Some(terms);
         self.has_retried = false;
         self.want(Need::Path);
@@ -95,20 +110,69 @@ impl Order {
     }
 }
 
+impl Order {
+    /// Counts and announces the checkpoints that the agent has gone by on its path.
+    pub(crate) fn pass_checkpoints(
+        &mut self,
+        entity: Entity,
+        path: &mut Path,
+        commands: &mut Commands,
+    ) {
+        let passed = path.take_checkpoints();
+        let Some(request) =
+            self.terms.as_ref().map(|terms| terms.request.clone()).filter(|_| passed > 0)
+        else {
+            return;
+        };
+        for _ in 0..passed {
+            let index = self.passed % request.goals().len().max(1);
+            self.passed = index + 1;
+            commands.queue(announce_checkpoint(entity, request.clone(), index));
+        }
+        // A search that is out would lead back to this point.
+        if let Some(flight) = self.flight.take() {
+            self.want(flight.need);
+        }
+        if path.is_endless && path.checkpoints_ahead() <= 1 {
+            self.want(Need::Path);
+        }
+    }
+}
+
+fn announce_checkpoint(entity: Entity, request: Arc<PathRequest>, index: usize) -> impl Command {
+    move |world: &mut World| {
+        if let Some(mut standing) =
+            world.get_mut::<PathRequest>(entity).filter(|now| **now == *request)
+        {
+            standing.bypass_change_detection().progress.0 = index as u32 + 1;
+            let event = CheckpointReached { entity, index };
+            world.write_message(event.clone());
+            world.trigger(event);
+        }
+    }
+}
+
 /// Ends a request and announces how, unless the game has replaced it by the time this runs.
 pub(crate) fn finish(
     entity: Entity,
-    request: PathRequest,
+    request: Arc<PathRequest>,
     outcome: Result<(), PathError>,
 ) -> impl Command {
     move |world: &mut World| {
+        if let (Goal::Through(points), Ok(())) = (&request.goal, &outcome) {
+            announce_checkpoint(entity, request.clone(), points.len() - 1).apply(world);
+        }
         if world.get::<PathRequest>(entity) != Some(&request) {
             return;
         }
+        let route = world.get::<Path>(entity).map(Path::route);
+        let (is_partial, goal_index) =
+            route.map_or((false, 0), |route| (route.is_partial, route.goal_index));
         world.entity_mut(entity).remove::<(PathRequest, Order, Path)>();
+        let request = Arc::unwrap_or_clone(request);
         match outcome {
             Ok(()) => {
-                let event = Arrived { entity, request };
+                let event = Arrived { entity, request, is_partial, goal_index };
                 world.write_message(event.clone());
                 world.trigger(event);
             }

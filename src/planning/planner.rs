@@ -9,7 +9,8 @@ use super::background::Background;
 use super::order::{Need, Order};
 use super::worker::Worker;
 use crate::grid::Grid;
-use crate::map::GridWatch;
+use crate::grid::changes::Changes;
+use crate::map::{GridWatch, NavGrid};
 
 /// Bounds the main thread's work of sending jobs out and taking paths in, for each tick.
 pub(super) const MAX_JOBS_A_TICK: usize = 1024;
@@ -34,7 +35,7 @@ impl Queues {
             Need::Shortcut => Line::Shortcuts,
             Need::Path => Line::Paths,
         } as usize;
-        (order.flight.is_none() && !std::mem::replace(&mut order.is_queued[line], true))
+        (order.is_ready() && !std::mem::replace(&mut order.is_queued[line], true))
             .then(|| &mut self.0[line])
     }
 
@@ -63,6 +64,9 @@ impl Queues {
 #[derive(Resource)]
 pub(crate) struct Planner {
     pub(super) watch: GridWatch,
+    /// Since the last tick.
+    pub(super) changes: Changes,
+    pub(super) tick: u64,
     pub(super) queues: Queues,
     pub(super) workers: Vec<Background<Worker>>,
     /// Follows what a worker gets through in its budget, so that few jobs come back undone.
@@ -73,6 +77,8 @@ impl Default for Planner {
     fn default() -> Self {
         Self {
             watch: default(),
+            changes: default(),
+            tick: 0,
             queues: default(),
             workers: Vec::new(),
             batch_size: MAX_JOBS_A_TICK,
@@ -89,5 +95,14 @@ impl Planner {
     /// The grid as of this tick's planning, which every path has been checked against.
     pub(crate) fn grid(&self) -> &Arc<Grid> {
         &self.watch.snapshot
+    }
+}
+
+/// Begins a tick's planning with a snapshot of the grid.
+pub(crate) fn take_snapshot(grid: Res<NavGrid>, mut planner: ResMut<Planner>) {
+    planner.tick += 1;
+    planner.changes = planner.watch.catch_up(&grid, grid.is_changed());
+    if planner.changes.is_new_map || grid.is_empty() {
+        planner.queues.clear();
     }
 }

@@ -2,59 +2,73 @@
 
 use bevy::math::{DMat2, DVec2, IRect};
 
-use super::order::{Need, Terms};
+use super::order::Need;
 use super::path::Path;
-use super::request::NavPlace;
-use crate::grid::changes::{Changes, Patch};
-use crate::grid::cost::STRAIGHT;
-use crate::grid::direction::Direction;
-use crate::grid::lattice::Lattice;
+use super::terms::Terms;
+use crate::grid::Grid;
+use crate::grid::changes::{Changes, Patch, SeenChanges};
 use crate::grid::rule::StepRule;
-use crate::search::route::stride;
+use crate::search::aim::Aim;
+use crate::search::place::Location;
+use crate::search::request::{Goal, Reach};
+use crate::search::route::{Corner, step_price, stride};
+use crate::search::smooth::PointKind;
 
-/// Brings a path up to date with `changes`, which led to the grid of `rule`. Returns what it needs.
-pub(super) fn review(path: &mut Path, terms: &Terms, rule: &StepRule, changes: &Changes) -> Need {
-    let mut need = Need::Nothing;
-    if let Some(moved) = changes.moved {
-        for point in &mut path.legs.points {
-            *point = moved.transform_point2(point.as_dvec2()).as_vec2();
-        }
-        path.position = moved.transform_point2(path.position);
-        let is_rigid =
-            (moved.matrix2.transpose() * moved.matrix2).abs_diff_eq(DMat2::IDENTITY, 1e-4);
-        if !is_rigid || !matches!(terms.request.goal(), NavPlace::Cell(_)) {
-            need = Need::Path;
-        }
+/// Brings a path up to date with `changes`, which led to `grid`. Returns what it needs.
+pub(super) fn review(path: &mut Path, terms: &Terms, grid: &Grid, changes: &Changes) -> Need {
+    let Ok(rule) = terms.rule(grid) else { return Need::Path };
+    let blocked = path.blocked.clone();
+    let (rule, seen) = (&rule.blocking(blocked.as_deref()), &changes.seen_by(&rule));
+    let has_left_goal = changes.moved.is_some() && !carry_along(path, changes);
+    if is_worse(path, rule, seen) {
+        path.is_stale = true;
+        Need::Path
+    } else if has_left_goal {
+        Need::Path
+    } else if seen.opens() {
+        need_after_opening(path, terms, rule, seen)
+    } else {
+        Need::Nothing
     }
-    // How far from its cell a body can feel an edit: its own cells, and those beside a diagonal.
-    let margin = rule.footprint.span().1 + 1;
-    let floor = path.route.last().site.floor;
-    let nearby = |bounds: IRect| {
-        let overlaps =
-            move |area: IRect| area.min.cmple(bounds.max).all() && area.max.cmpge(bounds.min).all();
-        changes
-            .worse
-            .iter()
-            .filter(move |patch| patch.floor == floor && overlaps(patch.area.inflate(margin + 1)))
-    };
+}
+
+/// Moves a path with its map. Returns whether it still serves.
+fn carry_along(path: &mut Path, changes: &Changes) -> bool {
+    let moved = changes.moved.unwrap_or_default();
+    for point in &mut path.legs.points {
+        *point = moved.transform_point2(point.as_dvec2()).as_vec2();
+    }
+    path.position = moved.transform_point2(path.position);
+    let is_rigid = (moved.matrix2.transpose() * moved.matrix2).abs_diff_eq(DMat2::IDENTITY, 1e-4);
+    is_rigid && path.goals.iter().all(|goal| matches!(goal, Location::Cell(_)))
+}
+
+/// How far from its cell a body can feel an edit: its own cells, and those beside a diagonal.
+fn margin(rule: &StepRule) -> i32 {
+    rule.footprint.span().1 + 1
+}
+
+/// Whether any of the path has become illegal or dearer. It is cut short of whatever is in the way.
+fn is_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
+    let is_hidden = |(aim, end): &(Aim, _)| aim.reached(rule, *end).is_none();
+    let has_lost_sight = !changes.worse.is_empty() && path.sightings.iter().any(is_hidden);
     // A shove can take the first leg outside the route's bounds.
-    let bounds = path.bounds.union_point(rule.standpoint(path.position).as_ivec2());
-    if nearby(bounds).next().is_some() {
-        let passes_edit =
-            |a: DVec2, b: DVec2| nearby(bounds).any(|patch| passes(patch, margin, a, b));
-        let route_is_worse = route_is_worse(path, rule, passes_edit);
-        if cut_at_new_wall(path, rule, changes, passes_edit) || route_is_worse {
-            path.is_stale = true;
-            return Need::Path;
-        }
+    let (bounds, margin) =
+        (path.bounds.union_point(rule.standpoint(path.position).as_ivec2()), margin(rule));
+    let overlaps =
+        |area: IRect| area.min.cmple(bounds.max).all() && area.max.cmpge(bounds.min).all();
+    let nearby = || changes.worse.iter().filter(|patch| overlaps(patch.area.inflate(margin + 1)));
+    if nearby().next().is_none() && !changes.all.portal_removed {
+        return has_lost_sight;
     }
-    if need == Need::Nothing && may_have_shortcut(path, rule, &changes.better, margin) {
-        need = Need::Shortcut;
-    }
-    need
+    let passes_edit =
+        |floor, a, b| nearby().any(|patch| patch.floor == floor && passes(patch, margin, a, b));
+    let route_is_worse = route_is_worse(path, rule, passes_edit);
+    cut_at_new_wall(path, rule, changes, passes_edit) || route_is_worse || has_lost_sight
 }
 
 /// Whether the line between two lattice points comes within `margin` cells of a patch.
+#[inline]
 fn passes(patch: &Patch, margin: i32, a: DVec2, b: DVec2) -> bool {
     let (low, high) = (patch.area.min.as_dvec2(), patch.area.max.as_dvec2());
     let half_size = (high - low) / 2.0 + f64::from(margin) + 0.7;
@@ -67,73 +81,94 @@ fn passes(patch: &Patch, margin: i32, a: DVec2, b: DVec2) -> bool {
 fn route_is_worse(
     path: &Path,
     rule: &StepRule,
-    passes_edit: impl Fn(DVec2, DVec2) -> bool,
+    passes_edit: impl Fn(i32, DVec2, DVec2) -> bool,
 ) -> bool {
     let reached = path.step();
-    let runs = path.route.corners_from(reached).windows(2);
-    runs.filter(|run| passes_edit(run[0].site.xy.as_dvec2(), run[1].site.xy.as_dvec2())).any(
-        |run| {
-            let (from, steps) = (run[0], run[1].step - run[0].step);
-            let (stride, price) =
-                (stride(from, run[1]), (run[1].price - from.price) / u64::from(steps));
-            Direction::of(stride).is_some_and(|direction| {
-                (reached.saturating_sub(from.step)..steps).any(|taken| {
-                    let site = from.site.offset(stride * taken as i32);
-                    !rule.moves(site).has(direction) || rule.step_price(site, direction) > price
-                })
-            })
-        },
-    )
+    let is_worse = |from: Corner, to: Corner| {
+        let (stride, price) = (stride(from, to), step_price(from, to));
+        (reached.saturating_sub(from.step)..to.step - from.step).any(|taken| {
+            let site = from.site.offset(stride * taken as i32);
+            let next = if to.is_portal { to.site } else { site.offset(stride) };
+            rule.price_between(site, next, to.is_portal).is_none_or(|now| now > price)
+        })
+    };
+    path.route.corners_from(reached).windows(2).any(|run| {
+        let (from, to) = (run[0], run[1]);
+        (to.is_portal || passes_edit(to.site.floor, from.site.xy.as_dvec2(), to.site.xy.as_dvec2()))
+            && is_worse(from, to)
+    })
 }
 
-/// Ends the legs before the first new wall in their way. Returns whether they touch any cell that
-/// got worse.
+/// Ends the legs before the first new wall, fence or lost portal in their way. Returns whether they
+/// touch any cell that got worse.
 fn cut_at_new_wall(
     path: &mut Path,
     rule: &StepRule,
-    changes: &Changes,
-    passes_edit: impl Fn(DVec2, DVec2) -> bool,
+    changes: &SeenChanges,
+    passes_edit: impl Fn(i32, DVec2, DVec2) -> bool,
 ) -> bool {
-    let floor = path.route.last().site.floor;
-    let here = rule.site_at(path.position, floor);
-    if changes.touches(here) && !rule.fits(here) {
+    let here = rule.site_at(path.position, path.floor());
+    if passes_edit(here.floor, here.xy.as_dvec2(), here.xy.as_dvec2())
+        && changes.all.touches(here)
+        && !rule.fits(here)
+    {
         path.halt();
         return true;
     }
-    let (sweep, mut is_worse) = (rule.sweep(floor), false);
+    let mut is_worse = false;
     let wall = path.remaining_legs().find_map(|(start, end, next)| {
-        if !passes_edit(rule.standpoint(start), rule.standpoint(end)) {
+        if path.kind(next) == PointKind::PortalExit {
+            let step = path.legs.marks[next].step;
+            let price =
+                rule.price_between(path.route.at(step - 1).site, path.route.at(step).site, true);
+            return price.is_none().then_some((next, start));
+        }
+        let floor = path.floor_before(next);
+        if !passes_edit(floor, rule.standpoint(start), rule.standpoint(end)) {
             return None;
         }
-        sweep.first_contact(start, end, |key, y| changes.worse_row(key, y))?;
-        is_worse = true;
-        let contact = sweep.first_contact(start, end, |key, y| {
-            changes.worse_row(key, y) & rule.solid_row(key, y)
-        })?;
-        Some((next, start.lerp(end, contact.share)))
+        let sweep = rule.sweep(floor);
+        is_worse |= sweep.first_contact(start, end, |key, y| changes.worse_row(key, y)).is_some();
+        let wall = sweep
+            .first_contact(start, end, |key, y| changes.worse_row(key, y) & rule.solid_row(key, y));
+        let contacts = wall.into_iter().chain(rule.fence_contact(&sweep, start, end));
+        let share = contacts.map(|contact| contact.share).min_by(f64::total_cmp)?;
+        Some((next, start.lerp(end, share)))
     });
     if let Some((next, position)) = wall {
         path.cut(next, position);
     }
-    is_worse
+    is_worse || wall.is_some()
 }
 
-/// Whether a walk by way of some cell that got better could beat the rest of the route.
-fn may_have_shortcut(path: &Path, rule: &StepRule, better: &[Patch], margin: i32) -> bool {
-    if better.is_empty() {
-        return false;
+/// What a sound path needs when some way has opened or become cheaper.
+fn need_after_opening(path: &Path, terms: &Terms, rule: &StepRule, changes: &SeenChanges) -> Need {
+    let (here, end) = (path.route.at(path.step()), path.route.last());
+    if path.is_partial() {
+        return Need::Path;
     }
-    let (here, end, lattice) = (path.route.at(path.step()), path.route.last(), rule.grid.lattice());
-    better.iter().filter(|patch| patch.floor == end.site.floor).any(|patch| {
-        let area = patch.area.inflate(margin);
-        let length = [here.site.xy, end.site.xy].map(|xy| {
-            let gap = xy - xy.clamp(area.min, area.max);
-            match lattice {
-                Lattice::Square(_) => lattice.walk_length(gap),
-                // The nearest hex of a box is not the clamped one.
-                Lattice::Hex => u64::from(gap.abs().max_element().unsigned_abs()) * STRAIGHT,
-            }
-        });
-        rule.grid.cost_range.cheapest.times(length[0] + length[1]) < end.price - here.price
-    })
+    // Without portals, a cheaper path would have to walk by way of a cell that got better.
+    let (has_one_end, lattice) = (path.goals.len() == 1, rule.grid.lattice());
+    let could_help = |patch: &Patch| {
+        let area = patch.area.inflate(margin(rule));
+        let onward = if has_one_end && terms.resolved.reach == Reach::On {
+            lattice.walk_length_to_box(end.site.xy, area.inflate(margin(rule) - 1))
+        } else {
+            0
+        };
+        let length = lattice.walk_length_to_box(here.site.xy, area) + onward;
+        patch.floor == end.site.floor
+            && rule.cost_range().cheapest.times(length) < end.price - here.price
+    };
+    let is_unbounded = !rule.grid.portals.is_empty() || !path.sightings.is_empty();
+    match terms.resolved.goal {
+        Goal::Route(_) => Need::Nothing,
+        Goal::Through(_) | Goal::Patrol(_)
+            if is_unbounded || changes.better.iter().any(could_help) =>
+        {
+            Need::Path
+        }
+        _ if is_unbounded || changes.better.iter().any(could_help) => Need::Shortcut,
+        _ => Need::Nothing,
+    }
 }

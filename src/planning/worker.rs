@@ -86,14 +86,14 @@ impl Worker {
         self.report = Some(Report { outcomes, expansions, time: started.elapsed() });
     }
 
-    fn try_short(&mut self, job: Job) -> Option<(Job, Outcome)> {
+    fn try_short(&mut self, mut job: Job) -> Option<(Job, Outcome)> {
         self.overhead += JOB_OVERHEAD;
-        let begun = match job.begin(&mut self.searcher) {
+        let mut begun = match job.begin(&mut self.searcher) {
             Ok(begun) => begun,
             Err(outcome) => return Some((job, outcome)),
         };
         if let Some(outcome) =
-            job.advance(&begun, &mut self.searcher, &mut self.smoother, SHORT_SEARCH)
+            job.advance(&mut begun, &mut self.searcher, &mut self.smoother, SHORT_SEARCH)
         {
             return Some((job, outcome));
         }
@@ -107,10 +107,10 @@ impl Worker {
     }
 
     fn continue_long(&mut self) -> Option<(Job, Outcome)> {
-        let (job, begun) = match self.paused.take() {
+        let (job, mut begun) = match self.paused.take() {
             Some(paused) => paused,
             None => {
-                let job = self.waiting.pop_front()?;
+                let mut job = self.waiting.pop_front()?;
                 match job.begin(&mut self.long_searcher) {
                     Ok(begun) => (job, begun),
                     Err(outcome) => return Some((job, outcome)),
@@ -118,7 +118,7 @@ impl Worker {
             }
         };
 
-        match job.advance(&begun, &mut self.long_searcher, &mut self.smoother, SLICE) {
+        match job.advance(&mut begun, &mut self.long_searcher, &mut self.smoother, SLICE) {
             Some(outcome) => Some((job, outcome)),
             None => {
                 self.paused = Some((job, begun));

@@ -1,6 +1,7 @@
 //! Why there is no path.
 
 use crate::grid::cell::NavCell;
+use crate::grid::rule::InvalidAgent;
 
 /// Why there is no path.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -26,6 +27,25 @@ pub enum PathError {
     /// Both ends are open, but no route joins them.
     #[error("no route joins start and goal")]
     Unreachable,
+    /// No route is within the request's limit on cost.
+    #[error("no route is within the cost limit")]
+    OverCostLimit,
+    /// The entity to chase, flee or follow has been despawned or disabled, or has no field.
+    #[error("the target entity is gone")]
+    TargetGone,
+    /// A step of the route given to `PathRequest::along` is no longer legal.
+    #[error("the route can no longer enter {cell}")]
+    #[non_exhaustive]
+    RouteBlocked {
+        /// Where that step leads.
+        cell: NavCell,
+    },
+    /// The agent is more than a step from the route given to `PathRequest::along`.
+    #[error("the agent is not on the route")]
+    OffRoute,
+    /// Other agents have kept this one from making progress, and there is no way round them.
+    #[error("other agents block the way")]
+    Stuck,
     /// A value in the request or on the agent is out of range.
     #[error("invalid request: {cause}")]
     #[non_exhaustive]
@@ -35,9 +55,8 @@ pub enum PathError {
     },
 }
 
-impl PathError {
-    pub(crate) const INVALID_WEIGHT: Self =
-        Self::Invalid { cause: "the weight of weighted A* must be finite and at least 1" };
-    pub(crate) const INVALID_BODY: Self =
-        Self::Invalid { cause: "the radius of a NavBody must be from 0 to 32 cells" };
+impl From<InvalidAgent> for PathError {
+    fn from(InvalidAgent(cause): InvalidAgent) -> Self {
+        Self::Invalid { cause }
+    }
 }

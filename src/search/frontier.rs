@@ -16,6 +16,9 @@ pub(super) trait Target {
     fn estimate(&self, node: Node, xy: IVec2) -> Price;
 
     fn is_goal(&self, node: Node) -> bool;
+
+    /// Whether the grid may have portals. Plain searches are compiled without them.
+    const MEETS_PORTALS: bool = true;
 }
 
 /// The target of a flood, which has no goal.
@@ -38,7 +41,7 @@ impl Target for Everywhere {
 pub(super) struct Visit {
     pub(super) node: Node,
     pub(super) price: Price,
-    /// The direction of the last step here. The start has none.
+    /// The direction of the last step here. The start has none, nor does the exit of a portal.
     pub(super) arrival: Option<Direction>,
 }
 
@@ -52,7 +55,16 @@ const BUCKETS_PER_STEP: u64 = 16;
 const ARRIVAL_SHIFT: u32 = 32;
 const IS_START: u64 = 1 << 35;
 const IS_OPEN: u64 = 1 << 36;
-const STAMP: u64 = 1 << 37;
+const BY_PORTAL: u64 = 1 << 37;
+const STAMP: u64 = 1 << 38;
+
+/// How a search came to a node.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Arrival {
+    Start,
+    Step(Direction),
+    Portal(Node),
+}
 
 /// Everything that a search writes. It is reused, so a search allocates only its result.
 #[derive(Default)]
@@ -62,18 +74,18 @@ pub(super) struct Frontier {
     stamp: u64,
     queue: BucketQueue,
     /// The cheapest goal so far.
-    found: Option<Node>,
+    pub(super) found: Option<Node>,
     /// Only paths cheaper than this are still of interest.
-    limit: Price,
+    pub(super) limit: Price,
     retrace: Retrace,
     /// Over all searches.
     pub(super) expansions: u64,
 }
 
 impl Frontier {
-    pub(super) fn begin(&mut self, grid: &Grid, start: Node, estimate: Price) {
-        self.clear(grid);
-        self.queue.reset(grid.cost_range.cheapest.times(STRAIGHT) / BUCKETS_PER_STEP, estimate);
+    pub(super) fn begin(&mut self, rule: &StepRule, start: Node, estimate: Price) {
+        self.clear(rule.grid);
+        self.queue.reset(rule.cost_range().cheapest.times(STRAIGHT) / BUCKETS_PER_STEP, estimate);
         self.add_start(start, estimate);
     }
 
@@ -106,6 +118,26 @@ impl Frontier {
         (links >= self.stamp).then_some(price)
     }
 
+    /// The last step of the cheapest way found to a node that the search has reached.
+    #[inline]
+    pub(super) fn arrival(&self, node: Node) -> Arrival {
+        match self.records[node.index()][1] {
+            links if links & IS_START != 0 => Arrival::Start,
+            links if links & BY_PORTAL != 0 => Arrival::Portal(Node(links as u32)),
+            links => Arrival::Step(Direction::from_index((links >> ARRIVAL_SHIFT) as usize)),
+        }
+    }
+
+    pub(super) fn offer_by_portal(
+        &mut self,
+        node: Node,
+        price: Price,
+        parent: Node,
+        estimate: Price,
+    ) {
+        self.offer_linked(node, price, BY_PORTAL | u64::from(parent.0), || estimate);
+    }
+
     /// Offers a way to `node`, whose last step is `arrival`. From `parent` it goes diagonally, then
     /// straight, and each cell that it enters has the same cost.
     #[inline(always)]
@@ -117,9 +149,20 @@ impl Frontier {
         arrival: Direction,
         estimate: impl FnOnce() -> Price,
     ) {
+        let links = (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0);
+        self.offer_linked(node, price, links, estimate);
+    }
+
+    #[inline(always)]
+    fn offer_linked(
+        &mut self,
+        node: Node,
+        price: Price,
+        links: u64,
+        estimate: impl FnOnce() -> Price,
+    ) {
         let record = &mut self.records[node.index()];
         if record[1] < self.stamp || price < record[0] {
-            let links = (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0);
             *record = [price, self.stamp | IS_OPEN | links];
             self.queue.push(price + estimate(), node);
         }
@@ -131,7 +174,7 @@ impl Frontier {
         &mut self,
         target: &impl Target,
         work: u64,
-        expand: impl Fn(&mut Self, Visit),
+        mut expand: impl FnMut(&mut Self, Visit),
     ) -> bool {
         let pause_at = self.expansions.saturating_add(work);
         while self.expansions < pause_at {
@@ -147,7 +190,7 @@ impl Frontier {
                 continue;
             }
             self.expansions += 1;
-            let arrival = (links & IS_START == 0)
+            let arrival = (links & (IS_START | BY_PORTAL) == 0)
                 .then(|| Direction::from_index((links >> ARRIVAL_SHIFT) as usize));
             expand(self, Visit { node, price, arrival });
         }
@@ -164,6 +207,12 @@ impl Frontier {
         while self.records[node.index()][1] & IS_START == 0 {
             let parent = Node(self.records[node.index()][1] as u32);
             let from = store.site(parent);
+            if let Arrival::Portal(_) = self.arrival(node) {
+                let price = rule.price_between(from, site, true)?;
+                self.retrace.back_through_portal(from, price);
+                (node, site) = (parent, from);
+                continue;
+            }
             let (hop, cost) = (site.xy - from.xy, rule.cost(site));
             let diagonals = hop.abs().min_element();
             let rest = hop - hop.signum() * diagonals;

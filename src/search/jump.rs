@@ -1,6 +1,6 @@
 //! Block jump point search, with intermediate jump points pruned (Harabor and Grastien, 2014).
 //!
-//! It needs one cost for all cells, and eight-way squares with no corner cutting. The pages keep a
+//! It needs one cost for all cells, and eight-way squares with no corner cutting or fences. The pages keep a
 //! bit for each place where a straight jump ends, so a jump reads one word for each page it crosses.
 
 use bevy::math::IVec2;
@@ -17,6 +17,7 @@ use crate::grid::store::{Node, Store};
 /// Whether jumping finds the cheapest paths for this body.
 pub(super) fn applies(rule: &StepRule) -> bool {
     rule.is_plain()
+        && !rule.grid.has_fences()
         && rule.grid.cost_range.is_uniform()
         && rule.grid.lattice() == Lattice::Square(Diagonals::NoCornerCutting)
 }
@@ -28,6 +29,7 @@ pub(super) struct Jumper<'a, T> {
     target: &'a T,
     goal: Node,
     goal_xy: IVec2,
+    goal_floor: i32,
     straight: Price,
     diagonal: Price,
 }
@@ -47,10 +49,11 @@ impl<'a, T: Target> Jumper<'a, T> {
         let (straight, diagonal) = (cost.times(STRAIGHT), cost.times(DIAGONAL));
         Self {
             store,
-            pruning: Pruning::of(rule.grid.lattice()),
+            pruning: Pruning::of(rule.grid),
             target,
             goal,
             goal_xy: store.site(goal).xy,
+            goal_floor: store.site(goal).floor,
             straight,
             diagonal,
         }
@@ -92,6 +95,10 @@ impl<'a, T: Target> Jumper<'a, T> {
             if at.node == self.goal {
                 return frontier.offer(at.node, at.price, at.origin, direction, || 0);
             }
+            if T::MEETS_PORTALS && self.store.page(at.node).entrances.get(at.node.spot()) {
+                let estimate = || self.target.estimate(at.node, at.xy);
+                return frontier.offer(at.node, at.price, at.origin, direction, estimate);
+            }
             self.jump_straight::<FIRST>(frontier, at);
             self.jump_straight::<SECOND>(frontier, at);
             if !self.store.moves(at.node).has(direction) {
@@ -119,7 +126,10 @@ impl<'a, T: Target> Jumper<'a, T> {
         distance += stop as i32;
 
         let to_goal = self.goal_xy - from.xy;
-        if to_goal.perp_dot(unit) == 0 && (1..=distance).contains(&to_goal.dot(unit)) {
+        if to_goal.perp_dot(unit) == 0
+            && (1..=distance).contains(&to_goal.dot(unit))
+            && (!T::MEETS_PORTALS || slots[from.node.slot()].key.0.floor == self.goal_floor)
+        {
             let price = from.price + self.straight * to_goal.dot(unit) as u64;
             frontier.offer(self.goal, price, from.origin, direction, || 0);
         } else if lane.jump_points >> stop & 1 != 0 {

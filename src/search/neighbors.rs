@@ -29,7 +29,7 @@ impl<'a> Stepper<'a> {
     pub(super) fn new(grid: &'a Grid) -> Self {
         let lengths =
             std::array::from_fn(|index| grid.lattice().step_length(Direction::from_index(index)));
-        Self { store: &grid.store, pruning: Pruning::of(grid.lattice()), lengths }
+        Self { store: &grid.store, pruning: Pruning::of(grid), lengths }
     }
 
     /// Takes each step that may lie on a cheapest path.
@@ -80,5 +80,28 @@ pub(super) fn by_rule(
         let next = store.step(visit.node, step);
         let price = visit.price + rule.step_price(site, step);
         frontier.offer(next, price, visit.node, step, || target.estimate(next, site.step(step).xy));
+    }
+}
+
+/// Offers the far ends of the portals that leave a node.
+#[inline(always)]
+pub(super) fn by_portal(
+    rule: &StepRule,
+    target: &impl Target,
+    frontier: &mut Frontier,
+    visit: Visit,
+) {
+    let (store, spot) = (&rule.grid.store, visit.node.spot());
+    // Only open cells are marked, and a profile may enter others.
+    if store.page(visit.node).entrances.get(spot) || !store.is_open(visit.node) {
+        for link in rule.portals(store.site(visit.node)) {
+            let exit = store.node(link.to);
+            frontier.offer_by_portal(
+                exit,
+                visit.price + link.price,
+                visit.node,
+                target.estimate(exit, link.to.xy),
+            );
+        }
     }
 }

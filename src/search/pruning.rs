@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use bevy::math::IVec2;
 
+use crate::grid::Grid;
 use crate::grid::direction::{Direction, Directions};
 use crate::grid::lattice::{Diagonals, Lattice};
 
@@ -18,9 +19,16 @@ static TABLES: LazyLock<[Pruning; 3]> = LazyLock::new(|| {
         .map(Pruning::new)
 });
 
+/// A fence may close the other way that pruning counts on.
+static NOTHING_PRUNED: LazyLock<Pruning> =
+    LazyLock::new(|| Pruning([[std::array::from_fn(|moves| Directions(moves as u8)); 8]; 2]));
+
 impl Pruning {
-    pub(super) fn of(lattice: Lattice) -> &'static Self {
-        &TABLES[match lattice {
+    pub(super) fn of(grid: &Grid) -> &'static Self {
+        if grid.has_fences() {
+            return &NOTHING_PRUNED;
+        }
+        &TABLES[match grid.lattice() {
             Lattice::Square(Diagonals::NoCornerCutting) => 0,
             Lattice::Square(_) => 1,
             Lattice::Hex => 2,

@@ -1,169 +1,285 @@
 //! A search that can be paused, and the choice of technique for it.
 
-use bevy::math::IVec2;
+use smallvec::SmallVec;
 
+use super::aim::{Aim, Shortfall};
 use super::error::PathError;
-use super::frontier::{Frontier, Target};
+use super::frontier::{Everywhere, Frontier, Target, Visit};
 use super::jump::{self, Jumper};
 use super::neighbors::{self, Stepper};
+use super::request::{PathRequest, Reach};
 use super::route::Route;
+use super::targets::{Goals, Pursuit, SingleGoal, Surveyed};
 use super::textbook::Textbook;
+use super::turns::FewestTurns;
 use crate::graph::algorithm::Algorithm;
 use crate::grid::cell::Site;
-use crate::grid::cost::{CellCost, Price};
-use crate::grid::landmarks::Bound;
-use crate::grid::lattice::Lattice;
+use crate::grid::cost::{Price, STRAIGHT};
 use crate::grid::rule::StepRule;
 use crate::grid::store::Node;
 
-/// One goal, estimated by the walk across an open map of the cheapest terrain.
-struct SingleGoal {
-    node: Node,
-    xy: IVec2,
-    lattice: Lattice,
-    cheapest: CellCost,
+/// The most cells round its goals that a search looks at beforehand, to list where it may end.
+const LISTING_EFFORT: f64 = 2048.0;
+
+/// The options of one search.
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    /// The least price that is too much.
+    pub(super) limit: Price,
+    allow_partial: bool,
+    fewest_turns: bool,
+    algorithm: Option<Algorithm>,
 }
 
-impl SingleGoal {
-    fn new(rule: &StepRule, node: Node) -> Self {
-        let grid = rule.grid;
-        Self {
-            node,
-            xy: grid.store.site(node).xy,
-            lattice: grid.lattice(),
-            cheapest: grid.cost_range.cheapest,
-        }
-    }
-}
-
-impl Target for SingleGoal {
-    #[inline(always)]
-    fn estimate(&self, _: Node, xy: IVec2) -> Price {
-        self.cheapest.times(self.lattice.walk_length(self.xy - xy))
-    }
-
-    #[inline(always)]
-    fn is_goal(&self, node: Node) -> bool {
-        node == self.node
-    }
-}
-
-/// One goal, estimated by the landmarks as well.
-struct Surveyed<'a> {
-    goal: SingleGoal,
-    bound: Bound<'a>,
-}
-
-impl Target for Surveyed<'_> {
-    #[inline(always)]
-    fn estimate(&self, node: Node, xy: IVec2) -> Price {
-        self.goal.estimate(node, xy).max(self.bound.from(node))
-    }
-
-    #[inline(always)]
-    fn is_goal(&self, node: Node) -> bool {
-        self.goal.is_goal(node)
+impl From<&PathRequest> for Manner {
+    fn from(request: &PathRequest) -> Self {
+        let &PathRequest { allow_partial, fewest_turns, algorithm, .. } = request;
+        Self { limit: request.limit(), allow_partial, fewest_turns, algorithm }
     }
 }
 
 /// A search that has begun. It goes on only with the same [`Searcher`], snapshot and body.
-pub(crate) struct Search {
-    goal: Node,
+pub(super) struct Search {
+    pub(super) aim: Aim,
+    start: Site,
+    manner: Manner,
+    phase: Phase,
+    /// The goal has been given up, for the cells that come closest.
+    is_partial: bool,
+}
+
+enum Phase {
+    /// The common case, which has code of its own.
+    Plain(Node),
+    Tuned(Box<Goals>),
+    Textbook(Box<(Goals, Textbook)>),
+    FewestTurns(Box<(Goals, FewestTurns)>),
+    /// Floods all that can be reached, for the cells that come closest.
+    Closest(Shortfall, SmallVec<[Site; 1]>),
 }
 
 /// Runs one search at a time, and keeps its memory for the next.
 #[derive(Default)]
 pub(crate) struct Searcher {
-    frontier: Frontier,
-    /// Takes the place of the frontier in a search by a named algorithm.
-    textbook: Option<Textbook>,
+    pub(super) frontier: Frontier,
 }
 
 impl Searcher {
-    /// Starts a search, unless the answer is already known to be an error.
-    pub(crate) fn begin(
-        &mut self,
-        rule: &StepRule,
-        start: Site,
-        goal: Site,
-        algorithm: Option<Algorithm>,
-    ) -> Result<Search, PathError> {
-        let grid = rule.grid;
-        let (from, to) = (grid.store.node(start), grid.store.node(goal));
-        let textbook = algorithm
-            .map(|algorithm| Textbook::begin(algorithm, from).ok_or(PathError::INVALID_WEIGHT));
-        self.textbook = textbook.transpose()?;
-        if !grid.store.is_inside(from) || !grid.store.is_inside(to) {
-            return Err(PathError::OutsideMap);
-        }
-        let fits =
-            |node, site| if rule.is_plain() { grid.store.is_open(node) } else { rule.fits(site) };
-        if !fits(from, start) {
-            return Err(PathError::StartBlocked { cell: grid.layout.cell(start) });
-        }
-        if !fits(to, goal) {
-            return Err(PathError::GoalBlocked { cell: grid.layout.cell(goal) });
-        }
-        if grid.region(from) != grid.region(to) {
-            return Err(PathError::Unreachable);
-        }
-        let estimate = SingleGoal::new(rule, to).estimate(from, start.xy);
-        self.frontier.begin(
-            grid,
-            from,
-            grid.landmarks().map_or(0, |table| table.towards(to).from(from)).max(estimate),
-        );
-        Ok(Search { goal: to })
-    }
-
-    /// Expands up to `work` nodes. Returns the answer once there is one.
-    pub(crate) fn advance(
-        &mut self,
-        rule: &StepRule,
-        search: &Search,
-        work: u64,
-    ) -> Option<Result<Route, PathError>> {
-        let goal = SingleGoal::new(rule, search.goal);
-        match rule.grid.landmarks().filter(|_| self.textbook.is_none()) {
-            Some(table) => self.pursue(
-                rule,
-                &Surveyed { goal, bound: table.towards(search.goal) },
-                search,
-                work,
-            ),
-            None => self.pursue(rule, &goal, search, work),
-        }
-    }
-
-    fn pursue(
-        &mut self,
-        rule: &StepRule,
-        target: &impl Target,
-        search: &Search,
-        work: u64,
-    ) -> Option<Result<Route, PathError>> {
-        let frontier = &mut self.frontier;
-        if let Some(textbook) = &mut self.textbook {
-            let route = textbook.advance(rule, target, work, &mut frontier.expansions)?;
-            self.textbook = None;
-            return Some(route.ok_or(PathError::Unreachable));
-        }
-        let ended = if jump::applies(rule) {
-            let jumper = Jumper::new(rule, target, search.goal);
-            frontier.run(target, work, |frontier, visit| jumper.expand(frontier, visit))
-        } else if rule.is_plain() {
-            let stepper = Stepper::new(rule.grid);
-            frontier.run(target, work, |frontier, visit| stepper.expand(target, frontier, visit))
-        } else {
-            frontier.run(target, work, |frontier, visit| {
-                neighbors::by_rule(rule, target, frontier, visit)
-            })
-        };
-        ended.then(|| frontier.route(rule).ok_or(PathError::Unreachable))
-    }
-
     /// Nodes expanded by all searches so far.
     pub(crate) fn expansions(&self) -> u64 {
         self.frontier.expansions
     }
+
+    /// The cheapest route between two open cells of one region, for a plain body and with no portals.
+    pub(super) fn find_plain(&mut self, rule: &StepRule, start: Node, goal: Node) -> Option<Route> {
+        self.begin_plain(rule, start, goal);
+        self.advance_plain(rule, goal, u64::MAX);
+        self.frontier.route(rule)
+    }
+
+    fn begin_plain(&mut self, rule: &StepRule, start: Node, goal: Node) {
+        let estimate = SingleGoal::new(rule, goal).estimate(start, rule.grid.store.site(start).xy);
+        self.frontier.begin(rule, start, estimate);
+    }
+
+    fn advance_plain(&mut self, rule: &StepRule, end: Node, work: u64) -> bool {
+        let goal = SingleGoal::new(rule, end);
+        match rule.grid.landmarks() {
+            Some(table) => {
+                let target = Surveyed { goal, table, bound: table.towards([end].into_iter()) };
+                self.run(rule, &target, Some(end), work, |_| {})
+            }
+            None => self.run(rule, &goal, Some(end), work, |_| {}),
+        }
+    }
+
+    /// Starts a search, unless the answer is already known to be an error.
+    pub(super) fn begin(
+        &mut self,
+        rule: &StepRule,
+        start: Site,
+        aim: Aim,
+        manner: Manner,
+    ) -> Result<Search, PathError> {
+        check_start(rule, start)?;
+        let grid = rule.grid;
+        let region = |site| grid.region(grid.store.node(site));
+        let mut ends = aim.ends(rule, LISTING_EFFORT);
+        let mut error = None;
+        if let Some(ends) = &mut ends {
+            let cause = if ends.is_empty() { aim.blocked(rule) } else { PathError::Unreachable };
+            ends.retain(|end| !rule.keeps_to_regions() || region(*end) == region(start));
+            error = ends.is_empty().then_some(cause);
+        }
+        let mut search =
+            Search { aim, start, manner, phase: Phase::Plain(Node(0)), is_partial: false };
+        match error {
+            None => self.pursue(rule, &mut search, ends.as_deref()),
+            Some(_) if manner.allow_partial => self.settle_for_less(rule, &mut search),
+            Some(error) => return Err(error),
+        }
+        Ok(search)
+    }
+
+    fn pursue(&mut self, rule: &StepRule, search: &mut Search, ends: Option<&[Site]>) {
+        let (grid, manner) = (rule.grid, search.manner);
+        let start = grid.store.node(search.start);
+        let goals = || Goals::new(rule, &search.aim, ends);
+        search.phase = if let Some(algorithm) = manner.algorithm {
+            Phase::Textbook(Box::new((
+                goals().without_index(),
+                Textbook::begin(algorithm, search.start),
+            )))
+        } else if manner.fewest_turns {
+            Phase::FewestTurns(Box::new((goals(), FewestTurns::begin(start, manner.limit))))
+        } else if let Some(&[end]) = ends.filter(|_| rule.is_plain() && grid.portals.is_empty()) {
+            self.begin_plain(rule, start, grid.store.node(end));
+            Phase::Plain(grid.store.node(end))
+        } else {
+            let goals = goals();
+            let estimate =
+                Pursuit { goals: &goals, aim: &search.aim, rule }.estimate(start, search.start.xy);
+            self.frontier.begin(rule, start, estimate);
+            Phase::Tuned(Box::new(goals))
+        };
+        self.frontier.limit = manner.limit;
+    }
+
+    /// Heads for the cells that come closest, or first floods to find them if labels cannot.
+    fn settle_for_less(&mut self, rule: &StepRule, search: &mut Search) {
+        search.is_partial = true;
+        let ends = closest_by_labels(rule, search);
+        if !ends.is_empty() {
+            return self.pursue(rule, search, Some(&ends));
+        }
+        self.frontier.begin_flood(rule.grid, rule.cost_range().cheapest.times(STRAIGHT));
+        self.frontier.add_start(rule.grid.store.node(search.start), 0);
+        self.frontier.limit = search.manner.limit;
+        let (shortfall, _) = search.aim.closest(rule, search.start);
+        search.phase = Phase::Closest(shortfall, [search.start].into());
+    }
+
+    /// Expands up to `work` nodes. Returns the answer once there is one.
+    pub(super) fn advance(
+        &mut self,
+        rule: &StepRule,
+        search: &mut Search,
+        work: u64,
+    ) -> Option<Result<Route, PathError>> {
+        let (aim, store) = (&search.aim, &rule.grid.store);
+        let route = match &mut search.phase {
+            &mut Phase::Plain(end) => {
+                self.advance_plain(rule, end, work).then(|| self.frontier.route(rule))?
+            }
+            Phase::Tuned(goals) => {
+                let ended =
+                    self.run(rule, &Pursuit { goals, aim, rule }, goals.only_end, work, |_| {});
+                ended.then(|| self.frontier.route(rule))?
+            }
+            Phase::Textbook(state) => {
+                let target = Pursuit { goals: &state.0, aim, rule };
+                state.1.advance(rule, &target, work, &mut self.frontier.expansions)?
+            }
+            Phase::FewestTurns(state) => {
+                let target = Pursuit { goals: &state.0, aim, rule };
+                state.1.advance(rule, &target, work, &mut self.frontier.expansions)?
+            }
+            Phase::Closest(best, ends) => {
+                let has_ended = self.run(rule, &Everywhere, None, work, |visit| {
+                    let site = store.site(visit.node);
+                    let (shortfall, _) = aim.closest(rule, site);
+                    if shortfall <= *best && aim.is_free(rule, site) {
+                        if std::mem::replace(best, shortfall) != shortfall {
+                            ends.clear();
+                        }
+                        ends.push(site);
+                    }
+                });
+                if has_ended {
+                    // An algorithm that is not optimal could miss what the flood has found.
+                    search.manner.algorithm.take_if(|_| search.manner.limit != Price::MAX);
+                    let ends = std::mem::take(ends);
+                    self.pursue(rule, search, Some(&ends));
+                }
+                return None;
+            }
+        };
+        let has_limit = search.manner.limit != Price::MAX;
+        match route.filter(|route| route.last().price < search.manner.limit) {
+            Some(route) => Some(Ok(Route { is_partial: search.is_partial, ..route })),
+            None if search.manner.allow_partial && !search.is_partial => {
+                self.settle_for_less(rule, search);
+                None
+            }
+            None => {
+                Some(Err(if has_limit { PathError::OverCostLimit } else { PathError::Unreachable }))
+            }
+        }
+    }
+
+    /// Runs the frontier with the fastest expansion that is right, and shows `note` each node.
+    pub(super) fn run<T: Target>(
+        &mut self,
+        rule: &StepRule,
+        target: &T,
+        only_end: Option<Node>,
+        work: u64,
+        mut note: impl FnMut(Visit),
+    ) -> bool {
+        let has_portals = T::MEETS_PORTALS && !rule.grid.portals.is_empty();
+        let mut also = |frontier: &mut Frontier, visit: Visit| {
+            note(visit);
+            if has_portals {
+                neighbors::by_portal(rule, target, frontier, visit);
+            }
+        };
+        if let Some(end) = only_end.filter(|_| jump::applies(rule)) {
+            let jumper = Jumper::new(rule, target, end);
+            self.frontier.run(target, work, |frontier, visit| {
+                jumper.expand(frontier, visit);
+                also(frontier, visit);
+            })
+        } else if rule.is_plain() {
+            let stepper = Stepper::new(rule.grid);
+            self.frontier.run(target, work, |frontier, visit| {
+                stepper.expand(target, frontier, visit);
+                also(frontier, visit);
+            })
+        } else {
+            self.frontier.run(target, work, |frontier, visit| {
+                neighbors::by_rule(rule, target, frontier, visit);
+                also(frontier, visit);
+            })
+        }
+    }
+}
+
+pub(super) fn check_start(rule: &StepRule, start: Site) -> Result<(), PathError> {
+    let grid = rule.grid;
+    if rule.fits(start) {
+        Ok(())
+    } else if grid.store.is_inside(grid.store.node(start)) {
+        Err(PathError::StartBlocked { cell: grid.layout.cell(start) })
+    } else {
+        Err(PathError::OutsideMap)
+    }
+}
+
+/// The reachable cells that come closest to the goals, or none if region labels cannot tell.
+fn closest_by_labels(rule: &StepRule, search: &Search) -> Vec<Site> {
+    let (grid, aim) = (rule.grid, &search.aim);
+    if !rule.fills_regions()
+        || search.manner.limit != Price::MAX
+        || matches!(aim.reach, Reach::Away(_))
+    {
+        return Vec::new();
+    }
+    let home = grid.region(grid.store.node(search.start));
+    let will_do = |site| grid.region(grid.store.node(site)) == home && aim.is_free(rule, site);
+    let near =
+        |cell: Site| grid.nearest_sites(cell.xy.as_dvec2(), cell.floor, |page| &page.open, will_do);
+    let mut ends: Vec<Site> = aim.marks.iter().flat_map(|mark| near(mark.cell)).collect();
+    let best = ends.iter().map(|&end| aim.closest(rule, end).0).min();
+    ends.retain(|&end| Some(aim.closest(rule, end).0) == best);
+    ends
 }

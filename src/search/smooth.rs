@@ -4,6 +4,7 @@ use bevy::math::{DVec2, Vec2};
 use smallvec::SmallVec;
 
 use super::route::{Route, stride};
+use super::trip::Plan;
 use crate::grid::rule::StepRule;
 use crate::grid::sweep::nearest_on_line;
 
@@ -15,13 +16,38 @@ pub(crate) const SAME_POINT: f64 = 1e-3;
 pub(crate) struct Legs {
     /// At least two: the start first, and the end last.
     pub(crate) points: SmallVec<[Vec2; 8]>,
-    /// The step of the route that lies beneath each point.
-    pub(crate) steps: SmallVec<[u32; 8]>,
+    /// One for each point.
+    pub(crate) marks: SmallVec<[Mark; 8]>,
+}
+
+impl Legs {
+    fn push(&mut self, point: DVec2, mark: Mark) {
+        self.points.push(point.as_vec2());
+        self.marks.push(mark);
+    }
+}
+
+/// What a path knows of one of its points.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Mark {
+    /// The step of the route that lies beneath it.
+    pub(crate) step: u32,
+    pub(crate) floor: i32,
+    pub(crate) kind: PointKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PointKind {
+    Corner,
+    /// One of the request's points, which must not be cut.
+    Checkpoint,
+    /// The leg that ends here is not walked.
+    PortalExit,
 }
 
 /// A point that a leg may start or end on.
 #[derive(Clone, Copy)]
-struct Stop {
+struct Station {
     position: DVec2,
     step: u32,
     /// From the first stop, measured as [`StepRule::line_cost`] does.
@@ -33,20 +59,66 @@ struct Stop {
 /// Keeps its memory between routes.
 #[derive(Default)]
 pub(crate) struct Smoother {
-    stops: Vec<Stop>,
+    stops: Vec<Station>,
     kept: Vec<usize>,
 }
 
 impl Smoother {
-    /// The legs from `start`, in or near the route's first cell, to `end` in its last. With `smooth`,
-    /// they cut across wherever the body fits and that costs no more.
+    /// The legs from `start`, in or near the route's first cell, through each of the plan's stops. With
+    /// `smooth`, they cut across wherever the body fits and that costs no more. The last stop of an
+    /// endless plan is a checkpoint like the others.
     pub(crate) fn legs(
         &mut self,
         rule: &StepRule,
-        route: &Route,
-        [start, end]: [DVec2; 2],
+        plan: &Plan,
+        start: DVec2,
         smooth: bool,
+        is_endless: bool,
     ) -> Legs {
+        let route = &plan.route;
+        let mut legs = Legs::default();
+        legs.push(
+            start,
+            Mark { step: 0, floor: route.corners[0].site.floor, kind: PointKind::Corner },
+        );
+        let mut portals = route.corners.iter().filter(|corner| corner.is_portal).peekable();
+        let mut from = (0, start);
+        for (index, stop) in plan.stops.iter().enumerate() {
+            while let Some(exit) = portals.next_if(|exit| exit.step <= stop.step) {
+                let entrance = (exit.step - 1, rule.centre(route.at(exit.step - 1).site));
+                self.add_section(&mut legs, rule, route, [from, entrance], smooth);
+                from = (exit.step, rule.centre(exit.site));
+                legs.push(
+                    from.1,
+                    Mark { step: exit.step, floor: exit.site.floor, kind: PointKind::PortalExit },
+                );
+            }
+            let to = (stop.step, rule.standing_room(route.at(stop.step).site, stop.wanted));
+            self.add_section(&mut legs, rule, route, [from, to], smooth);
+            from = to;
+            let (last, is_end) = (legs.marks.len() - 1, index + 1 == plan.stops.len());
+            if is_endless && is_end {
+                // Only a point with another after it can be passed.
+                legs.push(to.1, legs.marks[last]);
+            }
+            if is_endless || !is_end {
+                legs.marks[last].kind = PointKind::Checkpoint;
+            }
+        }
+        legs
+    }
+
+    /// Adds the legs between two steps of the route with no portal between them, each with its position.
+    fn add_section(
+        &mut self,
+        legs: &mut Legs,
+        rule: &StepRule,
+        route: &Route,
+        [(first, start), (last, end)]: [(u32, DVec2); 2],
+        smooth: bool,
+    ) {
+        let section = (last - first < route.last().step).then(|| route.section(first, last));
+        let route = section.as_ref().unwrap_or(route);
         self.lay_stops(rule, route, start, end);
         let (stops, floor) = (&self.stops, route.last().site.floor);
         let last = stops.len() - 1;
@@ -75,9 +147,11 @@ impl Smoother {
             kept.push(to);
             from = to;
         }
-        Legs {
-            points: kept.iter().map(|&stop| stops[stop].position.as_vec2()).collect(),
-            steps: kept.iter().map(|&stop| stops[stop].step).collect(),
+        for stop in kept[1..].iter().map(|&stop| stops[stop]) {
+            legs.push(
+                stop.position,
+                Mark { step: first + stop.step, floor, kind: PointKind::Corner },
+            );
         }
     }
 
@@ -89,9 +163,9 @@ impl Smoother {
         let within =
             |site, a, b| lattice.distance(rule.standpoint(a) - rule.standpoint(b)) * cost_at(site);
         stops.clear();
-        stops.push(Stop { position: start, step: 0, cost: 0.0, straight_to: 1 });
+        stops.push(Station { position: start, step: 0, cost: 0.0, straight_to: 1 });
         let mut cost = within(first, start, rule.centre(first));
-        stops.push(Stop { position: rule.centre(first), step: 0, cost, straight_to: 2 });
+        stops.push(Station { position: rule.centre(first), step: 0, cost, straight_to: 2 });
         let mut left = cost_at(first);
         for run in route.corners.windows(2) {
             let (stride, entered) = (stride(run[0], run[1]), cost_at(run[1].site));
@@ -100,7 +174,7 @@ impl Smoother {
                 site = site.offset(stride);
                 cost += length * (left + entered) / 2.0;
                 left = entered;
-                stops.push(Stop {
+                stops.push(Station {
                     position: rule.centre(site),
                     step,
                     cost,
@@ -109,12 +183,12 @@ impl Smoother {
             }
         }
         cost += within(last.site, end, rule.centre(last.site));
-        stops.push(Stop { position: end, step: last.step, cost, straight_to: stops.len() });
+        stops.push(Station { position: end, step: last.step, cost, straight_to: stops.len() });
 
         // A start or end that lies on the route's first or last step needs no detour to the centre.
         // The body may be squeezing past a corner there, where no line would count as clear.
         let tolerance = SAME_POINT * rule.grid.placement.width;
-        let lies_on = |point: DVec2, a: &Stop, b: &Stop| {
+        let lies_on = |point: DVec2, a: &Station, b: &Station| {
             nearest_on_line(a.position, b.position, point).distance(point) <= tolerance
         };
         if lies_on(start, &stops[1], &stops[2]) {

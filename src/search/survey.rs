@@ -6,10 +6,10 @@
 use std::sync::Arc;
 
 use super::frontier::{Everywhere, Frontier};
-use super::neighbors::Stepper;
+use super::neighbors::{Step, Stepper};
 use crate::grid::Grid;
 use crate::grid::cost::{Price, STRAIGHT};
-use crate::grid::landmarks::{Index, Landmarks, symmetric_price};
+use crate::grid::landmarks::{Index, Landmarks};
 use crate::grid::page::AREA;
 use crate::grid::store::Node;
 
@@ -49,6 +49,7 @@ impl Survey {
         let (table, mut grid) = (Landmarks::empty(grid, memory)?, grid.clone());
         grid.index = None;
         let (frontier, candidates) = Default::default();
+        let divisor = grid.portals.links().fold(0, |divisor, link| gcd(link.price, divisor));
         Some(Self {
             grid,
             table: Arc::new(table),
@@ -56,7 +57,7 @@ impl Survey {
             round: 0,
             stage: Stage::Seed(0),
             candidates,
-            divisor: 0,
+            divisor,
         })
     }
 
@@ -113,12 +114,39 @@ impl Survey {
     }
 
     fn flood(&mut self) -> Stage {
-        let stepper = Stepper::new(&self.grid);
+        let (grid, table) = (&self.grid, &*self.table);
+        let (store, stepper) = (&grid.store, Stepper::new(grid));
         let has_ended = self.frontier.run(&Everywhere, AREA as u64, |frontier, visit| {
-            stepper.for_each_step(visit, |step| {
-                let price = visit.price + symmetric_price(step.left, step.entered, step.length);
+            let mut take = |step: Step| {
+                let price =
+                    visit.price + table.symmetric_price(step.left, step.entered, step.length);
                 frontier.offer(step.node, price, visit.node, step.direction, || 0);
-            });
+            };
+            // Without the potential, a step aside through a cheap cell can pay, so none is pruned.
+            if grid.has_fences() || !(grid.portals.is_empty() || grid.cost_range.is_uniform()) {
+                for direction in store.moves_either_way(visit.node) {
+                    let (node, length) =
+                        (store.step(visit.node, direction), grid.lattice().step_length(direction));
+                    take(Step {
+                        node,
+                        direction,
+                        length,
+                        left: store.cost(visit.node),
+                        entered: store.cost(node),
+                    });
+                }
+            } else {
+                stepper.for_each_step(visit, take);
+            }
+            if !grid.portals.is_empty() {
+                let site = store.site(visit.node);
+                for link in grid.portals.leaving(site).chain(grid.portals.reaching(site)) {
+                    let end = store.node(link.to);
+                    if store.is_open(end) {
+                        frontier.offer_by_portal(end, visit.price + 2 * link.price, visit.node, 0);
+                    }
+                }
+            }
         });
         if has_ended { Stage::Record(0) } else { Stage::Flood }
     }

@@ -1,35 +1,35 @@
 //! Runs one of the textbook algorithms, for a caller who has asked for it by name.
 
 use super::frontier::Target;
-use super::route::{Retrace, Route};
+use super::route::Route;
 use crate::graph::algorithm::Algorithm;
 use crate::graph::explorer::Explorer;
+use crate::grid::cell::Site;
 use crate::grid::cost::Price;
 use crate::grid::rule::StepRule;
-use crate::grid::store::Node;
 
-/// An expansion here takes about as long as this many tuned ones.
-const WORK_OF_EXPANSION: u64 = 8;
+/// An expansion on a heap and a hash table takes about as long as this many tuned ones.
+pub(super) const WORK_OF_EXPANSION: u64 = 8;
+/// Estimates stop here and weights at 1000, so that nothing overflows. Both promises still hold.
+const HIGHEST_ESTIMATE: Price = 1 << 52;
 
 pub(super) struct Textbook {
-    explorer: Explorer<Node, Price>,
+    explorer: Explorer<Site, Price>,
 }
 
 impl Textbook {
-    /// `None` if the algorithm's weight is out of range.
-    pub(super) fn begin(algorithm: Algorithm, start: Node) -> Option<Self> {
-        // A greater weight could overflow, and a lesser one keeps its promise.
+    /// The algorithm must be valid.
+    pub(super) fn begin(algorithm: Algorithm, start: Site) -> Self {
         let mut explorer = Explorer::new(match algorithm {
-            Algorithm::WeightedAStar(weight) if weight.is_finite() => {
-                Algorithm::WeightedAStar(weight.min(1e3))
-            }
+            Algorithm::WeightedAStar(weight) => Algorithm::WeightedAStar(weight.min(1e3)),
             _ => algorithm,
         });
-        explorer.start(start, |_| 0).ok()?;
-        Some(Self { explorer })
+        let begun = explorer.start(start, |_| 0);
+        debug_assert_eq!(begun, Ok(()), "the request has been checked");
+        Self { explorer }
     }
 
-    /// Searches on for `work`, and counts its expansions. Returns whether there is a route once that is known.
+    /// Searches on for `work`, and counts its expansions. Returns any route once that is known.
     pub(super) fn advance(
         &mut self,
         rule: &StepRule,
@@ -40,29 +40,29 @@ impl Textbook {
         let store = &rule.grid.store;
         for _ in 0..work.div_ceil(WORK_OF_EXPANSION) {
             let Some(index) = self.explorer.next() else { return Some(None) };
-            let node = *self.explorer.node(index);
-            if target.is_goal(node) {
+            let site = *self.explorer.node(index);
+            if target.is_goal(store.node(site)) {
                 return Some(Some(self.route(rule, index)));
             }
             *expansions += 1;
-            let site = store.site(node);
-            let edges =
-                rule.moves(site).map(|step| (store.step(node, step), rule.step_price(site, step)));
-            let expanded = self
-                .explorer
-                .expand(index, edges, |&next| target.estimate(next, store.site(next).xy));
+            let steps = rule.moves(site).map(|step| (site.step(step), rule.step_price(site, step)));
+            let edges = steps.chain(rule.portals(site).map(|link| (link.to, link.price)));
+            let estimate =
+                |&next: &Site| target.estimate(store.node(next), next.xy).min(HIGHEST_ESTIMATE);
+            let expanded = self.explorer.expand(index, edges, estimate);
             debug_assert_eq!(expanded, Ok(()), "prices are valid, and far from overflow");
         }
         None
     }
 
     fn route(&self, rule: &StepRule, end: usize) -> Route {
-        let (store, mut retrace) = (&rule.grid.store, Retrace::default());
-        retrace.begin(store.site(*self.explorer.node(end)));
-        for (record, parent) in self.explorer.ancestry(end).zip(self.explorer.ancestry(end).skip(1))
-        {
-            retrace.back(store.site(record.node).xy - store.site(parent.node).xy, 1, record.edge);
+        let mut records: Vec<_> = self.explorer.ancestry(end).collect();
+        records.reverse();
+        let mut route = Route::starting_at(rule.grid.layout, records[0].node);
+        for pair in records.windows(2) {
+            let on_foot = rule.price_between(pair[0].node, pair[1].node, false);
+            route.push(pair[1].node, pair[1].edge, on_foot != Some(pair[1].edge));
         }
-        retrace.finish(rule.grid.layout)
+        route
     }
 }

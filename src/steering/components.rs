@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use crate::grid::cell::NavCell;
 use crate::planning::intake::Gait;
 
 /// Makes an agent walk its `Path`.
@@ -23,6 +24,7 @@ pub struct Steering {
     pub(super) smoothing: bool,
     pub(super) moved_by_game: bool,
     pub(super) paused: bool,
+    pub(super) waits_at_portals: bool,
 }
 
 impl Steering {
@@ -36,6 +38,7 @@ impl Steering {
             smoothing: true,
             moved_by_game: false,
             paused: false,
+            waits_at_portals: false,
         }
     }
 
@@ -80,6 +83,14 @@ impl Steering {
         self
     }
 
+    /// Stops at each portal with an [`AtPortal`], until the game removes that. By default the agent
+    /// crosses at once.
+    #[must_use]
+    pub const fn wait_at_portals(mut self) -> Self {
+        self.waits_at_portals = true;
+        self
+    }
+
     /// The top speed, in world units a second.
     pub const fn speed(&self) -> f32 {
         self.speed
@@ -120,6 +131,18 @@ impl Gait for Steering {
 #[reflect(Component, Default)]
 pub struct DesiredVelocity(pub(super) Vec2);
 
+/// Marks an agent that [waits at a portal](Steering::wait_at_portals). Remove it to let the agent cross.
+///
+/// Meanwhile the game may move the agent freely. The plugin removes it if the path changes.
+#[derive(Component, Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AtPortal {
+    /// The cell that the agent stands on.
+    pub from: NavCell,
+    /// The cell that it will appear on.
+    pub to: NavCell,
+}
+
 /// What steering remembers from tick to tick, and hands on to the move.
 #[derive(Component, Debug, Default)]
 pub(crate) struct Motion {
@@ -132,4 +155,12 @@ pub(crate) struct Motion {
     /// Where an agent without a request is stepping out of a wall to.
     pub(super) way_out: Option<Vec2>,
     pub(super) has_warned: bool,
+    /// The portal that it waits at, and the one that the game has been told of.
+    pub(super) portal: [Option<AtPortal>; 2],
+    /// The floor that a portal has just taken it to.
+    pub(super) new_floor: Option<i32>,
+    /// It has gone by a point of its path, which may be a checkpoint.
+    pub(super) has_passed_point: bool,
+    /// The ticks for which it has stood at the end of a partial path, in case the way has opened.
+    pub(super) hesitation: u32,
 }

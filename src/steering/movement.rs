@@ -2,12 +2,14 @@
 
 use bevy::prelude::*;
 
-use super::components::{DesiredVelocity, Motion};
+use super::components::{AtPortal, DesiredVelocity, Motion};
+use crate::grid::floor::NavFloor;
 use crate::planning::order::{Order, finish};
+use crate::planning::path::Path;
 
 pub(crate) fn move_agents(
     mut agents: Query<(Entity, &mut Transform, &mut Motion, &mut DesiredVelocity)>,
-    orders: Query<&Order>,
+    mut orders: Query<(&mut Order, &mut Path)>,
     mut commands: Commands,
 ) {
     for (entity, mut transform, mut motion, mut velocity) in &mut agents {
@@ -17,14 +19,30 @@ pub(crate) fn move_agents(
                 transform.translation = to;
             } else {
                 // The game has moved it since, so this step might now lead into a wall.
-                motion.arrives = false;
+                (motion.arrives, motion.new_floor) = (false, None);
             }
         }
         if let Some(rotation) = motion.rotation.take() {
             transform.rotation = rotation;
         }
+        if let Some(floor) = motion.new_floor.take() {
+            commands.entity(entity).try_insert(NavFloor(floor));
+        }
+        let [portal, announced] = &mut motion.portal;
+        if std::mem::replace(announced, *portal) != *portal {
+            let mut agent = commands.entity(entity);
+            agent.try_remove::<AtPortal>();
+            if let Some(portal) = *portal {
+                agent.try_insert(portal);
+            }
+        }
+        if std::mem::take(&mut motion.has_passed_point)
+            && let Ok((mut order, mut path)) = orders.get_mut(entity)
+        {
+            order.pass_checkpoints(entity, path.bypass_change_detection(), &mut commands);
+        }
         if std::mem::take(&mut motion.arrives)
-            && let Some(terms) = orders.get(entity).ok().and_then(|order| order.terms.as_ref())
+            && let Some(terms) = orders.get(entity).ok().and_then(|(order, _)| order.terms.as_ref())
         {
             velocity.0 = Vec2::ZERO;
             commands.queue(finish(entity, terms.request.clone(), Ok(())));

@@ -5,7 +5,7 @@ use bevy::math::DVec2;
 use crate::grid::rule::StepRule;
 use crate::planning::order::Need;
 use crate::planning::path::{Nearest, Path};
-use crate::search::smooth::SAME_POINT;
+use crate::search::smooth::{PointKind, SAME_POINT};
 
 /// Farther than this many cells from its path, an agent may well have a cheaper one.
 const STRAYED: f64 = 1.5;
@@ -25,10 +25,28 @@ fn tolerance(rule: &StepRule, feet: DVec2) -> f64 {
 }
 
 /// Follows the progress of an agent that the game moves along the path in its own way.
-pub(super) fn track(path: &mut Path, rule: &StepRule, feet: DVec2) -> Need {
+pub(super) fn track(path: &mut Path, rule: &StepRule, feet: DVec2, floor: i32) -> Need {
     let width = rule.grid.placement.width;
-    let nearest = path.nearest(feet, FOLLOWING * width);
-    if nearest.distance > STRAYED * width {
+    let mut nearest = path.nearest(feet, FOLLOWING * width);
+    // The legs beyond a checkpoint count once it is reached, and those beyond a portal once it is taken.
+    while let Some(end) = (path.next..path.last_point()).find(|&index| !path.may_skip(index)) {
+        let is_portal =
+            path.kind(end + 1) == PointKind::PortalExit && path.kind(end) == PointKind::Corner;
+        let gate = end + usize::from(is_portal);
+        let distance = path.point(gate).distance(feet);
+        let is_off_these_legs = floor != path.floor() || distance < nearest.distance;
+        let is_through = if is_portal {
+            is_off_these_legs && distance <= STRAYED * width
+        } else {
+            distance <= 0.5 * width
+        };
+        if !is_through || floor != path.floor_before(gate + 1) {
+            break;
+        }
+        (path.next, path.position) = (gate + 1, path.point(gate));
+        nearest = path.nearest(feet, FOLLOWING * width);
+    }
+    if nearest.distance > STRAYED * width || floor != path.floor() {
         path.is_stale = true;
         return Need::Path;
     }
@@ -37,20 +55,30 @@ pub(super) fn track(path: &mut Path, rule: &StepRule, feet: DVec2) -> Need {
 }
 
 /// Makes the path lead on from `feet`, by lines that are clear. If none is, the path is halted.
-pub(super) fn rejoin(path: &mut Path, rule: &StepRule, feet: DVec2, smooth: bool) -> Need {
+pub(super) fn rejoin(
+    path: &mut Path,
+    rule: &StepRule,
+    feet: DVec2,
+    floor: i32,
+    smooth: bool,
+) -> Need {
     let width = rule.grid.placement.width;
-    let nearest = path.nearest(feet, FOLLOWING * width);
-    if nearest.distance <= tolerance(rule, feet) {
+    if path.portal_ahead().is_some() {
+        path.next -= 1;
+    }
+    let (nearest, is_level) = (path.nearest(feet, FOLLOWING * width), floor == path.floor());
+    if is_level && nearest.distance <= tolerance(rule, feet) {
         (path.next, path.position) = (nearest.next, nearest.position);
         return Need::Nothing;
     }
-    if feet.is_finite() && lead_from(path, rule, feet, &nearest, smooth) {
+    if is_level && feet.is_finite() && lead_from(path, rule, feet, &nearest, smooth) {
         path.position = feet;
         return if nearest.distance > STRAYED * width { Need::Path } else { Need::Nothing };
     }
     if feet.is_finite() {
         path.position = feet;
     }
+    path.legs.marks[path.next - 1].floor = floor;
     path.halt();
     Need::Path
 }
@@ -63,12 +91,16 @@ fn lead_from(
     nearest: &Nearest,
     smooth: bool,
 ) -> bool {
-    let (floor, width) = (path.route.last().site.floor, rule.grid.placement.width);
+    let (floor, width) = (path.floor(), rule.grid.placement.width);
     let (here, end) = (rule.site_at(feet, floor), path.point(nearest.next));
     path.next = nearest.next;
     // A step that cuts a corner, or leaves a wall, is never clear. Staying close to it is enough.
     let is_following = nearest.distance <= FOLLOWING * width;
-    let is_squeezing = || is_following && !rule.is_clear(nearest.position, end, floor);
+    let is_squeezing = || {
+        is_following
+            && !rule.is_clear(nearest.position, end, floor)
+            && !rule.is_fenced_between(feet, nearest.position, floor)
+    };
     if !rule.fits(here) {
         return is_squeezing();
     }
@@ -78,7 +110,7 @@ fn lead_from(
     let cost = |from, to| rule.line_cost(from, to, floor).unwrap_or(0.0);
     if smooth || is_following {
         let to_end = cost(feet, nearest.position) + cost(nearest.position, end);
-        if smooth && nearest.next < path.last_point() {
+        if smooth && path.may_skip(nearest.next) {
             let beyond = path.point(nearest.next + 1);
             if rule.is_shortcut(feet, beyond, floor, to_end + cost(end, beyond)) {
                 path.next += 1;
@@ -103,8 +135,7 @@ fn lead_from(
     };
     let step = path.step_beneath(nearest.next, nearest.position);
     for point in detour.iter().rev().filter(|&&point| point != end) {
-        path.legs.points.insert(nearest.next, point.as_vec2());
-        path.legs.steps.insert(nearest.next, step);
+        path.insert_point(*point, step);
     }
     true
 }

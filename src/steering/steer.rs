@@ -1,40 +1,22 @@
 //! Decides where each agent goes this tick.
 
 use bevy::ecs::query::QueryData;
-use bevy::math::{Affine3A, DVec2};
+use bevy::math::DVec2;
 use bevy::prelude::*;
 
-use super::components::{DesiredVelocity, Motion, Steering};
+use super::components::{AtPortal, DesiredVelocity, Motion, Steering};
+use super::pose::Pose;
 use super::rejoin::{is_on_track, rejoin, track};
 use super::walk::walk;
-use crate::grid::Grid;
-use crate::grid::body::NavBody;
-use crate::grid::placement::NavPlane;
+use crate::grid::floor::NavFloor;
 use crate::grid::rule::StepRule;
 use crate::planning::order::Order;
 use crate::planning::path::Path;
 use crate::planning::planner::Planner;
 use crate::transforms::WorldTransforms;
 
-/// Where an agent is, and how large.
-#[derive(QueryData)]
-pub(crate) struct Pose {
-    transform: &'static Transform,
-    parent: Option<&'static ChildOf>,
-    body: Option<&'static NavBody>,
-}
-
-impl PoseItem<'_, '_> {
-    fn body(&self) -> NavBody {
-        self.body.copied().unwrap_or_default()
-    }
-
-    fn feet(&self, grid: &Grid, transforms: &WorldTransforms) -> DVec2 {
-        (grid.plane.project(transforms.translation(self.transform, self.parent))
-            + self.body().offset())
-        .as_dvec2()
-    }
-}
+/// The most ticks that an agent waits at the end of a partial path for a search that is out.
+const MAX_HESITATION: u32 = 30;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -45,6 +27,14 @@ pub(crate) struct Walker {
     velocity: &'static mut DesiredVelocity,
     order: Option<&'static mut Order>,
     path: Option<&'static mut Path>,
+    is_at_portal: Has<AtPortal>,
+}
+
+/// Where a tick takes an agent's feet.
+struct Stride {
+    walked_to: DVec2,
+    /// The far end of a portal.
+    leapt_to: Option<DVec2>,
 }
 
 pub(crate) fn steer(
@@ -56,41 +46,41 @@ pub(crate) fn steer(
     let (grid, seconds) = (&**planner.grid(), time.delta_secs_f64());
     for (mut agent, pose) in &mut agents {
         let feet = pose.feet(grid, &transforms);
-        let target = StepRule::new(grid, &pose.body())
-            .and_then(|rule| next_position(&mut agent, &rule, feet, seconds));
+        let stride = pose
+            .rule(grid)
+            .and_then(|rule| next_stride(&mut agent, &rule, feet, pose.floor(), seconds));
         let motion = agent.motion.bypass_change_detection();
-        let Some(target) =
-            target.filter(|target| target.as_vec2() != feet.as_vec2() && seconds > 0.0)
-        else {
-            if target.is_none() {
-                motion.speed = 0.0;
-            }
+        let Some(Stride { walked_to, leapt_to }) = stride else {
+            motion.speed = 0.0;
             agent.velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
             continue;
         };
-        let velocity = ((target - feet) / seconds).as_vec2();
-        agent.velocity.0 = velocity;
-        motion.heading = velocity;
-        let to_local = pose.parent.map(|parent| transforms.of(parent.parent()).inverse());
-        if !agent.steering.moved_by_game {
-            let translation = local_translation(&pose, grid.plane, to_local, [feet, target]);
-            motion.translation =
-                translation.is_finite().then_some([pose.transform.translation, translation]);
+        let has_walked = walked_to.as_vec2() != feet.as_vec2() && seconds > 0.0;
+        let target =
+            leapt_to.or((has_walked && !agent.steering.moved_by_game).then_some(walked_to));
+        motion.translation =
+            target.and_then(|target| pose.step(grid.plane, &transforms, [feet, target]));
+        if !has_walked || (leapt_to.is_some() && agent.steering.moved_by_game) {
+            agent.velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
+            continue;
         }
+        let velocity = ((walked_to - feet) / seconds).as_vec2();
+        (agent.velocity.0, motion.heading) = (velocity, velocity);
         motion.rotation = agent
             .steering
             .facing
-            .and_then(|forward| facing(forward, velocity, grid.plane, to_local));
+            .and_then(|forward| pose.facing(grid.plane, &transforms, forward, velocity));
     }
 }
 
-/// Where the feet should be after this tick, or `None` if the agent is at rest.
-fn next_position(
+/// `None` if the agent is at rest.
+fn next_stride(
     agent: &mut WalkerItem,
     rule: &StepRule,
     feet: DVec2,
+    floor: i32,
     seconds: f64,
-) -> Option<DVec2> {
+) -> Option<Stride> {
     let (steering, motion) = (agent.steering, agent.motion.bypass_change_detection());
     let is_valid = steering.is_valid();
     if !is_valid && !std::mem::replace(&mut motion.has_warned, true) {
@@ -99,19 +89,25 @@ fn next_position(
             agent.entity
         );
     }
-    let may_move = is_valid && !steering.paused;
+    let (may_move, waited_at) = (is_valid && !steering.paused, motion.portal[0].take());
     motion.arrives = false;
     let Some(order) = &mut agent.order else {
-        let way_out = way_out(motion, rule, feet).filter(|_| may_move)?;
-        return Some(feet.move_towards(way_out, f64::from(steering.speed.min(f32::MAX)) * seconds));
+        let way_out = way_out(motion, rule, feet, floor).filter(|_| may_move)?;
+        let walked_to =
+            feet.move_towards(way_out, f64::from(steering.speed.min(f32::MAX)) * seconds);
+        return Some(Stride { walked_to, leapt_to: None });
     };
     motion.way_out = None;
     let path = agent.path.as_mut()?;
     let (is_new, path) = (path.is_changed(), path.bypass_change_detection());
-    if !is_on_track(path, rule, feet) {
-        order.want(rejoin(path, rule, feet, steering.smoothing));
+    let is_waiting = waited_at.is_some() && path.portal_ahead().is_some();
+    if !is_waiting && (floor != path.floor() || !is_on_track(path, rule, feet)) {
+        let blocked = path.blocked.clone();
+        let smooth = order.terms.as_ref().is_some_and(|terms| terms.smooth);
+        order.want(rejoin(path, &rule.blocking(blocked.as_deref()), feet, floor, smooth));
     }
     if !may_move || !feet.is_finite() {
+        motion.portal[0] = waited_at.filter(|_| is_waiting);
         return None;
     }
     if is_new && steering.acceleration.is_some() {
@@ -119,15 +115,32 @@ fn next_position(
         let heading = (path.point(path.next) - path.position).normalize_or_zero();
         motion.speed *= heading.dot(motion.heading.as_dvec2().normalize_or_zero()).max(0.0);
     }
-    let before = path.position;
-    motion.arrives = walk(path, steering, &mut motion.speed, rule.grid.placement.width, seconds)
-        && !path.is_stale;
-    Some(if path.position == before && !motion.arrives { feet } else { path.position })
+    let before = (path.position, path.next);
+    let is_at_end = walk(path, steering, &mut motion.speed, rule.grid.placement.width, seconds);
+    let may_go_farther = is_at_end && path.is_partial() && order.is_pending();
+    motion.hesitation = if may_go_farther { motion.hesitation + 1 } else { 0 };
+    motion.arrives =
+        is_at_end && path.ends_in_arrival() && !(1..=MAX_HESITATION).contains(&motion.hesitation);
+    let walked_to = if path.position == before.0 && !motion.arrives { feet } else { path.position };
+
+    let layout = rule.grid.layout;
+    let portal = path
+        .portal_ahead()
+        .map(|[from, to]| AtPortal { from: layout.cell(from), to: layout.cell(to) });
+    let is_released = !steering.waits_at_portals || (portal == waited_at && !agent.is_at_portal);
+    let leapt_to = portal.filter(|_| is_released && seconds > 0.0).map(|portal| {
+        (path.position, path.next) = (path.point(path.next), path.next + 1);
+        motion.new_floor = (portal.to.floor != floor).then_some(portal.to.floor);
+        path.position
+    });
+    motion.portal[0] = portal.filter(|_| steering.waits_at_portals && leapt_to.is_none());
+    motion.has_passed_point |= path.next != before.1;
+    Some(Stride { walked_to, leapt_to })
 }
 
 /// Where an agent without a request should step, if it is in a wall.
-fn way_out(motion: &mut Motion, rule: &StepRule, feet: DVec2) -> Option<DVec2> {
-    let fits = |position| rule.fits(rule.site_at(position, 0));
+fn way_out(motion: &mut Motion, rule: &StepRule, feet: DVec2, floor: i32) -> Option<DVec2> {
+    let fits = |position| rule.fits(rule.site_at(position, floor));
     let width = rule.grid.placement.width;
     // It goes on to the centre of the open cell, unless it has been moved elsewhere meanwhile.
     let is_under_way = |target: &DVec2| {
@@ -137,59 +150,32 @@ fn way_out(motion: &mut Motion, rule: &StepRule, feet: DVec2) -> Option<DVec2> {
     let target =
         motion.way_out.take().map(|target| target.as_dvec2()).filter(is_under_way).or_else(
             || {
-                let is_walled = !fits(feet) && rule.grid.site_at(feet.as_vec2(), 0).is_some();
-                is_walled.then(|| rule.ways_out(feet, 0).first().map(|&site| rule.centre(site)))?
+                let is_walled = !fits(feet) && rule.grid.site_at(feet.as_vec2(), floor).is_some();
+                is_walled
+                    .then(|| rule.ways_out(feet, floor).first().map(|&site| rule.centre(site)))?
             },
         )?;
     motion.way_out = Some(target.as_vec2());
     Some(target)
 }
 
-/// The translation that takes the feet from one world position to another.
-fn local_translation(
-    pose: &PoseItem,
-    plane: NavPlane,
-    to_local: Option<Affine3A>,
-    [from, to]: [DVec2; 2],
-) -> Vec3 {
-    let translation = pose.transform.translation;
-    match to_local {
-        Some(to_local) => {
-            translation + to_local.transform_vector3(plane.lift((to - from).as_vec2(), 0.0))
-        }
-        None => plane.lift(to.as_vec2() - pose.body().offset(), plane.height(translation)),
-    }
-}
-
-/// The local rotation that turns `forward` along `velocity`.
-fn facing(
-    forward: Dir2,
-    velocity: Vec2,
-    plane: NavPlane,
-    to_local: Option<Affine3A>,
-) -> Option<Quat> {
-    let heading = to_local.map_or(velocity, |to_local| {
-        plane.project(to_local.transform_vector3(plane.lift(velocity, 0.0)))
-    });
-    let heading = heading.try_normalize()?;
-    let angle = ops::atan2(forward.perp_dot(heading), forward.dot(heading));
-    Some(Quat::from_axis_angle(plane.lift(Vec2::X, 0.0).cross(plane.lift(Vec2::Y, 0.0)), angle))
-}
-
-type Unsteered = (Without<Steering>, Or<(Changed<Transform>, Changed<Path>, With<ChildOf>)>);
+type Unsteered =
+    (Without<Steering>, Or<(Changed<Transform>, Changed<Path>, Changed<NavFloor>, With<ChildOf>)>);
 
 /// Keeps what remains of a path true for agents that the game moves without `Steering`.
 pub(crate) fn track_progress(
-    mut agents: Query<(&mut Path, &mut Order, Pose), Unsteered>,
+    mut agents: Query<(Entity, &mut Path, &mut Order, Pose), Unsteered>,
     transforms: WorldTransforms,
     planner: Res<Planner>,
+    mut commands: Commands,
 ) {
-    for (mut path, mut order, pose) in &mut agents {
-        let feet = pose.feet(planner.grid(), &transforms);
-        if let Some(rule) = StepRule::new(planner.grid(), &pose.body())
-            && !is_on_track(&path, &rule, feet)
+    for (entity, mut path, mut order, pose) in &mut agents {
+        let (path, feet) = (path.bypass_change_detection(), pose.feet(planner.grid(), &transforms));
+        if let Some(rule) = pose.rule(planner.grid())
+            && (pose.floor() != path.floor() || !is_on_track(path, &rule, feet))
         {
-            order.want(track(path.bypass_change_detection(), &rule, feet));
+            order.want(track(path, &rule, feet, pose.floor()));
+            order.pass_checkpoints(entity, path, &mut commands);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::components::Steering;
 use crate::planning::path::Path;
+use crate::search::smooth::PointKind;
 
 /// How near the goal, in cells, an agent that the game moves must come.
 const NEAR_ENOUGH: f64 = 0.01;
@@ -23,8 +24,7 @@ pub(super) fn walk(
     let stride = |speed: f64| if seconds > 0.0 { speed * seconds } else { 0.0 };
 
     let margin = NEAR_ENOUGH * cell_width;
-    let left =
-        (length_left(path, stop_short + braking + stride(*speed) + margin) - stop_short).max(0.0);
+    let left = length_left(path, steering, braking + stride(*speed) + margin);
     if let Some(limit) = acceleration {
         // The speed from which losing `limit * seconds` in each tick ends on the goal.
         let half_tick = limit * seconds / 2.0;
@@ -33,47 +33,56 @@ pub(super) fn walk(
     if steering.moved_by_game {
         // The game moves the agent in one straight line a tick, which must not cut a corner.
         while path.next < path.last_point()
+            && path.portal_ahead().is_none()
             && path.position.distance(path.point(path.next)) <= margin
         {
             path.next += 1;
         }
-        if left > margin {
+        if left > margin && path.portal_ahead().is_none() {
             path.position =
                 path.position.move_towards(path.point(path.next), stride(*speed).min(left));
         }
-        return left <= margin;
+        return left <= margin && path.is_on_last_stretch();
     }
     // A hair more than what is left, so that rounding cannot stop the agent short of the end.
     let arrives = left <= stride(*speed) + 1e-6 * cell_width;
     advance(
         path,
         if arrives && stop_short == 0.0 { f64::INFINITY } else { stride(*speed).min(left) },
+        1e-6 * cell_width,
     );
-    arrives
+    arrives && path.is_on_last_stretch()
 }
 
-/// The length of the remaining legs, or of enough of them to exceed `horizon`.
-fn length_left(path: &Path, horizon: f64) -> f64 {
-    let mut length = 0.0;
-    for (start, end, _) in path.remaining_legs() {
+/// How far the agent has to walk before it must stand, or something over `horizon`.
+fn length_left(path: &Path, steering: &Steering, horizon: f64) -> f64 {
+    let stop_short = f64::from(steering.arrival_distance);
+    let (mut length, mut to_checkpoint) = (0.0, 0.0);
+    for (start, end, next) in path.remaining_legs() {
+        if path.kind(next) == PointKind::PortalExit {
+            return if steering.waits_at_portals { length } else { f64::INFINITY };
+        }
         length += start.distance(end);
-        if length > horizon {
+        if path.kind(next) == PointKind::Checkpoint {
+            to_checkpoint = length;
+        }
+        if length > horizon + stop_short {
             break;
         }
     }
-    length
+    f64::max(length - stop_short, to_checkpoint)
 }
 
 /// What is left over at one waypoint carries on round the corner.
-fn advance(path: &mut Path, mut distance: f64) {
-    loop {
+fn advance(path: &mut Path, mut distance: f64, rounding: f64) {
+    while path.portal_ahead().is_none() {
         let target = path.point(path.next);
         let gap = path.position.distance(target);
-        if distance < gap {
+        if distance < gap - rounding {
             path.position = path.position.lerp(target, distance / gap);
             return;
         }
-        (path.position, distance) = (target, distance - gap);
+        (path.position, distance) = (target, (distance - gap).max(0.0));
         if path.next == path.last_point() {
             return;
         }

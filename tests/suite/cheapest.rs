@@ -126,7 +126,7 @@ fn a_step_pays_for_the_cell_that_it_enters() {
     let mut grid = Sketch("S.../..../..G.").four_way();
     grid.set_cost((2, 2), 50.0).unwrap();
     let route = grid.find_path((0, 0), (2, 2)).unwrap();
-    assert_eq!((route.steps(), route.cost()), (4, 53.0));
+    assert_eq!((route.step_count(), route.cost()), (4, 53.0));
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn diagonals_cost_root_two_in_both_directions_and_bend_no_straight_path() {
 fn each_diagonal_rule_allows_what_it_names() {
     let costs = |sketch| {
         crate::support::model::DIAGONALS
-            .map(|rule| route(sketch, rule).ok().map(|route| route.steps()))
+            .map(|rule| route(sketch, rule).ok().map(|route| route.step_count()))
     };
     assert_eq!(costs("S./.G"), [Some(2), Some(1), Some(1), Some(1)]);
     assert_eq!(costs("S#/.G"), [Some(2), Some(2), Some(1), Some(1)]);

@@ -169,7 +169,7 @@ fn sight_is_mutual_and_agrees_with_a_finely_sampled_line() {
 #[test]
 fn a_body_slides_along_a_wall_and_stops_in_a_corner() {
     let (grid, body) = (Sketch("######/.....#/.....#").eight_way(), NavBody::new(0.25));
-    let slide = |motion| grid.slide(&body, Vec2::new(0.0, 1.0), motion);
+    let slide = |motion| grid.query().with_body(body).slide(Vec2::new(0.0, 1.0), motion);
     assert!(slide(Vec2::new(3.0, -2.0)).abs_diff_eq(Vec2::new(3.0, 0.75), 0.01));
     assert!(slide(Vec2::new(3e9, -1e9)).abs_diff_eq(Vec2::new(4.25, 0.75), 0.01));
     assert_eq!(slide(Vec2::NAN), Vec2::new(0.0, 1.0));
@@ -187,7 +187,7 @@ fn a_sliding_body_never_enters_a_wall() {
         for _ in 0..100 {
             let motion =
                 Vec2::from_angle(rng.f32() * 7.0) * rng.choice([0.05, 0.5, 5.0, 500.0]).unwrap();
-            position = grid.slide(&NavBody::new(radius), position, motion);
+            position = grid.query().with_body(NavBody::new(radius)).slide(position, motion);
             assert!(
                 clearance(&grid, position) >= radius - 1e-4,
                 "seed {seed}: in a wall at {position}"

@@ -2,11 +2,15 @@
 
 mod support;
 
+mod areas;
 mod cheapest;
+mod combinations;
 mod edits;
+mod goals;
 mod graphs;
 mod grids;
 mod indexing;
+mod passage;
 mod requests;
 mod shared_data;
 mod steering;

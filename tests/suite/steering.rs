@@ -315,7 +315,8 @@ fn shoved_agents_arrive_on_any_map_without_clipping_a_wall() {
             let has_ended = !game.outcomes(agent).is_empty();
             if !has_ended && shoves > 0 && rng.usize(..8) == 0 {
                 let shove = Vec2::from_angle(rng.f32() * 7.0) * rng.f32() * 3.0;
-                let shoved = game.grid().slide(&NavBody::new(radius), position, shove);
+                let shoved =
+                    game.grid().query().with_body(NavBody::new(radius)).slide(position, shove);
                 place(game, agent, shoved);
                 shoves -= 1;
             }

@@ -1,9 +1,11 @@
 //! What the tests share.
 
 pub(crate) mod game;
+pub(crate) mod keep;
 pub(crate) mod model;
 pub(crate) mod sketch;
 pub(crate) mod walls;
+pub(crate) mod warnings;
 
 /// Asserts that two costs agree, to the precision of `f32` and of published lengths.
 #[track_caller]

@@ -7,4 +7,3 @@ mod news;
 mod placing;
 mod random_edits;
 mod refusals;
-mod warnings;

@@ -1,5 +1,6 @@
 //! Runs bevy_navgrid's public API beside its peers. `docs/performance.md` has the method.
 
+mod areas;
 #[path = "../../../examples/eight_puzzle/board.rs"]
 #[expect(dead_code, reason = "moves are timed here, not described")]
 mod board;
@@ -45,6 +46,11 @@ enum Command {
         #[arg(required = true)]
         maps: Vec<PathBuf>,
     },
+    /// Times whole distance fields, and the nearest of 100 goals
+    Areas {
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+    },
     /// Times the plugin's work on the main thread, frame by frame
     Frames {
         /// Build the maps from tile entities, which adds Bevy's change scan
@@ -64,6 +70,7 @@ fn main() -> ExitCode {
             load(maps, rule).map(|levels| paths::run(&levels, !no_northstar && rule == Rule::Eight))
         }
         Command::Edits { maps } => load(maps, Rule::Eight).map(|levels| edits::run(&levels)),
+        Command::Areas { maps } => load(maps, Rule::Eight).map(|levels| areas::run(&levels)),
         Command::Frames { tiles } => Ok(frames::run(tiles)),
         Command::Puzzle => Ok(puzzle::run()),
     };

@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::ALLOCATOR;
 
 /// Each contender takes this many turns, and its best counts.
-pub(crate) const ROUNDS: usize = 5;
+pub(crate) const ROUNDS: usize = 3;
 
 /// The result of `work`, and the seconds that it took.
 pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {

@@ -63,6 +63,7 @@ pub(super) struct Geometry {
     size: UVec2,
     pub(super) to_world: DAffine2,
     height: f32,
+    floor: i32,
 }
 
 impl Geometry {
@@ -70,6 +71,7 @@ impl Geometry {
         shape: &TilemapShapeItem,
         affine: Affine3A,
         plane: NavPlane,
+        floor: i32,
     ) -> Result<Self, GridError> {
         let (size, layout) = (UVec2::from(*shape.size), layout_of(*shape.kind));
         check_size(size)?;
@@ -88,7 +90,13 @@ impl Geometry {
             return Err(GridError::InvalidPlacement);
         }
         // Adding zero turns -0 into 0, so that both are one height.
-        Ok(Self { layout, size, to_world, height: plane.height(affine.translation.into()) + 0.0 })
+        Ok(Self {
+            layout,
+            size,
+            to_world,
+            floor,
+            height: plane.height(affine.translation.into()) + 0.0,
+        })
     }
 
     /// Lays this tilemap over the grid's lattice.
@@ -119,7 +127,14 @@ impl Geometry {
             return Err(GridError::TooFar.into());
         }
         let [x, y, origin] = [x, y, whole.translation].map(|column| column.as_ivec2());
-        Ok(Fit { layout: self.layout, size: self.size, axes: [x, y], origin, height: self.height })
+        Ok(Fit {
+            layout: self.layout,
+            size: self.size,
+            axes: [x, y],
+            origin,
+            height: self.height,
+            floor: self.floor,
+        })
     }
 }
 
@@ -131,6 +146,7 @@ pub(super) struct Fit {
     axes: [IVec2; 2],
     origin: IVec2,
     pub(super) height: f32,
+    floor: i32,
 }
 
 impl Fit {
@@ -139,7 +155,10 @@ impl Fit {
     pub(super) fn site(&self, tile: UVec2) -> Option<Site> {
         tile.cmplt(self.size).all().then(|| {
             let own = self.layout.site(tile.as_ivec2().into()).xy;
-            Site { xy: self.origin + self.axes[0] * own.x + self.axes[1] * own.y, floor: 0 }
+            Site {
+                xy: self.origin + self.axes[0] * own.x + self.axes[1] * own.y,
+                floor: self.floor,
+            }
         })
     }
 

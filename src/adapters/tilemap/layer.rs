@@ -9,8 +9,9 @@ use bevy::prelude::*;
 use super::geometry::{Fit, Geometry, Refusal};
 use super::markers::TileRules;
 use crate::grid::cell::Site;
-use crate::grid::cost::CellCost;
-use crate::map::claims::{Claim, Claims, LayeredCost, Stake};
+use crate::grid::cost::{CellCost, LayeredCost};
+use crate::grid::terrain::NavTerrain;
+use crate::map::claims::{Claim, Claims, Stake};
 
 /// What matters of a tile. It is kept here because a despawned tile cannot be asked.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -19,6 +20,7 @@ pub(super) struct Tile {
     pub(super) texture: Option<u32>,
     pub(super) solid: bool,
     pub(super) cost: Option<CellCost>,
+    pub(super) terrain: NavTerrain,
 }
 
 /// A tilemap. It also exists for tiles whose tilemap has yet to come, or has gone.
@@ -121,6 +123,7 @@ impl Layer {
             tile: true,
             solid: tile.solid || self.rules.is_solid(tile.texture),
             cost: cost.map(|cost| LayeredCost { height: fit.height, cost }),
+            terrain: tile.terrain | self.rules.terrain(tile.texture),
         };
         Some((fit.site(tile.position)?, claim))
     }

@@ -39,8 +39,12 @@ pub(super) fn follow_tilemaps(
     let mirror = &mut *mirror;
     let mut seen: Vec<Seen> = (tilemaps.iter())
         .map(|tilemap| {
-            let geometry =
-                Geometry::new(&tilemap.shape, transforms.of(tilemap.entity), grid.plane());
+            let geometry = Geometry::new(
+                &tilemap.shape,
+                transforms.of(tilemap.entity),
+                grid.plane(),
+                transforms.floor(tilemap.entity),
+            );
             Seen { entity: tilemap.entity, is_origin: tilemap.is_origin, geometry }
         })
         .collect();
@@ -61,6 +65,15 @@ pub(super) fn follow_tilemaps(
         }
         layer.has_tiles() || tilemaps.contains(entity)
     });
+    // Chunks that are recycled free their room before any other asks for it.
+    for map in &seen {
+        if let Some(layer) =
+            layers.get_mut(&map.entity).filter(|layer| layer.fit() != fit(map, &grid).ok())
+        {
+            layer.set_fit(claims, None);
+        }
+    }
+    seen.sort_by_key(|map| layers.get(&map.entity).is_some_and(|layer| layer.refusal.is_some()));
     for (map, tilemap) in seen.iter().filter_map(|map| Some((map, tilemaps.get(map.entity).ok()?)))
     {
         let layer = layers.entry(map.entity).or_default();
@@ -83,8 +96,7 @@ pub(super) fn follow_tilemaps(
             if layer.fit() == Some(fit) {
                 return Ok(fit);
             }
-            // A chunk that is recycled can use the room that it frees.
-            layer.set_fit(claims, None);
+
             let has_room = !is_refused && claims.has_room_for(fit.pages().into_iter());
             if has_room { Ok(fit) } else { Err(GridError::Full.into()) }
         });

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::*;
 
+use crate::grid::terrain::NavTerrain;
+
 /// Makes a tile solid. A collider on any layer blocks the cell.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
@@ -31,7 +33,7 @@ impl TileCost {
     }
 }
 
-/// Put on a tilemap, gives its tiles colliders and costs without a component on each.
+/// Put on a tilemap, gives its tiles colliders, costs and terrain without a component on each.
 ///
 /// ```
 /// # use bevy_navgrid::prelude::*;
@@ -44,6 +46,7 @@ pub struct TileRules {
     all_solid: bool,
     solid: BTreeSet<u32>,
     costs: BTreeMap<u32, f32>,
+    terrain: BTreeMap<u32, NavTerrain>,
 }
 
 impl TileRules {
@@ -64,6 +67,23 @@ impl TileRules {
     pub fn with_cost(mut self, textures: impl IntoIterator<Item = u32>, cost: f32) -> Self {
         self.costs.extend(textures.into_iter().map(|texture| (texture, cost)));
         self
+    }
+
+    /// Adds terrain tags to the tiles with these texture indices.
+    #[must_use]
+    pub fn with_terrain(
+        mut self,
+        textures: impl IntoIterator<Item = u32>,
+        terrain: NavTerrain,
+    ) -> Self {
+        for texture in textures {
+            self.terrain.insert(texture, self.terrain(Some(texture)) | terrain);
+        }
+        self
+    }
+
+    pub(super) fn terrain(&self, texture: Option<u32>) -> NavTerrain {
+        texture.and_then(|texture| self.terrain.get(&texture).copied()).unwrap_or_default()
     }
 
     pub(super) fn is_solid(&self, texture: Option<u32>) -> bool {

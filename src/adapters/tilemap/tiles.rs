@@ -8,6 +8,7 @@ use super::layer::{Tile, Warning};
 use super::markers::{TileCollider, TileCost};
 use super::mirror::Mirror;
 use crate::grid::cost::CellCost;
+use crate::grid::terrain::NavTerrain;
 
 #[derive(QueryData)]
 pub(super) struct TileParts {
@@ -17,6 +18,7 @@ pub(super) struct TileParts {
     texture: Option<&'static TileTextureIndex>,
     solid: Has<TileCollider>,
     cost: Option<&'static TileCost>,
+    terrain: Option<&'static NavTerrain>,
 }
 
 type Edited = Or<(
@@ -24,6 +26,7 @@ type Edited = Or<(
     Changed<TilemapId>,
     Changed<TileTextureIndex>,
     Changed<TileCost>,
+    Changed<NavTerrain>,
     Added<TileCollider>,
 )>;
 
@@ -53,6 +56,12 @@ fn record(mirror: &mut Mirror, parts: &TilePartsItem) {
         CellCost::new(cost.get()).inspect_err(warn_once).ok()
     });
     let texture = parts.texture.map(|texture| texture.0);
-    let tile = Tile { position: parts.position.into(), texture, solid: parts.solid, cost };
+    let tile = Tile {
+        position: parts.position.into(),
+        texture,
+        solid: parts.solid,
+        cost,
+        terrain: parts.terrain.copied().unwrap_or_default(),
+    };
     mirror.set_tile(parts.entity, Some((parts.tilemap.0, tile)));
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bevy::math::FloatOrd;
+use bevy::math::{DVec2, FloatOrd};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
@@ -156,8 +156,7 @@ impl Model {
 
     /// The legal steps from an open cell, each with its cost.
     pub(crate) fn steps(&self, from: IVec2) -> impl Iterator<Item = (IVec2, f64)> {
-        let offsets: &[[i32; 2]] = if self.is_hex() { &HEX_STEPS } else { &SQUARE_STEPS };
-        offsets.iter().filter_map(move |&[x, y]| {
+        self.offsets().iter().filter_map(move |&[x, y]| {
             let to = self.shifted(from, IVec2::new(x, y));
             let cost = f64::from(self.cost(to)?);
             if self.is_hex() || x == 0 || y == 0 {
@@ -207,7 +206,7 @@ impl Model {
     #[track_caller]
     pub(crate) fn assert_route(&self, route: &Route, [start, goal]: [IVec2; 2], expected: f64) {
         let cells: Vec<_> = route.cells().collect();
-        assert_eq!([cells[0].xy(), cells[route.steps()].xy()], [start, goal]);
+        assert_eq!([cells[0].xy(), cells[route.step_count()].xy()], [start, goal]);
         assert_eq!([route.start().xy(), route.end().xy()], [start, goal]);
         let walked =
             self.walk(route.cells()).unwrap_or_else(|| panic!("illegal step in {cells:?}"));
@@ -219,8 +218,31 @@ impl Model {
         }
     }
 
-    /// The same map as a body sees it that covers a square block with this side, or on hexes `side / 2` rings.
-    pub(crate) fn widened(&self, side: i32) -> Self {
+    /// The centre of a cell on the unprojected map, where neighbours are 1 apart.
+    pub(crate) fn centre(&self, cell: IVec2) -> DVec2 {
+        use CellLayout::*;
+        let IVec2 { x, y } = if matches!(self.layout, HexColumn | HexColumnEven | HexColumnOdd) {
+            cell.yx()
+        } else {
+            cell
+        };
+        let half_cells = match self.layout {
+            Square | Diamond => return cell.as_dvec2(),
+            Staggered => return IVec2::new(x, y + x).as_dvec2(),
+            HexRow | HexColumn => y,
+            HexRowEven | HexColumnEven => 1 - y.rem_euclid(2),
+            _ => y.rem_euclid(2),
+        };
+        DVec2::new(f64::from(2 * x + half_cells) / 2.0, f64::from(y) * 0.75f64.sqrt())
+    }
+
+    /// The offsets, as [`Self::shifted`] takes them, to the neighbours that share an edge and then the rest.
+    pub(crate) fn offsets(&self) -> &'static [[i32; 2]] {
+        if self.is_hex() { &HEX_STEPS } else { &SQUARE_STEPS }
+    }
+
+    /// The offsets of a square block with this side, or on hexes of `side / 2` rings.
+    pub(crate) fn footprint(&self, side: i32) -> Vec<IVec2> {
         let mut offsets = Vec::new();
         let span = if self.is_hex() { -side..=side } else { -(side - 1) / 2..=side / 2 };
         for (x, y) in span.clone().flat_map(|y| span.clone().map(move |x| (x, y))) {
@@ -229,6 +251,12 @@ impl Model {
                 offsets.push(IVec2::new(x, y));
             }
         }
+        offsets
+    }
+
+    /// The same map as a body sees it that has this footprint.
+    pub(crate) fn widened(&self, side: i32) -> Self {
+        let offsets = self.footprint(side);
         Self::new(self.layout, self.diagonals, self.size, |cell| {
             let costs: Option<Vec<f32>> =
                 offsets.iter().map(|&by| self.cost(self.shifted(cell, by))).collect();

@@ -158,3 +158,29 @@ fn tilemaps_fill_a_grid_that_the_game_has_reset() {
     game.insert_resource(NavGrid::default());
     assert_eq!(game.next_frame(), "#.3");
 }
+
+#[test]
+fn stacked_storeys_do_not_merge() {
+    let mut game = game();
+    game.spawn_level(".#.", ());
+    let storey = game.world_mut().spawn(NavFloor(1)).id();
+    game.spawn_level("#..", ChildOf(storey));
+    assert_eq!(game.next_frame(), ".#.");
+    let is_open_upstairs = |x| game.grid().is_open(NavCell::new(x, 0).on_floor(1));
+    assert_eq!([0, 1, 2].map(is_open_upstairs), [false, true, true]);
+    assert!(!game.grid().is_reachable((2, 0), NavCell::new(2, 0).on_floor(1)));
+}
+
+#[test]
+fn a_cell_has_the_terrain_of_all_its_tiles() {
+    let [water, reeds] = [1, 2].map(NavTerrain::from_bits);
+    let mut game = game();
+    game.spawn_level("a.", TileRules::default().with_terrain([1], water));
+    let plants = game.spawn_level("..", ());
+    game.edit(plants.tile(0, 0)).insert(reeds);
+    game.update();
+    assert_eq!([0, 1].map(|x| game.grid().terrain((x, 0))), [water | reeds, NavTerrain::NONE]);
+    game.edit(plants.tile(0, 0)).remove::<NavTerrain>();
+    game.update();
+    assert_eq!(game.grid().terrain((0, 0)), water);
+}

@@ -178,7 +178,7 @@ fn replacing_every_map_in_one_frame_starts_afresh() {
 }
 
 #[test]
-fn direct_edit_holds_until_a_tile_there_changes() {
+fn direct_edit_holds_until_the_tiles_say_something_new_of_the_same_thing() {
     let mut game = game();
     let level = game.spawn_level("..a", ());
     game.update();
@@ -199,6 +199,10 @@ fn direct_edit_holds_until_a_tile_there_changes() {
     assert_eq!(game.next_frame(), "#24.", "and goes");
 
     game.edit(level.tile(0, 0)).insert(TileCost::new(3.0));
+    assert_eq!(game.next_frame(), "#24.", "a cost says nothing of blocking");
+    game.edit(level.tile(0, 0)).insert(TileCollider);
+    game.update();
+    game.edit(level.tile(0, 0)).remove::<TileCollider>();
     assert_eq!(game.next_frame(), "324.");
 }
 

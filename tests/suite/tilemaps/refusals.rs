@@ -5,7 +5,7 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use super::level::{TILE, at_height, game, shifted, tilemap};
-use super::warnings::{assert_one, warnings};
+use crate::support::warnings::{assert_one, warnings};
 
 /// Checks that a tilemap with `flaw` is refused for `cause`, beside a sound one.
 #[track_caller]

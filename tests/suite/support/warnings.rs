@@ -29,7 +29,7 @@ impl<S: Subscriber> Layer<S> for Capture {
 }
 
 /// The warnings that the plugin logs on this thread during `run`.
-pub(super) fn warnings(run: impl FnOnce()) -> Vec<String> {
+pub(crate) fn warnings(run: impl FnOnce()) -> Vec<String> {
     // Global, since a thread without a subscriber could switch a call site off for all the others.
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
@@ -43,7 +43,7 @@ pub(super) fn warnings(run: impl FnOnce()) -> Vec<String> {
 
 /// Asserts that there is exactly one warning, and that it has all these words.
 #[track_caller]
-pub(super) fn assert_one(logged: &[String], words: &[&str]) {
+pub(crate) fn assert_one(logged: &[String], words: &[&str]) {
     let is_right = matches!(logged, [only] if words.iter().all(|word| only.contains(word)));
     assert!(is_right, "expected one warning with {words:?}, got {logged:?}");
 }

@@ -1,0 +1,49 @@
+//! Follows [`NavFence`] components.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
+
+use super::NavGrid;
+use super::overlays::{Effect, Effects, Overlays, Source};
+use crate::grid::direction::Directions;
+use crate::grid::fence::NavFence;
+
+/// A fence whose cells are not on the map is kept, and stands once they are.
+pub(crate) fn follow_fences(
+    fences: Query<(NameOrEntity, &NavFence)>,
+    changed: Query<Entity, Changed<NavFence>>,
+    grid: Res<NavGrid>,
+    mut overlays: ResMut<Overlays>,
+    mut has_warned: Local<EntityHashMap<bool>>,
+) {
+    if !overlays.is_reset && changed.is_empty() && fences.count() == has_warned.len() {
+        return;
+    }
+    has_warned.retain(|&entity, _| {
+        if !fences.contains(entity) {
+            overlays.set(Source::Fence, entity, Effects::new());
+        }
+        fences.contains(entity)
+    });
+    for (name, fence) in &fences {
+        if !overlays.is_reset
+            && has_warned.contains_key(&name.entity)
+            && !changed.contains(name.entity)
+        {
+            continue;
+        }
+        let closing =
+            |(site, step)| (site, Effect { closed: Directions::NONE.with(step), ..default() });
+        let effects = fence.exits(&grid).map(|exits| exits.map(closing).collect::<Effects>());
+        let has_warned = has_warned.entry(name.entity).or_default();
+        let error = effects.clone().and(grid.check_inside(fence.cells())).err();
+        if let Some(error) =
+            error.filter(|_| !grid.is_empty() && !std::mem::replace(has_warned, true))
+        {
+            warn!("fence {name} closes nothing: {error}");
+        }
+        let mut effects = effects.unwrap_or_default();
+        effects.sort_by_key(|&(site, _)| site);
+        overlays.set(Source::Fence, name.entity, effects);
+    }
+}

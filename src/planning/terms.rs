@@ -1,0 +1,78 @@
+//! All that decides an agent's path, apart from the map and where things stand.
+
+use std::sync::Arc;
+
+use super::field_worker::FieldTerms;
+use crate::grid::Grid;
+use crate::grid::body::NavBody;
+use crate::grid::profile::NavProfile;
+use crate::grid::rule::{InvalidAgent, StepRule};
+use crate::search::request::{Goal, PathRequest};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Terms {
+    /// As the game gave it.
+    pub(crate) request: Arc<PathRequest>,
+    /// The same, but with the goals of any field that it follows.
+    pub(crate) resolved: Arc<PathRequest>,
+    pub(super) field: Option<Arc<FieldTerms>>,
+    pub(crate) body: NavBody,
+    /// `None` for the default.
+    pub(crate) profile: Option<Arc<NavProfile>>,
+    pub(crate) smooth: bool,
+    /// The agent's floor when it asked.
+    pub(super) floor: i32,
+    /// Whether it chases an entity or follows a field.
+    pub(super) has_moving_goal: bool,
+}
+
+impl Terms {
+    pub(super) fn new(
+        request: &PathRequest,
+        field: Option<&Arc<FieldTerms>>,
+        (body, profile): (NavBody, Option<&NavProfile>),
+        smooth: bool,
+        floor: i32,
+    ) -> Self {
+        let request = Arc::new(request.clone());
+        let resolved = field.map_or(request.clone(), |field| {
+            let (mut own, theirs) = (PathRequest::clone(&request), &field.request.terms);
+            (own.goal, own.reach) = (theirs.goal.clone(), theirs.reach);
+            own.blocked.extend(&theirs.blocked);
+            own.occupied.extend(&theirs.occupied);
+            Arc::new(own)
+        });
+        let is_chase = request.goals().iter().any(|goal| goal.is_entity());
+        Self {
+            has_moving_goal: is_chase || matches!(request.goal, Goal::Field(_)),
+            floor: field.map_or(floor, |field| field.floor),
+            profile: profile.cloned().map(Arc::new),
+            field: field.cloned(),
+            request,
+            resolved,
+            body,
+            smooth,
+        }
+    }
+
+    pub(crate) fn rule<'a>(&'a self, grid: &'a Grid) -> Result<StepRule<'a>, InvalidAgent> {
+        StepRule::new(grid, &self.body, self.profile.as_deref())
+    }
+
+    /// Whether legs that were checked on one set of terms are safe on the other.
+    pub(super) fn has_same_walls(&self, other: &Self) -> bool {
+        (self.body, &self.profile) == (other.body, &other.profile)
+            && self.resolved.blocked == other.resolved.blocked
+    }
+
+    /// Whether a field's routes are the ones that this agent would find by itself.
+    pub(super) fn agrees_with(&self, field: &FieldTerms, grid: &Grid) -> bool {
+        let footprint = |body| StepRule::new(grid, body, None).ok().map(|rule| rule.footprint);
+        let (own, theirs) = (&self.resolved, &field.request.terms);
+        footprint(&self.body) == footprint(&field.body)
+            && self.profile.as_deref() == field.profile.as_ref()
+            && (&own.blocked, &own.occupied) == (&theirs.blocked, &theirs.occupied)
+            && !own.fewest_turns
+            && own.algorithm.is_none()
+    }
+}

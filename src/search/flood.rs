@@ -1,0 +1,161 @@
+//! Works out a [`DistanceField`], a slice at a time (Dijkstra, 1959).
+
+use std::sync::Arc;
+
+use bevy::platform::collections::HashMap;
+
+use super::aim::Aim;
+use super::error::PathError;
+use super::field::{DistanceField, FieldData, FieldPage, NO_STEP};
+use super::field_request::FieldRequest;
+use super::frontier::{Arrival, Everywhere, Frontier, Visit};
+use super::neighbors::Stepper;
+use super::place::Location;
+use super::searcher::{Searcher, check_start};
+use super::trip::Units;
+use crate::grid::cost::STRAIGHT;
+use crate::grid::direction::Directions;
+use crate::grid::page::{AREA, Bits, Spot};
+use crate::grid::rule::StepRule;
+use crate::grid::store::Node;
+
+/// A field under construction. It goes on only with the same [`Searcher`], snapshot and body.
+pub(crate) struct Flood {
+    aim: Aim,
+    units: Units,
+    is_range: bool,
+    sources: HashMap<Node, usize>,
+    /// By slot.
+    touched: Vec<bool>,
+}
+
+impl Flood {
+    pub(crate) fn begin(
+        rule: &StepRule,
+        request: &FieldRequest,
+        goals: &[Location],
+        searcher: &mut Searcher,
+    ) -> Result<Self, PathError> {
+        let (terms, store) = (&request.terms, &rule.grid.store);
+        terms.check()?;
+        let aim =
+            |occupied| Aim::new(rule, goals.iter().copied().enumerate(), terms.reach, occupied);
+        let mark = aim(None)?.marks[0];
+        let start = request.is_range.then(|| rule.site_at(mark.wanted, mark.cell.floor));
+        let units = Units::new(rule, terms, &[], start);
+        let (rule, aim) = (&rule.blocking(units.blocked.as_deref()), aim(units.occupied.clone())?);
+        let sources: Vec<_> = match start {
+            Some(start) => check_start(rule, start).map(|()| vec![(start, 0)])?,
+            None => {
+                let ends_of = |&mark: &_| {
+                    let ends = aim.only(mark).ends(rule, f64::INFINITY);
+                    ends.into_iter().flatten().map(move |end| (end, mark.index))
+                };
+                aim.marks.iter().flat_map(ends_of).collect()
+            }
+        };
+        if sources.is_empty() {
+            return Err(aim.blocked(rule));
+        }
+        let frontier = &mut searcher.frontier;
+        frontier.begin_flood(rule.grid, rule.cost_range().cheapest.times(STRAIGHT));
+        frontier.limit = terms.limit();
+        sources.iter().for_each(|&(site, _)| frontier.add_start(store.node(site), 0));
+        let sources =
+            sources.into_iter().rev().map(|(site, goal)| (store.node(site), goal)).collect();
+        let touched = vec![false; store.slots().len()];
+        Ok(Self { aim, units, is_range: request.is_range, sources, touched })
+    }
+
+    /// Expands up to `work` nodes. Returns the field once it is complete.
+    pub(crate) fn advance(
+        &mut self,
+        rule: &StepRule,
+        searcher: &mut Searcher,
+        work: u64,
+    ) -> Option<DistanceField> {
+        let rule = &rule.blocking(self.units.blocked.as_deref());
+        let (touched, stepper) = (&mut self.touched, Stepper::new(rule.grid));
+        let (has_tables, has_portals) =
+            (rule.is_plain() && !rule.grid.has_fences(), !rule.grid.portals.is_empty());
+        let has_ended = if self.is_range {
+            searcher.run(rule, &Everywhere, None, work, |visit| touched[visit.node.slot()] = true)
+        } else {
+            searcher.frontier.run(&Everywhere, work, |frontier, visit| {
+                touched[visit.node.slot()] = true;
+                if has_tables {
+                    stepper.for_each_step(visit, |step| {
+                        frontier.offer(
+                            step.node,
+                            visit.price + step.left.times(step.length),
+                            visit.node,
+                            step.direction,
+                            || 0,
+                        );
+                    });
+                } else {
+                    step_backwards(rule, frontier, visit);
+                }
+                if has_portals {
+                    take_portals_backwards(rule, frontier, visit);
+                }
+            })
+        };
+        has_ended.then(|| DistanceField(Arc::new(self.copy_out(rule, &searcher.frontier))))
+    }
+
+    fn copy_out(&self, rule: &StepRule, frontier: &Frontier) -> FieldData {
+        let (store, mut portals) = (&rule.grid.store, HashMap::new());
+        let has_occupied = self.is_range && self.units.occupied.is_some();
+        let mut copy = |slot: usize| {
+            let mut page = Box::new(FieldPage {
+                listed: Bits::EMPTY,
+                prices: [0; AREA],
+                steps: [NO_STEP; AREA],
+            });
+            for (spot, node) in Spot::all().map(|spot| (spot, Node::new(slot, spot))) {
+                let Some(price) = frontier.price(node).filter(|&price| price < frontier.limit)
+                else {
+                    continue;
+                };
+                page.prices[spot.index()] = price;
+                page.listed.set(spot, !has_occupied || self.aim.is_free(rule, store.site(node)));
+                match frontier.arrival(node) {
+                    Arrival::Start => {}
+                    Arrival::Step(step) => page.steps[spot.index()] = step.index() as u8,
+                    Arrival::Portal(end) => _ = portals.insert(node, end),
+                }
+            }
+            page
+        };
+        let pages = self
+            .touched
+            .iter()
+            .enumerate()
+            .map(|(slot, touched)| touched.then(|| copy(slot)))
+            .collect();
+        let (store, layout, sources) = (store.clone(), rule.grid.layout, self.sources.clone());
+        FieldData { store, layout, is_range: self.is_range, pages, portals, sources }
+    }
+}
+
+/// Offers each node from which a step leads to this one.
+fn step_backwards(rule: &StepRule, frontier: &mut Frontier, visit: Visit) {
+    let (store, lattice) = (&rule.grid.store, rule.grid.lattice());
+    let site = store.site(visit.node);
+    let cost = rule.cost(site);
+    // But for fences, every step can be taken back.
+    let beside = lattice.moves(Directions::ALL.only(|step| rule.fits(site.step(step))));
+    for step in beside.filter(|&step| !rule.fenced_off(site.step(step)).has(step.opposite())) {
+        let price = visit.price + cost.times(lattice.step_length(step));
+        frontier.offer(store.step(visit.node, step), price, visit.node, step, || 0);
+    }
+}
+
+fn take_portals_backwards(rule: &StepRule, frontier: &mut Frontier, visit: Visit) {
+    let store = &rule.grid.store;
+    for link in rule.grid.portals.reaching(store.site(visit.node)).filter(|link| rule.fits(link.to))
+    {
+        frontier.offer_by_portal(store.node(link.to), visit.price + link.price, visit.node, 0);
+    }
+}

@@ -1,0 +1,274 @@
+//! Questions that are answered at once, on the caller's thread.
+
+use std::cell::RefCell;
+
+use bevy::math::Vec2;
+use fastrand::Rng;
+
+use super::error::PathError;
+use super::field::DistanceField;
+use super::field_request::FieldRequest;
+use super::flood::Flood;
+use super::place::{Location, NavPlace};
+use super::request::{Goal, PathRequest};
+use super::route::Route;
+use super::searcher::{Searcher, check_start};
+use super::trip::{Brief, Trip, Units};
+use crate::grid::Grid;
+use crate::grid::body::NavBody;
+use crate::grid::cell::{NavCell, Site};
+use crate::grid::page::{AREA, Spot};
+use crate::grid::profile::NavProfile;
+use crate::grid::rule::StepRule;
+use crate::grid::store::Node;
+
+thread_local! {
+    /// Serves the synchronous queries of this thread.
+    static SEARCHER: RefCell<Searcher> = RefCell::default();
+}
+
+/// Random cells to try before listing a region, which is then a small one.
+const RANDOM_TRIES: usize = 512;
+
+const NEEDS_WORLD: PathError =
+    PathError::Invalid { cause: "a synchronous query cannot follow an entity; pass its position" };
+
+impl Grid {
+    /// Finds the cheapest route between two cells for a body that fits one cell, on this thread.
+    /// [`Self::query`] has more options.
+    ///
+    /// # Errors
+    ///
+    /// Either cell is outside the map or blocked, or no route joins them.
+    pub fn find_path(
+        &self,
+        start: impl Into<NavCell>,
+        goal: impl Into<NavCell>,
+    ) -> Result<Route, PathError> {
+        let (start, goal) = (start.into(), goal.into());
+        let (from, to) = (self.node(start), self.node(goal));
+        match (self.region(from), self.region(to)) {
+            (Some(here), Some(there)) if here != there => Err(PathError::Unreachable),
+            (Some(_), Some(_)) if self.portals.is_empty() => SEARCHER
+                .with_borrow_mut(|searcher| searcher.find_plain(&StepRule::point(self), from, to))
+                .ok_or(PathError::Unreachable),
+            _ => self.query().find_path(start, &PathRequest::to(goal)),
+        }
+    }
+
+    /// Whether both cells are open and some path leads from the first to the second. This takes no
+    /// search, unless the map has a ledge or a one-way portal.
+    pub fn is_reachable(&self, from: impl Into<NavCell>, to: impl Into<NavCell>) -> bool {
+        let (from, to) = (from.into(), to.into());
+        let region = self.region(self.node(from));
+        region.is_some()
+            && region == self.region(self.node(to))
+            && (StepRule::point(self).fills_regions() || self.find_path(from, to).is_ok())
+    }
+
+    /// Begins a question that is answered at once, for the default body and profile on floor 0.
+    pub fn query(&self) -> NavQuery<'_> {
+        NavQuery { grid: self, body: NavBody::default(), profile: None, floor: 0 }
+    }
+}
+
+/// Asks a [`Grid`] about one kind of agent, and answers on this thread.
+#[derive(Debug, Clone, Copy)]
+#[must_use]
+pub struct NavQuery<'a> {
+    grid: &'a Grid,
+    body: NavBody,
+    profile: Option<&'a NavProfile>,
+    floor: i32,
+}
+
+impl<'a> NavQuery<'a> {
+    /// Asks for a body of this size.
+    pub fn with_body(self, body: NavBody) -> Self {
+        Self { body, ..self }
+    }
+
+    /// Asks for an agent with this profile.
+    pub fn with_profile(self, profile: &'a NavProfile) -> Self {
+        Self { profile: Some(profile), ..self }
+    }
+
+    /// Sets the floor of positions. Cells carry their own.
+    pub fn on_floor(self, floor: i32) -> Self {
+        Self { floor, ..self }
+    }
+
+    fn rule(&self) -> Result<StepRule<'a>, PathError> {
+        Ok(StepRule::new(self.grid, &self.body, self.profile)?)
+    }
+
+    fn locate(&self, request: &PathRequest, floor: i32) -> Result<Vec<Location>, PathError> {
+        request.check()?;
+        if matches!(request.goal, Goal::Field(_))
+            || request.goals().iter().any(|goal| goal.is_entity())
+        {
+            return Err(NEEDS_WORLD);
+        }
+        let floor = request.floor.unwrap_or(floor);
+        Ok(request
+            .goals()
+            .iter()
+            .map(|goal| goal.locate(self.grid.plane, floor, |_| Location::Gone))
+            .collect())
+    }
+
+    fn site(&self, rule: &StepRule, place: NavPlace) -> Result<Site, PathError> {
+        match place.locate(self.grid.plane, self.floor, |_| Location::Gone) {
+            Location::Cell(cell) => Ok(self.grid.layout.site(cell)),
+            Location::Position(feet, floor) if feet.is_finite() => {
+                Ok(rule.site_at(feet.as_dvec2(), floor))
+            }
+            Location::Position(..) => Err(PathError::OutsideMap),
+            Location::Gone => Err(NEEDS_WORLD),
+        }
+    }
+
+    /// Answers a request from a cell, or from a position of the feet. A patrol gives one lap.
+    ///
+    /// # Errors
+    ///
+    /// Whatever would fail the request, a blocked start, or a place that is an entity.
+    pub fn find_path(
+        &self,
+        start: impl Into<NavPlace>,
+        request: &PathRequest,
+    ) -> Result<Route, PathError> {
+        let rule = self.rule()?;
+        let start = self.site(&rule, start.into())?;
+        let (goals, units) =
+            (&self.locate(request, start.floor)?, &Units::new(&rule, request, &[], Some(start)));
+        let brief = Brief {
+            rule: rule.blocking(units.blocked.as_deref()),
+            request,
+            goals,
+            units,
+            passed: 0,
+        };
+        SEARCHER.with_borrow_mut(|searcher| {
+            let plan = Trip::begin(&brief, start, searcher)?.advance(&brief, searcher, u64::MAX);
+            plan.unwrap_or(Err(PathError::Unreachable)).map(|plan| plan.route)
+        })
+    }
+
+    /// Works out a flow field or a movement range.
+    ///
+    /// # Errors
+    ///
+    /// The start, or every goal, is blocked or outside the map; a value is out of range; or a place is
+    /// an entity.
+    pub fn field(&self, request: &FieldRequest) -> Result<DistanceField, PathError> {
+        let (rule, goals) = (self.rule()?, self.locate(&request.terms, self.floor)?);
+        SEARCHER.with_borrow_mut(|searcher| {
+            let mut flood = Flood::begin(&rule, request, &goals, searcher)?;
+            flood.advance(&rule, searcher, u64::MAX).ok_or(PathError::Unreachable)
+        })
+    }
+
+    /// Whether, with `walls` built, any of `starts` would have no way to any of `goals`. That includes
+    /// one that has none already, or that a wall would cover. The grid is not changed.
+    ///
+    /// # Errors
+    ///
+    /// There are no goals, a start or every goal is outside the map, or a value is out of range.
+    pub fn would_block(
+        &self,
+        walls: impl IntoIterator<Item = impl Into<NavCell>>,
+        starts: impl IntoIterator<Item = impl Into<NavPlace>>,
+        goals: impl IntoIterator<Item = impl Into<NavPlace>>,
+    ) -> Result<bool, PathError> {
+        let request = PathRequest::to_nearest(goals).with_blocked_cells(walls);
+        let goals = &self.locate(&request, self.floor)?;
+        // Real walls on a snapshot let the region labels answer.
+        let mut trial = self.grid.clone();
+        trial.block_all(&request.blocked);
+        let rule = NavQuery { grid: &trial, ..*self }.rule()?;
+        let units = &Units::new(&rule, &request, &[], None);
+        let rule = rule.blocking(units.blocked.as_deref().filter(|_| !rule.keeps_to_regions()));
+        let brief = Brief { rule, request: &request, goals, units, passed: 0 };
+        for start in starts {
+            let start = self.site(&rule, start.into())?;
+            let outcome = SEARCHER.with_borrow_mut(|searcher| {
+                let mut trip = Trip::begin(&brief, start, searcher)?;
+                let answer = if rule.fills_regions() {
+                    None
+                } else {
+                    trip.advance(&brief, searcher, u64::MAX)
+                };
+                answer.transpose().map(drop)
+            });
+            match outcome {
+                Ok(()) => {}
+                Err(PathError::OutsideMap) => return Err(PathError::OutsideMap),
+                Err(_) => return Ok(true),
+            }
+        }
+        Ok(false)
+    }
+
+    /// The cell nearest to a position at which the body fits, reachable or not. `None` if there is none
+    /// on this floor, the position is not finite, or the body or profile is out of range.
+    pub fn nearest_open_cell(&self, position: Vec2) -> Option<NavCell> {
+        let rule = self.rule().ok().filter(|_| position.is_finite())?;
+        rule.ways_out(position.as_dvec2(), self.floor)
+            .first()
+            .map(|&site| self.grid.layout.cell(site))
+    }
+
+    /// One of the cells that can be reached from `start`, each as likely as the next. The same seed on
+    /// the same grid gives the same cell.
+    ///
+    /// # Errors
+    ///
+    /// The start is blocked, outside the map or an entity, or a value is out of range.
+    pub fn random_reachable_cell(
+        &self,
+        start: impl Into<NavPlace>,
+        seed: u64,
+    ) -> Result<NavCell, PathError> {
+        let (rule, grid, mut rng) = (self.rule()?, self.grid, Rng::with_seed(seed));
+        let start = self.site(&rule, start.into())?;
+        check_start(&rule, start)?;
+        if rule.fills_regions() {
+            let (home, slots) =
+                (grid.region(grid.store.node(start)), grid.store.slots().len() as u32);
+            let mut pick = |_| {
+                Node::new(
+                    rng.u32(..slots) as usize,
+                    Spot::from_index(rng.u32(..AREA as u32) as usize),
+                )
+            };
+            if let Some(node) =
+                (0..RANDOM_TRIES).map(&mut pick).find(|&node| grid.region(node) == home)
+            {
+                return Ok(grid.layout.cell(grid.store.site(node)));
+            }
+        }
+        let range = self.field(&FieldRequest::range(grid.layout.cell(start), f32::INFINITY))?;
+        let chosen = rng.u32(..range.cells().count() as u32) as usize;
+        Ok(range.cells().nth(chosen).map_or(grid.layout.cell(start), |(cell, _)| cell))
+    }
+
+    /// Moves the body by `motion`, sliding along any wall or fence in the way, and returns where it ends up.
+    ///
+    /// Use it for a player or for knockback: at any speed, it passes through no wall. `position` and
+    /// the result are those of the `Transform`. The edge of the map is a wall. A body off the map moves
+    /// freely, and one that overlaps a wall can leave it. If `motion` is not finite, or the body or
+    /// profile is out of range, it stays where it is.
+    pub fn slide(&self, position: Vec2, motion: Vec2) -> Vec2 {
+        let (Ok(rule), true) = (self.rule(), motion.is_finite()) else { return position };
+        let offset = self.body.offset();
+        if self.grid.site_at(position + offset, self.floor).is_none() {
+            return position + motion;
+        }
+        // No walk is longer, and a longer line would lose the precision to find the first wall.
+        let motion = motion.as_dvec2().clamp_length_max(1e6 * self.grid.placement.width);
+        (rule.slide(position.as_dvec2() + offset.as_dvec2(), motion, self.floor)
+            - offset.as_dvec2())
+        .as_vec2()
+    }
+}

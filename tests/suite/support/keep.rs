@@ -1,0 +1,285 @@
+//! A plain model of a map with floors, terrain, fences and portals, and of who may pass on it. It
+//! shares no step code with the crate.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+use fastrand::Rng;
+
+use super::model::Model;
+
+pub(crate) struct Keep {
+    pub(crate) floors: Vec<Model>,
+    tags: BTreeMap<NavCell, u16>,
+    /// The steps across an edge that are forbidden.
+    closed: BTreeSet<[NavCell; 2]>,
+    portals: Vec<(NavCell, NavCell, f64)>,
+    pub(crate) grid: Grid,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Visitor {
+    pub(crate) side: i32,
+    forbidden: u16,
+    allowed: u16,
+    only: Option<u16>,
+    flies: bool,
+    prices: Vec<(u16, f32)>,
+    pub(crate) blocked: Vec<NavCell>,
+}
+
+/// A step to a cell: its cost, and its offset unless it is a portal.
+pub(crate) type Step = (NavCell, f64, Option<IVec2>);
+
+impl Visitor {
+    /// The default body and profile.
+    pub(crate) fn small() -> Self {
+        Self { side: 1, ..default() }
+    }
+
+    pub(crate) fn random(rng: &mut Rng, keep: &Keep) -> Self {
+        let wide = if keep.floors[0].is_hex() { 3 } else { rng.i32(2..=3) };
+        let mut visitor = Self { side: if rng.u8(..4) == 0 { wide } else { 1 }, ..default() };
+        if rng.bool() {
+            visitor.forbidden = rng.choice([0, 0, 1]).unwrap();
+            visitor.allowed = rng.choice([0, 0, 2, 6]).unwrap();
+            visitor.only = (rng.u8(..8) == 0).then_some(7);
+            visitor.flies = visitor.only.is_none() && rng.u8(..6) == 0;
+            let prices = [(2, rng.choice([0.25, 9.0]).unwrap()), (4, 10_000.0)];
+            visitor.prices = prices.into_iter().filter(|_| rng.bool()).collect();
+        }
+        visitor
+    }
+
+    pub(crate) fn profile(&self) -> NavProfile {
+        let tags = NavTerrain::from_bits;
+        let base = match self.only {
+            Some(only) => NavProfile::only(tags(only)),
+            None if self.flies => NavProfile::flying(),
+            None => NavProfile::default(),
+        };
+        let base = base.forbid(tags(self.forbidden)).allow(tags(self.allowed));
+        self.prices.iter().fold(base, |profile, &(bits, cost)| profile.with_cost(tags(bits), cost))
+    }
+
+    pub(crate) fn body(&self, grid: &Grid) -> NavBody {
+        NavBody::new(grid.cell_width() * (self.side as f32 / 2.0 - 0.4))
+    }
+}
+
+impl Keep {
+    pub(crate) fn random(rng: &mut Rng, longest_side: i32) -> Self {
+        let ground = Model::random(rng, longest_side);
+        let mut keep = Self {
+            grid: ground.grid(),
+            floors: vec![ground],
+            tags: default(),
+            closed: default(),
+            portals: default(),
+        };
+        for floor in 1..rng.choice([1, 1, 2, 3]).unwrap() {
+            let Model { layout, diagonals, size, .. } = keep.floors[0];
+            let storey = Model::new(layout, diagonals, size, |_| (rng.u8(..8) > 0).then_some(1.0));
+            keep.grid.set_floor(floor, &storey.grid()).unwrap();
+            keep.floors.push(storey);
+        }
+        let area = keep.floors[0].size.element_product() as usize;
+        for _ in 0..rng.choice([0, area / 4, 2 * area]).unwrap() {
+            keep.retag(rng);
+        }
+        for _ in 0..rng.choice([0, 0, 2, area / 6]).unwrap() {
+            keep.toggle_fence(rng);
+        }
+        for _ in 0..rng.choice([0, 1, 6]).unwrap() + 2 * (keep.floors.len() - 1) {
+            keep.add_portal(rng);
+        }
+        keep
+    }
+
+    pub(crate) fn edit(&mut self, rng: &mut Rng) {
+        match rng.u8(..6) {
+            0 => self.retag(rng),
+            1 => self.toggle_fence(rng),
+            2 => self.add_portal(rng),
+            3 if !self.portals.is_empty() => {
+                let (from, to, cost) = self.portals.swap_remove(rng.usize(..self.portals.len()));
+                self.grid.remove_portal(NavPortal::one_way(from, to).with_cost(cost as f32));
+            }
+            _ => {
+                let (cell, cost) = (self.random_cell(rng), rng.bool().then_some(1.0));
+                self.floors[cell.floor as usize].set(cell.xy(), cost);
+                self.grid
+                    .set_cost(cell, 1.0)
+                    .and(self.grid.set_blocked(cell, cost.is_none()))
+                    .unwrap();
+            }
+        }
+    }
+
+    fn retag(&mut self, rng: &mut Rng) {
+        let (cell, bits) = (self.random_cell(rng), rng.choice([1, 2, 2, 4, 6]).unwrap());
+        self.tags.insert(cell, bits);
+        self.grid.set_terrain(cell, NavTerrain::from_bits(bits)).unwrap();
+    }
+
+    fn toggle_fence(&mut self, rng: &mut Rng) {
+        let (a, faces) = (self.random_cell(rng), if self.floors[0].is_hex() { 6 } else { 4 });
+        let b = self.shifted(a, self.floors[0].offsets()[rng.usize(..faces)].into());
+        let (is_ledge, stands) = (rng.u8(..3) == 0, !self.closed.contains(&[b, a]));
+        let fence = if is_ledge { NavFence::ledge(a, b) } else { NavFence::between(a, b) };
+        if self.grid.set_fence(fence, stands).is_ok() {
+            for step in [[b, a], [a, b]].into_iter().take(if is_ledge { 1 } else { 2 }) {
+                _ = if stands { self.closed.insert(step) } else { self.closed.remove(&step) };
+            }
+        }
+    }
+
+    fn add_portal(&mut self, rng: &mut Rng) {
+        let (a, b, cost) =
+            (self.random_cell(rng), self.random_cell(rng), rng.choice([0.0, 1.0, 2.5]).unwrap());
+        let is_two_way = rng.bool();
+        let portal = if is_two_way { NavPortal::between(a, b) } else { NavPortal::one_way(a, b) };
+        self.grid.add_portal(portal.with_cost(cost)).unwrap();
+        let ways = [(a, b, cost.into()), (b, a, cost.into())];
+        self.portals.extend(ways.into_iter().take(1 + usize::from(is_two_way)));
+    }
+
+    pub(crate) fn random_cell(&self, rng: &mut Rng) -> NavCell {
+        NavCell::from(self.floors[0].random_cell(rng))
+            .on_floor(rng.i32(0..self.floors.len() as i32))
+    }
+
+    pub(crate) fn random_standing_cell(&self, rng: &mut Rng, visitor: &Visitor) -> Option<NavCell> {
+        (0..40).map(|_| self.random_cell(rng)).find(|&cell| self.cost(visitor, cell).is_some())
+    }
+
+    fn shifted(&self, cell: NavCell, by: IVec2) -> NavCell {
+        NavCell::from(self.floors[0].shifted(cell.xy(), by)).on_floor(cell.floor)
+    }
+
+    pub(crate) fn covered(&self, visitor: &Visitor, cell: NavCell) -> Vec<NavCell> {
+        if visitor.side == 1 {
+            return vec![cell];
+        }
+        self.floors[0]
+            .footprint(visitor.side)
+            .into_iter()
+            .map(|by| self.shifted(cell, by))
+            .collect()
+    }
+
+    fn cell_cost(&self, visitor: &Visitor, cell: NavCell) -> Option<f32> {
+        let model = &self.floors[cell.floor as usize];
+        let is_inside = cell.xy() == cell.xy().clamp(IVec2::ZERO, model.size - 1);
+        let has = |bits: u16| self.tags.get(&cell).is_some_and(|tags| tags & bits != 0);
+        let is_usual = visitor.only.map_or(visitor.flies || model.cost(cell.xy()).is_some(), has);
+        let may_enter = is_inside && (is_usual || has(visitor.allowed)) && !has(visitor.forbidden);
+        let own = model.cost(cell.xy()).filter(|_| !visitor.flies).unwrap_or(1.0);
+        let price = visitor
+            .prices
+            .iter()
+            .filter(|price| has(price.0))
+            .map(|price| price.1)
+            .reduce(f32::max);
+        (may_enter && !visitor.blocked.contains(&cell)).then_some(price.unwrap_or(own))
+    }
+
+    fn is_closed(&self, visitor: &Visitor, from: NavCell, to: NavCell) -> bool {
+        !visitor.flies && self.closed.contains(&[from, to])
+    }
+
+    /// What a visitor pays for each unit of length into a cell, if it fits there.
+    pub(crate) fn cost(&self, visitor: &Visitor, cell: NavCell) -> Option<f64> {
+        let cells = self.covered(visitor, cell);
+        let dearest = cells
+            .iter()
+            .try_fold(0.0, |most, &cell| Some(self.cell_cost(visitor, cell)?.max(most)))?;
+        let is_fence = |a, b| self.is_closed(visitor, a, b) && self.is_closed(visitor, b, a);
+        (!cells.iter().any(|&a| cells.iter().any(|&b| is_fence(a, b)))).then_some(dearest.into())
+    }
+
+    pub(crate) fn steps(&self, visitor: &Visitor, from: NavCell) -> Vec<Step> {
+        let model = &self.floors[0];
+        let step = |by: IVec2| {
+            let (to, is_straight) =
+                (self.shifted(from, by), model.is_hex() || by.x == 0 || by.y == 0);
+            let cost = self.cost(visitor, to)?;
+            let sides = [by.with_x(0), by.with_y(0)];
+            let is_fenced = |&cell: &NavCell| {
+                let (end, closed) = (self.shifted(cell, by), |a, b| self.is_closed(visitor, a, b));
+                let by_side = |side: &IVec2| {
+                    closed(cell, self.shifted(cell, *side))
+                        || closed(self.shifted(cell, *side), end)
+                };
+                if is_straight { closed(cell, end) } else { sides.iter().any(by_side) }
+            };
+            let open_sides = || {
+                sides
+                    .iter()
+                    .filter(|&&side| self.cost(visitor, self.shifted(from, side)).is_some())
+                    .count()
+            };
+            let has_room = is_straight
+                || match model.diagonals {
+                    Diagonals::Always => true,
+                    Diagonals::OneSideOpen => open_sides() >= 1,
+                    Diagonals::NoCornerCutting => open_sides() == 2,
+                    _ => false,
+                };
+            let length = if is_straight { 1.0 } else { std::f64::consts::SQRT_2 };
+            (has_room && !self.covered(visitor, from).iter().any(is_fenced)).then_some((
+                to,
+                cost * length,
+                Some(by),
+            ))
+        };
+        let portals = self
+            .portals
+            .iter()
+            .filter(|portal| portal.0 == from && self.cost(visitor, portal.1).is_some());
+        let portals = portals.map(|&(_, to, cost)| (to, cost, None));
+        model.offsets().iter().filter_map(|&by| step(by.into())).chain(portals).collect()
+    }
+
+    /// The cost from `start` to each cell that it reaches.
+    pub(crate) fn distances(&self, visitor: &Visitor, start: NavCell) -> BTreeMap<NavCell, f64> {
+        let (mut settled, mut open) = (BTreeMap::new(), BinaryHeap::from([Reverse((0, start))]));
+        while let Some(Reverse((bits, cell))) = open.pop() {
+            if let std::collections::btree_map::Entry::Vacant(entry) = settled.entry(cell) {
+                let cost = *entry.insert(f64::from_bits(bits));
+                open.extend(
+                    self.steps(visitor, cell)
+                        .into_iter()
+                        .map(|(to, step, _)| Reverse(((cost + step).to_bits(), to))),
+                );
+            }
+        }
+        settled
+    }
+
+    /// Asserts that each step of a route is legal, and that it and the whole cost what they say.
+    #[track_caller]
+    pub(crate) fn assert_legal(&self, visitor: &Visitor, route: &Route) {
+        let mut total = 0.0;
+        for step in route.steps() {
+            let is_it = |&(to, cost, by): &Step| {
+                (to, by.is_none()) == (step.to, step.is_portal)
+                    && super::is_same_cost(step.cost.into(), cost)
+            };
+            assert!(
+                self.steps(visitor, step.from).iter().any(is_it),
+                "{step:?} is illegal for {visitor:?}"
+            );
+            total += f64::from(step.cost);
+        }
+        super::assert_cost(route.cost(), total);
+        assert!(route.cells().skip(1).eq(route.steps().map(|step| step.to)));
+    }
+
+    /// The straight line between two cells, whatever their floors.
+    pub(crate) fn distance(&self, a: NavCell, b: NavCell) -> f64 {
+        self.floors[0].centre(a.xy()).distance(self.floors[0].centre(b.xy()))
+    }
+}
