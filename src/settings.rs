@@ -20,7 +20,7 @@ pub struct NavSettings {
     /// How long each async compute thread searches for each tick. Defaults to 8 ms, or to 2 ms where
     /// tasks run on the main thread. Even at zero, every tick makes some progress.
     pub search_budget: Duration,
-    /// The most bytes for the index that speeds up searches. It takes up to 64 a cell, and 32 or 16
+    /// The most bytes for the index that speeds up searches. It takes about 64 a cell, and 32 or 16
     /// where that does not fit. Zero turns it off. Defaults to 256 MiB.
     pub index_memory: usize,
     /// Whether the same inputs give the same paths, events and positions on the same ticks, whatever

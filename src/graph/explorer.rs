@@ -31,7 +31,7 @@ pub(crate) struct Explorer<N, C> {
     pub(super) algorithm: Algorithm,
     /// In the order in which they were first reached.
     pub(super) records: Vec<Record<N, C>>,
-    indices: HashTable<usize>,
+    indices: HashTable<(u64, usize)>,
     /// By *f*, then by *h*. A node whose cost drops is pushed again, and its older entry skipped.
     open: BinaryHeap<Queued>,
     pub(crate) expanded: usize,
@@ -106,13 +106,16 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
         self.open.pop();
         self.records[index].is_open = false;
         self.expanded += 1;
-        let so_far = self.records[index].g;
+        let Record { g: so_far, parent, .. } = self.records[index];
         for (node, edge) in edges {
             if !is_valid(edge) {
                 return Err(SearchError::InvalidCost { from: self.node(index).clone(), to: node });
             }
             let Some(g) = so_far.plus(edge) else { return Err(SearchError::Overflow { node }) };
-            self.reach(index, node, edge, g, &estimate)?;
+            // The way back is never a gain, and comparing is cheaper than hashing.
+            if node != *self.node(parent) {
+                self.reach(index, node, edge, g, &estimate)?;
+            }
         }
         Ok(())
     }
@@ -127,20 +130,17 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
         estimate: &impl Fn(&N) -> C,
     ) -> Result<(), SearchError<N>> {
         let (records, algorithm) = (&mut self.records, self.algorithm);
-        let rehash = |&index: &usize| FixedHasher.hash_one(&records[index].node);
-        let index = match self.indices.entry(
-            FixedHasher.hash_one(&node),
-            |&index| records[index].node == node,
-            rehash,
-        ) {
+        let hash = FixedHasher.hash_one(&node);
+        let is_it = |&(known, index): &(u64, usize)| known == hash && records[index].node == node;
+        let index = match self.indices.entry(hash, is_it, |&(hash, _)| hash) {
             Entry::Occupied(entry) => {
-                let record = &mut records[*entry.get()];
+                let record = &mut records[entry.get().1];
                 if !algorithm.prefers(g, record.g, record.is_open) {
                     return Ok(());
                 }
                 self.reopened += usize::from(!record.is_open);
                 (record.g, record.parent, record.edge, record.is_open) = (g, parent, edge, true);
-                *entry.get()
+                entry.get().1
             }
             Entry::Vacant(entry) => {
                 let h = if algorithm.is_informed() { estimate(&node) } else { C::NOTHING };
@@ -148,7 +148,7 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
                     return Err(SearchError::InvalidEstimate { node });
                 }
                 records.push(Record { node, g, h, parent, edge, is_open: true });
-                *entry.insert(records.len() - 1).get()
+                entry.insert((hash, records.len() - 1)).get().1
             }
         };
         let Record { node, h, .. } = &records[index];
@@ -166,8 +166,8 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
 
     pub(super) fn index_of(&self, node: &N) -> Option<usize> {
         self.indices
-            .find(FixedHasher.hash_one(node), |&index| self.records[index].node == *node)
-            .copied()
+            .find(FixedHasher.hash_one(node), |&(_, index)| self.records[index].node == *node)
+            .map(|&(_, index)| index)
     }
 
     /// The records from this one back to the start.

@@ -13,13 +13,18 @@ use super::Grid;
 use super::cell::Site;
 use super::changes::compare_pages;
 use super::cost::{CellCost, Price, STRAIGHT};
-use super::page::{SIDE, Spot};
+use super::page::{Bits, Spot};
 use super::portal::Portals;
 use super::state::CellState;
 use super::store::{Node, Store};
 
 /// The most columns. A cell's row is then one cache line.
 const MAX_COLUMNS: usize = 16;
+/// The cells along a side of a block, and the blocks along a side of a page.
+const BLOCK: usize = 8;
+const MAX_BYTES_A_CELL: usize = 78;
+/// A map with fewer cells may take as much memory as one with this many.
+const SMALL_MAP: usize = 1024;
 /// Distances stop here, so that no difference overflows.
 pub(crate) const FARTHEST: i32 = 1 << 30;
 
@@ -29,8 +34,9 @@ pub(crate) struct Landmarks {
     /// The cells as they were measured.
     basis: Store,
     portals: Arc<Portals>,
-    /// For each row of each page, the table row of its cell at x = 0. Only the cells from its first
-    /// open one to its last have rows, so this may wrap below zero.
+    /// For each block of each page, the table row of its lowest corner. Blocks keep nearby cells in one
+    /// page of memory. Only the lines from a block's first open cell to its last have rows, so this may
+    /// wrap below zero.
     first_rows: Vec<u32>,
     entries: Vec<i32>,
     /// Entries skipped so that rows start on cache lines.
@@ -48,13 +54,24 @@ impl Landmarks {
     /// A table of zeros, with as many columns as fit in `memory` bytes. `None` if four do not.
     pub(crate) fn empty(grid: &Grid, memory: usize) -> Option<Self> {
         let mut rows = 0u32;
-        let words = grid.store.slots().iter().flat_map(|slot| slot.page.open.0);
-        let first_rows = (words.map(|open| {
-            let first = rows.wrapping_sub(open.trailing_zeros());
-            rows += (u64::BITS - open.leading_zeros()).saturating_sub(open.trailing_zeros());
+        let mut first_row = |open: &Bits, block: usize| {
+            let (x, y) = (block % BLOCK * BLOCK, block / BLOCK * BLOCK);
+            let lines = (0..BLOCK).fold(0u8, |lines, line| {
+                lines | u8::from((open.0[y + line] >> x) as u8 != 0) << line
+            });
+            let first = rows.wrapping_sub(lines.trailing_zeros() * BLOCK as u32);
+            rows += (u8::BITS - lines.leading_zeros()).saturating_sub(lines.trailing_zeros())
+                * BLOCK as u32;
             first
-        }))
-        .collect();
+        };
+        let slots = grid.store.slots();
+        let blocks = slots
+            .iter()
+            .flat_map(|slot| (0..BLOCK * BLOCK).map(move |block| (&slot.page.open, block)));
+        let first_rows = blocks.map(|(open, block)| first_row(open, block)).collect();
+        // A thin map has many rows that are mostly padding.
+        let cells: usize = slots.iter().map(|slot| slot.page.inside.count()).sum();
+        let memory = memory.min(MAX_BYTES_A_CELL * cells.max(SMALL_MAP));
         let columns = [MAX_COLUMNS, 8, 4]
             .into_iter()
             .find(|columns| rows as usize <= memory / 4 / columns)?;
@@ -93,9 +110,10 @@ impl Landmarks {
         self.slack = if self.unit == divisor { 0 } else { 2 };
     }
 
-    /// Writes a cell's distance from one landmark, and returns that from the nearest one so far.
+    /// Writes a cell's distance from one landmark, and returns how well it would serve as the next: far
+    /// from the nearest so far, and from all of them, which keeps landmarks to the map's rim.
     #[inline]
-    pub(crate) fn record(&mut self, node: Node, landmark: usize, distance: Price) -> i32 {
+    pub(crate) fn record(&mut self, node: Node, landmark: usize, distance: Price) -> u64 {
         let (start, first, unit) =
             (self.row_start(node), usize::from(self.has_potential), self.unit);
         let row = &mut self.entries[start..][..self.columns];
@@ -104,18 +122,32 @@ impl Landmarks {
             row[0] = in_units(self.basis.cost(node).times(STRAIGHT));
         }
         row[first + landmark] = in_units(distance);
-        row[first..=first + landmark].iter().copied().fold(FARTHEST, i32::min)
+        let known = row[first..=first + landmark].iter();
+        let (nearest, sum) = known.fold((FARTHEST, 0), |(nearest, sum), &distance| {
+            (nearest.min(distance), sum + i64::from(distance))
+        });
+        // The bits of floats that are not negative sort as the floats do.
+        (f64::from(nearest) * sum as f64 * sum as f64 * sum as f64).to_bits()
     }
 
     #[inline(always)]
     fn row_start(&self, node: Node) -> usize {
-        let row = self.first_rows[node.index() / SIDE].wrapping_add(node.0 % SIDE as u32);
+        let (x, y) = (node.spot().x(), node.spot().y());
+        let block = (node.slot() * BLOCK + y / BLOCK) * BLOCK + x / BLOCK;
+        let row = self.first_rows[block].wrapping_add((y % BLOCK * BLOCK + x % BLOCK) as u32);
         self.padding + row as usize * self.columns
     }
 
+    #[inline]
     fn row(&self, node: Node) -> [i32; MAX_COLUMNS] {
-        let row = &self.entries[self.row_start(node)..];
+        let row = &self.entries[self.row_start(node)..][..MAX_COLUMNS];
         std::array::from_fn(|column| row[column])
+    }
+
+    #[inline]
+    pub(crate) fn towards_one(&self, goal: Node) -> Bound {
+        let row = self.row(goal);
+        Bound { low: row, high: row }
     }
 
     /// The bounds on the way to the nearest of some open cells of one region. There must be one.
@@ -132,18 +164,15 @@ impl Landmarks {
     #[inline(always)]
     pub(crate) fn estimate(&self, bound: &Bound, node: Node) -> Price {
         let row = &self.entries[self.row_start(node)..][..MAX_COLUMNS];
-        // Floats, because every x86-64 can take their maxima four at a time.
-        let gaps = |at: usize| {
-            let [own, low, high] =
-                [row, &bound.low, &bound.high].map(|row| IVec4::from_slice(&row[at..]));
-            (low - own).as_vec4().max((own - high).as_vec4())
-        };
-        let widest: Vec4 = match self.columns {
-            MAX_COLUMNS => gaps(0).max(gaps(4)).max(gaps(8).max(gaps(12))),
-            8 => gaps(0).max(gaps(4)),
-            _ => gaps(0),
-        };
-        let widest = (widest.max_element() as i64).max(0);
+
+        let mut widest = Vec4::ZERO.max(bound.gaps(row, 0));
+        if self.columns > 4 {
+            widest = widest.max(bound.gaps(row, 4));
+        }
+        if self.columns > 8 {
+            widest = widest.max(bound.gaps(row, 8).max(bound.gaps(row, 12)));
+        }
+        let widest = widest.max_element() as i64;
         let potential = if self.has_potential { bound.low[0] - row[0] } else { 0 };
         // Past 2²⁴ a float may have rounded up.
         let units = widest - (widest >> 24) + i64::from(potential - self.slack);
@@ -165,6 +194,17 @@ impl Landmarks {
 pub(crate) struct Bound {
     low: [i32; MAX_COLUMNS],
     high: [i32; MAX_COLUMNS],
+}
+
+impl Bound {
+    /// How far four columns of a row lie outside their ranges. Floats, because every x86-64 can take
+    /// their maxima four at a time.
+    #[inline(always)]
+    fn gaps(&self, row: &[i32], at: usize) -> Vec4 {
+        let own = IVec4::from_slice(&row[at..]);
+        let below = IVec4::from_slice(&self.low[at..]) - own;
+        below.as_vec4().max((own - IVec4::from_slice(&self.high[at..])).as_vec4())
+    }
 }
 
 /// Counts the cells that differ from what was measured.

@@ -108,6 +108,10 @@ impl Bits {
         set_bit(&mut self.0[spot.y()], spot.x(), value);
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.0.iter().map(|row| row.count_ones() as usize).sum()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         *self == Self::EMPTY
     }

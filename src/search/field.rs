@@ -6,13 +6,13 @@ use std::sync::Arc;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::frontier::Arrival;
+use super::frontier::{Arrival, FloodedPage, NO_STEP};
 use super::route::Route;
 use crate::grid::cell::{NavCell, Site};
 use crate::grid::cost::{Price, price_to_f32};
 use crate::grid::direction::{Direction, Directions};
 use crate::grid::layout::CellLayout;
-use crate::grid::page::{AREA, Bits, PageKey, Spot};
+use crate::grid::page::{PageKey, Spot};
 use crate::grid::store::{Node, Store};
 
 /// The answer to a [`FieldRequest`](crate::FieldRequest): a cost for each cell of an area.
@@ -26,25 +26,15 @@ pub(crate) struct FieldData {
     pub(super) layout: CellLayout,
     pub(crate) is_range: bool,
     /// By slot, where the flood has been.
-    pub(super) pages: Vec<Option<Box<FieldPage>>>,
+    pub(super) pages: Vec<Option<Box<FloodedPage>>>,
     /// For each node reached by a portal, the other end of it.
     pub(super) portals: HashMap<Node, Node>,
     /// The index of the goal that each source stands for.
     pub(super) sources: HashMap<Node, usize>,
 }
 
-pub(super) struct FieldPage {
-    /// The cells of the field. Routes may also cross others, which are occupied.
-    pub(super) listed: Bits,
-    pub(super) prices: [Price; AREA],
-    /// The index of the direction in which the flood came, or [`NO_STEP`].
-    pub(super) steps: [u8; AREA],
-}
-
-pub(super) const NO_STEP: u8 = 8;
-
 impl FieldData {
-    fn page(&self, node: Node) -> Option<&FieldPage> {
+    fn page(&self, node: Node) -> Option<&FloodedPage> {
         self.pages[node.slot()].as_deref()
     }
 

@@ -6,16 +6,16 @@ use bevy::platform::collections::HashMap;
 
 use super::aim::Aim;
 use super::error::PathError;
-use super::field::{DistanceField, FieldData, FieldPage, NO_STEP};
+use super::field::{DistanceField, FieldData};
 use super::field_request::FieldRequest;
-use super::frontier::{Arrival, Everywhere, Frontier, Visit};
-use super::neighbors::Stepper;
+use super::frontier::{Arrival, Everywhere, FloodedPage, Frontier, Visit};
+use super::neighbors::{Step, Stepper};
 use super::place::Location;
 use super::searcher::{Searcher, check_start};
 use super::trip::Units;
 use crate::grid::cost::STRAIGHT;
 use crate::grid::direction::Directions;
-use crate::grid::page::{AREA, Bits, Spot};
+use crate::grid::page::{AREA, Bits};
 use crate::grid::rule::StepRule;
 use crate::grid::store::Node;
 
@@ -76,26 +76,25 @@ impl Flood {
     ) -> Option<DistanceField> {
         let rule = &rule.blocking(self.units.blocked.as_deref());
         let (touched, stepper) = (&mut self.touched, Stepper::new(rule.grid));
-        let (has_tables, has_portals) =
-            (rule.is_plain() && !rule.grid.has_fences(), !rule.grid.portals.is_empty());
-        let has_ended = if self.is_range {
+        let has_portals = !rule.grid.portals.is_empty();
+        let has_tables = rule.is_plain() && !rule.grid.has_fences() && !has_portals;
+        let has_ended = if has_tables {
+            let price = |step: &Step| if self.is_range { step.price() } else { step.price_back() };
+            searcher.frontier.run(
+                &Everywhere,
+                work,
+                #[inline(always)]
+                |frontier, visit| {
+                    touched[visit.node.slot()] = true;
+                    stepper.expand(&Everywhere, frontier, visit, true, price);
+                },
+            )
+        } else if self.is_range {
             searcher.run(rule, &Everywhere, None, work, |visit| touched[visit.node.slot()] = true)
         } else {
             searcher.frontier.run(&Everywhere, work, |frontier, visit| {
                 touched[visit.node.slot()] = true;
-                if has_tables {
-                    stepper.for_each_step(visit, |step| {
-                        frontier.offer(
-                            step.node,
-                            visit.price + step.left.times(step.length),
-                            visit.node,
-                            step.direction,
-                            || 0,
-                        );
-                    });
-                } else {
-                    step_backwards(rule, frontier, visit);
-                }
+                step_backwards(rule, frontier, visit);
                 if has_portals {
                     take_portals_backwards(rule, frontier, visit);
                 }
@@ -108,22 +107,18 @@ impl Flood {
         let (store, mut portals) = (&rule.grid.store, HashMap::new());
         let has_occupied = self.is_range && self.units.occupied.is_some();
         let mut copy = |slot: usize| {
-            let mut page = Box::new(FieldPage {
-                listed: Bits::EMPTY,
-                prices: [0; AREA],
-                steps: [NO_STEP; AREA],
-            });
-            for (spot, node) in Spot::all().map(|spot| (spot, Node::new(slot, spot))) {
-                let Some(price) = frontier.price(node).filter(|&price| price < frontier.limit)
-                else {
-                    continue;
-                };
-                page.prices[spot.index()] = price;
-                page.listed.set(spot, !has_occupied || self.aim.is_free(rule, store.site(node)));
-                match frontier.arrival(node) {
-                    Arrival::Start => {}
-                    Arrival::Step(step) => page.steps[spot.index()] = step.index() as u8,
-                    Arrival::Portal(end) => _ = portals.insert(node, end),
+            let mut page =
+                Box::new(FloodedPage { listed: Bits::EMPTY, prices: [0; AREA], steps: [0; AREA] });
+            frontier.copy_page(slot, &mut page);
+            if has_occupied || !rule.grid.portals.is_empty() {
+                for node in page.listed.clone().spots().map(|spot| Node::new(slot, spot)) {
+                    page.listed.set(
+                        node.spot(),
+                        !has_occupied || self.aim.is_free(rule, store.site(node)),
+                    );
+                    if let Arrival::Portal(end) = frontier.arrival(node) {
+                        portals.insert(node, end);
+                    }
                 }
             }
             page

@@ -7,6 +7,7 @@ use super::route::{Retrace, Route};
 use crate::grid::Grid;
 use crate::grid::cost::{Price, STRAIGHT};
 use crate::grid::direction::Direction;
+use crate::grid::page::{AREA, Bits, SIDE};
 use crate::grid::rule::StepRule;
 use crate::grid::store::Node;
 
@@ -17,8 +18,9 @@ pub(super) trait Target {
 
     fn is_goal(&self, node: Node) -> bool;
 
-    /// Whether the grid may have portals. Plain searches are compiled without them.
-    const MEETS_PORTALS: bool = true;
+    /// One goal on a map without portals, which lets a search pass over nodes unseen.
+    const IS_SINGLE_GOAL: bool = false;
+    const READS_INDEX: bool = false;
 }
 
 /// The target of a flood, which has no goal.
@@ -50,7 +52,7 @@ pub(super) struct Visit {
 type Record = [u64; 2];
 
 /// Finer buckets keep better order, and reach less far.
-const BUCKETS_PER_STEP: u64 = 16;
+const BUCKETS_PER_STEP: u64 = 4;
 
 const ARRIVAL_SHIFT: u32 = 32;
 const IS_START: u64 = 1 << 35;
@@ -66,6 +68,28 @@ pub(super) enum Arrival {
     Portal(Node),
 }
 
+/// A way to a node that has yet to be estimated.
+#[derive(Clone, Copy)]
+struct Offer {
+    node: Node,
+    xy: IVec2,
+    price: Price,
+    links: u64,
+    /// The top bit is set if a way as good is known.
+    key: Price,
+}
+
+/// What a flood has found in one page.
+pub(super) struct FloodedPage {
+    /// The cells of the field. Routes may also cross others, which are occupied.
+    pub(super) listed: Bits,
+    pub(super) prices: [Price; AREA],
+    /// The index of the direction in which the flood came, or [`NO_STEP`].
+    pub(super) steps: [u8; AREA],
+}
+
+pub(super) const NO_STEP: u8 = 8;
+
 /// Everything that a search writes. It is reused, so a search allocates only its result.
 #[derive(Default)]
 pub(super) struct Frontier {
@@ -78,6 +102,7 @@ pub(super) struct Frontier {
     /// Only paths cheaper than this are still of interest.
     pub(super) limit: Price,
     retrace: Retrace,
+    offers: Vec<Offer>,
     /// Over all searches.
     pub(super) expansions: u64,
 }
@@ -118,6 +143,20 @@ impl Frontier {
         (links >= self.stamp).then_some(price)
     }
 
+    pub(super) fn copy_page(&self, slot: usize, page: &mut FloodedPage) {
+        for (y, row) in self.records[slot * AREA..][..AREA].chunks_exact(SIDE).enumerate() {
+            let mut listed = 0;
+            for (x, &[price, links]) in row.iter().enumerate() {
+                listed |= u64::from((links >= self.stamp) & (price < self.limit)) << x;
+                let has_step = links & (IS_START | BY_PORTAL) == 0;
+                page.steps[y * SIDE + x] =
+                    if has_step { (links >> ARRIVAL_SHIFT) as u8 & 7 } else { NO_STEP };
+                page.prices[y * SIDE + x] = price;
+            }
+            page.listed.0[y] = listed;
+        }
+    }
+
     /// The last step of the cheapest way found to a node that the search has reached.
     #[inline]
     pub(super) fn arrival(&self, node: Node) -> Arrival {
@@ -126,6 +165,69 @@ impl Frontier {
             links if links & BY_PORTAL != 0 => Arrival::Portal(Node(links as u32)),
             links => Arrival::Step(Direction::from_index((links >> ARRIVAL_SHIFT) as usize)),
         }
+    }
+
+    /// As [`Self::offer`], with the target's estimate for a node that is at `xy`.
+    #[inline(always)]
+    pub(super) fn offer_to<T: Target>(
+        &mut self,
+        target: &T,
+        (node, xy): (Node, IVec2),
+        price: Price,
+        parent: Node,
+        arrival: Direction,
+    ) {
+        let links = (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0);
+        if T::READS_INDEX {
+            self.offers.push(Offer { node, xy, price, links, key: 0 });
+        } else if self.improve(node, price, self.stamp | IS_OPEN | links) {
+            self.queue.push(price + target.estimate(node, xy), node);
+        }
+    }
+
+    /// Records a way to a node that the caller goes on from at once. Returns whether it is the best so far.
+    #[inline(always)]
+    pub(super) fn pass(
+        &mut self,
+        node: Node,
+        price: Price,
+        parent: Node,
+        arrival: Direction,
+    ) -> bool {
+        self.improve(
+            node,
+            price,
+            self.stamp | (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0),
+        )
+    }
+
+    #[inline(always)]
+    fn improve(&mut self, node: Node, price: Price, links: u64) -> bool {
+        let record = &mut self.records[node.index()];
+        let is_better = record[1] < self.stamp || price < record[0];
+        if is_better {
+            *record = [price, links];
+        }
+        is_better
+    }
+
+    /// Reads the index for all of an expansion's offers before it acts on any, so that the misses in the
+    /// cache overlap.
+    #[inline(always)]
+    fn weigh_offers(&mut self, target: &impl Target) {
+        for offer in &mut self.offers {
+            let [price, links] = self.records[offer.node.index()];
+            let is_useless = (links >= self.stamp) & (offer.price >= price);
+            offer.key =
+                (offer.price + target.estimate(offer.node, offer.xy)) | u64::from(is_useless) << 63;
+        }
+        for index in 0..self.offers.len() {
+            let Offer { node, price, links, key, .. } = self.offers[index];
+            if key >> 63 == 0 && self.improve(node, price, self.stamp | IS_OPEN | links) {
+                self.queue.push(key, node);
+            }
+        }
+        self.offers.clear();
     }
 
     pub(super) fn offer_by_portal(
@@ -161,18 +263,16 @@ impl Frontier {
         links: u64,
         estimate: impl FnOnce() -> Price,
     ) {
-        let record = &mut self.records[node.index()];
-        if record[1] < self.stamp || price < record[0] {
-            *record = [price, self.stamp | IS_OPEN | links];
+        if self.improve(node, price, self.stamp | IS_OPEN | links) {
             self.queue.push(price + estimate(), node);
         }
     }
 
     /// Expands nodes until `work` runs out. Returns whether the search has ended.
     #[inline]
-    pub(super) fn run(
+    pub(super) fn run<T: Target>(
         &mut self,
-        target: &impl Target,
+        target: &T,
         work: u64,
         mut expand: impl FnMut(&mut Self, Visit),
     ) -> bool {
@@ -193,6 +293,9 @@ impl Frontier {
             let arrival = (links & (IS_START | BY_PORTAL) == 0)
                 .then(|| Direction::from_index((links >> ARRIVAL_SHIFT) as usize));
             expand(self, Visit { node, price, arrival });
+            if T::READS_INDEX {
+                self.weigh_offers(target);
+            }
         }
         false
     }

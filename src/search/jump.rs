@@ -95,7 +95,7 @@ impl<'a, T: Target> Jumper<'a, T> {
             if at.node == self.goal {
                 return frontier.offer(at.node, at.price, at.origin, direction, || 0);
             }
-            if T::MEETS_PORTALS && self.store.page(at.node).entrances.get(at.node.spot()) {
+            if !T::IS_SINGLE_GOAL && self.store.page(at.node).entrances.get(at.node.spot()) {
                 let estimate = || self.target.estimate(at.node, at.xy);
                 return frontier.offer(at.node, at.price, at.origin, direction, estimate);
             }
@@ -128,7 +128,7 @@ impl<'a, T: Target> Jumper<'a, T> {
         let to_goal = self.goal_xy - from.xy;
         if to_goal.perp_dot(unit) == 0
             && (1..=distance).contains(&to_goal.dot(unit))
-            && (!T::MEETS_PORTALS || slots[from.node.slot()].key.0.floor == self.goal_floor)
+            && (T::IS_SINGLE_GOAL || slots[from.node.slot()].key.0.floor == self.goal_floor)
         {
             let price = from.price + self.straight * to_goal.dot(unit) as u64;
             frontier.offer(self.goal, price, from.origin, direction, || 0);
@@ -136,7 +136,7 @@ impl<'a, T: Target> Jumper<'a, T> {
             let xy = from.xy + unit * distance;
             let node = Node::new(slot, Spot::of(xy));
             let price = from.price + self.straight * distance as u64;
-            frontier.offer(node, price, from.origin, direction, || self.target.estimate(node, xy));
+            frontier.offer_to(self.target, (node, xy), price, from.origin, direction);
         }
     }
 }

@@ -1,11 +1,13 @@
 //! A* expansions: one step in each allowed direction (Hart, Nilsson and Raphael, 1968).
 
+use bevy::math::IVec2;
+
 use super::frontier::{Frontier, Target, Visit};
 use super::pruning::Pruning;
 use crate::grid::Grid;
-use crate::grid::cost::CellCost;
+use crate::grid::cost::{CellCost, Price};
 use crate::grid::direction::{Direction, Directions};
-use crate::grid::page::SIDE;
+use crate::grid::page::{Page, SIDE, Spot};
 use crate::grid::rule::StepRule;
 use crate::grid::store::{Node, Store};
 
@@ -16,6 +18,19 @@ pub(super) struct Step {
     pub(super) length: u64,
     pub(super) left: CellCost,
     pub(super) entered: CellCost,
+}
+
+impl Step {
+    #[inline(always)]
+    pub(super) fn price(&self) -> Price {
+        self.entered.times(self.length)
+    }
+
+    /// The price of the same step in the other direction.
+    #[inline(always)]
+    pub(super) fn price_back(&self) -> Price {
+        self.left.times(self.length)
+    }
 }
 
 /// Expands by the pages' own tables, which hold for a plain body.
@@ -34,19 +49,17 @@ impl<'a> Stepper<'a> {
 
     /// Takes each step that may lie on a cheapest path.
     #[inline(always)]
-    pub(super) fn for_each_step(&self, visit: Visit, mut take: impl FnMut(Step)) {
+    fn for_each_step(&self, visit: Visit, mut take: impl FnMut(Step)) {
         let (page, spot) = (self.store.page(visit.node), visit.node.spot());
-        let moves = page.moves[spot.index()];
-        let onward: Directions = visit
-            .arrival
-            .map_or(moves, |arrival| self.pruning.onward(arrival, moves, page.uneven.get(spot)));
+        let (moves, is_uneven) = (page.moves[spot.index()], page.uneven.get(spot));
+        let onward: Directions =
+            visit.arrival.map_or(moves, |arrival| self.pruning.onward(arrival, moves, is_uneven));
         let (left, is_inner) = (page.costs[spot.index()], spot.is_inner());
         for direction in onward {
             let (node, entered) = if is_inner {
-                let offset = direction.offset();
-                let node =
-                    Node(visit.node.0.wrapping_add_signed(offset.y * SIDE as i32 + offset.x));
-                (node, page.costs[node.spot().index()])
+                let node = beside(visit.node, direction.offset());
+                // On even ground this reads the cell itself again, which is in the cache.
+                (node, page.costs[if is_uneven { node.spot() } else { spot }.index()])
             } else {
                 let node = self.store.step(visit.node, direction);
                 (node, self.store.cost(node))
@@ -55,16 +68,50 @@ impl<'a> Stepper<'a> {
         }
     }
 
+    /// Whether a step into a cell can be followed only by one more of the same kind, in the same page.
     #[inline(always)]
-    pub(super) fn expand(&self, target: &impl Target, frontier: &mut Frontier, visit: Visit) {
-        let xy = self.store.site(visit.node).xy;
-        self.for_each_step(visit, |Step { node, direction, length, entered, .. }| {
-            let price = visit.price + entered.times(length);
-            frontier.offer(node, price, visit.node, direction, || {
-                target.estimate(node, xy + direction.offset())
-            });
-        });
+    fn only_goes_on(&self, page: &Page, spot: Spot, step: Direction) -> bool {
+        let onward = self.pruning.onward(step, page.moves[spot.index()], false);
+        (onward == Directions::NONE.with(step)) & spot.is_inner() & !page.uneven.get(spot)
     }
+
+    /// Offers each step at its `price`. With `runs`, a step that can lead only to another like it, as
+    /// on even ground, is followed at once: the cells passed are recorded, but never visited.
+    #[inline(always)]
+    pub(super) fn expand(
+        &self,
+        target: &impl Target,
+        frontier: &mut Frontier,
+        visit: Visit,
+        runs: bool,
+        price: impl Fn(&Step) -> Price,
+    ) {
+        let (xy, page) = (self.store.site(visit.node).xy, self.store.page(visit.node));
+        self.for_each_step(
+            visit,
+            #[inline(always)]
+            |step| {
+                let (each, direction, offset) =
+                    (price(&step), step.direction, step.direction.offset());
+                let (mut node, mut price, mut xy) = (step.node, visit.price + each, xy + offset);
+                while runs
+                    && self.only_goes_on(page, node.spot(), direction) & !target.is_goal(node)
+                {
+                    if !frontier.pass(node, price, visit.node, direction) {
+                        return;
+                    }
+                    (node, price, xy) = (beside(node, offset), price + each, xy + offset);
+                }
+                frontier.offer_to(target, (node, xy), price, visit.node, direction);
+            },
+        );
+    }
+}
+
+/// A neighbour in the same page.
+#[inline(always)]
+fn beside(node: Node, offset: IVec2) -> Node {
+    Node(node.0.wrapping_add_signed(offset.y * SIDE as i32 + offset.x))
 }
 
 /// Expands by asking the step rule, which holds for any body.

@@ -64,7 +64,7 @@ impl BucketQueue {
         self.current = first_key >> self.width_log2;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, key: Price, node: Node) {
         let bucket = (key >> self.width_log2).max(self.current);
         if bucket - self.current >= RING as u64 {
@@ -87,7 +87,7 @@ impl BucketQueue {
     }
 
     /// Takes a node from the lowest bucket, discarding those whose key is not below `limit`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop_below(&mut self, limit: Price) -> Option<Node> {
         loop {
             let bucket = self.current as usize % RING;

@@ -6,7 +6,7 @@ use super::aim::{Aim, Shortfall};
 use super::error::PathError;
 use super::frontier::{Everywhere, Frontier, Target, Visit};
 use super::jump::{self, Jumper};
-use super::neighbors::{self, Stepper};
+use super::neighbors::{self, Step, Stepper};
 use super::request::{PathRequest, Reach};
 use super::route::Route;
 use super::targets::{Goals, Pursuit, SingleGoal, Surveyed};
@@ -20,6 +20,9 @@ use crate::grid::store::Node;
 
 /// The most cells round its goals that a search looks at beforehand, to list where it may end.
 const LISTING_EFFORT: f64 = 2048.0;
+
+/// Of several ends, this many get a fast search of their own, which mostly rules out all the rest.
+const SEPARATE_SEARCHES: usize = 4;
 
 /// The options of one search.
 #[derive(Clone, Copy)]
@@ -46,6 +49,10 @@ pub(super) struct Search {
     phase: Phase,
     /// The goal has been given up, for the cells that come closest.
     is_partial: bool,
+    /// Ends that have yet to be searched for, each with a lower bound, the most promising last.
+    rivals: Vec<(Price, Site)>,
+    /// The ends that have had a search of their own, and the cheapest route to any of them.
+    tried: (usize, Option<Route>),
 }
 
 enum Phase {
@@ -56,6 +63,37 @@ enum Phase {
     FewestTurns(Box<(Goals, FewestTurns)>),
     /// Floods all that can be reached, for the cells that come closest.
     Closest(Shortfall, SmallVec<[Site; 1]>),
+}
+
+impl Search {
+    fn price_to_beat(&self) -> Price {
+        self.tried.1.as_ref().map_or(self.manner.limit, |route| route.last().price)
+    }
+
+    /// Whether a search for one end is so much faster, or its bound so sharp, that several pay.
+    fn gains_by_rivals(&self, rule: &StepRule) -> bool {
+        let is_plain = rule.is_plain()
+            && rule.grid.portals.is_empty()
+            && self.manner.algorithm.is_none()
+            && !self.manner.fewest_turns;
+        is_plain
+            && (jump::applies(rule)
+                || (self.aim.reach == Reach::On && rule.grid.landmarks().is_some()))
+    }
+}
+
+/// The ends with lower bounds on their prices, highest first.
+fn ranked(rule: &StepRule, start: Site, ends: &[Site]) -> Vec<(Price, Site)> {
+    let (store, from) = (&rule.grid.store, rule.grid.store.node(start));
+    let at_least = |&end: &Site| {
+        let to = store.node(end);
+        let surveyed =
+            rule.grid.landmarks().map_or(0, |table| table.estimate(&table.towards_one(to), from));
+        (SingleGoal::new(rule, to).estimate(from, start.xy).max(surveyed), end)
+    };
+    let mut ranked: Vec<_> = ends.iter().map(at_least).collect();
+    ranked.sort_unstable_by(|a, b| b.cmp(a));
+    ranked
 }
 
 /// Runs one search at a time, and keeps its memory for the next.
@@ -86,7 +124,7 @@ impl Searcher {
         let goal = SingleGoal::new(rule, end);
         match rule.grid.landmarks() {
             Some(table) => {
-                let target = Surveyed { goal, table, bound: table.towards([end].into_iter()) };
+                let target = Surveyed { goal, table, bound: table.towards_one(end) };
                 self.run(rule, &target, Some(end), work, |_| {})
             }
             None => self.run(rule, &goal, Some(end), work, |_| {}),
@@ -111,10 +149,23 @@ impl Searcher {
             ends.retain(|end| !rule.keeps_to_regions() || region(*end) == region(start));
             error = ends.is_empty().then_some(cause);
         }
-        let mut search =
-            Search { aim, start, manner, phase: Phase::Plain(Node(0)), is_partial: false };
+        let mut search = Search {
+            aim,
+            start,
+            manner,
+            phase: Phase::Plain(Node(0)),
+            is_partial: false,
+            rivals: Vec::new(),
+            tried: (0, None),
+        };
         match error {
-            None => self.pursue(rule, &mut search, ends.as_deref()),
+            None => match ends.as_deref() {
+                Some(ends) if ends.len() > 1 && search.gains_by_rivals(rule) => {
+                    search.rivals = ranked(rule, start, ends);
+                    self.pursue_rivals(rule, &mut search);
+                }
+                ends => self.pursue(rule, &mut search, ends),
+            },
             Some(_) if manner.allow_partial => self.settle_for_less(rule, &mut search),
             Some(error) => return Err(error),
         }
@@ -143,6 +194,15 @@ impl Searcher {
             Phase::Tuned(Box::new(goals))
         };
         self.frontier.limit = manner.limit;
+    }
+
+    /// Heads for the most promising of the ends that could beat the best route so far, or for all of them.
+    fn pursue_rivals(&mut self, rule: &StepRule, search: &mut Search) {
+        let first = if search.tried.0 < SEPARATE_SEARCHES { search.rivals.len() - 1 } else { 0 };
+        let ends: SmallVec<[Site; 1]> = search.rivals.drain(first..).map(|(_, end)| end).collect();
+        self.pursue(rule, search, Some(&ends));
+        search.tried.0 += 1;
+        self.frontier.limit = search.price_to_beat();
     }
 
     /// Heads for the cells that come closest, or first floods to find them if labels cannot.
@@ -204,8 +264,15 @@ impl Searcher {
                 return None;
             }
         };
+        search.tried.1 = route.or(search.tried.1.take());
+        let to_beat = search.price_to_beat();
+        search.rivals.retain(|&(at_least, _)| at_least < to_beat);
+        if !search.rivals.is_empty() {
+            self.pursue_rivals(rule, search);
+            return None;
+        }
         let has_limit = search.manner.limit != Price::MAX;
-        match route.filter(|route| route.last().price < search.manner.limit) {
+        match search.tried.1.take().filter(|route| route.last().price < search.manner.limit) {
             Some(route) => Some(Ok(Route { is_partial: search.is_partial, ..route })),
             None if search.manner.allow_partial && !search.is_partial => {
                 self.settle_for_less(rule, search);
@@ -226,7 +293,7 @@ impl Searcher {
         work: u64,
         mut note: impl FnMut(Visit),
     ) -> bool {
-        let has_portals = T::MEETS_PORTALS && !rule.grid.portals.is_empty();
+        let has_portals = !T::IS_SINGLE_GOAL && !rule.grid.portals.is_empty();
         let mut also = |frontier: &mut Frontier, visit: Visit| {
             note(visit);
             if has_portals {
@@ -235,21 +302,36 @@ impl Searcher {
         };
         if let Some(end) = only_end.filter(|_| jump::applies(rule)) {
             let jumper = Jumper::new(rule, target, end);
-            self.frontier.run(target, work, |frontier, visit| {
-                jumper.expand(frontier, visit);
-                also(frontier, visit);
-            })
+            self.frontier.run(
+                target,
+                work,
+                #[inline(always)]
+                |frontier, visit| {
+                    jumper.expand(frontier, visit);
+                    also(frontier, visit);
+                },
+            )
         } else if rule.is_plain() {
             let stepper = Stepper::new(rule.grid);
-            self.frontier.run(target, work, |frontier, visit| {
-                stepper.expand(target, frontier, visit);
-                also(frontier, visit);
-            })
+            self.frontier.run(
+                target,
+                work,
+                #[inline(always)]
+                |frontier, visit| {
+                    stepper.expand(target, frontier, visit, T::IS_SINGLE_GOAL, Step::price);
+                    also(frontier, visit);
+                },
+            )
         } else {
-            self.frontier.run(target, work, |frontier, visit| {
-                neighbors::by_rule(rule, target, frontier, visit);
-                also(frontier, visit);
-            })
+            self.frontier.run(
+                target,
+                work,
+                #[inline(always)]
+                |frontier, visit| {
+                    neighbors::by_rule(rule, target, frontier, visit);
+                    also(frontier, visit);
+                },
+            )
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Builds the landmark index, a slice at a time.
 //!
-//! Each round floods every region from one landmark. The cell that is farthest from all landmarks so
-//! far becomes the next.
+//! Each round floods every region from one landmark. The cell that is most remote from the
+//! landmarks so far becomes the next.
 
 use std::sync::Arc;
 
@@ -116,38 +116,53 @@ impl Survey {
     fn flood(&mut self) -> Stage {
         let (grid, table) = (&self.grid, &*self.table);
         let (store, stepper) = (&grid.store, Stepper::new(grid));
-        let has_ended = self.frontier.run(&Everywhere, AREA as u64, |frontier, visit| {
-            let mut take = |step: Step| {
-                let price =
-                    visit.price + table.symmetric_price(step.left, step.entered, step.length);
-                frontier.offer(step.node, price, visit.node, step.direction, || 0);
-            };
-            // Without the potential, a step aside through a cheap cell can pay, so none is pruned.
-            if grid.has_fences() || !(grid.portals.is_empty() || grid.cost_range.is_uniform()) {
-                for direction in store.moves_either_way(visit.node) {
-                    let (node, length) =
-                        (store.step(visit.node, direction), grid.lattice().step_length(direction));
-                    take(Step {
-                        node,
-                        direction,
-                        length,
-                        left: store.cost(visit.node),
-                        entered: store.cost(node),
-                    });
+        let price = |step: &Step| table.symmetric_price(step.left, step.entered, step.length);
+        let has_ended = self.frontier.run(
+            &Everywhere,
+            Self::WORK,
+            #[inline(always)]
+            |frontier, visit| {
+                // Without the potential, a step aside through a cheap cell can pay, so none is pruned.
+                if grid.has_fences() || !(grid.portals.is_empty() || grid.cost_range.is_uniform()) {
+                    for direction in store.moves_either_way(visit.node) {
+                        let (node, length) = (
+                            store.step(visit.node, direction),
+                            grid.lattice().step_length(direction),
+                        );
+                        let step = Step {
+                            node,
+                            direction,
+                            length,
+                            left: store.cost(visit.node),
+                            entered: store.cost(node),
+                        };
+                        frontier.offer(
+                            node,
+                            visit.price + price(&step),
+                            visit.node,
+                            direction,
+                            || 0,
+                        );
+                    }
+                } else {
+                    stepper.expand(&Everywhere, frontier, visit, grid.portals.is_empty(), price);
                 }
-            } else {
-                stepper.for_each_step(visit, take);
-            }
-            if !grid.portals.is_empty() {
-                let site = store.site(visit.node);
-                for link in grid.portals.leaving(site).chain(grid.portals.reaching(site)) {
-                    let end = store.node(link.to);
-                    if store.is_open(end) {
-                        frontier.offer_by_portal(end, visit.price + 2 * link.price, visit.node, 0);
+                if !grid.portals.is_empty() {
+                    let site = store.site(visit.node);
+                    for link in grid.portals.leaving(site).chain(grid.portals.reaching(site)) {
+                        let end = store.node(link.to);
+                        if store.is_open(end) {
+                            frontier.offer_by_portal(
+                                end,
+                                visit.price + 2 * link.price,
+                                visit.node,
+                                0,
+                            );
+                        }
                     }
                 }
-            }
-        });
+            },
+        );
         if has_ended { Stage::Record(0) } else { Stage::Flood }
     }
 
@@ -156,7 +171,7 @@ impl Survey {
         for node in self.grid.store.open_nodes(slot) {
             let distance = self.frontier.price(node).unwrap_or(0);
             let remoteness = match self.round.checked_sub(1) {
-                Some(landmark) => table.record(node, landmark, distance) as Price,
+                Some(landmark) => table.record(node, landmark, distance),
                 None => distance,
             };
             nominate(&mut self.candidates, &self.grid, node, remoteness);

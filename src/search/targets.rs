@@ -30,7 +30,7 @@ impl SingleGoal {
 }
 
 impl Target for SingleGoal {
-    const MEETS_PORTALS: bool = false;
+    const IS_SINGLE_GOAL: bool = true;
 
     #[inline(always)]
     fn estimate(&self, _: Node, xy: IVec2) -> Price {
@@ -51,7 +51,8 @@ pub(super) struct Surveyed<'a> {
 }
 
 impl Target for Surveyed<'_> {
-    const MEETS_PORTALS: bool = false;
+    const READS_INDEX: bool = true;
+    const IS_SINGLE_GOAL: bool = true;
 
     #[inline(always)]
     fn estimate(&self, node: Node, xy: IVec2) -> Price {
