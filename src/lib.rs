@@ -1,6 +1,7 @@
 //! Grid pathfinding and steering for Bevy.
 
 mod adapters;
+mod crowd;
 #[cfg(feature = "debug")]
 mod debug;
 pub mod graph;
@@ -11,12 +12,14 @@ mod plugin;
 mod search;
 mod settings;
 mod steering;
+mod stepping;
 mod transforms;
 
 #[cfg(feature = "tilemap")]
 pub use crate::adapters::tilemap::markers::{
     NavIgnore, NavOrigin, TileCollider, TileCost, TileRules,
 };
+pub use crate::crowd::avoidance::Avoidance;
 #[cfg(feature = "debug")]
 pub use crate::debug::{NavDebug, NavGridDebugPlugin};
 pub use crate::grid::Grid;
@@ -44,16 +47,19 @@ pub use crate::search::query::NavQuery;
 pub use crate::search::request::PathRequest;
 pub use crate::search::route::{Route, RouteStep};
 pub use crate::settings::NavSettings;
-pub use crate::steering::components::{AtPortal, DesiredVelocity, Steering};
+pub use crate::steering::components::{DesiredVelocity, Steering};
+pub use crate::steering::motion::AtPortal;
+pub use crate::stepping::components::{CellEntered, Stepping};
+pub use crate::stepping::reservations::Reservations;
 
 /// What a game needs: `use bevy_navgrid::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Arrived, AtPortal, CellLayout, CheckpointReached, DesiredVelocity, Diagonals,
-        DistanceField, FieldFailed, FieldRequest, Grid, GridError, NavBody, NavCell, NavFence,
-        NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavPlace, NavPlane, NavPortal,
+        Arrived, AtPortal, Avoidance, CellEntered, CellLayout, CheckpointReached, DesiredVelocity,
+        Diagonals, DistanceField, FieldFailed, FieldRequest, Grid, GridError, NavBody, NavCell,
+        NavFence, NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavPlace, NavPlane, NavPortal,
         NavProfile, NavSettings, NavStats, NavSystems, NavTerrain, Path, PathError, PathFailed,
-        PathRequest, Route, Steering, nav_grid_ready,
+        PathRequest, Reservations, Route, Steering, Stepping, nav_grid_ready,
     };
     #[cfg(feature = "debug")]
     pub use crate::{NavDebug, NavGridDebugPlugin};

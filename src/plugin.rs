@@ -5,6 +5,11 @@ use std::time::Duration;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
+use crate::crowd::avoid::avoid;
+use crate::crowd::avoidance::leave_crowd;
+use crate::crowd::gather::{gather_agents, gather_other_bodies};
+use crate::crowd::members::Crowd;
+use crate::crowd::refuge::seek_refuges;
 use crate::grid::Grid;
 use crate::grid::lattice::Diagonals;
 use crate::grid::placement::NavPlane;
@@ -26,7 +31,12 @@ use crate::search::request::PathRequest;
 use crate::settings::NavSettings;
 use crate::steering::components::Steering;
 use crate::steering::movement::move_agents;
-use crate::steering::steer::{steer, track_progress};
+use crate::steering::steer::steer;
+use crate::steering::track::track_progress;
+use crate::stepping::advance::{move_steppers, pace_steps};
+use crate::stepping::components::{CellEntered, Stepping};
+use crate::stepping::decide::decide_steps;
+use crate::stepping::reservations::Reservations;
 
 /// The plugin's stages, chained in this order in one schedule.
 ///
@@ -131,6 +141,10 @@ impl Plugin for NavGridPlugin {
         app.insert_resource(self.settings.clone())
             .init_resource::<Planner>()
             .init_resource::<NavStats>()
+            .init_resource::<Crowd>()
+            .init_resource::<Reservations>()
+            .add_message::<CellEntered>()
+            .add_observer(leave_crowd)
             .add_message::<NavGridChanged>()
             .init_resource::<Overlays>()
             .add_message::<Arrived>()
@@ -170,8 +184,19 @@ impl Plugin for NavGridPlugin {
                     )
                         .chain()
                         .in_set(NavSystems::Plan),
-                    (track_progress, steer).chain().in_set(NavSystems::Steer),
-                    move_agents.in_set(NavSystems::Move),
+                    (
+                        track_progress::<Stepping>,
+                        steer::<Stepping>,
+                        seek_refuges,
+                        gather_agents::<Stepping>,
+                        gather_other_bodies::<Stepping>,
+                        avoid,
+                        decide_steps,
+                        pace_steps,
+                    )
+                        .chain_ignore_deferred()
+                        .in_set(NavSystems::Steer),
+                    (move_agents, move_steppers).chain_ignore_deferred().in_set(NavSystems::Move),
                 ),
             );
         #[cfg(feature = "tilemap")]

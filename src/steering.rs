@@ -4,8 +4,10 @@
 //! one that has been moved off them looks for a new line.
 
 pub(crate) mod components;
+pub(crate) mod motion;
 pub(crate) mod movement;
-mod pose;
+pub(crate) mod pose;
 mod rejoin;
 pub(crate) mod steer;
+pub(crate) mod track;
 mod walk;

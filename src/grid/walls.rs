@@ -22,7 +22,8 @@ impl<'a> StepRule<'a> {
         Sweep { placement, radius: (self.radius + skin).min(room - skin / 10.0), floor }
     }
 
-    fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
+    /// The first wall or fence on the way from a position on the map.
+    pub(crate) fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
         let wall = sweep.first_contact(from, to, |key, y| self.solid_row(key, y));
         // The wall cuts the line short, which also keeps it on the map.
         let reach = wall.map_or(1.0, |wall| wall.share);
@@ -76,17 +77,21 @@ impl<'a> StepRule<'a> {
         )
     }
 
-    /// Moves the body from a position on the map, turning along the walls that it meets.
-    pub(crate) fn slide(&self, mut position: DVec2, mut motion: DVec2, floor: i32) -> DVec2 {
+    /// The body as it meets walls when it is off its route.
+    pub(crate) fn sliding_sweep(&self, floor: i32) -> Sweep<'a> {
         let mut sweep = self.sweep(floor);
-        let placement = sweep.placement;
-        let skin = SKIN * placement.width;
         if self.grid.layout.is_hex() && self.footprint == Footprint::Cell {
             // Between two walls, the way into the next hex is only as wide as their shared edge.
-            let gaps =
-                edges(&placement.corners).map(|(a, b)| (a + b).normalize().perp_dot(a).abs());
+            let (corners, skin) = (&sweep.placement.corners, SKIN * sweep.placement.width);
+            let gaps = edges(corners).map(|(a, b)| (a + b).normalize().perp_dot(a).abs());
             sweep.radius = gaps.fold(sweep.radius, |radius, gap| radius.min(gap - skin));
         }
+        sweep
+    }
+
+    /// Moves the body from a position on the map, turning along the walls that it meets.
+    pub(crate) fn slide(&self, mut position: DVec2, mut motion: DVec2, floor: i32) -> DVec2 {
+        let (sweep, skin) = (self.sliding_sweep(floor), SKIN * self.grid.placement.width);
         let intended = motion;
         for _ in 0..MAX_DEFLECTIONS {
             let Some(contact) = self.contact(&sweep, position, position + motion) else {

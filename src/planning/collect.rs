@@ -14,7 +14,6 @@ use super::stats::NavStats;
 use super::whereabouts::Whereabouts;
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
-use crate::search::error::PathError;
 use crate::settings::NavSettings;
 
 pub(crate) fn collect_paths(
@@ -69,7 +68,7 @@ pub(crate) fn collect_paths(
                     order.want(if exists { Need::Path } else { Need::Nothing })
                 }
                 Outcome::Found(mut path) => {
-                    let need = review(&mut path, &job.terms, &grid, changes);
+                    let need = review(&mut path, &job.terms, &grid, changes, Need::Nothing);
                     path.serves_request = order
                         .terms
                         .as_ref()
@@ -80,6 +79,11 @@ pub(crate) fn collect_paths(
                     paths.push((job.entity, path));
                 }
                 Outcome::Failed(_) if flight.is_superseded => {}
+                // There is no way round the others, so it waits for them on the direct one.
+                Outcome::Failed(_) if !job.detour.is_empty() => {
+                    order.detour.clear();
+                    order.want(Need::Path);
+                }
                 Outcome::Failed(_)
                     if !order.has_retried && is_outdated(&job, changes, &grid, &whereabouts) =>
                 {
@@ -87,7 +91,6 @@ pub(crate) fn collect_paths(
                     order.want(Need::Path);
                 }
                 Outcome::Failed(error) => {
-                    let error = if job.detour.is_empty() { error } else { PathError::Stuck };
                     order.need = Need::Nothing;
                     commands.queue(finish(job.entity, job.terms.request, Err(error)));
                 }

@@ -17,6 +17,9 @@ use crate::settings::NavSettings;
 /// While agents wait for paths, one job in this many still looks for a shortcut.
 const SHORTCUT_SHARE: usize = 8;
 
+/// One opening can concern thousands of paths, and none of them is urgent.
+const MAX_SHORTCUTS_A_TICK: usize = 128;
+
 /// In deterministic mode this many workers share the budget, however many threads there are.
 const FIXED_WORKERS: usize = 2;
 
@@ -35,6 +38,7 @@ pub(crate) fn start_searches(
     let mut workers = std::mem::take(&mut planner.workers);
     workers.resize_with(workers.len().max(threads), default);
     let mut free = workers[..threads].iter_mut().filter_map(Background::at_hand).count();
+    let mut shortcuts = 0;
     for (number, worker) in workers.iter_mut().enumerate() {
         let Some(idle) = worker.at_hand() else { continue };
         // A worker left over from another mode only finishes what it has.
@@ -47,8 +51,10 @@ pub(crate) fn start_searches(
             lines.rotate_left(usize::from(batch.len() % SHORTCUT_SHARE == SHORTCUT_SHARE - 1));
             let next = lines
                 .into_iter()
+                .filter(|&line| line == Line::Paths || shortcuts < MAX_SHORTCUTS_A_TICK)
                 .find_map(|line| Some((line, planner.queues.0[line as usize].pop_front()?)));
             let Some((line, entity)) = next else { break };
+            shortcuts += usize::from(line == Line::Shortcuts);
             if let Ok((mut order, path)) = agents.get_mut(entity) {
                 order.is_queued[line as usize] = false;
                 batch.extend(job_for(entity, &mut order, path, &fields, &whereabouts, planner));

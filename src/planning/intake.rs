@@ -17,7 +17,7 @@ use super::whereabouts::{Drift, Whereabouts};
 use crate::grid::body::NavBody;
 use crate::grid::floor::NavFloor;
 use crate::grid::profile::NavProfile;
-use crate::search::request::{Goal, PathRequest, Reach};
+use crate::search::request::{Goal, PathRequest};
 
 /// A goal that moves is planned for again once it has gone this share of the way that is left.
 const CHASE_SLACK: f32 = 1.0 / 8.0;
@@ -68,8 +68,11 @@ pub(crate) fn take_orders<G: Gait>(
             field.filter(|field| field.terms.as_ref().is_some_and(|terms| !terms.request.is_range));
         agent.take_terms(order, path.as_deref_mut(), field, gait.is_some_and(G::smooths));
         if let (Some(path), Some(terms)) = (path, &order.terms) {
-            let mut need =
-                if has_changes { review(path, terms, grid, changes) } else { Need::Nothing };
+            let mut need = if has_changes {
+                review(path, terms, grid, changes, order.need)
+            } else {
+                Need::Nothing
+            };
             if terms.has_moving_goal && path.serves_request {
                 let drift = match field.and_then(|field| field.answer.as_ref()) {
                     Some(answer) if Arc::ptr_eq(&answer.job.goals, &path.goals) => Drift::default(),
@@ -134,7 +137,7 @@ impl RequesterItem<'_, '_> {
 
 /// Decides whether goals that have moved call for a new path yet.
 fn chase(path: &mut Path, terms: &Terms, drift: &Drift) -> Need {
-    let is_exact = terms.resolved.reach == Reach::On;
+    let is_exact = !terms.has_reach;
     path.goal_has_moved = drift.has_left_cell && (!is_exact || drift.distance > 0.5);
     let matters = drift.has_left_cell || (is_exact && drift.distance > CHASE_PRECISION);
     let steps_left = || path.route.last().step - path.step();

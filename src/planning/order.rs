@@ -12,6 +12,9 @@ use crate::grid::cell::Site;
 use crate::search::error::PathError;
 use crate::search::request::{Goal, PathRequest};
 
+/// The most cells that a path goes round on account of other agents. The oldest are forgotten.
+const MAX_DETOUR: usize = 256;
+
 /// The search that an order is waiting for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Need {
@@ -69,7 +72,7 @@ pub(crate) struct Order {
     /// The tick since which it has needed a search, while it waits for its field to catch up with that.
     pub(super) held_since: Option<u64>,
     /// Cells where other agents are in the way, which its paths go round.
-    pub(crate) detour: Vec<Site>,
+    pub(super) detour: Vec<Site>,
 }
 
 impl Order {
@@ -81,6 +84,12 @@ impl Order {
     /// Whether a search is wanted or out.
     pub(crate) fn is_pending(&self) -> bool {
         self.need != Need::Nothing || self.flight.is_some()
+    }
+
+    /// Whether its path is missing or about to be replaced.
+    pub(crate) fn awaits_path(&self) -> bool {
+        self.need == Need::Path
+            || self.flight.as_ref().is_some_and(|flight| flight.need == Need::Path)
     }
 
     pub(crate) fn want(&mut self, need: Need) {
@@ -108,9 +117,36 @@ impl Order {
             None => {}
         }
     }
-}
 
-impl Order {
+    /// Asks for a path round cells where other agents stand, and round those named before that are
+    /// still taken.
+    pub(crate) fn go_round(
+        &mut self,
+        sites: impl Iterator<Item = Site>,
+        is_taken: impl Fn(Site) -> bool,
+    ) {
+        self.detour.retain(|&site| is_taken(site));
+        for site in sites {
+            if !self.detour.contains(&site) {
+                self.detour.push(site);
+                self.want(Need::Path);
+            }
+        }
+        self.detour.drain(..self.detour.len().saturating_sub(MAX_DETOUR));
+    }
+
+    /// Ends the request, as [`finish`] does.
+    pub(crate) fn end(
+        &self,
+        entity: Entity,
+        outcome: Result<(), PathError>,
+        commands: &mut Commands,
+    ) {
+        if let Some(terms) = &self.terms {
+            commands.queue(finish(entity, terms.request.clone(), outcome));
+        }
+    }
+
     /// Counts and announces the checkpoints that the agent has gone by on its path.
     pub(crate) fn pass_checkpoints(
         &mut self,
@@ -153,7 +189,7 @@ fn announce_checkpoint(entity: Entity, request: Arc<PathRequest>, index: usize) 
 }
 
 /// Ends a request and announces how, unless the game has replaced it by the time this runs.
-pub(crate) fn finish(
+pub(super) fn finish(
     entity: Entity,
     request: Arc<PathRequest>,
     outcome: Result<(), PathError>,

@@ -7,11 +7,11 @@ use bevy::prelude::*;
 
 use crate::grid::cell::{NavCell, Site};
 use crate::grid::cell_set::CellSet;
-use crate::grid::cost::price_to_f32;
+use crate::grid::cost::{Price, price_to_f32};
 use crate::grid::sweep::nearest_on_line;
 use crate::search::aim::Aim;
 use crate::search::place::Location;
-use crate::search::route::Route;
+use crate::search::route::{Corner, Route};
 use crate::search::smooth::{Legs, Mark, PointKind};
 
 /// The way to an agent's goal. The plugin inserts it, replaces it and removes it.
@@ -26,8 +26,7 @@ pub struct Path {
     /// Where the agent's feet should be.
     pub(crate) position: DVec2,
     pub(crate) is_stale: bool,
-    /// Of the route's sites.
-    pub(crate) bounds: IRect,
+    pub(super) outline: Outline,
     /// Where the goals were.
     pub(super) goals: Arc<[Location]>,
     /// One has since gone far enough that the end of this path is no arrival.
@@ -41,6 +40,16 @@ pub struct Path {
     pub(super) sightings: Vec<(Aim, Site)>,
     /// The checkpoints before this point have been counted.
     counted: usize,
+}
+
+/// Enough of a route to tell that most edits do not concern it, without reading the route.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Outline {
+    pub(super) bounds: IRect,
+    pub(super) start: IVec2,
+    pub(super) end: Site,
+    pub(super) price: Price,
+    pub(super) goal_count: usize,
 }
 
 /// The point of a path that is nearest to somewhere else.
@@ -57,13 +66,14 @@ impl Path {
             .corners
             .iter()
             .fold(IRect::EMPTY, |bounds, corner| bounds.union_point(corner.site.xy));
+        let (start, Corner { site: end, price, .. }) = (route.corners[0].site.xy, route.last());
         Self {
+            outline: Outline { bounds, start, end, price, goal_count: goals.len() },
             position: legs.points[0].as_dvec2(),
             route,
             legs,
             next: 1,
             is_stale: false,
-            bounds,
             goals,
             goal_has_moved: false,
             serves_request: true,
@@ -237,6 +247,23 @@ impl Path {
             }
         }
         nearest
+    }
+
+    /// Records that an agent which goes cell by cell has come to a step of the route.
+    pub(crate) fn stand_on(&mut self, step: u32, position: DVec2) {
+        let marks = &self.legs.marks;
+        let is_ahead = |&index: &usize| marks[index].step > step;
+        let first = (self.counted.max(1)..self.next).rev().take_while(is_ahead).last();
+        let next = (first.unwrap_or(self.next)..marks.len()).find(is_ahead);
+        (self.next, self.position) = (next.unwrap_or(self.last_point()), position);
+    }
+
+    /// The step of the next checkpoint or portal, or else of the end.
+    pub(crate) fn end_of_stretch(&self) -> u32 {
+        let stop = self.legs.marks[self.next..].iter().find(|mark| mark.kind != PointKind::Corner);
+        stop.map_or(self.route.last().step, |mark| {
+            mark.step - u32::from(mark.kind == PointKind::PortalExit)
+        })
     }
 
     /// Ends the legs at `position`, on the leg that ends at `next`.

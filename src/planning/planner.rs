@@ -17,7 +17,7 @@ pub(super) const MAX_JOBS_A_TICK: usize = 1024;
 pub(super) const MIN_BATCH: usize = 64;
 
 /// The two queues, in the order of [`Order::is_queued`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Line {
     Paths,
     Shortcuts,
@@ -89,7 +89,15 @@ impl Default for Planner {
 impl Planner {
     /// Whether agents are waiting for whom this tick had no room.
     pub(super) fn is_behind(&self) -> bool {
-        self.queues.len() > 0
+        !self.queues.0[Line::Paths as usize].is_empty()
+    }
+
+    pub(crate) fn has_news(&self) -> bool {
+        !self.changes.is_empty()
+    }
+
+    pub(crate) fn is_on_new_map(&self) -> bool {
+        self.changes.is_new_map
     }
 
     /// The grid as of this tick's planning, which every path has been checked against.

@@ -3,19 +3,26 @@
 use bevy::math::{DMat2, DVec2, IRect};
 
 use super::order::Need;
-use super::path::Path;
+use super::path::{Outline, Path};
 use super::terms::Terms;
 use crate::grid::Grid;
 use crate::grid::changes::{Changes, Patch, SeenChanges};
 use crate::grid::rule::StepRule;
 use crate::search::aim::Aim;
 use crate::search::place::Location;
-use crate::search::request::{Goal, Reach};
+use crate::search::request::Goal;
 use crate::search::route::{Corner, step_price, stride};
 use crate::search::smooth::PointKind;
 
-/// Brings a path up to date with `changes`, which led to `grid`. Returns what it needs.
-pub(super) fn review(path: &mut Path, terms: &Terms, grid: &Grid, changes: &Changes) -> Need {
+/// Brings a path up to date with `changes`, which led to `grid`. Returns what it needs, or may return
+/// less if that is no more than it `awaits` already.
+pub(super) fn review(
+    path: &mut Path,
+    terms: &Terms,
+    grid: &Grid,
+    changes: &Changes,
+    awaits: Need,
+) -> Need {
     let Ok(rule) = terms.rule(grid) else { return Need::Path };
     let blocked = path.blocked.clone();
     let (rule, seen) = (&rule.blocking(blocked.as_deref()), &changes.seen_by(&rule));
@@ -25,7 +32,7 @@ pub(super) fn review(path: &mut Path, terms: &Terms, grid: &Grid, changes: &Chan
         Need::Path
     } else if has_left_goal {
         Need::Path
-    } else if seen.opens() {
+    } else if seen.opens() && awaits == Need::Nothing {
         need_after_opening(path, terms, rule, seen)
     } else {
         Need::Nothing
@@ -54,7 +61,7 @@ fn is_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
     let has_lost_sight = !changes.worse.is_empty() && path.sightings.iter().any(is_hidden);
     // A shove can take the first leg outside the route's bounds.
     let (bounds, margin) =
-        (path.bounds.union_point(rule.standpoint(path.position).as_ivec2()), margin(rule));
+        (path.outline.bounds.union_point(rule.standpoint(path.position).as_ivec2()), margin(rule));
     let overlaps =
         |area: IRect| area.min.cmple(bounds.max).all() && area.max.cmpge(bounds.min).all();
     let nearby = || changes.worse.iter().filter(|patch| overlaps(patch.area.inflate(margin + 1)));
@@ -143,32 +150,34 @@ fn cut_at_new_wall(
 
 /// What a sound path needs when some way has opened or become cheaper.
 fn need_after_opening(path: &Path, terms: &Terms, rule: &StepRule, changes: &SeenChanges) -> Need {
-    let (here, end) = (path.route.at(path.step()), path.route.last());
     if path.is_partial() {
         return Need::Path;
     }
     // Without portals, a cheaper path would have to walk by way of a cell that got better.
-    let (has_one_end, lattice) = (path.goals.len() == 1, rule.grid.lattice());
+    let (Outline { start, end, price, goal_count, .. }, lattice) =
+        (path.outline, rule.grid.lattice());
     let could_help = |patch: &Patch| {
         let area = patch.area.inflate(margin(rule));
-        let onward = if has_one_end && terms.resolved.reach == Reach::On {
-            lattice.walk_length_to_box(end.site.xy, area.inflate(margin(rule) - 1))
+        let onward = if goal_count == 1 && !terms.has_reach {
+            lattice.walk_length_to_box(end.xy, area.inflate(margin(rule) - 1))
         } else {
             0
         };
-        let length = lattice.walk_length_to_box(here.site.xy, area) + onward;
-        patch.floor == end.site.floor
-            && rule.cost_range().cheapest.times(length) < end.price - here.price
+        let by_way_of_it = |from| {
+            rule.cost_range().cheapest.times(lattice.walk_length_to_box(from, area) + onward)
+        };
+        patch.floor == end.floor && by_way_of_it(start) < price && {
+            let here = path.route.at(path.step());
+            by_way_of_it(here.site.xy) < price - here.price
+        }
     };
     let is_unbounded = !rule.grid.portals.is_empty() || !path.sightings.is_empty();
+    if !is_unbounded && !changes.better.iter().any(could_help) {
+        return Need::Nothing;
+    }
     match terms.resolved.goal {
         Goal::Route(_) => Need::Nothing,
-        Goal::Through(_) | Goal::Patrol(_)
-            if is_unbounded || changes.better.iter().any(could_help) =>
-        {
-            Need::Path
-        }
-        _ if is_unbounded || changes.better.iter().any(could_help) => Need::Shortcut,
-        _ => Need::Nothing,
+        Goal::Through(_) | Goal::Patrol(_) => Need::Path,
+        _ => Need::Shortcut,
     }
 }

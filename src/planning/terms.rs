@@ -7,7 +7,7 @@ use crate::grid::Grid;
 use crate::grid::body::NavBody;
 use crate::grid::profile::NavProfile;
 use crate::grid::rule::{InvalidAgent, StepRule};
-use crate::search::request::{Goal, PathRequest};
+use crate::search::request::{Goal, PathRequest, Reach};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Terms {
@@ -24,6 +24,8 @@ pub(crate) struct Terms {
     pub(super) floor: i32,
     /// Whether it chases an entity or follows a field.
     pub(super) has_moving_goal: bool,
+    /// Whether its paths may end elsewhere than on a goal.
+    pub(super) has_reach: bool,
 }
 
 impl Terms {
@@ -45,6 +47,7 @@ impl Terms {
         let is_chase = request.goals().iter().any(|goal| goal.is_entity());
         Self {
             has_moving_goal: is_chase || matches!(request.goal, Goal::Field(_)),
+            has_reach: resolved.reach != Reach::On,
             floor: field.map_or(floor, |field| field.floor),
             profile: profile.cloned().map(Arc::new),
             field: field.cloned(),

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::grid::cell::NavCell;
+use super::motion::Motion;
 use crate::planning::intake::Gait;
 
 /// Makes an agent walk its `Path`.
@@ -17,14 +17,14 @@ use crate::planning::intake::Gait;
 #[reflect(Component)]
 #[require(Transform, DesiredVelocity, Motion)]
 pub struct Steering {
-    pub(super) speed: f32,
-    pub(super) acceleration: Option<f32>,
-    pub(super) arrival_distance: f32,
-    pub(super) facing: Option<Dir2>,
-    pub(super) smoothing: bool,
-    pub(super) moved_by_game: bool,
-    pub(super) paused: bool,
-    pub(super) waits_at_portals: bool,
+    pub(crate) speed: f32,
+    pub(crate) acceleration: Option<f32>,
+    pub(crate) arrival_distance: f32,
+    pub(crate) facing: Option<Dir2>,
+    pub(crate) smoothing: bool,
+    pub(crate) moved_by_game: bool,
+    pub(crate) paused: bool,
+    pub(crate) waits_at_portals: bool,
 }
 
 impl Steering {
@@ -111,7 +111,7 @@ impl Steering {
         self.paused = paused;
     }
 
-    pub(super) fn is_valid(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         self.speed >= 0.0
             && self.arrival_distance >= 0.0
             && self.acceleration.is_none_or(|limit| limit > 0.0)
@@ -129,38 +129,4 @@ impl Gait for Steering {
 /// It is written in `NavSystems::Steer`, and is zero while the agent has nowhere to go.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Deref, Reflect)]
 #[reflect(Component, Default)]
-pub struct DesiredVelocity(pub(super) Vec2);
-
-/// Marks an agent that [waits at a portal](Steering::wait_at_portals). Remove it to let the agent cross.
-///
-/// Meanwhile the game may move the agent freely. The plugin removes it if the path changes.
-#[derive(Component, Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct AtPortal {
-    /// The cell that the agent stands on.
-    pub from: NavCell,
-    /// The cell that it will appear on.
-    pub to: NavCell,
-}
-
-/// What steering remembers from tick to tick, and hands on to the move.
-#[derive(Component, Debug, Default)]
-pub(crate) struct Motion {
-    pub(super) speed: f64,
-    pub(super) heading: Vec2,
-    /// The local translation that steering saw, and the one that it leads to.
-    pub(super) translation: Option<[Vec3; 2]>,
-    pub(super) rotation: Option<Quat>,
-    pub(super) arrives: bool,
-    /// Where an agent without a request is stepping out of a wall to.
-    pub(super) way_out: Option<Vec2>,
-    pub(super) has_warned: bool,
-    /// The portal that it waits at, and the one that the game has been told of.
-    pub(super) portal: [Option<AtPortal>; 2],
-    /// The floor that a portal has just taken it to.
-    pub(super) new_floor: Option<i32>,
-    /// It has gone by a point of its path, which may be a checkpoint.
-    pub(super) has_passed_point: bool,
-    /// The ticks for which it has stood at the end of a partial path, in case the way has opened.
-    pub(super) hesitation: u32,
-}
+pub struct DesiredVelocity(pub(crate) Vec2);

@@ -2,9 +2,10 @@
 
 use bevy::prelude::*;
 
-use super::components::{AtPortal, DesiredVelocity, Motion};
+use super::components::DesiredVelocity;
+use super::motion::{AtPortal, Motion};
 use crate::grid::floor::NavFloor;
-use crate::planning::order::{Order, finish};
+use crate::planning::order::Order;
 use crate::planning::path::Path;
 
 pub(crate) fn move_agents(
@@ -42,10 +43,10 @@ pub(crate) fn move_agents(
             order.pass_checkpoints(entity, path.bypass_change_detection(), &mut commands);
         }
         if std::mem::take(&mut motion.arrives)
-            && let Some(terms) = orders.get(entity).ok().and_then(|(order, _)| order.terms.as_ref())
+            && let Ok((order, _)) = orders.get(entity)
         {
             velocity.0 = Vec2::ZERO;
-            commands.queue(finish(entity, terms.request.clone(), Ok(())));
+            order.end(entity, Ok(()), &mut commands);
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::transforms::WorldTransforms;
 
 #[derive(QueryData)]
 pub(crate) struct Pose {
-    pub(super) transform: &'static Transform,
+    pub(crate) transform: &'static Transform,
     parent: Option<&'static ChildOf>,
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
@@ -26,13 +26,13 @@ impl<'w> PoseItem<'w, '_> {
         self.body.copied().unwrap_or_default()
     }
 
-    pub(super) fn floor(&self) -> i32 {
+    pub(crate) fn floor(&self) -> i32 {
         self.floor.map_or(0, |floor| floor.0)
     }
 
     /// `None` if the body or the profile is out of range.
     #[inline]
-    pub(super) fn rule<'a>(&self, grid: &'a Grid) -> Option<StepRule<'a>>
+    pub(crate) fn rule<'a>(&self, grid: &'a Grid) -> Option<StepRule<'a>>
     where
         'w: 'a,
     {
@@ -40,7 +40,7 @@ impl<'w> PoseItem<'w, '_> {
     }
 
     #[inline]
-    pub(super) fn feet(&self, grid: &Grid, transforms: &WorldTransforms) -> DVec2 {
+    pub(crate) fn feet(&self, grid: &Grid, transforms: &WorldTransforms) -> DVec2 {
         (grid.plane.project(transforms.translation(self.transform, self.parent))
             + self.body().offset())
         .as_dvec2()
@@ -52,7 +52,7 @@ impl<'w> PoseItem<'w, '_> {
 
     /// The local translation now, and the one that takes the feet from one world position to another.
     #[inline]
-    pub(super) fn step(
+    pub(crate) fn step(
         &self,
         plane: NavPlane,
         transforms: &WorldTransforms,
@@ -69,7 +69,7 @@ impl<'w> PoseItem<'w, '_> {
     }
 
     /// The local rotation that turns `forward` along `velocity`.
-    pub(super) fn facing(
+    pub(crate) fn facing(
         &self,
         plane: NavPlane,
         transforms: &WorldTransforms,

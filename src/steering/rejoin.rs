@@ -104,7 +104,7 @@ fn lead_from(
     if !rule.fits(here) {
         return is_squeezing();
     }
-    if !rule.is_clear(feet, nearest.position, floor) && nearest.distance > STRAYED * width {
+    if nearest.distance > STRAYED * width && !rule.is_clear(feet, nearest.position, floor) {
         return false;
     }
     let cost = |from, to| rule.line_cost(from, to, floor).unwrap_or(0.0);

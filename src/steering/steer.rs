@@ -4,15 +4,17 @@ use bevy::ecs::query::QueryData;
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
-use super::components::{AtPortal, DesiredVelocity, Motion, Steering};
-use super::pose::Pose;
-use super::rejoin::{is_on_track, rejoin, track};
+use super::components::{DesiredVelocity, Steering};
+use super::motion::{AtPortal, Course, Intent, Motion};
+use super::pose::{Pose, PoseItem};
+use super::rejoin::{is_on_track, rejoin};
 use super::walk::walk;
-use crate::grid::floor::NavFloor;
+use crate::grid::placement::NavPlane;
 use crate::grid::rule::StepRule;
 use crate::planning::order::Order;
 use crate::planning::path::Path;
 use crate::planning::planner::Planner;
+use crate::search::smooth::PointKind;
 use crate::transforms::WorldTransforms;
 
 /// The most ticks that an agent waits at the end of a partial path for a search that is out.
@@ -22,64 +24,94 @@ const MAX_HESITATION: u32 = 30;
 #[query_data(mutable)]
 pub(crate) struct Walker {
     entity: Entity,
-    steering: &'static Steering,
-    motion: &'static mut Motion,
+    pub(crate) steering: &'static Steering,
+    pub(crate) motion: &'static mut Motion,
     velocity: &'static mut DesiredVelocity,
-    order: Option<&'static mut Order>,
-    path: Option<&'static mut Path>,
+    pub(crate) order: Option<&'static mut Order>,
+    pub(crate) path: Option<&'static mut Path>,
     is_at_portal: Has<AtPortal>,
 }
 
 /// Where a tick takes an agent's feet.
-struct Stride {
-    walked_to: DVec2,
+#[derive(Clone, Copy)]
+pub(crate) struct Stride {
+    pub(crate) from: DVec2,
+    pub(crate) walked_to: DVec2,
     /// The far end of a portal.
-    leapt_to: Option<DVec2>,
+    pub(crate) leapt_to: Option<DVec2>,
 }
 
-pub(crate) fn steer(
-    mut agents: Query<(Walker, Pose)>,
+/// `Other` is a component that moves an agent in another way, and takes precedence.
+pub(crate) fn steer<Other: Component>(
+    mut agents: Query<(Walker, Pose, Option<&mut Intent>), Without<Other>>,
     transforms: WorldTransforms,
     planner: Res<Planner>,
     time: Res<Time>,
 ) {
     let (grid, seconds) = (&**planner.grid(), time.delta_secs_f64());
-    for (mut agent, pose) in &mut agents {
-        let feet = pose.feet(grid, &transforms);
-        let stride = pose
-            .rule(grid)
-            .and_then(|rule| next_stride(&mut agent, &rule, feet, pose.floor(), seconds));
-        let motion = agent.motion.bypass_change_detection();
-        let Some(Stride { walked_to, leapt_to }) = stride else {
-            motion.speed = 0.0;
-            agent.velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
-            continue;
-        };
-        let has_walked = walked_to.as_vec2() != feet.as_vec2() && seconds > 0.0;
-        let target =
-            leapt_to.or((has_walked && !agent.steering.moved_by_game).then_some(walked_to));
-        motion.translation =
-            target.and_then(|target| pose.step(grid.plane, &transforms, [feet, target]));
-        if !has_walked || (leapt_to.is_some() && agent.steering.moved_by_game) {
-            agent.velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
-            continue;
+    for (mut agent, pose, intent) in &mut agents {
+        let (feet, floor, rule) = (pose.feet(grid, &transforms), pose.floor(), pose.rule(grid));
+        let mut course = None;
+        let noted = intent.is_some().then_some(&mut course);
+        let stride =
+            rule.and_then(|rule| next_stride(&mut agent, &rule, (feet, floor), seconds, noted));
+        if stride.is_none() {
+            agent.motion.bypass_change_detection().speed = 0.0;
         }
-        let velocity = ((walked_to - feet) / seconds).as_vec2();
-        (agent.velocity.0, motion.heading) = (velocity, velocity);
-        motion.rotation = agent
-            .steering
-            .facing
-            .and_then(|forward| pose.facing(grid.plane, &transforms, forward, velocity));
+        let stride = stride.unwrap_or(Stride { from: feet, walked_to: feet, leapt_to: None });
+        agent.take(stride, &pose, grid.plane, &transforms, seconds);
+        if let Some(mut intent) = intent {
+            let (steering, is_at_portal) =
+                (agent.steering, agent.motion.portal[0].is_some() || stride.leapt_to.is_some());
+            let may_move = steering.is_valid() && !steering.paused && !is_at_portal;
+            *intent.bypass_change_detection() = Intent {
+                feet: rule.map_or(Vec2::NAN, |_| feet.as_vec2()),
+                floor,
+                radius: rule.map_or(0.0, |rule| rule.radius as f32),
+                stride: (stride.walked_to - feet).as_vec2(),
+                top_speed: if may_move { steering.speed } else { 0.0 },
+                course,
+            };
+        }
     }
 }
 
-/// `None` if the agent is at rest.
+impl WalkerItem<'_, '_> {
+    /// Writes the velocity, and leaves the rest for the move. A second call overrules the first.
+    #[inline]
+    pub(crate) fn take(
+        &mut self,
+        stride: Stride,
+        pose: &PoseItem,
+        plane: NavPlane,
+        transforms: &WorldTransforms,
+        seconds: f64,
+    ) {
+        let (Stride { from, walked_to, leapt_to }, steering) = (stride, self.steering);
+        let motion = self.motion.bypass_change_detection();
+        let has_walked = walked_to.as_vec2() != from.as_vec2() && seconds > 0.0 && from.is_finite();
+        let target = leapt_to.or((has_walked && !steering.moved_by_game).then_some(walked_to));
+        motion.translation = target.and_then(|target| pose.step(plane, transforms, [from, target]));
+        if !has_walked || (leapt_to.is_some() && steering.moved_by_game) {
+            self.velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
+            motion.rotation = None;
+            return;
+        }
+        let velocity = ((walked_to - from) / seconds).as_vec2();
+        (self.velocity.0, motion.heading) = (velocity, velocity);
+        motion.rotation =
+            steering.facing.and_then(|forward| pose.facing(plane, transforms, forward, velocity));
+    }
+}
+
+/// `None` if the agent is at rest. `course` is where to note its place on its path.
+#[inline]
 fn next_stride(
     agent: &mut WalkerItem,
     rule: &StepRule,
-    feet: DVec2,
-    floor: i32,
+    (feet, floor): (DVec2, i32),
     seconds: f64,
+    course: Option<&mut Option<Course>>,
 ) -> Option<Stride> {
     let (steering, motion) = (agent.steering, agent.motion.bypass_change_detection());
     let is_valid = steering.is_valid();
@@ -95,16 +127,28 @@ fn next_stride(
         let way_out = way_out(motion, rule, feet, floor).filter(|_| may_move)?;
         let walked_to =
             feet.move_towards(way_out, f64::from(steering.speed.min(f32::MAX)) * seconds);
-        return Some(Stride { walked_to, leapt_to: None });
+        return Some(Stride { from: feet, walked_to, leapt_to: None });
     };
     motion.way_out = None;
     let path = agent.path.as_mut()?;
     let (is_new, path) = (path.is_changed(), path.bypass_change_detection());
     let is_waiting = waited_at.is_some() && path.portal_ahead().is_some();
-    if !is_waiting && (floor != path.floor() || !is_on_track(path, rule, feet)) {
-        let blocked = path.blocked.clone();
-        let smooth = order.terms.as_ref().is_some_and(|terms| terms.smooth);
+    motion.drift.take_if(|_| is_new);
+    let is_due = motion.drift.is_some_and(|drift| {
+        drift.seconds_to_check <= 0.0 || course.is_none() || steering.waits_at_portals
+    });
+    if !is_waiting && (is_due || floor != path.floor() || !is_on_track(path, rule, feet)) {
+        let (blocked, drift) = (path.blocked.clone(), motion.drift.take());
+        if let Some(drift) = drift {
+            path.position = drift.anchor;
+            motion.has_passed_point |= brush_checkpoint(path, rule, feet);
+        }
+        // In a crowd, nobody can be sure of touching a corner.
+        let smooth = drift.is_some() || order.terms.as_ref().is_some_and(|terms| terms.smooth);
         order.want(rejoin(path, &rule.blocking(blocked.as_deref()), feet, floor, smooth));
+    }
+    if let Some(course) = course {
+        *course = Some(course_of(path, rule, is_new, motion.drift.is_none()));
     }
     if !may_move || !feet.is_finite() {
         motion.portal[0] = waited_at.filter(|_| is_waiting);
@@ -135,7 +179,36 @@ fn next_stride(
     });
     motion.portal[0] = portal.filter(|_| steering.waits_at_portals && leapt_to.is_none());
     motion.has_passed_point |= path.next != before.1;
-    Some(Stride { walked_to, leapt_to })
+    Some(Stride { from: feet, walked_to, leapt_to })
+}
+
+#[inline]
+fn course_of(path: &Path, rule: &StepRule, is_new: bool, is_on_legs: bool) -> Course {
+    let (marks, last) = (&path.legs.marks, path.last_point());
+    let to_next = path.position.as_vec2().distance(path.legs.points[path.next]);
+    Course {
+        position: path.position,
+        next: path.next,
+        remaining: (marks[last].step - marks[path.next].step) as f32
+            + to_next / rule.grid.cell_width(),
+        room: if path.may_skip(path.next) { f32::INFINITY } else { to_next },
+        end: path.legs.points[last],
+        is_new,
+        is_on_legs,
+    }
+}
+
+/// Passes a checkpoint that a jostled agent is as near to as it could be with another standing on it.
+fn brush_checkpoint(path: &mut Path, rule: &StepRule, feet: DVec2) -> bool {
+    let point = path.point(path.next);
+    let is_passed = path.kind(path.next) == PointKind::Checkpoint
+        && path.next < path.last_point()
+        && point.distance(feet) <= 2.5 * rule.radius
+        && rule.is_clear(feet, point, path.floor());
+    if is_passed {
+        (path.position, path.next) = (point, path.next + 1);
+    }
+    is_passed
 }
 
 /// Where an agent without a request should step, if it is in a wall.
@@ -157,25 +230,4 @@ fn way_out(motion: &mut Motion, rule: &StepRule, feet: DVec2, floor: i32) -> Opt
         )?;
     motion.way_out = Some(target.as_vec2());
     Some(target)
-}
-
-type Unsteered =
-    (Without<Steering>, Or<(Changed<Transform>, Changed<Path>, Changed<NavFloor>, With<ChildOf>)>);
-
-/// Keeps what remains of a path true for agents that the game moves without `Steering`.
-pub(crate) fn track_progress(
-    mut agents: Query<(Entity, &mut Path, &mut Order, Pose), Unsteered>,
-    transforms: WorldTransforms,
-    planner: Res<Planner>,
-    mut commands: Commands,
-) {
-    for (entity, mut path, mut order, pose) in &mut agents {
-        let (path, feet) = (path.bypass_change_detection(), pose.feet(planner.grid(), &transforms));
-        if let Some(rule) = pose.rule(planner.grid())
-            && (pose.floor() != path.floor() || !is_on_track(path, &rule, feet))
-        {
-            order.want(track(path, &rule, feet, pose.floor()));
-            order.pass_checkpoints(entity, path, &mut commands);
-        }
-    }
 }

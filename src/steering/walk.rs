@@ -24,6 +24,16 @@ pub(super) fn walk(
     let stride = |speed: f64| if seconds > 0.0 { speed * seconds } else { 0.0 };
 
     let margin = NEAR_ENOUGH * cell_width;
+    // Most ticks end well short of the next point.
+    let line = path.point(path.next) - path.position;
+    let length = line.length();
+    if length > stride(*speed) + margin + stop_short
+        && acceleration.is_none()
+        && path.kind(path.next) != PointKind::PortalExit
+    {
+        path.position += line * (stride(*speed) / length);
+        return false;
+    }
     let left = length_left(path, steering, braking + stride(*speed) + margin);
     if let Some(limit) = acceleration {
         // The speed from which losing `limit * seconds` in each tick ends on the goal.

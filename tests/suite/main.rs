@@ -5,6 +5,7 @@ mod support;
 mod areas;
 mod cheapest;
 mod combinations;
+mod crowds;
 mod edits;
 mod goals;
 mod graphs;
@@ -14,5 +15,6 @@ mod passage;
 mod requests;
 mod shared_data;
 mod steering;
+mod stepping;
 #[cfg(feature = "tilemap")]
 mod tilemaps;

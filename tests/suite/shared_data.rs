@@ -10,8 +10,10 @@ use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use self::map_files::{Answer, Map, Rule, read_map, read_queries};
+use crate::support::board::Board;
 use crate::support::game::Game;
 use crate::support::model::Model;
+use crate::support::throng::Throng;
 use crate::support::walls::clearance;
 
 fn folder(name: &str) -> PathBuf {
@@ -110,4 +112,74 @@ fn a_thousand_agents_cross_a_real_map_and_touch_no_wall() {
         game.all_outcomes().len() == agents.len()
     });
     assert!(agents.iter().all(|&agent| game.outcomes(agent) == [Ok(())]));
+}
+
+/// Each multi-agent map, with its starts and goals.
+fn multi_agent_maps(rule: Rule) -> [(Grid, Vec<[IVec2; 2]>); 3] {
+    ["random-32-32-10", "room-64-64-8", "warehouse-10-20-10-2-1"].map(|name| {
+        let map = read_map(folder("mapf").join(format!("{name}.map"))).unwrap();
+        let queries =
+            read_queries(folder("mapf").join(format!("{name}-random-1.scen")), &map).unwrap();
+        let trips = queries
+            .iter()
+            .map(|query| [query.start, query.goal].map(|cell| UVec2::from(cell).as_ivec2()));
+        (model(&map, rule).grid(), trips.collect())
+    })
+}
+
+#[test]
+#[ignore = "needs NAVGRID_TEST_DATA"]
+fn hundreds_of_steppers_all_stand_on_their_goals_at_once() {
+    for (grid, trips) in [Rule::Four, Rule::Eight].into_iter().flat_map(multi_agent_maps) {
+        for (count, is_turn_based) in [(200, true), (400, true), (200, false), (400, false)] {
+            let (mut board, trips) = (Board::on(grid.clone()), &trips[..count]);
+            // Two frames a step.
+            let stepping =
+                if is_turn_based { Stepping::new(30.0).on_command() } else { Stepping::new(30.0) };
+            trips.iter().for_each(|&[start, goal]| {
+                _ = board.add(start, (stepping.clone(), PathRequest::to(goal)))
+            });
+            board.plan();
+            let (mut times, mut steps) = (vec![0; count], 0);
+            loop {
+                let astray: Vec<_> = board
+                    .cells()
+                    .into_iter()
+                    .zip(trips)
+                    .enumerate()
+                    .filter(|(_, (cell, trip))| *cell != trip[1])
+                    .collect();
+                if astray.is_empty() {
+                    break;
+                }
+                assert!(steps < 500, "{count} agents, {} astray: {astray:?}", astray.len());
+                steps += 1;
+                astray.iter().for_each(|&(agent, _)| times[agent] = steps);
+                if is_turn_based { board.turn() } else { (0..2).for_each(|_| board.tick()) }
+            }
+            let alone: usize = trips
+                .iter()
+                .map(|&[start, goal]| grid.find_path(start, goal).unwrap().step_count())
+                .sum();
+            let delay = times.iter().sum::<usize>() as f32 / alone as f32;
+            println!(
+                "{count} agents, {:?}, turns {is_turn_based}: {steps} steps, {delay:.2} times the lone total",
+                grid.diagonals()
+            );
+            assert!(count > 200 || delay <= 2.0);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs NAVGRID_TEST_DATA"]
+fn two_hundred_who_move_freely_all_arrive() {
+    for (grid, trips) in multi_agent_maps(Rule::Eight) {
+        let mut throng = Throng::on(grid);
+        throng.removes_arrivals = true;
+        trips[..200]
+            .iter()
+            .for_each(|&[start, goal]| _ = throng.add(start.as_vec2(), PathRequest::to(goal)));
+        throng.assert_all_arrive_within(180.0);
+    }
 }

@@ -1,9 +1,11 @@
 //! What the tests share.
 
+pub(crate) mod board;
 pub(crate) mod game;
 pub(crate) mod keep;
 pub(crate) mod model;
 pub(crate) mod sketch;
+pub(crate) mod throng;
 pub(crate) mod walls;
 pub(crate) mod warnings;
 

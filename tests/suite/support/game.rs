@@ -46,7 +46,16 @@ impl Game {
 
     /// A game on `grid`, past the first frame, in which no time passes.
     pub(crate) fn on(grid: Grid) -> Self {
-        let mut game = Self::new(NavGridPlugin::default());
+        Self::on_with(NavGridPlugin::default(), grid)
+    }
+
+    /// The same, where paths come on fixed frames, so that a long run repeats exactly.
+    pub(crate) fn repeatable(grid: Grid) -> Self {
+        Self::on_with(NavGridPlugin::default().deterministic().in_schedule(Update), grid)
+    }
+
+    fn on_with(plugin: NavGridPlugin, grid: Grid) -> Self {
+        let mut game = Self::new(plugin);
         game.insert_resource(NavGrid::from(grid));
         game.update();
         game

@@ -1,0 +1,290 @@
+//! Gives each agent that has met another its stride for the tick.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use super::jostle::{Bearing, Jostle, Retreat};
+use super::limits::Limits;
+use super::members::{Crowd, Member, Role};
+use super::patience::{Hindrance, Verdict};
+use super::pressure::{Pressure, Touch};
+use super::refuge::is_too_narrow;
+use super::settling::Gatherings;
+use crate::grid::body::Footprint;
+use crate::grid::cell::Site;
+use crate::grid::rule::StepRule;
+use crate::planning::planner::Planner;
+use crate::search::error::PathError;
+use crate::steering::motion::{Drift, Intent};
+use crate::steering::pose::Pose;
+use crate::steering::steer::{Stride, Walker, WalkerItem};
+use crate::transforms::WorldTransforms;
+
+/// Seconds in which a swerve builds up or dies away.
+const SWERVE_LAG: f32 = 0.06;
+/// A swerve is at most this share of the agent's speed, and under the second share is dropped.
+const SWERVE_RANGE: [f32; 2] = [0.9, 0.02];
+/// An agent that gets less than this share of its stride is held up.
+const HELD_UP: f32 = 0.25;
+/// Seconds between an agent's looks for a refuge.
+const REFUGE_INTERVAL: f64 = 0.25;
+/// Seconds between checks of a jostled agent's line. It runs out faster near a wall or a corner.
+const LINE_CHECK: f32 = 0.4;
+
+/// Keeps its memory between ticks.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    limits: Limits,
+    gatherings: Gatherings,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Surroundings<'w, 's> {
+    transforms: WorldTransforms<'w, 's>,
+    planner: Res<'w, Planner>,
+    time: Res<'w, Time>,
+}
+
+pub(crate) fn avoid(
+    mut agents: Query<(Walker, Pose, &Intent, &mut Jostle)>,
+    world: Surroundings,
+    mut crowd: ResMut<Crowd>,
+    mut scratch: Local<Scratch>,
+    mut commands: Commands,
+) {
+    let _span = info_span!("avoid").entered();
+    let (crowd, grid, seconds) = (&mut *crowd, &**world.planner.grid(), world.time.delta_secs());
+    crowd.meet();
+    scratch.gatherings.clear();
+    for index in 0..crowd.members.len() {
+        if !crowd.encounters[index].needs_attention || crowd.members[index].role == Role::Fixed {
+            continue;
+        }
+        let Ok((mut agent, pose, intent, mut jostle)) = agents.get_mut(crowd.members[index].entity)
+        else {
+            continue;
+        };
+        let Some(rule) = pose.rule(grid) else { continue };
+        let mut turn =
+            Turn { crowd, index, rule, intent, jostle: jostle.bypass_change_detection(), seconds };
+        let outcome = turn.take(&mut scratch.limits);
+        if outcome.stride != intent.stride {
+            let from = intent.feet.as_dvec2();
+            let stride =
+                Stride { from, walked_to: from + outcome.stride.as_dvec2(), leapt_to: None };
+            agent.take(stride, &pose, grid.plane, &world.transforms, seconds.into());
+        }
+        turn.follow_on_path(&mut agent, &outcome);
+        turn.seek_an_end(&mut agent, &outcome, &mut scratch.gatherings, &mut commands);
+        let member = &mut crowd.members[index];
+        (member.feet, member.bearing) = (member.feet + outcome.stride, jostle.bearing);
+        crowd.retreating.extend(jostle.retreat.map(|_| member.entity));
+    }
+}
+
+/// One member's part of a tick.
+struct Turn<'a> {
+    crowd: &'a Crowd,
+    index: usize,
+    rule: StepRule<'a>,
+    intent: &'a Intent,
+    jostle: &'a mut Jostle,
+    seconds: f32,
+}
+
+struct Outcome {
+    stride: Vec2,
+    has_met_wall: bool,
+    hindrance: Hindrance,
+}
+
+impl<'a> Turn<'a> {
+    fn member(&self) -> &'a Member {
+        &self.crowd.members[self.index]
+    }
+
+    fn take(&mut self, limits: &mut Limits) -> Outcome {
+        let (member, intent) = (self.member(), self.intent);
+        let retreat = self.jostle.retreating_stride(
+            member.feet,
+            member.longest_stride,
+            self.rule.grid.cell_width(),
+        );
+        let own_wish = retreat.unwrap_or_else(|| self.swerving_stride());
+        let mut pressure = Pressure::on(self.crowd, self.index, own_wish, self.seconds, limits);
+        // Rounding in the sums above must not take an agent that nothing hinders off its path.
+        if pressure.wish.abs_diff_eq(intent.stride, 1e-4 * member.longest_stride) {
+            pressure.wish = intent.stride;
+        }
+        let is_touching = !limits.0.is_empty();
+        let (stride, has_met_wall) = self.stride_among_walls(&pressure, limits);
+        self.consider_retreat(&pressure);
+
+        let (push, retreat) = (pressure.push, self.jostle.retreat);
+        let winner = retreat
+            .map(|retreat| retreat.winner)
+            .or(push.filter(|push| push.is_unwelcome).map(|push| push.winner));
+        self.jostle.bearing = Bearing {
+            pressing: if is_touching { pressure.wish / self.seconds } else { Vec2::ZERO },
+            borrowed: push.map(|push| push.rank).max(retreat.map(|retreat| retreat.rank)),
+            winner,
+            hope: pressure.hope,
+        };
+        self.jostle.is_stirred = is_touching
+            || retreat.is_some()
+            || self.jostle.swerve != Vec2::ZERO
+            || !member.rank.is_insistent;
+        let is_held_up = stride.dot(intent.stride)
+            < HELD_UP * intent.stride.length().min(member.longest_stride) * intent.stride.length();
+        let hindrance = match (is_held_up && is_touching, pressure.is_barred, winner) {
+            (false, ..) => Hindrance::None,
+            (_, true, _) => Hindrance::Barrier,
+            (.., Some(_)) => Hindrance::Outranked,
+            _ => Hindrance::Jam,
+        };
+        Outcome { stride, has_met_wall, hindrance }
+    }
+
+    fn swerving_stride(&mut self) -> Vec2 {
+        let (speed, swerve) = (self.member().velocity.length(), &mut self.jostle.swerve);
+        let needed =
+            self.crowd.encounters[self.index].swerve.clamp_length_max(SWERVE_RANGE[0] * speed);
+        *swerve = swerve.lerp(needed, self.seconds / (self.seconds + SWERVE_LAG));
+        if needed == Vec2::ZERO && (speed == 0.0 || swerve.length() < SWERVE_RANGE[1] * speed) {
+            *swerve = Vec2::ZERO;
+            return self.intent.stride;
+        }
+        (self.intent.stride + *swerve * self.seconds).clamp_length_max(speed * self.seconds)
+    }
+
+    /// Returns the stride, and whether a wall had a say in it.
+    fn stride_among_walls(&self, pressure: &Pressure, limits: &mut Limits) -> (Vec2, bool) {
+        let (rule, Intent { feet, floor, stride: planned, .. }) = (&self.rule, *self.intent);
+        let (feet, wish) = (feet.as_dvec2(), pressure.wish);
+        let is_on_legs = self.intent.course.is_some_and(|course| course.is_on_legs);
+        let may_keep_to_legs = is_on_legs
+            && limits.allow(planned)
+            && planned.length() <= 1.001 * self.member().longest_stride;
+        if wish == Vec2::ZERO || (may_keep_to_legs && wish == planned) {
+            return (wish, false);
+        }
+        let centre = StepRule { footprint: Footprint::Cell, ..*rule };
+        if !centre.fits(centre.site_at(feet, floor)) {
+            // It is on its way out of a wall, which comes before all else.
+            return (planned, false);
+        }
+        let (stride, has_met_wall) = limits.stride(rule, feet, floor, wish);
+        // A legal step may squeeze past a corner where nothing else is clear.
+        if has_met_wall
+            && may_keep_to_legs
+            && self.jostle.retreat.is_none()
+            && pressure.push.is_none()
+            && stride.dot(planned) < HELD_UP * planned.length_squared()
+        {
+            return (planned, false);
+        }
+        let is_over_ledge = stride.dot(planned) <= 0.0
+            && rule.is_fenced_between(feet + stride.as_dvec2(), feet, floor);
+        (if is_over_ledge { Vec2::ZERO } else { stride }, has_met_wall)
+    }
+
+    fn consider_retreat(&mut self, pressure: &Pressure) {
+        let (now, jostle) = (self.crowd.now, &mut *self.jostle);
+        let Some(push) =
+            pressure.push.filter(|push| push.is_unwelcome && now >= jostle.next_search)
+        else {
+            return;
+        };
+        if push.winner == self.crowd.members[self.index].entity
+            || jostle.retreat.is_some_and(|retreat| retreat.winner == push.winner)
+        {
+            return;
+        }
+        jostle.next_search = now + REFUGE_INTERVAL;
+        if is_too_narrow(&self.rule, self.intent.feet.as_dvec2(), self.intent.floor, &push) {
+            jostle.retreat = Some(Retreat {
+                winner: push.winner,
+                rank: push.rank,
+                turning: None,
+                winner_progress: (u32::MAX, now),
+            });
+        }
+    }
+
+    /// Takes back the progress that steering has recorded, if the agent has gone elsewhere.
+    fn follow_on_path(&self, agent: &mut WalkerItem, outcome: &Outcome) {
+        let motion = agent.motion.bypass_change_detection();
+        let (Some(path), Some(course)) = (&mut agent.path, self.intent.course) else {
+            motion.drift = None;
+            return;
+        };
+        if outcome.stride == self.intent.stride {
+            motion.drift.take_if(|_| path.next != course.next);
+            motion.drift.iter_mut().for_each(|drift| drift.seconds_to_check = 0.0);
+            return;
+        }
+        let path = path.bypass_change_detection();
+        (path.next, path.position) = (course.next, (self.intent.feet + outcome.stride).as_dvec2());
+        (motion.arrives, motion.speed) =
+            (false, motion.speed.min(f64::from(2.0 * outcome.stride.length() / self.seconds)));
+        let near = 2.0 * self.rule.radius + 0.5 * self.rule.grid.placement.width;
+        let is_urgent = outcome.has_met_wall
+            || path.position.distance_squared(path.point(path.next)) < near * near;
+        let drift = motion
+            .drift
+            .get_or_insert(Drift { anchor: course.position, seconds_to_check: LINE_CHECK });
+        drift.seconds_to_check -= self.seconds * if is_urgent { 8.0 } else { 1.0 };
+    }
+
+    /// Arrives beside a goal that is taken, plans round a jam, or gives up.
+    fn seek_an_end(
+        &mut self,
+        agent: &mut WalkerItem,
+        outcome: &Outcome,
+        gatherings: &mut Gatherings,
+        commands: &mut Commands,
+    ) {
+        let (Some(path), Some(order), Some(course)) =
+            (&agent.path, &mut agent.order, self.intent.course)
+        else {
+            return;
+        };
+        let (crowd, patience) = (self.crowd, &mut self.jostle.patience);
+        if gatherings.has_come_near_enough(
+            crowd,
+            self.index,
+            &self.rule,
+            course.end,
+            patience.stalled(),
+        ) && path.ends_in_arrival()
+            && path.is_on_last_stretch()
+        {
+            (agent.motion.arrives, self.jostle.settled_at) = (true, Some(course.end));
+            return;
+        }
+        match patience.endure(outcome.hindrance, self.seconds, crowd.now, self.jostle.bearing.hope)
+        {
+            Verdict::GoOn => {}
+            Verdict::GoRound => order.go_round(self.sites_in_the_way(), |_| true),
+            Verdict::GiveUp => order.end(self.member().entity, Err(PathError::Stuck), commands),
+        }
+    }
+
+    /// The sites through which the agent would have to brush those in front of it.
+    fn sites_in_the_way(&self) -> impl Iterator<Item = Site> {
+        let (own, floor) = (self.member(), self.intent.floor);
+        let (cell, width) = (StepRule::point(self.rule.grid), self.rule.grid.placement.width);
+        self.crowd.contacts(self.index).flat_map(move |(other_index, other)| {
+            let towards = Touch::between((self.index, own), (other_index, other)).towards;
+            let (feet, reach) = (other.feet.as_dvec2(), f64::from(other.radius) + 0.45 * width);
+            let (middle, side) = (cell.site_at(feet, floor), 2 * (reach / width).ceil() as i32 + 1);
+            // The agent's own cell never counts as blocked, so the one beyond stands in for it.
+            let beyond = (middle == cell.site_at(own.feet.as_dvec2(), floor))
+                .then(|| cell.site_at(feet + towards.as_dvec2() * width, floor));
+            let around = Footprint::Block(side).offsets().map(move |offset| middle.offset(offset));
+            let covered = around
+                .filter(move |&site| site == middle || cell.centre(site).distance(feet) < reach);
+            covered.chain(beyond).filter(move |_| towards.dot(own.velocity) > 0.0)
+        })
+    }
+}

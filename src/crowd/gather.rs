@@ -1,0 +1,134 @@
+//! Lists the bodies of a tick: steered agents, and those that the game moves.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
+
+use super::avoidance::Avoidance;
+use super::jostle::{Bearing, Jostle, Rank};
+use super::members::{Crowd, Member, Role};
+use crate::grid::body::NavBody;
+use crate::planning::planner::Planner;
+use crate::search::field_request::FieldRequest;
+use crate::steering::components::Steering;
+use crate::steering::motion::{Intent, Motion};
+use crate::steering::pose::Pose;
+use crate::transforms::WorldTransforms;
+
+/// A body minds those that it could reach in this many seconds.
+const SIGHT_SECONDS: f32 = 0.3;
+/// But none that are more than this many cells, or this many of its radii, away.
+const MAX_SIGHT: [f32; 2] = [1.5, 4.0];
+/// In cells. A longer stride would make everybody a neighbour.
+const LONGEST_STRIDE: f32 = 2.0;
+
+fn sight(speed: f32, radius: f32, cell_width: f32) -> f32 {
+    (speed * SIGHT_SECONDS).min(f32::max(MAX_SIGHT[0] * cell_width, MAX_SIGHT[1] * radius))
+}
+
+/// `Other` is a component that moves an agent in another way, and takes precedence.
+pub(crate) fn gather_agents<Other: Component>(
+    mut agents: Query<
+        (Entity, &Avoidance, &Intent, &Motion, &mut Jostle),
+        (With<Steering>, Without<Other>),
+    >,
+    planner: Res<Planner>,
+    time: Res<Time>,
+    mut crowd: ResMut<Crowd>,
+) {
+    let (crowd, seconds, width) = (&mut *crowd, time.delta_secs(), planner.grid().cell_width());
+    crowd.clear();
+    crowd.now += f64::from(seconds);
+    for (entity, &manners, intent, motion, mut jostle) in &mut agents {
+        let jostle = jostle.bypass_change_detection();
+        let mut nearness = 0;
+        if let Some(course) = &intent.course {
+            if jostle.patience.measure(course.remaining, course.is_new) {
+                jostle.bearing.hope = crowd.now;
+            }
+            jostle.settled_at = motion.arrives.then_some(course.end);
+            nearness = (course.remaining * -16.0) as i32;
+        } else {
+            jostle.patience = default();
+        }
+        if !intent.feet.is_finite() || seconds <= 0.0 {
+            continue;
+        }
+        let role = match (intent.top_speed > 0.0, intent.stride != Vec2::ZERO) {
+            (true, true) => Role::Walking,
+            (true, false) if !manners.holds_ground => Role::Idle,
+            _ => Role::Fixed,
+        };
+        let rank = Rank {
+            is_walking: role == Role::Walking,
+            is_cornered: jostle.cornered_until > crowd.now,
+            is_insistent: jostle.patience.is_insistent(),
+            priority: manners.priority,
+            nearness,
+            seniority: !(crowd.members.len() as u32),
+            loans: Rank::LOANS,
+        };
+        let member = Member {
+            entity,
+            feet: intent.feet,
+            radius: intent.radius,
+            role,
+            manners,
+            velocity: intent.stride / seconds,
+            longest_stride: if role == Role::Fixed {
+                0.0
+            } else {
+                (intent.top_speed * seconds).min(LONGEST_STRIDE * width)
+            },
+            room: intent.course.map_or(0.0, |course| course.room),
+            rank,
+            bearing: if role == Role::Fixed { default() } else { jostle.bearing },
+            settled_at: jostle.settled_at.filter(|_| intent.course.is_none()),
+        };
+        let sight =
+            sight(if role == Role::Walking { intent.top_speed } else { 0.0 }, intent.radius, width);
+        crowd.add(member, intent.floor, sight, jostle.is_stirred || motion.drift.is_some());
+    }
+}
+
+/// The body of a field's holder is only the size that the field is for.
+type IsBody = Or<(With<Avoidance>, (With<NavBody>, Without<FieldRequest>))>;
+type Unsteered<Other> = (IsBody, Or<(Without<Steering>, With<Other>)>);
+
+pub(crate) fn gather_other_bodies<Other: Component>(
+    bodies: Query<(Entity, Pose, Option<&Avoidance>), Unsteered<Other>>,
+    transforms: WorldTransforms,
+    planner: Res<Planner>,
+    time: Res<Time>,
+    mut crowd: ResMut<Crowd>,
+    mut positions: Local<[EntityHashMap<Vec2>; 2]>,
+) {
+    let (grid, [before, now]) = (planner.grid(), &mut *positions);
+    std::mem::swap(before, now);
+    now.clear();
+    if crowd.members.is_empty() {
+        return;
+    }
+    for (entity, pose, manners) in &bodies {
+        let feet = pose.feet(grid, &transforms).as_vec2();
+        let Some(rule) = pose.rule(grid).filter(|_| feet.is_finite()) else { continue };
+        now.insert(entity, feet);
+        let is_walked = |stride: &Vec2| stride.length() <= LONGEST_STRIDE * grid.cell_width();
+        let stride =
+            before.get(&entity).map(|&was| feet - was).filter(is_walked).unwrap_or_default();
+        let (velocity, radius) = (stride / time.delta_secs(), rule.radius as f32);
+        let member = Member {
+            entity,
+            feet,
+            radius,
+            role: Role::Fixed,
+            manners: manners.copied().unwrap_or_default(),
+            velocity,
+            longest_stride: stride.length(),
+            room: 0.0,
+            rank: Rank::IRRESISTIBLE,
+            bearing: Bearing { pressing: velocity, ..default() },
+            settled_at: None,
+        };
+        crowd.add(member, pose.floor(), sight(velocity.length(), radius, grid.cell_width()), false);
+    }
+}

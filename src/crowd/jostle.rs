@@ -1,0 +1,81 @@
+//! What an agent remembers of the crowd from tick to tick.
+
+use bevy::prelude::*;
+
+use super::patience::Patience;
+use crate::grid::cell::Site;
+
+/// Who gives way to whom: the lower does. Fields are compared in order.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    pub(super) is_walking: bool,
+    pub(super) is_cornered: bool,
+    pub(super) is_insistent: bool,
+    pub(super) priority: i32,
+    /// Whoever is winning gets nearer to its goal, and so goes on winning.
+    pub(super) nearness: i32,
+    pub(super) seniority: u32,
+    /// How many more times it can be lent.
+    pub(super) loans: u8,
+}
+
+impl Rank {
+    pub(super) const LOANS: u8 = 24;
+
+    /// That of a body that the game moves.
+    pub(super) const IRRESISTIBLE: Self = Self {
+        is_walking: true,
+        is_cornered: true,
+        is_insistent: true,
+        priority: i32::MAX,
+        nearness: i32::MAX,
+        seniority: 0,
+        loans: Self::LOANS,
+    };
+
+    /// The rank of one who makes room for this one: just beneath it.
+    pub(super) fn lent(self) -> Option<Self> {
+        Some(Self { loans: self.loans.checked_sub(1)?, ..self })
+    }
+}
+
+/// What an agent last did among others, which they react to.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Bearing {
+    /// The velocity that it was trying for, if it was touching anyone.
+    pub(super) pressing: Vec2,
+    pub(super) borrowed: Option<Rank>,
+    /// The agent for whom it was going out of its way.
+    pub(super) winner: Option<Entity>,
+    /// When it, or anyone joined to it by touch, last made progress.
+    pub(super) hope: f64,
+}
+
+/// Backing out of a narrow place to let another by.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Retreat {
+    pub(super) winner: Entity,
+    pub(super) rank: Rank,
+    /// Where it leaves the winner's route, and where it waits. `None` until they are chosen.
+    pub(super) turning: Option<[Site; 2]>,
+    /// The fewest steps that the winner has had left, and when that was.
+    pub(super) winner_progress: (u32, f64),
+}
+
+#[derive(Component, Debug, Default)]
+pub(crate) struct Jostle {
+    /// Anything below is in use, so the agent needs attention even if nobody is near.
+    pub(super) is_stirred: bool,
+    /// Its velocity aside from the way that it wants to go.
+    pub(super) swerve: Vec2,
+    pub(super) bearing: Bearing,
+    /// The goal that it has arrived for.
+    pub(super) settled_at: Option<Vec2>,
+    pub(super) patience: Patience,
+    pub(super) retreat: Option<Retreat>,
+    /// The points of the retreat that are still to come, last first.
+    pub(super) way_back: Vec<Vec2>,
+    /// When it may next look for a refuge.
+    pub(super) next_search: f64,
+    pub(super) cornered_until: f64,
+}

@@ -1,0 +1,181 @@
+//! The bodies of one tick, and how each pair of them that is near gets on.
+
+use bevy::prelude::*;
+
+use super::avoidance::Avoidance;
+use super::jostle::{Bearing, Rank};
+use super::neighbors::{Disc, GoOn, Neighbors};
+
+/// Two bodies aim to pass this many times the sum of their radii apart.
+const BERTH: f32 = 1.1;
+/// A meeting that is further off than this many seconds is not yet avoided.
+const HORIZON: f32 = 1.5;
+/// A swerve is spread over at least this many seconds.
+const QUICKEST_SWERVE: f32 = 0.15;
+/// Two that would miss by less than this share of their radii both keep right.
+const KEEP_RIGHT: f32 = 0.15;
+/// Bodies that are nearer than this share of their radii are in a pile, not in contact.
+pub(super) const PILED: f32 = 0.8;
+/// A body in a pile looks at no more than this many others there, which bounds the work.
+const MAX_PILED: u8 = 8;
+
+const NO_CONTACT: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Nobody here can move it.
+    Fixed,
+    Idle,
+    Walking,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Member {
+    pub(super) entity: Entity,
+    /// It is updated when the member has taken its stride.
+    pub(super) feet: Vec2,
+    pub(super) radius: f32,
+    pub(super) role: Role,
+    pub(super) manners: Avoidance,
+    /// The one that it would have alone.
+    pub(super) velocity: Vec2,
+    /// The farthest that it can go in this tick.
+    pub(super) longest_stride: f32,
+    /// The distance to where it stops, or infinity.
+    pub(super) room: f32,
+    pub(super) rank: Rank,
+    pub(super) bearing: Bearing,
+    pub(super) settled_at: Option<Vec2>,
+}
+
+impl Member {
+    /// Its own rank, or a higher one that it has borrowed. Its own breaks a tie.
+    pub(super) fn standing(&self) -> (Rank, Rank) {
+        (self.bearing.borrowed.map_or(self.rank, |rank| rank.max(self.rank)), self.rank)
+    }
+}
+
+/// What a member has met in this tick.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Encounters {
+    pub(super) needs_attention: bool,
+    /// The velocity that would take it clear of everyone.
+    pub(super) swerve: Vec2,
+    last_contact: u32,
+    piled: u8,
+}
+
+/// A link in the list of those that one member could touch in this tick.
+#[derive(Debug, Clone, Copy)]
+struct Contact {
+    other: u32,
+    previous: u32,
+}
+
+/// All of its lists keep their memory from tick to tick.
+#[derive(Resource, Default)]
+pub(crate) struct Crowd {
+    pub(super) members: Vec<Member>,
+    /// One for each member.
+    pub(super) encounters: Vec<Encounters>,
+    contacts: Vec<Contact>,
+    neighbors: Neighbors,
+    /// The agents that are backing out, or looking for somewhere to back out to.
+    pub(super) retreating: Vec<Entity>,
+    /// Seconds since the first tick.
+    pub(super) now: f64,
+}
+
+impl Crowd {
+    pub(super) fn clear(&mut self) {
+        self.members.clear();
+        self.encounters.clear();
+        self.contacts.clear();
+        self.neighbors.discs.clear();
+    }
+
+    /// `sight` is how far beyond its body it minds others.
+    #[inline]
+    pub(super) fn add(&mut self, member: Member, floor: i32, sight: f32, needs_attention: bool) {
+        let (id, radius) =
+            (self.members.len() as u32, member.radius * BERTH + sight.max(member.longest_stride));
+        self.neighbors.discs.push(Disc { centre: member.feet, radius, floor, id });
+        self.members.push(member);
+        self.encounters.push(Encounters {
+            needs_attention,
+            swerve: Vec2::ZERO,
+            last_contact: NO_CONTACT,
+            piled: 0,
+        });
+    }
+
+    /// Works out every member's encounters.
+    pub(super) fn meet(&mut self) {
+        let Self { members, encounters, contacts, neighbors, .. } = self;
+        neighbors.for_each_pair(|first, second| -> GoOn {
+            let (a, b) = (&members[first as usize], &members[second as usize]);
+            let (squared, radii) = (a.feet.distance_squared(b.feet), a.radius + b.radius);
+            let (touching, minds) =
+                (radii * BERTH + a.longest_stride + b.longest_stride, a.manners.minds(&b.manners));
+            if let Some(swerves) = swerves(a, b).filter(|_| minds) {
+                for (index, swerve) in [first, second].into_iter().zip(swerves) {
+                    let met = &mut encounters[index as usize];
+                    (met.swerve, met.needs_attention) = (met.swerve + swerve, true);
+                }
+            }
+            if squared >= touching * touching {
+                return true;
+            }
+            for (index, other) in [(first, second), (second, first)].into_iter().filter(|_| minds) {
+                let met = &mut encounters[index as usize];
+                let previous = std::mem::replace(&mut met.last_contact, contacts.len() as u32);
+                contacts.push(Contact { other, previous });
+                met.needs_attention = true;
+            }
+            let piled = &mut encounters[first as usize].piled;
+            *piled = piled.saturating_add(u8::from(squared <= (radii * PILED) * (radii * PILED)));
+            *piled < MAX_PILED
+        });
+    }
+
+    /// Those that a member could touch in this tick, each with its number.
+    pub(super) fn contacts(&self, index: usize) -> impl Iterator<Item = (usize, &Member)> + Clone {
+        let link = |at: u32| self.contacts.get(at as usize);
+        std::iter::successors(link(self.encounters[index].last_contact), move |contact| {
+            link(contact.previous)
+        })
+        .map(|contact| (contact.other as usize, &self.members[contact.other as usize]))
+    }
+}
+
+/// The velocities that would take two bodies clear of each other, if they are on course to meet.
+///
+/// They follow from where each wants to go, not from how it has swerved so far. So nothing feeds back,
+/// and nobody dithers.
+#[inline]
+fn swerves(a: &Member, b: &Member) -> Option<[Vec2; 2]> {
+    let (offset, closing, radii) = (b.feet - a.feet, a.velocity - b.velocity, a.radius + b.radius);
+    let (approach, squared, miss) =
+        (offset.dot(closing), closing.length_squared(), closing.perp_dot(offset));
+    let is_meeting = (approach > 0.0)
+        & (approach < HORIZON * squared)
+        & (miss * miss < (radii * BERTH) * (radii * BERTH) * squared);
+    if !is_meeting {
+        return None;
+    }
+    let (speed, seconds) = (squared.sqrt(), approach / squared);
+    let to_left = miss / speed;
+    let side = if to_left > -KEEP_RIGHT * radii { -1.0 } else { 1.0 };
+    let apart = closing.perp()
+        * (side * (radii * BERTH + side * to_left) / (speed * seconds.max(QUICKEST_SWERVE)));
+    // One that stops before the meeting would only be led in circles round its goal.
+    let will_swerve = |member: &Member| {
+        member.role == Role::Walking && member.velocity.length() * seconds + radii < member.room
+    };
+    let share = match (will_swerve(a), will_swerve(b)) {
+        (false, false) => return None,
+        (true, true) => 0.5 - 0.5 * f32::from(a.manners.priority.cmp(&b.manners.priority) as i8),
+        (is_up_to_a, _) => f32::from(is_up_to_a),
+    };
+    Some([apart * share, apart * (share - 1.0)])
+}

@@ -1,0 +1,163 @@
+//! Finds the pairs of discs that overlap, with a hashed grid that keeps its memory.
+
+use bevy::math::{IVec2, Vec2};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Disc {
+    pub(super) centre: Vec2,
+    pub(super) radius: f32,
+    pub(super) floor: i32,
+    /// The caller's number for it.
+    pub(super) id: u32,
+}
+
+/// Whether to go on looking for the pairs of one disc.
+pub(super) type GoOn = bool;
+
+/// Discs in order of bucket. The buckets of a row follow one another, and rows wrap round the table.
+#[derive(Default)]
+pub(super) struct Neighbors {
+    pub(super) discs: Vec<Disc>,
+    /// The bucket of each of `discs`.
+    buckets: Vec<u32>,
+    /// Where each bucket begins in `sorted`.
+    starts: Vec<u32>,
+    sorted: Vec<(Disc, u32)>,
+    /// Those that are wider than a bucket.
+    large: Vec<Disc>,
+    side: f32,
+    row: u32,
+}
+
+impl Neighbors {
+    /// Calls `meet` once with each pair of `discs` that overlap on one floor.
+    pub(super) fn for_each_pair(&mut self, mut meet: impl FnMut(u32, u32) -> GoOn) {
+        self.sort();
+        let mut consider = |a: &Disc, b: &Disc| {
+            let reach = a.radius + b.radius;
+            let is_near =
+                (a.centre.distance_squared(b.centre) < reach * reach) & (a.floor == b.floor);
+            !is_near || meet(a.id, b.id)
+        };
+        for (index, (disc, bucket)) in self.sorted.iter().enumerate() {
+            // Looking only onwards and upwards finds each pair from one side.
+            let [onwards, wrapped] = self.span(*bucket, 2);
+            let onwards = &onwards[index + 1 - self.starts[*bucket as usize] as usize..];
+            let [above, wrapped_above] = self.span(bucket + self.row - 1, 3);
+            let mut meet_all =
+                |others: &[(Disc, u32)]| others.iter().all(|(other, _)| consider(disc, other));
+            _ = meet_all(onwards)
+                && meet_all(wrapped)
+                && meet_all(above)
+                && meet_all(wrapped_above);
+        }
+        for (index, disc) in self.large.iter().enumerate() {
+            let reach = disc.radius + self.side / 2.0;
+            let [low, high] = [-reach, reach].map(|by| self.square(disc.centre + by));
+            let size = high.saturating_sub(low).saturating_add(IVec2::ONE).as_uvec2();
+            let mut meet_all = |others: &[(Disc, u32)]| {
+                others.iter().for_each(|(other, _)| _ = consider(disc, other))
+            };
+            if size.max_element() >= self.row {
+                meet_all(&self.sorted);
+            } else {
+                let first = self.bucket(low, disc.floor);
+                (0..size.y)
+                    .flat_map(|y| self.span(first + y * self.row, size.x))
+                    .for_each(meet_all);
+            }
+            _ = self.large[index + 1..].iter().all(|other| consider(disc, other));
+        }
+    }
+
+    fn sort(&mut self) {
+        let radii = self.discs.iter().map(|disc| disc.radius);
+        let (total, largest) = radii
+            .fold((0.0, 0.0_f32), |(total, largest), radius| (total + radius, largest.max(radius)));
+        // A few giants must not make the buckets large for everyone.
+        self.side =
+            (2.0 * largest.min(3.0 * total / self.discs.len() as f32)).max(f32::MIN_POSITIVE);
+        self.row = (2 * self.discs.len() as u32).isqrt().next_power_of_two().max(8);
+        self.large.clear();
+        self.large.extend(self.discs.extract_if(.., |disc| 2.0 * disc.radius > self.side));
+
+        let mut buckets = std::mem::take(&mut self.buckets);
+        buckets.clear();
+        buckets.extend(
+            self.discs.iter().map(|disc| self.bucket(self.square(disc.centre), disc.floor)),
+        );
+        self.starts.clear();
+        self.starts.resize((self.row * self.row) as usize + 1, 0);
+        buckets.iter().for_each(|&bucket| self.starts[bucket as usize] += 1);
+        let mut end = 0;
+        for start in &mut self.starts {
+            end += *start;
+            *start = end;
+        }
+        self.sorted.resize(self.discs.len(), Default::default());
+        for (&disc, &bucket) in self.discs.iter().zip(&buckets).rev() {
+            self.starts[bucket as usize] -= 1;
+            self.sorted[self.starts[bucket as usize] as usize] = (disc, bucket);
+        }
+        self.buckets = buckets;
+    }
+
+    #[inline]
+    fn square(&self, position: Vec2) -> IVec2 {
+        (position / self.side).floor().as_ivec2()
+    }
+
+    #[inline]
+    fn bucket(&self, square: IVec2, floor: i32) -> u32 {
+        let row = (square.y as u32).wrapping_add((floor as u32).wrapping_mul(0x9e37_79b9));
+        row.wrapping_mul(self.row).wrapping_add(square.x as u32) & (self.row * self.row - 1)
+    }
+
+    /// The discs of `count` buckets from `first`, before the table wraps round and after.
+    #[inline]
+    fn span(&self, first: u32, count: u32) -> [&[(Disc, u32)]; 2] {
+        let table = self.row * self.row;
+        let (first, start) =
+            (first & (table - 1), |bucket: u32| self.starts[bucket as usize] as usize);
+        let (end, beyond) = ((first + count).min(table), (first + count).saturating_sub(table));
+        [&self.sorted[start(first)..start(end)], &self.sorted[..start(beyond)]]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn finds_exactly_the_pairs_that_comparing_all_finds() {
+        let mut index = Neighbors::default();
+        for seed in 0..200 {
+            let rng = &mut Rng::with_seed(seed);
+            let spread = [3.0, 40.0, 400.0][rng.usize(..3)];
+            let disc = |id| {
+                let centre = Vec2::new(rng.f32() - 0.5, rng.f32() - 0.5) * spread;
+                let radius = rng.f32() * if rng.u8(..20) == 0 { 60.0 } else { 2.0 };
+                Disc { centre, radius, floor: rng.i32(-1..1), id }
+            };
+            let discs: Vec<_> = (0..seed as u32).map(disc).collect();
+            let mut expected = Vec::new();
+            for (a, b) in
+                discs.iter().flat_map(|a| discs[a.id as usize + 1..].iter().map(move |b| (a, b)))
+            {
+                if a.floor == b.floor && a.centre.distance(b.centre) < a.radius + b.radius {
+                    expected.push((a.id, b.id));
+                }
+            }
+            let mut found = Vec::new();
+            index.discs = discs;
+            index.for_each_pair(|a, b| {
+                found.push((a.min(b), a.max(b)));
+                true
+            });
+            found.sort_unstable();
+            assert_eq!(found, expected, "seed {seed}");
+        }
+    }
+}

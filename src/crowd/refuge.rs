@@ -1,0 +1,166 @@
+//! Where an agent backs out to, in a place too narrow for two, and when it comes out again.
+
+use bevy::math::DVec2;
+use bevy::platform::collections::{HashMap, HashSet};
+use bevy::prelude::*;
+
+use super::jostle::{Jostle, Retreat};
+use super::members::Crowd;
+use super::pressure::Push;
+use crate::grid::cell::Site;
+use crate::grid::rule::StepRule;
+use crate::planning::path::Path;
+use crate::planning::planner::Planner;
+use crate::steering::pose::Pose;
+use crate::transforms::WorldTransforms;
+
+/// The steps of the winner's route that must be left free, and the most cells searched for a refuge.
+const HORIZON: usize = 256;
+/// Seconds for which one with nowhere to go outranks others.
+const CORNERED: f64 = 2.0;
+/// Seconds for which an agent waits for a winner that gets no nearer.
+const COURTESY: f64 = 3.0;
+
+/// Whether the walls leave an agent no room to let one who pushes it go by.
+pub(super) fn is_too_narrow(rule: &StepRule, feet: DVec2, floor: i32, push: &Push) -> bool {
+    let (sweep, across) = (
+        rule.sliding_sweep(floor),
+        push.direction.perp().as_dvec2() * f64::from(2.0 * push.radius),
+    );
+    let free_share =
+        |line: DVec2| rule.contact(&sweep, feet, feet + line).map_or(1.0, |wall| wall.share);
+    free_share(across) + free_share(-across) < 1.0
+}
+
+/// Keeps its memory between searches.
+#[derive(Default)]
+pub(crate) struct Refuges {
+    taken: HashSet<Site>,
+    winners_way: HashSet<Site>,
+    queue: Vec<Site>,
+    parents: HashMap<Site, Site>,
+}
+
+impl Refuges {
+    /// The nearest free site off the winner's route that can be reached without passing the winner.
+    fn find(
+        &mut self,
+        rule: &StepRule,
+        start: Site,
+        winner: &Path,
+        must_return: bool,
+    ) -> Option<Site> {
+        self.winners_way.clear();
+        self.winners_way.extend(winner.route.sites_from(winner.step()).take(HORIZON));
+        let winners_site = rule.site_at(winner.position, winner.floor());
+        // Beyond the winner's goal, it would be shut in by the winner.
+        let is_closed =
+            |site| site == winners_site || (must_return && site == winner.route.last().site);
+        self.parents.clear();
+        self.parents.insert(start, start);
+        self.queue.clear();
+        self.queue.push(start);
+        for index in 0..2 * HORIZON {
+            let site = *self.queue.get(index)?;
+            if site != start && !self.winners_way.contains(&site) && self.taken.insert(site) {
+                return Some(site);
+            }
+            for step in rule.moves(site).and(rule.grid.lattice().faces()) {
+                let next = site.step(step);
+                let is_past_winner = site == winners_site
+                    && (rule.centre(next) - rule.centre(site))
+                        .dot(winner.point(winner.next) - winner.position)
+                        <= 0.0;
+                let can_return = rule.moves(next).has(step.opposite());
+                if can_return
+                    && !is_past_winner
+                    && !is_closed(next)
+                    && self.parents.try_insert(next, site).is_ok()
+                {
+                    self.queue.push(next);
+                }
+            }
+        }
+        None
+    }
+
+    /// From a refuge that has just been found, back to the start.
+    fn trail(&self, refuge: Site) -> impl Iterator<Item = Site> {
+        std::iter::successors(Some(refuge), |site| {
+            self.parents.get(site).copied().filter(|parent| parent != site)
+        })
+    }
+}
+
+/// Chooses refuges for those that want one, and lets out those whose winner has gone by.
+pub(crate) fn seek_refuges(
+    mut agents: Query<(&mut Jostle, Pose)>,
+    paths: Query<&Path>,
+    transforms: WorldTransforms,
+    planner: Res<Planner>,
+    mut crowd: ResMut<Crowd>,
+    mut refuges: Local<Refuges>,
+) {
+    let (grid, now) = (planner.grid(), crowd.now);
+    let turnings =
+        agents.iter_many(&crowd.retreating).filter_map(|(jostle, _)| jostle.retreat?.turning);
+    refuges.taken.clear();
+    refuges.taken.extend(turnings.map(|[_, refuge]| refuge));
+    for entity in crowd.retreating.drain(..) {
+        let Ok((mut jostle, pose)) = agents.get_mut(entity) else { continue };
+        let jostle = jostle.bypass_change_detection();
+        let Some(mut retreat) = jostle.retreat.take() else { continue };
+        let (Ok(winner), Some(rule)) = (paths.get(retreat.winner), pose.rule(grid)) else {
+            continue;
+        };
+        if retreat.turning.is_none() {
+            let start = rule.site_at(pose.feet(grid, &transforms), pose.floor());
+            let Some(refuge) = refuges.find(&rule, start, winner, paths.contains(entity)) else {
+                jostle.cornered_until = now + CORNERED;
+                continue;
+            };
+            let junction = refuges.trail(refuge).find(|site| refuges.winners_way.contains(site));
+            retreat.turning = junction.map(|junction| [junction, refuge]);
+            jostle.way_back.clear();
+            jostle.way_back.extend(
+                refuges
+                    .trail(refuge)
+                    .filter(|&site| site != start)
+                    .map(|site| rule.centre(site).as_vec2()),
+            );
+        }
+        jostle.retreat = retreat.is_still_needed(winner, now).then_some(retreat);
+    }
+}
+
+impl Retreat {
+    fn is_still_needed(&mut self, winner: &Path, now: f64) -> bool {
+        let step = winner.step();
+        let left = winner.route.last().step - step;
+        if left < self.winner_progress.0 {
+            self.winner_progress = (left, now);
+        }
+        let has_yet_to_pass = |[junction, _]: [Site; 2]| {
+            winner.route.sites_from(step).take(HORIZON).any(|site| site == junction)
+        };
+        now < self.winner_progress.1 + COURTESY && self.turning.is_some_and(has_yet_to_pass)
+    }
+}
+
+impl Jostle {
+    /// The stride of an agent that is backing out.
+    pub(super) fn retreating_stride(
+        &mut self,
+        feet: Vec2,
+        longest: f32,
+        cell_width: f32,
+    ) -> Option<Vec2> {
+        self.retreat?.turning?;
+        while let [.., _, next] = self.way_back[..]
+            && next.distance(feet) < longest.max(0.4 * cell_width)
+        {
+            self.way_back.pop();
+        }
+        Some((*self.way_back.last()? - feet).clamp_length_max(longest))
+    }
+}

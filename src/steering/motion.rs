@@ -1,0 +1,78 @@
+//! What steering remembers from tick to tick, and hands on to avoidance and to the move.
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+
+use crate::grid::cell::NavCell;
+
+/// Marks an agent that [waits at a portal](crate::Steering::wait_at_portals). Remove it to let the
+/// agent cross.
+///
+/// Meanwhile the game may move the agent freely. The plugin removes it if the path changes.
+#[derive(Component, Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AtPortal {
+    /// The cell that the agent stands on.
+    pub from: NavCell,
+    /// The cell that it will appear on.
+    pub to: NavCell,
+}
+
+#[derive(Component, Debug, Default)]
+pub(crate) struct Motion {
+    pub(crate) speed: f64,
+    pub(super) heading: Vec2,
+    /// The local translation that steering saw, and the one that it leads to.
+    pub(super) translation: Option<[Vec3; 2]>,
+    pub(super) rotation: Option<Quat>,
+    pub(crate) arrives: bool,
+    /// Where an agent without a request is stepping out of a wall to.
+    pub(super) way_out: Option<Vec2>,
+    pub(super) has_warned: bool,
+    /// The portal that it waits at, and the one that the game has been told of.
+    pub(super) portal: [Option<AtPortal>; 2],
+    /// The floor that a portal has just taken it to.
+    pub(super) new_floor: Option<i32>,
+    /// It has gone by a point of its path, which may be a checkpoint.
+    pub(super) has_passed_point: bool,
+    /// The ticks for which it has stood at the end of a partial path, in case the way has opened.
+    pub(super) hesitation: u32,
+    pub(crate) drift: Option<Drift>,
+}
+
+/// Avoidance has moved an agent off its legs, so the line to its next point may not be clear.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Drift {
+    /// Where the line was last known to be clear from.
+    pub(crate) anchor: DVec2,
+    /// The line is checked again when this runs out.
+    pub(crate) seconds_to_check: f32,
+}
+
+/// What an agent would do this tick if it were alone. Steering fills it in where it is present.
+#[derive(Component, Debug, Clone, Copy, Default)]
+pub(crate) struct Intent {
+    /// NaN if the agent is nowhere, or its body is out of range.
+    pub(crate) feet: Vec2,
+    pub(crate) floor: i32,
+    pub(crate) radius: f32,
+    pub(crate) stride: Vec2,
+    /// Zero if it cannot be moved.
+    pub(crate) top_speed: f32,
+    pub(crate) course: Option<Course>,
+}
+
+/// Where an agent was on its path before this tick's stride.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Course {
+    pub(crate) position: DVec2,
+    pub(crate) next: usize,
+    /// About how many cells are left.
+    pub(crate) remaining: f32,
+    /// The distance to the next point, if the agent must touch that, or else infinity.
+    pub(crate) room: f32,
+    pub(crate) end: Vec2,
+    pub(crate) is_new: bool,
+    /// Whether the stride is known to be clear of walls.
+    pub(crate) is_on_legs: bool,
+}

@@ -1,0 +1,272 @@
+//! Who gives way to whom, and what happens when nobody can.
+
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+use fastrand::Rng;
+
+use super::field;
+use crate::support::Seed;
+use crate::support::game::{FRAME, Game};
+use crate::support::model::Model;
+use crate::support::sketch::Sketch;
+use crate::support::throng::{SPEED, Throng};
+use crate::support::walls::clearance;
+
+fn open() -> Throng {
+    Throng::on(field(21, 11, |_| false))
+}
+
+/// Two agents swap the ends of a row. Returns how far each strayed from it.
+fn meet_head_on(throng: &mut Throng, manners: [Avoidance; 2]) -> [f32; 2] {
+    let ends = [Vec2::new(2.0, 5.0), Vec2::new(18.0, 5.0)];
+    let agents =
+        [0, 1].map(|side| throng.add(ends[side], (manners[side], PathRequest::to(ends[1 - side]))));
+    let mut strayed = [0.0_f32; 2];
+    for _ in 0..360 {
+        throng.tick();
+        strayed =
+            [0, 1].map(|side| strayed[side].max((throng.position(agents[side]).y - 5.0).abs()));
+    }
+    assert_eq!(throng.positions(), [ends[1], ends[0]]);
+    strayed
+}
+
+#[test]
+fn an_exactly_symmetric_meeting_is_shared_equally() {
+    let mut throng = open();
+    let strayed = meet_head_on(&mut throng, default());
+    assert!(strayed.iter().all(|aside| (0.25..0.5).contains(aside)), "{strayed:?}");
+    throng.assert_all_arrive_within(0.0);
+}
+
+#[test]
+fn the_lower_priority_gives_way() {
+    let [lord, serf] =
+        meet_head_on(&mut open(), [Avoidance::default().with_priority(1), default()]);
+    assert!(lord < 0.1 && serf > 0.5, "{lord} and {serf}");
+}
+
+#[test]
+fn groups_that_ignore_each_other_pass_through() {
+    let ghost = Avoidance::default().with_groups(0b10, 0b10);
+    assert_eq!(meet_head_on(&mut open(), [ghost, default()]), [0.0; 2]);
+    assert_ne!(meet_head_on(&mut open(), [ghost, ghost]), [0.0; 2]);
+}
+
+#[test]
+fn agents_on_other_floors_are_not_avoided() {
+    let mut grid = field(21, 11, |_| false);
+    grid.set_floor(1, &grid.clone()).unwrap();
+    let mut throng = Throng::on(grid);
+    let upstairs = throng.add(Vec2::new(5.0, 5.0), NavFloor(1));
+    let walker = throng.add(Vec2::new(2.0, 5.0), PathRequest::to((8, 5)));
+    assert!(throng.walk(walker).iter().all(|position| position.y == 5.0));
+    assert_eq!(throng.position(upstairs), Vec2::splat(5.0));
+}
+
+#[test]
+fn agents_spawned_on_one_spot_spread_out_and_stand_still() {
+    let mut throng = Throng::on(field(31, 31, |_| false));
+    (0..100).for_each(|_| _ = throng.add(Vec2::splat(15.0), ()));
+    throng.run_for(10.0);
+    throng.worst_overlap = 0.0;
+    throng.assert_still();
+    assert!(throng.worst_overlap < 0.05, "{}", throng.worst_overlap);
+}
+
+#[test]
+fn twenty_in_a_short_corridor_are_never_pushed_into_its_walls() {
+    let sketch = Sketch("#######/S.....G/#######");
+    let mut throng = Throng::on(sketch.four_way());
+    (0..20).for_each(|_| {
+        _ = throng.add(sketch.find('S').as_vec2(), PathRequest::to(sketch.find('G')))
+    });
+    throng.finish_within(60.0);
+    assert_eq!(throng.all_outcomes().len(), 20);
+}
+
+#[test]
+fn a_parked_agent_is_gone_round() {
+    let sketch = Sketch("S.X.G/.###./.....");
+    for offset in [0.0, 0.2, -0.3] {
+        let mut throng = Throng::on(sketch.four_way());
+        let spot = sketch.find('X').as_vec2() + Vec2::X * offset;
+        let parked = throng.add(spot, Avoidance::default().hold_ground());
+        let walker = throng.add(Vec2::ZERO, PathRequest::to(sketch.find('G')));
+        throng.assert_all_arrive_within(10.0);
+        assert_eq!([throng.position(parked), throng.position(walker)], [spot, Vec2::new(4.0, 0.0)]);
+    }
+}
+
+#[test]
+fn an_agent_that_is_blocked_for_good_is_stuck_and_a_paused_one_is_not() {
+    let mut throng = Throng::on(Sketch(".......").four_way());
+    let mut stunned = Steering::new(SPEED);
+    stunned.set_paused(true);
+    let paused = throng.add(Vec2::X * 3.0, (stunned, PathRequest::to((5, 0))));
+    let walkers = [1.0, 0.0].map(|x| throng.add(Vec2::X * x, PathRequest::to((6, 0))));
+    throng.run_for(30.0);
+    assert_eq!(
+        walkers.map(|walker| throng.outcomes(walker)),
+        [[Err(PathError::Stuck)], [Err(PathError::Stuck)]]
+    );
+    assert_eq!((throng.outcomes(paused), throng.position(paused)), (vec![], Vec2::X * 3.0));
+}
+
+#[test]
+fn a_short_hold_up_is_waited_out() {
+    let mut throng = Throng::on(Sketch(".......").four_way());
+    let player = throng.spawn_at(Vec2::X * 3.0, NavBody::new(0.3));
+    throng.add(Vec2::ZERO, PathRequest::to((6, 0)));
+    throng.run_for(5.0);
+    throng.agent(player).despawn();
+    throng.assert_all_arrive_within(8.0);
+}
+
+#[test]
+fn two_in_a_corridor_without_a_bay_both_come_to_an_end() {
+    let mut throng = Throng::on(Sketch("..........").four_way());
+    let agents =
+        [(0.0, 9), (9.0, 0)].map(|(x, goal)| throng.add(Vec2::X * x, PathRequest::to((goal, 0))));
+    throng.finish_within(60.0);
+    assert!(agents.iter().any(|&agent| throng.outcomes(agent) == [Err(PathError::Stuck)]));
+}
+
+#[test]
+fn an_idle_agent_steps_into_a_bay() {
+    let mut throng = Throng::on(Sketch("#######.##/..........").four_way());
+    let idler = throng.add(Vec2::new(3.0, 1.0), ());
+    let walker = throng.add(Vec2::Y, PathRequest::to((9, 1)));
+    throng.assert_all_arrive_within(10.0);
+    assert_eq!(throng.position(walker), Vec2::new(9.0, 1.0));
+    assert_eq!(throng.grid().cell_at(throng.position(idler)), Some(NavCell::new(7, 0)));
+}
+
+#[test]
+fn a_body_that_the_game_moves_is_avoided_and_left_alone() {
+    let mut throng = open();
+    let player = throng.spawn_at(Vec2::new(18.0, 5.0), NavBody::new(0.5));
+    let walker = throng.add(Vec2::new(2.0, 5.0), PathRequest::to((19, 5)));
+    let idler = throng.add(Vec2::new(4.0, 5.0), ());
+    for frame in 0..480 {
+        let position = Vec2::new(18.0 - 2.0 * FRAME * frame as f32, 5.0);
+        throng.agent(player).insert(Transform::from_translation(position.extend(0.0)));
+        throng.tick();
+        assert_eq!(throng.position(player), position);
+        assert!(
+            [walker, idler].iter().all(|&agent| throng.position(agent).distance(position) > 0.74)
+        );
+    }
+    throng.assert_all_arrive_within(0.0);
+}
+
+#[test]
+fn chasers_arrive_on_touching_their_quarry() {
+    let mut throng = open();
+    let player = throng.spawn_at(Vec2::new(15.0, 5.0), NavBody::new(0.4));
+    (0..10).for_each(|y| _ = throng.add(Vec2::new(2.0, y as f32), PathRequest::to(player)));
+    throng.assert_all_arrive_within(12.0);
+    assert!(
+        throng
+            .positions()
+            .iter()
+            .all(|position| (0.68..2.2).contains(&position.distance(Vec2::new(15.0, 5.0))))
+    );
+}
+
+#[test]
+fn a_group_passes_checkpoints_and_portals() {
+    let mut grid = field(21, 11, |cell| cell.x == 10);
+    grid.add_portal(NavPortal::between((8, 5), (12, 5))).unwrap();
+    let mut throng = Throng::on(grid);
+    (0..11).for_each(|y| {
+        _ = throng.add(Vec2::new(0.0, y as f32), PathRequest::through([(4, 5), (19, y)]))
+    });
+    throng.finish_within(30.0);
+    assert!(throng.all_outcomes().iter().all(|(_, outcome)| outcome.is_ok()));
+    assert!(throng.positions().iter().all(|position| position.x > 18.0));
+}
+
+#[test]
+fn no_push_crosses_a_fence_a_ledge_or_forbidden_ground() {
+    const LAVA: NavTerrain = NavTerrain::from_bits(1);
+    let mut grid = field(12, 5, |_| false);
+    for x in 0..12 {
+        let fence =
+            if x < 6 { NavFence::between((x, 2), (x, 3)) } else { NavFence::ledge((x, 2), (x, 3)) };
+        grid.set_fence(fence, true).unwrap();
+        grid.set_terrain((x, 0), LAVA).unwrap();
+    }
+    let mut throng = Throng::on(grid);
+    for (x, y) in (0..12).flat_map(|x| [(x, 1), (x, 2)]) {
+        throng.add(
+            IVec2::new(x, y).as_vec2(),
+            (NavProfile::default().forbid(LAVA), PathRequest::to((11 - x, y))),
+        );
+    }
+    for _ in 0..1200 {
+        throng.tick();
+        assert!(
+            throng.positions().iter().all(|position| (0.799..2.5).contains(&position.y)),
+            "{:?}",
+            throng.positions()
+        );
+    }
+}
+
+#[test]
+fn mixed_crowds_on_random_maps_keep_apart_and_all_come_to_an_end() {
+    for seed in 0..24 {
+        let (_seed, rng) = (Seed(seed), &mut Rng::with_seed(seed));
+        let layout =
+            [CellLayout::Square, CellLayout::Diamond, CellLayout::HexRowOdd][seed as usize % 3];
+        let model =
+            Model::new(layout, default(), IVec2::splat(20), |_| (rng.u8(..8) > 0).then_some(1.0));
+        let mut game = Game::repeatable(model.grid());
+        let (frame, width) = ([1.0 / 144.0, FRAME, 0.1][rng.usize(..3)], game.grid().cell_width());
+        game.set_frame_length(frame);
+        let mut bodies: Vec<(Entity, f32)> = Vec::new();
+        for _ in 0..40 {
+            let ([start, goal], radius) = (
+                [(); 2].map(|()| model.random_open_cell(rng).unwrap()),
+                (0.1 + 0.18 * rng.f32()) * width,
+            );
+            let steering = Steering::new((1.0 + 5.0 * rng.f32()) * width);
+            let steering =
+                if rng.bool() { steering } else { steering.with_acceleration(10.0 * width) };
+            if bodies
+                .iter()
+                .all(|&(other, _)| game.position(other) != game.grid().position_of(start))
+            {
+                let manners = Avoidance::default().with_priority(rng.i32(0..3));
+                bodies.push((
+                    game.spawn_on(
+                        start,
+                        (steering, manners, NavBody::new(radius), PathRequest::to(goal)),
+                    ),
+                    radius,
+                ));
+            }
+        }
+        for _ in 0..(120.0 / frame) as u32 {
+            game.update();
+            for (index, &(agent, radius)) in bodies.iter().enumerate() {
+                let position = game.position(agent);
+                assert!(
+                    clearance(game.grid(), position) > radius - 1e-3,
+                    "in a wall at {position}"
+                );
+                let gaps = bodies[..index]
+                    .iter()
+                    .map(|&(other, its)| game.position(other).distance(position) - its - radius);
+                assert!(gaps.fold(0.0, f32::min) > -0.02 * width, "overlap at {position}");
+            }
+            if game.all_outcomes().len() == bodies.len() {
+                break;
+            }
+        }
+        let stuck =
+            game.all_outcomes().iter().filter(|(_, outcome)| *outcome == Err(PathError::Stuck));
+        assert_eq!((game.all_outcomes().len(), stuck.count()), (bodies.len(), 0));
+    }
+}

@@ -1,0 +1,253 @@
+//! Agents with `Stepping`.
+
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+use fastrand::Rng;
+
+use crate::support::Seed;
+use crate::support::board::Board;
+use crate::support::model::Model;
+use crate::support::sketch::Sketch;
+use crate::support::warnings::{assert_one, warnings};
+
+#[derive(Resource, Default)]
+struct Entered(Vec<(IVec2, IVec2)>);
+
+fn recording(grid: Grid) -> Board {
+    let mut board = Board::on(grid);
+    board.init_resource::<Entered>().add_observer(
+        |step: On<CellEntered>, mut log: ResMut<Entered>| {
+            log.0.push((step.from.xy(), step.cell.xy()))
+        },
+    );
+    board
+}
+
+fn entered(board: &Board) -> Vec<(i32, i32)> {
+    board.world().resource::<Entered>().0.iter().map(|&(_, cell)| cell.into()).collect()
+}
+
+fn walker(goal: impl Into<NavPlace>) -> impl Bundle {
+    (Stepping::new(6.0), PathRequest::to(goal))
+}
+
+fn holder(board: &Board, cell: (i32, i32)) -> Option<Entity> {
+    board.world().resource::<Reservations>().holder(cell)
+}
+
+#[test]
+fn it_announces_each_cell_and_keeps_its_rate() {
+    let mut board = recording(Sketch("S../##./G..").four_way());
+    let agent = board.add((0, 0), walker((0, 2)));
+    board.plan();
+    assert_eq!(board.run_to(&[IVec2::new(0, 2)], 100), 61);
+    assert_eq!(entered(&board), [(1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2)]);
+    assert_eq!((board.position(agent), board.outcomes(agent)), (Vec2::new(0.0, 2.0), vec![Ok(())]));
+}
+
+#[test]
+fn on_command_it_takes_one_step_a_turn() {
+    let mut board = recording(Sketch("....").four_way());
+    let agent = board.add((0, 0), (Stepping::new(6.0).on_command(), PathRequest::to((3, 0))));
+    board.turn();
+    board.run_frames(60);
+    assert_eq!(entered(&board), [(1, 0)]);
+    assert_eq!(board.path(agent).unwrap().remaining_cost(), 2.0);
+    board.agent(agent).insert(PathRequest::to((0, 0)));
+    board.turn();
+    board.run_frames(60);
+    assert_eq!((entered(&board), board.outcomes(agent)), (vec![(1, 0), (0, 0)], vec![Ok(())]));
+}
+
+#[test]
+fn of_two_at_a_crossroads_one_waits() {
+    let mut board = Board::on(Sketch("#B#/A../#.#").four_way());
+    board.add((0, 1), walker((2, 1)));
+    board.add((1, 0), walker((1, 2)));
+    board.run_to(&[IVec2::new(2, 1), IVec2::new(1, 2)], 60);
+}
+
+#[test]
+fn two_do_not_cross_on_diagonals() {
+    let mut board = Board::on(Sketch("../..").eight_way());
+    board.add((0, 0), walker((1, 1)));
+    board.add((1, 0), walker((0, 1)));
+    board.run_to(&[IVec2::new(1, 1), IVec2::new(0, 1)], 60);
+}
+
+#[test]
+fn two_pass_in_a_corridor_wherever_its_bay_is() {
+    for (bay, diagonals) in
+        (1..29).flat_map(|bay| [(bay, Diagonals::Never), (bay, Diagonals::NoCornerCutting)])
+    {
+        println!("bay at {bay}");
+        let cost = |cell: NavCell| (cell.y == 0 || cell.x == bay).then_some(1.0);
+        let mut board = Board::on(
+            Grid::from_fn(CellLayout::Square, UVec2::new(30, 2), cost)
+                .unwrap()
+                .with_diagonals(diagonals),
+        );
+        board.add((0, 0), walker((29, 0)));
+        board.add((29, 0), walker((0, 0)));
+        board.run_to(&[IVec2::new(29, 0), IVec2::ZERO], 1000);
+    }
+}
+
+#[test]
+fn an_idle_agent_makes_way_and_returns() {
+    let mut board = Board::on(Sketch("......./####.##").four_way());
+    board.add((0, 0), walker((6, 0)));
+    board.add((2, 0), Stepping::new(6.0));
+    board.run_to(&[IVec2::new(6, 0), IVec2::new(2, 0)], 200);
+}
+
+#[test]
+fn one_that_holds_its_ground_is_gone_round_or_reported() {
+    for (sketch, outcome) in [("S.X.G/.###./.....", Ok(())), ("S.X.G", Err(PathError::Stuck))] {
+        let mut board = Board::on(Sketch(sketch).four_way());
+        let agent = board.add((0, 0), walker((4, 0)));
+        let guard = board.add((2, 0), Stepping::new(6.0).hold_ground());
+        (0..900).for_each(|_| board.tick());
+        assert_eq!((board.outcomes(agent), board.cell(guard)), (vec![outcome], IVec2::new(2, 0)));
+    }
+}
+
+#[test]
+fn two_in_a_corridor_without_a_bay_both_come_to_an_end() {
+    let mut board = Board::on(Sketch("......").four_way());
+    board.add((0, 0), walker((5, 0)));
+    board.add((5, 0), walker((0, 0)));
+    (0..3000).for_each(|_| board.tick());
+    assert_eq!(board.all_outcomes().len(), 2);
+    assert!(board.all_outcomes().iter().any(|(_, outcome)| *outcome == Err(PathError::Stuck)));
+}
+
+#[test]
+fn many_sent_to_one_cell_all_arrive_and_then_stand_still() {
+    let mut board =
+        Board::on(Grid::from_fn(CellLayout::Square, UVec2::splat(20), |_| Some(1.0)).unwrap());
+    (0..20).for_each(|x| _ = board.add((x, 0), walker((10, 10))));
+    (0..1500).for_each(|_| board.tick());
+    assert!(board.agents.iter().all(|&agent| board.outcomes(agent) == [Ok(())]));
+    let settled = board.cells();
+    for _ in 0..100 {
+        board.tick();
+        assert_eq!(board.cells(), settled);
+    }
+}
+
+#[test]
+fn agents_spawned_on_one_cell_spread_out() {
+    let mut board =
+        Board::on(Grid::from_fn(CellLayout::Square, UVec2::splat(9), |_| Some(1.0)).unwrap());
+    (0..20).for_each(|_| _ = board.add((4, 4), Stepping::new(6.0)));
+    board.run_frames(200);
+    board.tick();
+    assert_eq!(board.world().resource::<Reservations>().cells().count(), 20);
+}
+
+#[test]
+fn a_reservation_goes_with_a_teleport_or_a_despawn() {
+    let mut board = Board::on(Sketch("........").four_way());
+    let agent = board.add((0, 0), walker((3, 0)));
+    board.plan();
+    board.run_frames(2);
+    assert_eq!(holder(&board, (1, 0)), Some(agent));
+    let taken = board.world().resource::<Reservations>().cells();
+    let round_it = PathRequest::to((4, 0)).with_blocked_cells(taken);
+    assert_eq!(board.grid().query().find_path((0, 0), &round_it), Err(PathError::Unreachable));
+
+    board.agent(agent).insert(Transform::from_xyz(7.0, 0.0, 0.0));
+    board.update();
+    assert_eq!(holder(&board, (1, 0)), None);
+    board.run_to(&[IVec2::new(3, 0)], 100);
+    board.agent(agent).despawn();
+    board.update();
+    assert_eq!(board.world().resource::<Reservations>().cells().count(), 0);
+}
+
+#[test]
+fn it_turns_back_from_a_new_wall_and_steps_out_of_one() {
+    let mut board = Board::on(Sketch("S..G/....").four_way());
+    let agent = board.add((0, 0), walker((3, 0)));
+    board.plan();
+    board.run_frames(3);
+    board.grid_mut().set_blocked((1, 0), true).unwrap();
+    board.run_to(&[IVec2::new(3, 0)], 100);
+    board.grid_mut().set_blocked((3, 0), true).unwrap();
+    board.run_frames(30);
+    assert!(board.grid().is_open(board.cell(agent)));
+}
+
+#[test]
+fn it_passes_checkpoints_and_takes_stairs() {
+    let mut grid = Sketch("....").four_way();
+    grid.set_floor(1, &grid.clone()).unwrap();
+    grid.add_portal(NavPortal::between((0, 0), NavCell::new(2, 0).on_floor(1))).unwrap();
+    let mut board = recording(grid);
+    let stops = [NavCell::new(2, 0), NavCell::new(3, 0).on_floor(1)];
+    let agent = board.add((1, 0), (Stepping::new(6.0), PathRequest::through(stops)));
+    board.walk(agent);
+    assert_eq!(entered(&board), [(2, 0), (1, 0), (0, 0), (2, 0), (3, 0)]);
+    assert_eq!(
+        (board.outcomes(agent), board.world().get(agent)),
+        (vec![Ok(())], Some(&NavFloor(1)))
+    );
+}
+
+#[test]
+fn a_wide_body_reserves_all_of_its_cells() {
+    let mut board = Board::on(Sketch("......../......../......../........").four_way());
+    let ogre = board.spawn_at(Vec2::splat(0.5), (NavBody::new(1.0), walker((6, 0))));
+    let scout = board.add((7, 1), walker((0, 0)));
+    board.run_until(|game| {
+        assert!((game.position(ogre) - game.position(scout)).abs().max_element() > 0.99);
+        game.all_outcomes().len() == 2
+    });
+    assert_eq!([board.outcomes(ogre), board.outcomes(scout)], [[Ok(())], [Ok(())]]);
+    assert_eq!([(6, 0), (7, 0), (6, 1), (7, 1)].map(|cell| holder(&board, cell)), [Some(ogre); 4]);
+}
+
+#[test]
+fn a_bad_rate_gets_one_warning() {
+    for rate in [f32::NAN, -1.0] {
+        let mut board = Board::on(Sketch("...").four_way());
+        let agent = board.add((0, 0), (Stepping::new(rate), PathRequest::to((2, 0))));
+        assert_one(&warnings(|| board.run_frames(30)), &["rate"]);
+        assert_eq!(board.position(agent), Vec2::ZERO);
+    }
+}
+
+#[test]
+fn agents_of_differing_rates_on_random_maps_never_conflict_and_all_arrive() {
+    for seed in 0..30 {
+        let (_seed, rng) = (Seed(seed), &mut Rng::with_seed(seed));
+        let layout = [CellLayout::Square, CellLayout::HexRowOdd][usize::from(seed % 3 == 0)];
+        let diagonals = [Diagonals::Never, Diagonals::NoCornerCutting][rng.usize(..2)];
+        let model = Model::new(layout, diagonals, IVec2::splat(16), |_| {
+            (rng.u8(..10) > 0).then(|| f32::from(rng.u8(1..3)))
+        });
+        let mut board = Board::on(model.grid());
+        let mut cells: Vec<_> =
+            board.grid().cells().filter(|&cell| board.grid().neighbors(cell).count() > 1).collect();
+        rng.shuffle(&mut cells);
+        for ends in cells.chunks(2).take(40) {
+            if board.grid().is_reachable(ends[0], ends[1]) {
+                board.add(
+                    ends[0],
+                    (Stepping::new([4.0, 7.0, 20.0][rng.usize(..3)]), PathRequest::to(ends[1])),
+                );
+            }
+        }
+        for _ in 0..6000 {
+            board.tick();
+            if board.all_outcomes().len() == board.agents.len() {
+                break;
+            }
+        }
+        assert_eq!(
+            board.all_outcomes().iter().filter(|(_, outcome)| outcome.is_ok()).count(),
+            board.agents.len()
+        );
+    }
+}
