@@ -23,3 +23,21 @@ impl Cursor<'_, '_> {
         self.position().filter(|_| self.buttons.just_pressed(button))
     }
 }
+
+/// Where the mouse last pointed in the world. It starts wherever the example likes, so that there is
+/// something to see before the mouse moves.
+#[derive(Resource)]
+pub(crate) struct Hover(pub(crate) Vec2);
+
+pub(crate) fn follow_mouse(
+    cursor: Cursor,
+    mut hover: ResMut<Hover>,
+    mut last: Local<Option<Vec2>>,
+) {
+    let Some(pixel) = cursor.window.cursor_position() else { return };
+    let has_moved = last.replace(pixel).is_some_and(|last| last != pixel);
+    let is_used = has_moved || cursor.buttons.get_just_pressed().next().is_some();
+    if let Some(position) = cursor.position().filter(|_| is_used) {
+        hover.0 = position;
+    }
+}

@@ -6,6 +6,8 @@ pub(crate) mod cursor;
 pub(crate) mod map_files;
 pub(crate) mod panels;
 pub(crate) mod player;
+pub(crate) mod scenery;
 mod screenshot;
 pub(crate) mod sprites;
+pub(crate) mod tileset;
 pub(crate) mod window;

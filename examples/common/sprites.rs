@@ -12,6 +12,9 @@ const STEPS: usize = 4;
 /// How far a person walks during one frame of the animation, in world units.
 const STRIDE: f32 = 6.0;
 
+/// The range of z that each floor has. The camera sees up to 1,000, so there is room for two.
+const FLOOR_DEPTH: f32 = 450.0;
+
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Sprites>()
         .add_systems(Update, (animate_people, sort_by_depth).after(NavSystems::Move));
@@ -76,6 +79,11 @@ impl Sprites {
         (frame(&self.props, prop as usize), anchor, Upright)
     }
 
+    /// A villager who stands still, to be drawn as the child of something else.
+    pub(crate) fn figure(&self, number: usize) -> Sprite {
+        frame(&self.people, (1 + number % (LOOKS - 1)) * 3 * STEPS)
+    }
+
     fn person(&self, look: usize) -> impl Bundle + use<> {
         let anchor = Anchor(Vec2::new(0.0, -7.0 / 20.0));
         let sprite = frame(&self.people, look * 3 * STEPS);
@@ -121,9 +129,17 @@ fn animate_people(
     }
 }
 
+/// The z of a floor's ground, which hides everything on the floors below.
+pub(crate) fn floor_z(floor: i32) -> f32 {
+    floor as f32 * FLOOR_DEPTH
+}
+
+type MovedUpright = (With<Upright>, Or<(Changed<Transform>, Changed<NavFloor>)>);
+
 /// Steering leaves z alone, so it is free for draw order.
-fn sort_by_depth(mut sprites: Query<&mut Transform, (With<Upright>, Changed<Transform>)>) {
-    for mut transform in &mut sprites {
-        transform.translation.z = 500.0 - 0.01 * transform.translation.y;
+fn sort_by_depth(mut sprites: Query<(&mut Transform, Option<&NavFloor>), MovedUpright>) {
+    for (mut transform, floor) in &mut sprites {
+        let ground = floor_z(floor.map_or(0, |floor| floor.0));
+        transform.translation.z = ground + FLOOR_DEPTH / 2.0 - 0.01 * transform.translation.y;
     }
 }

@@ -10,7 +10,8 @@ use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use crate::{
-    level::{Level, TILE},
+    common::tileset::TILE,
+    level::Level,
     people::{BODY_RADIUS, open_cells, standing_on},
     tiles, walls,
 };

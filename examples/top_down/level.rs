@@ -3,28 +3,16 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::common::{map_files::Map, sprites::Prop};
-
-/// The side of a tile, in pixels of art and in world units.
-pub(crate) const TILE: f32 = 16.0;
+use crate::common::{
+    map_files::Map,
+    sprites::Prop,
+    tileset::{Ground, TILE},
+};
 
 const ROAD_COST: f32 = 1.0;
 const GRASS_COST: f32 = 2.0;
 const FIELD_COST: f32 = 4.0;
 const MUD_COST: f32 = 6.0;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Ground {
-    Grass,
-    Road,
-    Paving,
-    Mud,
-    Water,
-    BridgeNorth,
-    BridgeSouth,
-    Wheat,
-    Cabbages,
-}
 
 /// One square of a level.
 #[derive(Clone, Copy)]

@@ -4,7 +4,13 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use crate::{common::cursor::Cursor, level::Level, tiles::SIDES};
+use crate::{
+    common::{
+        cursor::Cursor,
+        tileset::{SIDES, wall_frame},
+    },
+    level::Level,
+};
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn_walls).add_systems(Update, edit_walls.before(NavSystems::Map));
@@ -34,12 +40,6 @@ pub(crate) fn spawn_walls(
 
 fn wall_tile(map: Entity, at: IVec2) -> TileBundle {
     TileBundle { position: at.as_uvec2().into(), tilemap_id: TilemapId(map), ..default() }
-}
-
-/// The frame of `walls.png` that joins up with the neighbouring walls.
-fn wall_frame(at: IVec2, is_wall: impl Fn(IVec2) -> bool) -> TileTextureIndex {
-    let joined = (0..4).filter(|&side| is_wall(at + SIDES[side]));
-    TileTextureIndex(joined.map(|side| 1 << side).sum())
 }
 
 #[derive(SystemParam)]
