@@ -11,7 +11,7 @@ fn main() {
         .run();
 }
 
-fn setup(mut commands: Commands) {
+fn setup(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
     commands.spawn(Camera2d);
 
     let size = TilemapSize::new(15, 9);
@@ -25,10 +25,10 @@ fn setup(mut commands: Commands) {
         }
         storage.set(&position, tile.id());
     }
-    // With no texture, a tile is one white pixel.
     commands.entity(map).insert(TilemapBundle {
         size,
         storage,
+        texture: TilemapTexture::Single(images.add(Image::default())), // One white pixel
         tile_size: TilemapTileSize::new(1.0, 1.0),
         grid_size: TilemapGridSize::new(1.0, 1.0),
         anchor: TilemapAnchor::Center,
