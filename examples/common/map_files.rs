@@ -148,6 +148,8 @@ pub(crate) fn read_queries(path: impl AsRef<Path>, map: &Map) -> Result<Vec<Quer
 struct Line<'a> {
     number: usize,
     text: &'a str,
+    /// Keeps the tab after a first field that is empty.
+    untrimmed: &'a str,
 }
 
 impl Line<'_> {
@@ -159,7 +161,8 @@ impl Line<'_> {
     fn fields(&self) -> Vec<&str> {
         match ['\t', ';', ','].into_iter().find(|&c| self.text.contains(c)) {
             Some(separator) => {
-                self.text.split(separator).map(|field| field.trim().trim_matches('"')).collect()
+                let fields = self.untrimmed.trim_end().split(separator);
+                fields.map(|field| field.trim().trim_matches('"')).collect()
             }
             None => self.text.split_whitespace().collect(),
         }
@@ -181,10 +184,9 @@ fn read<T>(path: &Path, parse: impl FnOnce(&[Line]) -> Result<T, String>) -> Res
         .trim_start_matches('\u{feff}')
         .lines()
         .flat_map(|line| line.trim_end_matches('\r').split('\r'))
-        .map(str::trim)
         .zip(1..)
-        .filter(|(text, _)| !text.is_empty())
-        .map(|(text, number)| Line { number, text })
+        .map(|(untrimmed, number)| Line { number, text: untrimmed.trim(), untrimmed })
+        .filter(|line| !line.text.is_empty())
         .collect();
     if lines.is_empty() {
         return Err(refuse("the file is empty".into()));
@@ -333,7 +335,7 @@ fn terrain_queries(lines: &[Line], map: &Map) -> Result<Vec<Query>, String> {
         )));
     }
     each_query(rows, |fields| {
-        let optional = |name| fields.get(column(name)?).copied();
+        let optional = |name| fields.get(column(name)?).copied().filter(|field| !field.is_empty());
         let field = |name| optional(name).ok_or_else(|| format!("`{name}` is missing"));
         Ok(Query {
             rule: Rule::parse(field("rule")?)?,
@@ -357,7 +359,9 @@ fn cell(name: &str, x: &str, y: &str, map: &Map) -> Result<(u32, u32), String> {
 }
 
 fn whole_number(name: impl fmt::Display, text: &str) -> Result<u32, String> {
-    text.parse().map_err(|_| {
+    // A spreadsheet or a data frame may save 64 as 64.0.
+    let whole = text.strip_suffix(".0").unwrap_or(text);
+    whole.parse().map_err(|_| {
         let text = quote(text);
         format!("the {name} {text} is not a whole number from 0 to {MAX_CELLS}")
     })
