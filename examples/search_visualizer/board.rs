@@ -1,4 +1,4 @@
-//! Draws each search as a picture with one pixel for a cell.
+//! Draws each search as a picture.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::color::palettes::tailwind::*;
@@ -8,11 +8,12 @@ use bevy_navgrid::prelude::*;
 
 use crate::race::{ALGORITHMS, HEURISTICS, Race, Runner, SIZE};
 
-/// A cell's side on screen.
-const CELL: f32 = 13.0;
+/// A cell's side in pixels, with the line between it and the next.
+const CELL: i32 = 13;
 
+const GROUND: Srgba = STONE_100;
 const WALL: Srgba = SLATE_700;
-const MUD: Srgba = AMBER_900;
+const MUD: Srgba = YELLOW_800;
 const OPEN: Srgba = GREEN_400;
 const CLOSED: Srgba = SKY_300;
 const PATH: Srgba = ORANGE_500;
@@ -31,8 +32,9 @@ fn centre(board: usize) -> Vec2 {
 
 /// The cell under a position, on whichever board that is.
 pub(crate) fn cell_at(position: Vec2) -> Option<NavCell> {
-    let cells = (0..ALGORITHMS.len())
-        .map(|board| ((position - centre(board)) / CELL + SIZE.as_vec2() / 2.0).floor().as_ivec2());
+    let cells = (0..ALGORITHMS.len()).map(|board| {
+        ((position - centre(board)) / CELL as f32 + SIZE.as_vec2() / 2.0).floor().as_ivec2()
+    });
     cells.into_iter().find(|&cell| cell == cell.clamp(IVec2::ZERO, SIZE - 1)).map(NavCell::from)
 }
 
@@ -41,15 +43,15 @@ pub(crate) fn spawn_boards(mut commands: Commands, mut images: ResMut<Assets<Ima
     let font = TextFont::from_font_size(15.0);
     let at = |position: Vec2| Transform::from_translation(position.extend(0.0));
     for board in 0..ALGORITHMS.len() {
+        let pixels = (SIZE * CELL).as_uvec2();
         let image = Image::new_fill(
-            Extent3d { width: SIZE.x as u32, height: SIZE.y as u32, ..default() },
+            Extent3d { width: pixels.x, height: pixels.y, ..default() },
             TextureDimension::D2,
-            &[0; 4],
+            &SLATE_400.to_u8_array(),
             TextureFormat::Rgba8UnormSrgb,
             RenderAssetUsages::all(),
         );
-        let custom_size = Some(SIZE.as_vec2() * CELL);
-        let sprite = Sprite { image: images.add(image), custom_size, ..default() };
+        let sprite = Sprite::from_image(images.add(image));
         commands.spawn((Board(board), sprite, at(centre(board))));
         let below = centre(board) - Vec2::Y * 154.0;
         let layout = TextLayout::justify(Justify::Center);
@@ -61,7 +63,14 @@ pub(crate) fn spawn_boards(mut commands: Commands, mut images: ResMut<Assets<Ima
     let colors = [ENDS[0], ENDS[1], OPEN, CLOSED, PATH, MUD, WALL];
     for (row, (name, color)) in names.into_iter().zip(colors).enumerate() {
         let place = key + Vec2::new(-70.0, 50.0 - row as f32 * 26.0);
-        commands.spawn((Sprite::from_color(color, Vec2::splat(18.0)), at(place)));
+        let side = if color == MUD { 10.0 } else { 18.0 };
+        let swatch =
+            (Sprite::from_color(color, Vec2::splat(side)), Transform::from_xyz(0.0, 0.0, 1.0));
+        commands.spawn((
+            Sprite::from_color(GROUND, Vec2::splat(18.0)),
+            at(place),
+            children![swatch],
+        ));
         let label = (Text2d::new(name), font.clone(), bevy::sprite::Anchor::CENTER_LEFT);
         commands.spawn((label, at(place + Vec2::X * 20.0)));
     }
@@ -94,19 +103,27 @@ pub(crate) fn draw(
 }
 
 fn paint(image: &mut Image, race: &Race, runner: &Runner) {
-    let mut fill = |cell: NavCell, color: Srgba, shows_mud: bool| {
-        let is_mud = shows_mud && race.grid.cost(cell).is_some_and(|cost| cost > 1.0);
-        let color = color.mix(&MUD, if is_mud { 0.55 } else { 0.0 });
-        let (x, y) = (cell.x as u32, (SIZE.y - 1 - cell.y) as u32);
-        image.set_color_at(x, y, color.into()).expect("the picture has a pixel for each cell");
+    let Some(bytes) = &mut image.data else { return };
+    let (pixels, _) = bytes.as_chunks_mut();
+    let mut fill = |cell: NavCell, color: Srgba, inset: i32| {
+        let corner = IVec2::new(cell.x, SIZE.y - 1 - cell.y) * CELL + inset;
+        let side = CELL - 1 - 2 * inset;
+        for y in corner.y..corner.y + side {
+            let first = (y * SIZE.x * CELL + corner.x) as usize;
+            pixels[first..][..side as usize].fill(color.to_u8_array());
+        }
     };
     for cell in race.grid.cells() {
-        fill(cell, if race.grid.is_open(cell) { STONE_100 } else { WALL }, true);
+        fill(cell, if race.grid.is_open(cell) { GROUND } else { WALL }, 0);
     }
-    runner.search.closed().for_each(|visit| fill(*visit.node, CLOSED, true));
-    runner.search.open().for_each(|visit| fill(*visit.node, OPEN, true));
+    runner.search.closed().for_each(|visit| fill(*visit.node, CLOSED, 0));
+    runner.search.open().for_each(|visit| fill(*visit.node, OPEN, 0));
     for &cell in runner.answer.iter().flatten().flat_map(|found| &found.path) {
-        fill(cell, PATH, false);
+        fill(cell, PATH, 0);
     }
-    race.ends.into_iter().zip(ENDS).for_each(|(cell, color)| fill(cell, color, false));
+    race.ends.into_iter().zip(ENDS).for_each(|(cell, color)| fill(cell, color, 0));
+    // Mud is a dot, so that the state of its cell shows round it.
+    for cell in race.grid.cells().filter(|&cell| race.grid.cost(cell) > Some(1.0)) {
+        fill(cell, MUD, 3);
+    }
 }
