@@ -41,3 +41,10 @@ pub(crate) fn label(zoom: f32) -> impl Bundle {
         Transform::from_xyz(0.0, 0.0, 990.0).with_scale(Vec3::splat(1.0 / zoom)),
     )
 }
+
+/// Moves a [`label`] as near to `position` as keeps it inside a window of the default size, for a camera
+/// on the origin.
+pub(crate) fn place_label(label: &mut Transform, position: Vec2) {
+    let reach = Vec2::new(520.0, 345.0) * label.scale.xy();
+    label.translation = position.clamp(-reach, reach).extend(label.translation.z);
+}

@@ -7,7 +7,7 @@ use bevy_navgrid::prelude::*;
 
 use crate::{
     common::{
-        panels::{help, label, panel},
+        panels::{help, label, panel, place_label},
         sprites::floor_z,
         tileset::TILE,
         window,
@@ -17,8 +17,8 @@ use crate::{
 };
 
 const ZOOM: f32 = 3.0;
-const RANGE: Color = Color::srgba(0.15, 0.4, 1.0, 0.42);
-const ROUTE: Color = Color::srgb(1.0, 0.95, 0.4);
+const RANGE: Color = Color::srgba(1.0, 1.0, 1.0, 0.3);
+const ROUTE: Color = Color::srgb(0.1, 0.3, 0.95);
 const BANDIT: Color = Color::srgb(0.9, 0.15, 0.2);
 
 const CONTROLS: &str = "\
@@ -77,7 +77,7 @@ fn show_range(
     for cell in cells {
         commands.spawn((
             Highlight,
-            Sprite::from_color(RANGE, Vec2::splat(TILE - 2.0 / ZOOM)),
+            Sprite::from_color(RANGE, Vec2::splat(TILE - 2.0)),
             Transform::from_translation(grid.position_of(cell).extend(floor_z(cell.floor) + 2.0)),
         ));
     }
@@ -103,8 +103,10 @@ fn show_route(
     gizmos.rect_2d(centre(route.end()), block, ROUTE);
     let upstairs = if route.end().floor > 0 { ", upstairs" } else { "" };
     text.0 = format!(" cost {} of {}{upstairs} ", route.cost(), unit.moves);
-    let above = centre(route.end()) + Vec2::Y * (block.y / 2.0 + 6.0);
-    transform.translation = above.extend(transform.translation.z);
+    // The label keeps to the side that the route does not come from.
+    let from_above = route.steps().last().is_some_and(|step| step.from.y > step.to.y);
+    let side = if from_above { Vec2::NEG_Y } else { Vec2::Y };
+    place_label(&mut transform, centre(route.end()) + side * (block.y / 2.0 + 6.0));
     *visibility = Visibility::Inherited;
     Ok(())
 }

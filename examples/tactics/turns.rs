@@ -80,7 +80,8 @@ fn begin_turn(
         .allow_partial()
         .with_occupied_cells(cells_of(true))
         .with_blocked_cells(cells_of(false));
-    let way = query.find_path(unit.cell, &chase)?;
+    // Shut in on a floor with no hero, it has nowhere nearer to go.
+    let Ok(way) = query.find_path(unit.cell, &chase) else { return Ok(()) };
     if let Some(route) = way.cells().filter_map(|cell| range.route(cell)).last() {
         send(commands.entity(entity), &route);
     }

@@ -72,6 +72,6 @@ pub(crate) fn spawn_units(mut commands: Commands, sprites: Res<Sprites>) {
 
     for (initiative, cell) in [(3, (20, 6)), (4, (19, 2))] {
         let bandit = Unit { is_bandit: true, ..unit(initiative, "Bandit", 4.0, cell) };
-        commands.spawn((bandit.placed(), sprites.villager(2)));
+        commands.spawn((bandit.placed(), sprites.villager(4)));
     }
 }

@@ -6,7 +6,7 @@ use bevy_navgrid::prelude::*;
 use crate::common::tileset::TILE;
 
 const RANGE: f32 = 2.5 * TILE;
-const RELOAD_SECONDS: f32 = 1.5;
+const RELOAD_SECONDS: f32 = 1.0;
 const FLASH_SECONDS: f32 = 0.12;
 const BOUNTY: u32 = 2;
 

@@ -7,7 +7,7 @@ use crate::{
     building::{Site, TOWER_PRICE},
     combat::Score,
     common::{
-        panels::{help, label, panel},
+        panels::{help, label, panel, place_label},
         tileset::TILE,
         window,
     },
@@ -51,7 +51,7 @@ fn spawn_arrows(
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<ColorMaterial>>,
 ) {
-    let [tip, left, right] = [(3.0, 0.0), (-2.0, 1.5), (-2.0, -1.5)].map(Vec2::from);
+    let [tip, left, right] = [(4.0, 0.0), (-3.0, 1.4), (-3.0, -1.4)].map(Vec2::from);
     let mesh = Mesh2d(meshes.add(Triangle2d::new(tip, left, right)));
     let material = MeshMaterial2d(materials.add(Color::WHITE.with_alpha(0.35)));
     for (at, _) in MEADOW.tiles() {
@@ -89,7 +89,7 @@ fn show_site(
     text.0 = site.refusal.map(|refusal| format!(" {refusal} ")).unwrap_or_default();
     let Some(cell) = site.cell else { return };
     let centre = MEADOW.position(cell.xy());
-    transform.translation = (centre + Vec2::Y * (TILE - 2.0)).extend(transform.translation.z);
+    place_label(&mut transform, centre + Vec2::Y * (TILE - 2.0));
     let color = if site.refusal.is_some() { REFUSED } else { ALLOWED };
     gizmos.rect_2d(centre, Vec2::splat(TILE - 1.0), color);
 }

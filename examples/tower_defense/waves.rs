@@ -39,8 +39,8 @@ pub(crate) struct Raider;
 fn raider(position: Vec2, field: Entity, wave: &Wave, sprites: &Sprites) -> impl Bundle + use<> {
     (
         Raider,
-        Health::new(6 + 4 * wave.number),
-        sprites.villager(wave.number as usize + 1),
+        Health::new(4 + 3 * wave.number),
+        sprites.villager(4 * wave.number as usize),
         Transform::from_translation(position.extend(0.0)),
         Steering::new(SPEED),
         PathRequest::along_field(field),
@@ -57,7 +57,7 @@ fn open_with_a_wave(
     sprites: Res<Sprites>,
 ) -> Result {
     let field = fields.get(added.entity)?;
-    for (route, length) in GATES.into_iter().filter_map(|gate| field.route(gate)).zip([22, 7]) {
+    for (route, length) in GATES.into_iter().filter_map(|gate| field.route(gate)).zip([17, 3]) {
         for cell in route.cells().take(length).step_by(2) {
             commands.spawn(raider(grid.position_of(cell), added.entity, &wave, &sprites));
         }
