@@ -3,13 +3,13 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::jostle::{Bearing, Jostle, Retreat};
+use super::jostle::{Bearing, Jostle, Rank, Retreat};
 use super::limits::Limits;
 use super::members::{Crowd, Member, Role};
 use super::patience::{Hindrance, Verdict};
 use super::pressure::{Pressure, Touch};
 use super::refuge::is_too_narrow;
-use super::settling::Gatherings;
+use super::settling::{Approach, Gatherings};
 use crate::grid::body::Footprint;
 use crate::grid::cell::Site;
 use crate::grid::rule::StepRule;
@@ -26,10 +26,18 @@ const SWERVE_LAG: f32 = 0.06;
 const SWERVE_RANGE: [f32; 2] = [0.9, 0.02];
 /// An agent that gets less than this share of its stride is held up.
 const HELD_UP: f32 = 0.25;
+/// Turns and scales the wish of one who backs out of a wedge: slowly, and a little to one side.
+const BACKING_OFF: Vec2 = Vec2::new(-0.4, 0.1);
 /// Seconds between an agent's looks for a refuge.
 const REFUGE_INTERVAL: f64 = 0.25;
 /// Seconds between checks of a jostled agent's line. It runs out faster near a wall or a corner.
 const LINE_CHECK: f32 = 0.4;
+/// Seconds in which an agent takes up a push.
+const PRESSURE_LAG: f32 = 0.04;
+/// How much more it wants to go round a gathering than into it.
+const SKIRT: f32 = 2.0;
+/// One that is pinned by no more bodies and walls than this is not merely in a crush.
+const FEW_LIMITS: usize = 4;
 
 /// Keeps its memory between ticks.
 #[derive(Default)]
@@ -111,14 +119,27 @@ impl<'a> Turn<'a> {
             self.rule.grid.cell_width(),
         );
         let own_wish = retreat.unwrap_or_else(|| self.swerving_stride());
+        let own_wish =
+            if member.rank.is_insistent { own_wish } else { BACKING_OFF.rotate(own_wish) };
         let mut pressure = Pressure::on(self.crowd, self.index, own_wish, self.seconds, limits);
+        // Pushes come and go from tick to tick, and following each at once would be a tremor.
+        let before = member.bearing.pressing * self.seconds;
+        if before != Vec2::ZERO && !before.abs_diff_eq(pressure.wish, 0.02 * member.longest_stride)
+        {
+            pressure.wish = before
+                .lerp(pressure.wish, self.seconds / (self.seconds + PRESSURE_LAG))
+                .clamp_length_max(member.longest_stride);
+        }
         // Rounding in the sums above must not take an agent that nothing hinders off its path.
         if pressure.wish.abs_diff_eq(intent.stride, 1e-4 * member.longest_stride) {
             pressure.wish = intent.stride;
         }
-        let is_touching = !limits.0.is_empty();
+        let is_touching = !limits.0.is_empty() || pressure.is_crushed;
         let (stride, has_met_wall) = self.stride_among_walls(&pressure, limits);
-        self.consider_retreat(&pressure);
+        let is_pinned = has_met_wall
+            && limits.0.len() <= FEW_LIMITS
+            && stride.length() < 0.05 * pressure.wish.length();
+        self.consider_retreat(&pressure, is_pinned);
 
         let (push, retreat) = (pressure.push, self.jostle.retreat);
         let winner = retreat
@@ -126,7 +147,13 @@ impl<'a> Turn<'a> {
             .or(push.filter(|push| push.is_unwelcome).map(|push| push.winner));
         self.jostle.bearing = Bearing {
             pressing: if is_touching { pressure.wish / self.seconds } else { Vec2::ZERO },
-            borrowed: push.map(|push| push.rank).max(retreat.map(|retreat| retreat.rank)),
+            borrowed: push.map(|push| push.rank).max(retreat.map(|retreat| retreat.rank)).max(
+                pressure.is_crushed.then_some(Rank {
+                    is_walking: true,
+                    is_cornered: true,
+                    ..member.rank
+                }),
+            ),
             winner,
             hope: pressure.hope,
         };
@@ -134,12 +161,15 @@ impl<'a> Turn<'a> {
             || retreat.is_some()
             || self.jostle.swerve != Vec2::ZERO
             || !member.rank.is_insistent;
-        let is_held_up = stride.dot(intent.stride)
-            < HELD_UP * intent.stride.length().min(member.longest_stride) * intent.stride.length();
-        let hindrance = match (is_held_up && is_touching, pressure.is_barred, winner) {
+        let aim =
+            if retreat.is_some() || !member.rank.is_insistent { intent.stride } else { own_wish };
+        let is_held_up =
+            stride.dot(aim) < HELD_UP * aim.length().min(member.longest_stride) * aim.length();
+        let hindrance = match (is_held_up && is_touching, pressure.is_barred, pressure.is_outranked)
+        {
             (false, ..) => Hindrance::None,
             (_, true, _) => Hindrance::Barrier,
-            (.., Some(_)) => Hindrance::Outranked,
+            (.., true) => Hindrance::Outranked,
             _ => Hindrance::Jam,
         };
         Outcome { stride, has_met_wall, hindrance }
@@ -149,6 +179,7 @@ impl<'a> Turn<'a> {
         let (speed, swerve) = (self.member().velocity.length(), &mut self.jostle.swerve);
         let needed =
             self.crowd.encounters[self.index].swerve.clamp_length_max(SWERVE_RANGE[0] * speed);
+        let needed = needed + std::mem::take(&mut self.jostle.skirt) * (speed * SKIRT);
         *swerve = swerve.lerp(needed, self.seconds / (self.seconds + SWERVE_LAG));
         if needed == Vec2::ZERO && (speed == 0.0 || swerve.length() < SWERVE_RANGE[1] * speed) {
             *swerve = Vec2::ZERO;
@@ -183,12 +214,13 @@ impl<'a> Turn<'a> {
         {
             return (planned, false);
         }
-        let is_over_ledge = stride.dot(planned) <= 0.0
-            && rule.is_fenced_between(feet + stride.as_dvec2(), feet, floor);
+        let jumps_down = |line: Vec2| rule.is_fenced_between(feet + line.as_dvec2(), feet, floor);
+        let is_over_ledge = jumps_down(stride)
+            && !self.intent.course.is_some_and(|course| jumps_down(course.to_next));
         (if is_over_ledge { Vec2::ZERO } else { stride }, has_met_wall)
     }
 
-    fn consider_retreat(&mut self, pressure: &Pressure) {
+    fn consider_retreat(&mut self, pressure: &Pressure, is_pinned: bool) {
         let (now, jostle) = (self.crowd.now, &mut *self.jostle);
         let Some(push) =
             pressure.push.filter(|push| push.is_unwelcome && now >= jostle.next_search)
@@ -201,7 +233,9 @@ impl<'a> Turn<'a> {
             return;
         }
         jostle.next_search = now + REFUGE_INTERVAL;
-        if is_too_narrow(&self.rule, self.intent.feet.as_dvec2(), self.intent.floor, &push) {
+        if is_pinned
+            || is_too_narrow(&self.rule, self.intent.feet.as_dvec2(), self.intent.floor, &push)
+        {
             jostle.retreat = Some(Retreat {
                 winner: push.winner,
                 rank: push.rank,
@@ -250,22 +284,24 @@ impl<'a> Turn<'a> {
             return;
         };
         let (crowd, patience) = (self.crowd, &mut self.jostle.patience);
-        if gatherings.has_come_near_enough(
-            crowd,
-            self.index,
-            &self.rule,
-            course.end,
-            patience.stalled(),
-        ) && path.ends_in_arrival()
-            && path.is_on_last_stretch()
-        {
+        let approach =
+            gatherings.approach(crowd, self.index, &self.rule, course.end, patience.stalled());
+        if let Approach::Skirt(direction) = approach {
+            (self.jostle.skirt, self.jostle.is_stirred) = (direction, true);
+        }
+        if approach == Approach::NearEnough && path.ends_in_arrival() && path.is_on_last_stretch() {
             (agent.motion.arrives, self.jostle.settled_at) = (true, Some(course.end));
             return;
         }
-        match patience.endure(outcome.hindrance, self.seconds, crowd.now, self.jostle.bearing.hope)
-        {
+        match patience.endure(
+            outcome.hindrance,
+            self.seconds,
+            crowd.now,
+            self.jostle.bearing.hope,
+            self.index,
+        ) {
             Verdict::GoOn => {}
-            Verdict::GoRound => order.go_round(self.sites_in_the_way(), |_| true),
+            Verdict::GoRound => _ = order.go_round(self.sites_in_the_way(), |_| true),
             Verdict::GiveUp => order.end(self.member().entity, Err(PathError::Stuck), commands),
         }
     }

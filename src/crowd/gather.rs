@@ -61,7 +61,7 @@ pub(crate) fn gather_agents<Other: Component>(
         let rank = Rank {
             is_walking: role == Role::Walking,
             is_cornered: jostle.cornered_until > crowd.now,
-            is_insistent: jostle.patience.is_insistent(),
+            is_insistent: !jostle.patience.is_backing_off(),
             priority: manners.priority,
             nearness,
             seniority: !(crowd.members.len() as u32),
@@ -82,6 +82,7 @@ pub(crate) fn gather_agents<Other: Component>(
             room: intent.course.map_or(0.0, |course| course.room),
             rank,
             bearing: if role == Role::Fixed { default() } else { jostle.bearing },
+            is_parked: role == Role::Fixed || intent.course.is_none(),
             settled_at: jostle.settled_at.filter(|_| intent.course.is_none()),
         };
         let sight =
@@ -127,6 +128,7 @@ pub(crate) fn gather_other_bodies<Other: Component>(
             room: 0.0,
             rank: Rank::IRRESISTIBLE,
             bearing: Bearing { pressing: velocity, ..default() },
+            is_parked: true,
             settled_at: None,
         };
         crowd.add(member, pose.floor(), sight(velocity.length(), radius, grid.cell_width()), false);

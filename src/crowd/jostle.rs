@@ -68,6 +68,8 @@ pub(crate) struct Jostle {
     pub(super) is_stirred: bool,
     /// Its velocity aside from the way that it wants to go.
     pub(super) swerve: Vec2,
+    /// The way round those who have its goal.
+    pub(super) skirt: Vec2,
     pub(super) bearing: Bearing,
     /// The goal that it has arrived for.
     pub(super) settled_at: Option<Vec2>,

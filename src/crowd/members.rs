@@ -12,7 +12,7 @@ const BERTH: f32 = 1.1;
 const HORIZON: f32 = 1.5;
 /// A swerve is spread over at least this many seconds.
 const QUICKEST_SWERVE: f32 = 0.15;
-/// Two that would miss by less than this share of their radii both keep right.
+/// Two on like courses that would miss by less than this share of their radii both keep right.
 const KEEP_RIGHT: f32 = 0.15;
 /// Bodies that are nearer than this share of their radii are in a pile, not in contact.
 pub(super) const PILED: f32 = 0.8;
@@ -20,6 +20,10 @@ pub(super) const PILED: f32 = 0.8;
 const MAX_PILED: u8 = 8;
 
 const NO_CONTACT: u32 = u32::MAX;
+/// Two go the same way if the cosine of the angle between them is over this.
+const SAME_WAY: f32 = 0.5;
+/// Bodies that are nearer than this many times the sum of their radii can press on each other.
+const CONTACT: f32 = 1.5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -44,11 +48,33 @@ pub(super) struct Member {
     /// The distance to where it stops, or infinity.
     pub(super) room: f32,
     pub(super) rank: Rank,
+
     pub(super) bearing: Bearing,
     pub(super) settled_at: Option<Vec2>,
+    /// It will not leave by itself.
+    pub(super) is_parked: bool,
 }
 
 impl Member {
+    /// Whether it gives way to another. Of two who go the same way, the one behind does: pushing from
+    /// the back of a queue would only pack it solid.
+    pub(super) fn defers_to(&self, other: &Self) -> bool {
+        let goes_own_way = |member: &Self| {
+            member.role == Role::Walking
+                && member.bearing.winner.is_none()
+                && !member.rank.is_cornered
+        };
+        let agreement = self.velocity.dot(other.velocity);
+        let is_queue = goes_own_way(self)
+            && goes_own_way(other)
+            && self.rank.priority == other.rank.priority
+            && agreement
+                > SAME_WAY
+                    * (self.velocity.length_squared() * other.velocity.length_squared()).sqrt();
+        let lead = (other.feet - self.feet).dot(self.velocity + other.velocity);
+        if is_queue && lead != 0.0 { lead > 0.0 } else { other.standing() > self.standing() }
+    }
+
     /// Its own rank, or a higher one that it has borrowed. Its own breaks a tie.
     pub(super) fn standing(&self) -> (Rank, Rank) {
         (self.bearing.borrowed.map_or(self.rank, |rank| rank.max(self.rank)), self.rank)
@@ -98,7 +124,7 @@ impl Crowd {
     #[inline]
     pub(super) fn add(&mut self, member: Member, floor: i32, sight: f32, needs_attention: bool) {
         let (id, radius) =
-            (self.members.len() as u32, member.radius * BERTH + sight.max(member.longest_stride));
+            (self.members.len() as u32, member.radius * CONTACT + sight.max(member.longest_stride));
         self.neighbors.discs.push(Disc { centre: member.feet, radius, floor, id });
         self.members.push(member);
         self.encounters.push(Encounters {
@@ -115,8 +141,10 @@ impl Crowd {
         neighbors.for_each_pair(|first, second| -> GoOn {
             let (a, b) = (&members[first as usize], &members[second as usize]);
             let (squared, radii) = (a.feet.distance_squared(b.feet), a.radius + b.radius);
-            let (touching, minds) =
-                (radii * BERTH + a.longest_stride + b.longest_stride, a.manners.minds(&b.manners));
+            let (touching, minds) = (
+                radii * CONTACT + a.longest_stride + b.longest_stride,
+                a.manners.minds(&b.manners),
+            );
             if let Some(swerves) = swerves(a, b).filter(|_| minds) {
                 for (index, swerve) in [first, second].into_iter().zip(swerves) {
                     let met = &mut encounters[index as usize];
@@ -165,7 +193,9 @@ fn swerves(a: &Member, b: &Member) -> Option<[Vec2; 2]> {
     }
     let (speed, seconds) = (squared.sqrt(), approach / squared);
     let to_left = miss / speed;
-    let side = if to_left > -KEEP_RIGHT * radii { -1.0 } else { 1.0 };
+    // Keeping right at any price when head-on is what makes lanes in a doorway.
+    let bias = if a.velocity.dot(b.velocity) < 0.0 { 1.0 } else { KEEP_RIGHT };
+    let side = if to_left > -bias * radii { -1.0 } else { 1.0 };
     let apart = closing.perp()
         * (side * (radii * BERTH + side * to_left) / (speed * seconds.max(QUICKEST_SWERVE)));
     // One that stops before the meeting would only be led in circles round its goal.

@@ -1,9 +1,13 @@
 //! Notices an agent that makes no progress, and decides what it tries next.
 
+use fastrand::Rng;
+
 /// Coming this many cells nearer than ever before is progress.
 const PROGRESS: f32 = 0.25;
-/// Seconds of pushing in vain, after which an agent lets others go first for as long.
-const INSISTENCE: f32 = 0.75;
+/// Seconds of being held up, after which an agent may be part of a wedge.
+const WEDGED: f32 = 1.0;
+/// It then backs off for this many seconds at a time, in one of this many such spells.
+const BACKING_OFF: (f32, u32) = (0.4, 3);
 /// Seconds against a body that will not move, after which an agent plans round it.
 const BARRED: f32 = 0.5;
 /// Seconds in a jam in which nobody gets anywhere, after which it plans round that.
@@ -21,8 +25,8 @@ pub(super) struct Patience {
     stalled: f32,
     /// Those of them that it spent against a body that will not move.
     barred: f32,
-    /// Seconds for which it has pushed without getting anywhere.
-    pushed_in_vain: f32,
+    /// Seconds left of the present spell, and whether it is backing off in it.
+    spell: (f32, bool),
     next_detour: f64,
 }
 
@@ -65,24 +69,30 @@ impl Patience {
         self.stalled
     }
 
-    /// An agent at the back of a wedge can only make it tighter, so it lets up now and then.
-    pub(super) fn is_insistent(&self) -> bool {
-        self.pushed_in_vain < INSISTENCE
+    /// Pushing only makes a wedge tighter, so those in one let up now and then.
+    pub(super) fn is_backing_off(&self) -> bool {
+        self.spell.1
     }
 
-    /// `hope` is when anyone in the same jam last made progress.
+    /// `hope` is when anyone in the same jam last made progress. `member` tells agents apart.
     pub(super) fn endure(
         &mut self,
         hindrance: Hindrance,
         seconds: f32,
         now: f64,
         hope: f64,
+        member: usize,
     ) -> Verdict {
-        let is_in_vain = matches!(hindrance, Hindrance::Jam | Hindrance::Barrier);
-        self.pushed_in_vain = match is_in_vain || !self.is_insistent() {
-            true => (self.pushed_in_vain + seconds) % (2.0 * INSISTENCE),
-            false => 0.0,
-        };
+        self.spell.0 -= seconds;
+        if self.spell.0 <= 0.0 {
+            let is_wedged = match hindrance {
+                Hindrance::None | Hindrance::Barrier => false,
+                Hindrance::Outranked => self.stalled.min((now - hope) as f32) > WEDGED,
+                Hindrance::Jam => self.stalled > WEDGED,
+            };
+            let draw = Rng::with_seed(now.to_bits() ^ member as u64).u32(..BACKING_OFF.1);
+            self.spell = (if is_wedged { BACKING_OFF.0 } else { 0.0 }, is_wedged && draw == 0);
+        }
         if hindrance == Hindrance::None {
             return Verdict::GoOn;
         }

@@ -14,8 +14,14 @@ const CRUSHED: f32 = 0.04;
 const TOUCHING: f32 = 0.08;
 /// One that is pushed steps aside at this share of the speed of the push.
 const SIDESTEP: f32 = 0.7;
+/// One who follows another keeps this share of the smaller radius behind. That leaves a queue loose
+/// enough for those who come the other way to get through it.
+const QUEUE_GAP: f32 = 0.9;
+/// And goes along with it at this share, which slides it along a wall that it is pressed to.
+const CARRY: f32 = 0.3;
 
 /// How another body lies to an agent.
+#[derive(Clone, Copy)]
 pub(super) struct Touch {
     /// A unit vector.
     pub(super) towards: Vec2,
@@ -66,6 +72,9 @@ pub(super) struct Pressure {
     pub(super) wish: Vec2,
     pub(super) push: Option<Push>,
     pub(super) hope: f64,
+    pub(super) is_outranked: bool,
+    /// It overlaps another.
+    pub(super) is_crushed: bool,
     /// A body that will not move is right in front.
     pub(super) is_barred: bool,
 }
@@ -80,26 +89,40 @@ impl Pressure {
         limits: &mut Limits,
     ) -> Self {
         let own = &crowd.members[index];
-        let mut pressure =
-            Self { wish: own_wish, push: None, hope: own.bearing.hope, is_barred: false };
+        let mut pressure = Self {
+            wish: own_wish,
+            push: None,
+            hope: own.bearing.hope,
+            is_barred: false,
+            is_outranked: false,
+            is_crushed: false,
+        };
         let mut apart = Vec2::ZERO;
         limits.0.clear();
         for (other_index, other) in crowd.contacts(index) {
             let touch = Touch::between((index, own), (other_index, other));
-            let (Touch { towards, gap }, smaller) = (&touch, own.radius.min(other.radius));
-            if other.role == Role::Fixed || *gap > (PILED - 1.0) * (own.radius + other.radius) {
-                limits
-                    .0
-                    .push(Limit { towards: *towards, distance: (gap + GIVE * smaller).max(0.0) });
+            let (Touch { towards, gap }, smaller) = (touch, own.radius.min(other.radius));
+            let is_outranked = own.defers_to(other);
+            let keeps_back = is_outranked
+                && other.role == Role::Walking
+                && own.bearing.winner.is_none()
+                && own.velocity.dot(other.velocity) > 0.0;
+            let margin = smaller * if keeps_back { QUEUE_GAP } else { -GIVE };
+            if other.role == Role::Fixed || gap > (PILED - 1.0) * (own.radius + other.radius) {
+                limits.0.push(Limit { towards, distance: (gap - margin).max(0.0) });
             }
-            if *gap < -CRUSHED * smaller {
-                apart += *towards * *gap;
+            if keeps_back && margin > 0.0 && gap < QUEUE_GAP * margin {
+                apart += towards * (own.longest_stride * (gap / margin - QUEUE_GAP));
+            }
+            if gap < -CRUSHED * smaller {
+                (apart, pressure.is_crushed) = (apart + towards * gap, true);
             }
             pressure.hope = pressure.hope.max(other.bearing.hope);
             pressure.is_barred |= other.role == Role::Fixed
                 && touch.is_close(own, other)
                 && towards.dot(own.velocity) > 0.0;
-            if other.standing() > own.standing() {
+            if is_outranked {
+                pressure.is_outranked |= other.role == Role::Walking;
                 pressure.give_way(other, &touch, own_wish, seconds);
             }
         }
@@ -110,15 +133,21 @@ impl Pressure {
     fn give_way(&mut self, other: &Member, touch: &Touch, own_wish: Vec2, seconds: f32) {
         let (away, coming) = (-touch.towards, other.bearing.pressing * seconds);
         let needed = coming.dot(away) - touch.gap.max(0.0);
-        let Some(rank) = other.standing().0.lent().filter(|_| needed > 0.0) else { return };
+        let Some(rank) = other.standing().0.lent().filter(|rank| rank.is_walking && needed > 0.0)
+        else {
+            return;
+        };
         let (direction, lacking) = (coming.normalize_or_zero(), needed - self.wish.dot(away));
         if lacking > 0.0 {
             let aside = direction.perp() * if direction.perp_dot(away) >= 0.0 { 1.0 } else { -1.0 };
-            self.wish += away * lacking + aside * (SIDESTEP * lacking.min(needed));
+            self.wish += direction * (CARRY * lacking.min(needed))
+                + away * lacking
+                + aside * (SIDESTEP * lacking.min(needed));
         }
         if self.push.is_none_or(|push| rank > push.rank) {
             let winner = other.bearing.winner.unwrap_or(other.entity);
             let is_unwelcome = own_wish.dot(direction) <= 0.0;
+            let direction = other.velocity.normalize_or(direction);
             self.push = Some(Push { rank, winner, direction, radius: other.radius, is_unwelcome });
         }
     }

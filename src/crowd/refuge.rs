@@ -115,7 +115,13 @@ pub(crate) fn seek_refuges(
         };
         if retreat.turning.is_none() {
             let start = rule.site_at(pose.feet(grid, &transforms), pose.floor());
-            let Some(refuge) = refuges.find(&rule, start, winner, paths.contains(entity)) else {
+            let must_return = paths.contains(entity);
+            // If the winner has nowhere to go either, even a dead end will do.
+            let refuge = refuges.find(&rule, start, winner, must_return).or_else(|| {
+                (must_return && retreat.rank.is_cornered)
+                    .then(|| refuges.find(&rule, start, winner, false))?
+            });
+            let Some(refuge) = refuge else {
                 jostle.cornered_until = now + CORNERED;
                 continue;
             };

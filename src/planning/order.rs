@@ -86,12 +86,6 @@ impl Order {
         self.need != Need::Nothing || self.flight.is_some()
     }
 
-    /// Whether its path is missing or about to be replaced.
-    pub(crate) fn awaits_path(&self) -> bool {
-        self.need == Need::Path
-            || self.flight.as_ref().is_some_and(|flight| flight.need == Need::Path)
-    }
-
     pub(crate) fn want(&mut self, need: Need) {
         self.need = self.need.max(need);
         if need == Need::Path {
@@ -119,20 +113,23 @@ impl Order {
     }
 
     /// Asks for a path round cells where other agents stand, and round those named before that are
-    /// still taken.
+    /// still taken. Returns whether any is new.
     pub(crate) fn go_round(
         &mut self,
         sites: impl Iterator<Item = Site>,
         is_taken: impl Fn(Site) -> bool,
-    ) {
+    ) -> bool {
         self.detour.retain(|&site| is_taken(site));
+        let known = self.detour.len();
         for site in sites {
             if !self.detour.contains(&site) {
                 self.detour.push(site);
-                self.want(Need::Path);
             }
         }
+        let has_news = self.detour.len() > known;
+        self.want(if has_news { Need::Path } else { Need::Nothing });
         self.detour.drain(..self.detour.len().saturating_sub(MAX_DETOUR));
+        has_news
     }
 
     /// Ends the request, as [`finish`] does.

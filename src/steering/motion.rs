@@ -71,6 +71,8 @@ pub(crate) struct Course {
     pub(crate) remaining: f32,
     /// The distance to the next point, if the agent must touch that, or else infinity.
     pub(crate) room: f32,
+    /// From the agent to the next point.
+    pub(crate) to_next: Vec2,
     pub(crate) end: Vec2,
     pub(crate) is_new: bool,
     /// Whether the stride is known to be clear of walls.

@@ -185,13 +185,15 @@ fn next_stride(
 #[inline]
 fn course_of(path: &Path, rule: &StepRule, is_new: bool, is_on_legs: bool) -> Course {
     let (marks, last) = (&path.legs.marks, path.last_point());
-    let to_next = path.position.as_vec2().distance(path.legs.points[path.next]);
+    let to_next = path.legs.points[path.next] - path.position.as_vec2();
+    let distance = to_next.length();
     Course {
         position: path.position,
         next: path.next,
         remaining: (marks[last].step - marks[path.next].step) as f32
-            + to_next / rule.grid.cell_width(),
-        room: if path.may_skip(path.next) { f32::INFINITY } else { to_next },
+            + distance / rule.grid.cell_width(),
+        room: if path.may_skip(path.next) { f32::INFINITY } else { distance },
+        to_next,
         end: path.legs.points[last],
         is_new,
         is_on_legs,

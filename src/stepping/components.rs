@@ -121,6 +121,8 @@ pub(crate) struct Footing {
     /// The local translation that this tick takes it to.
     pub(super) destination: Option<Vec3>,
     pub(super) guide: Guide,
+    /// The site on which its request has just ended, which becomes its home.
+    pub(super) arrived_on: Option<Site>,
     /// Seconds until one that had to wait tries again, which keeps neighbours in time with each other.
     pub(super) rest: f32,
     /// The turns since it last stood where it wants to be. The one with the most chooses first.
@@ -129,5 +131,9 @@ pub(crate) struct Footing {
     pub(super) deadlocked: u32,
     /// The fewest steps that it has had left, and the turns that others have cost it since.
     pub(super) nearest: Option<(u32, u32)>,
+    /// The turns for which an idle agent has been away from its home.
+    pub(super) astray: u32,
+    /// Its last turn was given back.
+    pub(super) was_refunded: bool,
     pub(super) has_warned: bool,
 }

@@ -23,6 +23,8 @@ use crate::transforms::WorldTransforms;
 
 /// The turns in a row without a move by an agent or the one in its way, after which it gives up.
 const MAX_DEADLOCKED: u32 = 40;
+/// After this many turns of delay, an agent loses some of its urgency in one turn out of this many.
+const RESHUFFLE: (u32, u32) = (32, 16);
 /// The turns for which others may keep an agent from getting nearer than it has been.
 const MAX_DELAY: u32 = 500;
 
@@ -100,7 +102,7 @@ pub(crate) fn decide_steps(
     scratch.set_up(&mut entrants);
     let decisions = play_round(&mut entrants, &mut scratch.board);
     for (entrant, decision) in entrants.iter_mut().zip(&decisions) {
-        entrant.act_on(decision, &scratch.board, &mut commands);
+        entrant.act_on(decision, &mut scratch.board, &mut commands);
     }
     keep_distance(&mut entrants, &mut scratch.vacated);
 
@@ -152,6 +154,7 @@ impl Entrant<'_> {
         let footing = &mut *agent.footing;
         if let (Some(path), Some(order)) = (&mut agent.path, &mut agent.order) {
             footing.guide.set_home(None);
+            footing.arrived_on = None;
             if path.is_changed() {
                 footing.guide.forget();
             }
@@ -170,7 +173,7 @@ impl Entrant<'_> {
                     && is_centred
                     && !agent.stepping.paused
                 {
-                    (footing.urgency, footing.nearest) = (0, None);
+                    (footing.urgency, footing.nearest, footing.arrived_on) = (0, None, Some(site));
                     order.end(agent.entity, Ok(()), commands);
                 }
             }
@@ -211,13 +214,13 @@ impl Entrant<'_> {
 
     /// Whether it chooses a site in this round without being asked to.
     fn takes_turn(&self) -> bool {
-        let awaits_path = self.agent.order.as_ref().is_some_and(|order| {
-            self.agent.path.is_none() || (self.agent.stepping.on_command && order.awaits_path())
-        });
+        let is_usable = |path: &Path| !(path.is_stale() && self.agent.stepping.on_command);
+        let awaits_path =
+            self.agent.order.is_some() && !self.agent.path.as_deref().is_some_and(is_usable);
         self.state == State::Free && !awaits_path && self.agent.footing.rest <= 0.0
     }
 
-    fn act_on(&mut self, decision: &Decision, board: &Board, commands: &mut Commands) {
+    fn act_on(&mut self, decision: &Decision, board: &mut Board, commands: &mut Commands) {
         let (agent, rule) = (&mut self.agent, &self.rule);
         let Some(next) = decision.next else {
             // A turn is lost on one that cannot take it, but kept by one that waits for a path or a neighbour.
@@ -242,32 +245,44 @@ impl Entrant<'_> {
                 translation: self.translation,
             });
             footing.site = Some(next);
-        } else if decision.thwarted.is_some() && !stepping.on_command {
+        } else if self.onward != Some(next) && !stepping.on_command {
             footing.rest = seconds * 0.95;
         }
-        stepping.is_commanded = false;
+        // A turn on which it finds its way barred is given back once, to take on a path round that.
+        let is_refunded = decision.is_barred
+            && next == self.site
+            && agent.path.is_some()
+            && !footing.was_refunded;
+        (stepping.is_commanded, footing.was_refunded) =
+            (stepping.on_command && is_refunded, is_refunded);
         let is_content =
-            agent.path.is_none() && footing.guide.home().is_none_or(|home| home == next);
+            agent.path.is_none() && footing.guide.home().is_some_and(|home| home == next);
         footing.urgency = if is_content { 0 } else { footing.urgency.saturating_add(1) };
-        let is_deadlocked = decision
-            .thwarted
-            .is_some_and(|(_, has_stayed)| has_stayed && (next == self.site || decision.is_barred));
+        // A few agents can swap round a junction for ever, unless their order of choosing is upset.
+        let delay = footing.nearest.map_or(footing.astray, |(_, turns)| turns);
+        if delay >= RESHUFFLE.0 && board.rng.u32(..RESHUFFLE.1) == 0 {
+            footing.urgency = board.rng.u32(..=footing.urgency);
+        }
+        let is_deadlocked =
+            decision.thwarted.is_some_and(|(_, has_stayed)| has_stayed && next == self.site);
         footing.deadlocked = if is_deadlocked { footing.deadlocked + 1 } else { 0 };
 
         let Some(order) = &mut agent.order else {
             footing.nearest = None;
-            if footing.deadlocked > MAX_DEADLOCKED || footing.urgency > MAX_DELAY {
+            footing.astray = if is_content { 0 } else { footing.astray.saturating_add(1) };
+            if footing.deadlocked > MAX_DEADLOCKED || footing.astray > MAX_DELAY {
+                footing.astray = 0;
                 footing.guide.set_home(None);
             }
             return;
         };
-        let Some(path) = &agent.path else { return };
+        let Some(path) = &mut agent.path else { return };
         if self.onward.is_none() {
             order.want(Need::Path);
         }
         let left = path.route.last().step - path.step();
         let (fewest, turns) = footing.nearest.get_or_insert((left, 0));
-        (*fewest, *turns) = if left < *fewest || self.onward == Some(self.site) {
+        (*fewest, *turns) = if left < *fewest {
             (left, 0)
         } else {
             (*fewest, *turns + u32::from(decision.thwarted.is_some() || self.onward.is_none()))
@@ -281,7 +296,7 @@ impl Entrant<'_> {
                 rule.footprint.offsets().map(|offset| site.offset(offset)).filter(|&site| {
                     is_taken(site) && !rule.footprint.covers(site.xy - self.site.xy)
                 });
-            order.go_round(taken, is_taken);
+            path.bypass_change_detection().is_stale |= order.go_round(taken, is_taken);
         }
     }
 }
@@ -311,24 +326,24 @@ impl Scratch {
                 }
             }
         }
-        // One that has just arrived has no home yet, and takes the cell from whoever had it before.
-        for has_home in [false, true] {
-            for (who, entrant) in
-                entrants.iter_mut().enumerate().filter(|(_, entrant)| entrant.agent.order.is_none())
-            {
-                let guide = &mut entrant.agent.footing.guide;
-                if guide.home().is_some() == has_home {
-                    let home = guide
-                        .home()
-                        .filter(|&home| entrant.rule.fits(home))
-                        .unwrap_or(entrant.site);
-                    let is_own = entrant.rule.fits(home)
-                        && (has_home || board.standing.get(&home) == Some(&who))
-                        && *homes.entry(home).or_insert(who) == who;
-                    guide.set_home(is_own.then_some(home));
-                    entrant.onward =
-                        entrant.onward.or((is_own && home == entrant.site).then_some(home));
+        // One that has just arrived takes the cell from whoever had it, and one with no home comes last.
+        for precedence in [(true, false), (false, true), (false, false)] {
+            for (who, entrant) in entrants.iter_mut().enumerate() {
+                let footing = &mut *entrant.agent.footing;
+                let (arrived_on, home) = (footing.arrived_on, footing.guide.home());
+                if entrant.agent.order.is_some()
+                    || (arrived_on.is_some(), home.is_some() && arrived_on.is_none()) != precedence
+                {
+                    continue;
                 }
+                let here =
+                    (board.standing.get(&entrant.site) == Some(&who)).then_some(entrant.site);
+                let home = footing.arrived_on.take().or(home).or(here);
+                let home = home.filter(|&home| {
+                    entrant.rule.fits(home) && *homes.entry(home).or_insert(who) == who
+                });
+                footing.guide.set_home(home);
+                entrant.onward = entrant.onward.or(home.filter(|&home| home == entrant.site));
             }
         }
     }
@@ -354,6 +369,7 @@ fn play_round(entrants: &mut [Entrant], board: &mut Board) -> Vec<Decision> {
     });
     let mut round = Round { pawns: pawns.collect(), board };
     leaders.iter().for_each(|&who| round.lead(who));
+    leaders.iter().for_each(|&who| round.stay(who));
     let decide = |who: usize| {
         let Pawn { next, site, onward, .. } = round.pawns[who];
         let wanted =
@@ -364,8 +380,14 @@ fn play_round(entrants: &mut [Entrant], board: &mut Board) -> Vec<Decision> {
         let has_stayed = other.is_some_and(|other| {
             other.state != State::Moving && other.next.is_none_or(|next| next == other.site)
         });
+        // Of two walkers who cannot push each other, only one goes round, or they would mirror each other.
+        let goes_round = |other: usize| {
+            let precedence = |who: usize| (round.pawns[who].is_wide(), Reverse(who));
+            let pawn = &round.pawns[other];
+            pawn.state == State::Fixed || pawn.path.is_none() || precedence(other) > precedence(who)
+        };
         let is_barred = has_stayed
-            && other.is_some_and(|other| !other.makes_way() || !round.pawns[who].makes_way());
+            && wanted.and_then(|wanted| round.barrier(who, wanted)).is_some_and(goes_round);
         Decision { next, thwarted: wanted.map(|wanted| (wanted, has_stayed)), is_barred }
     };
     (0..round.pawns.len()).map(decide).collect()

@@ -13,6 +13,7 @@ use crate::grid::cost::{Price, STRAIGHT};
 use crate::grid::rule::StepRule;
 use crate::planning::path::Path;
 
+pub(super) const FAR: Price = Price::MAX / 2;
 /// The most cells that a search for the route looks at.
 const MAX_SEARCH: usize = 1024;
 /// It goes on for this many steps after first meeting the route, in case a later meeting is better.
@@ -23,7 +24,7 @@ const MAX_REMEMBERED: usize = 512;
 /// Keeps its memory between searches.
 #[derive(Default)]
 pub(super) struct Scout {
-    open: BinaryHeap<Reverse<(Price, Site)>>,
+    open: BinaryHeap<(Reverse<Price>, Price, Site)>,
     closed: HashSet<Site>,
 }
 
@@ -35,7 +36,7 @@ pub(super) struct Guide {
     home: Option<Site>,
     /// The step and the price from each site of the route. It is filled when first needed.
     route: HashMap<Site, (u32, Price)>,
-    beside: HashMap<Site, Option<Price>>,
+    beside: HashMap<Site, Price>,
 }
 
 impl Guide {
@@ -92,27 +93,27 @@ impl Guide {
         }
     }
 
-    /// The price from a site to where the agent wants to be. `None` if no way is near.
+    /// The price from a site to where the agent wants to be. It is [`FAR`] if no way is near.
     pub(super) fn distance(
         &mut self,
         rule: &StepRule,
         path: Option<&Path>,
         site: Site,
         scout: &mut Scout,
-    ) -> Option<Price> {
+    ) -> Price {
         match (path, self.home) {
             (Some(path), _) => self.learn_route(path),
             (None, Some(home)) => _ = self.route.try_insert(home, (0, 0)),
-            (None, None) => return Some(0),
+            (None, None) => return 0,
         }
         if let Some(&(_, price)) = self.route.get(&site) {
-            return Some(price);
+            return price;
         }
         if self.beside.len() > MAX_REMEMBERED {
             self.forget_surroundings();
         }
         let route = &self.route;
-        *self.beside.entry(site).or_insert_with(|| scout.way_to(route, rule, site))
+        *self.beside.entry(site).or_insert_with(|| scout.way_to(route, rule, site).unwrap_or(FAR))
     }
 }
 
@@ -123,12 +124,22 @@ impl Scout {
         rule: &StepRule,
         start: Site,
     ) -> Option<Price> {
+        // With one site to reach, the search can head for it, and so reach much farther.
+        let only = route.keys().next().filter(|_| route.len() == 1);
+        let estimate = |site: Site| {
+            only.map_or(0, |only| {
+                rule.cost_range().cheapest.times(rule.grid.lattice().walk_length(only.xy - site.xy))
+            })
+        };
         self.open.clear();
         self.closed.clear();
-        self.open.push(Reverse((0, start)));
+        self.open.push((Reverse(estimate(start)), 0, start));
         let (mut best, mut farthest) = (None, Price::MAX);
-        while let Some(Reverse((price, site))) = self.open.pop() {
-            if price > farthest || self.closed.len() >= MAX_SEARCH {
+        while let Some((_, price, site)) = self.open.pop() {
+            if price > farthest
+                || self.closed.len() >= MAX_SEARCH
+                || (only.is_some() && best.is_some())
+            {
                 break;
             }
             if !self.closed.insert(site) {
@@ -136,13 +147,12 @@ impl Scout {
             }
             if let Some(&(_, rest)) = route.get(&site) {
                 best = Some(best.unwrap_or(Price::MAX).min(price + rest));
-                let slack =
-                    if route.len() > 1 { rule.cost(site).times(SLACK_STEPS * STRAIGHT) } else { 0 };
-                farthest = farthest.min(price + slack);
+                farthest = farthest.min(price + rule.cost(site).times(SLACK_STEPS * STRAIGHT));
                 continue;
             }
             for step in rule.moves(site).filter(|&step| !self.closed.contains(&site.step(step))) {
-                self.open.push(Reverse((price + rule.step_price(site, step), site.step(step))));
+                let (next, price) = (site.step(step), price + rule.step_price(site, step));
+                self.open.push((Reverse(price + estimate(next)), price, next));
             }
         }
         best

@@ -5,9 +5,10 @@
 
 use bevy::math::IVec2;
 use bevy::platform::collections::{HashMap, HashSet};
+use fastrand::Rng;
 use smallvec::SmallVec;
 
-use super::guide::{Guide, Scout};
+use super::guide::{FAR, Guide, Scout};
 use crate::grid::body::Footprint;
 use crate::grid::cell::Site;
 use crate::grid::cost::Price;
@@ -42,7 +43,7 @@ pub(super) struct Pawn<'a> {
 }
 
 impl Pawn<'_> {
-    fn is_wide(&self) -> bool {
+    pub(super) fn is_wide(&self) -> bool {
         self.rule.footprint != Footprint::Cell
     }
 
@@ -62,14 +63,20 @@ pub(super) fn crossing(from: Site, to: Site) -> (IVec2, i32) {
 }
 
 /// Who is where. It keeps its memory between ticks.
-#[derive(Default)]
 pub(super) struct Board {
     pub(super) standing: HashMap<Site, usize>,
     pub(super) chosen: HashMap<Site, usize>,
     pub(super) crossings: HashSet<(IVec2, i32)>,
     scout: Scout,
-    /// Counts the turns taken, so that ties do not fall the same way for ever.
-    turns: u32,
+    /// Breaks ties. Its seed is fixed, so runs repeat.
+    pub(super) rng: Rng,
+}
+
+impl Default for Board {
+    fn default() -> Self {
+        let (standing, chosen, crossings, scout) = Default::default();
+        Self { standing, chosen, crossings, scout, rng: Rng::with_seed(0) }
+    }
 }
 
 pub(super) struct Round<'a> {
@@ -80,7 +87,7 @@ pub(super) struct Round<'a> {
 pub(super) type Choices = SmallVec<[Site; 10]>;
 
 impl Round<'_> {
-    pub(super) fn distance(&mut self, who: usize, site: Site) -> Option<Price> {
+    pub(super) fn distance(&mut self, who: usize, site: Site) -> Price {
         let pawn = &mut self.pawns[who];
         pawn.guide.distance(&pawn.rule, pawn.path, site, &mut self.board.scout)
     }
@@ -93,31 +100,49 @@ impl Round<'_> {
         standing.filter(move |&(_, other)| other != who)
     }
 
+    /// One in the way on `site` whom the pawn cannot ask to move.
+    pub(super) fn barrier(&self, who: usize, site: Site) -> Option<usize> {
+        let mut others = self.in_the_way(who, site).map(|(_, other)| other);
+        others.find(|&other| !self.pawns[other].makes_way() || self.pawns[who].is_wide())
+    }
+
     /// Its own site and those a step away, best first.
     pub(super) fn choices(&mut self, who: usize) -> Choices {
         let Pawn { rule, site: here, onward, is_strict, .. } = self.pawns[who];
         if is_strict || !rule.fits(here) {
             return onward.into_iter().chain([here]).collect();
         }
-        self.board.turns = self.board.turns.wrapping_add(1);
+
+        // Always preferring a free cell can lead two agents round the same loop for ever.
+        let minds_others = self.board.rng.u8(..4) > 0;
+        let own_rest = self.distance(who, here);
         let mut ranked: SmallVec<[_; 10]> = SmallVec::new();
         for (site, step) in
             rule.moves(here).map(|step| (here.step(step), Some(step))).chain([(here, None)])
         {
             // Nobody jumps off a ledge to make way.
             let can_return = step.is_none_or(|step| rule.moves(site).has(step.opposite()));
-            let Some(rest) =
-                self.distance(who, site).filter(|_| can_return || Some(site) == onward)
-            else {
+            if !can_return && Some(site) != onward {
                 continue;
-            };
-            let is_taken = self.board.standing.get(&site).is_some_and(|&other| other != who);
-            let luck = (self.board.turns ^ (ranked.len() as u32).wrapping_mul(0x9e37_79b9))
-                .wrapping_mul(0x85eb_ca6b)
-                .rotate_left(13)
-                .wrapping_mul(0xc2b2_ae35);
-            ranked
-                .push(((rest, step.is_some_and(|step| step.is_diagonal()), is_taken, luck), site));
+            }
+            let rest = self.distance(who, site);
+            let is_taken =
+                minds_others && self.board.standing.get(&site).is_some_and(|&other| other != who);
+            let luck = self.board.rng.u32(..);
+            // Among the steps that lead nearer, their own price counts too.
+            let detour = step.map_or(0, |step| rule.step_price(here, step)) + rest;
+            let is_nearer = rest < own_rest;
+            ranked.push((
+                (
+                    !is_nearer,
+                    if is_nearer { detour } else { rest },
+                    rest == FAR && site != here,
+                    is_taken,
+                    Some(site) != onward,
+                    luck,
+                ),
+                site,
+            ));
         }
         ranked.sort_unstable();
         let mut choices: Choices = ranked.into_iter().map(|(_, site)| site).collect();
@@ -131,7 +156,10 @@ impl Round<'_> {
     /// Lets a free pawn choose, unless the site that it wants is about to have someone on it whom it
     /// can ask to move.
     pub(super) fn lead(&mut self, who: usize) {
-        if self.pawns[who].next.is_some() {
+        let is_at_home = |pawn: &Pawn| {
+            pawn.onward == Some(pawn.site) && self.board.standing.get(&pawn.site) == Some(&who)
+        };
+        if self.pawns[who].next.is_some() || is_at_home(&self.pawns[who]) {
             return;
         }
         let onward = self.pawns[who].onward;
@@ -141,21 +169,44 @@ impl Round<'_> {
         {
             return;
         }
-        let choices = self.choices(who);
+        // Distances know nothing of those who will not move, so only a new path leads round them.
+        let choices = match onward.filter(|&site| self.barrier(who, site).is_some()) {
+            Some(site) => [site, self.pawns[who].site].into_iter().collect(),
+            None => self.choices(who),
+        };
         let is_moving = |(_, other): (Site, usize)| self.pawns[other].state == State::Moving;
         if !choices.first().is_some_and(|&best| self.in_the_way(who, best).any(is_moving)) {
             self.choose(who, choices, 0);
         }
     }
 
+    /// Has a pawn that nobody has asked to move, and that is where it wants to be, stay there.
+    pub(super) fn stay(&mut self, who: usize) {
+        let pawn = &mut self.pawns[who];
+        if pawn.onward == Some(pawn.site) {
+            pawn.next.get_or_insert(pawn.site);
+        }
+    }
+
     /// Returns whether the pawn has left its site.
     fn choose(&mut self, who: usize, mut choices: Choices, chain: usize) -> bool {
         let here = self.pawns[who].site;
-        let partner = choices.first().and_then(|&best| self.swap_partner(who, best));
-        if partner.is_some() {
+        let best = choices.first().copied();
+        let partner = best.and_then(|best| self.swap_partner(who, best));
+        if let Some(partner) = partner {
+            // Best of all is a free cell beside the partner's way.
+            let theirs = self.pawns[partner].site;
             choices.reverse();
+            choices.sort_by_cached_key(|&site| {
+                let is_no_way_back = site == here || site == theirs || Some(site) == best;
+                (
+                    is_no_way_back,
+                    self.is_nearer(partner, site, here),
+                    self.board.standing.contains_key(&site),
+                )
+            });
         }
-        for (rank, site) in choices.into_iter().enumerate() {
+        for site in choices {
             let other = self.in_the_way(who, site).next().map(|(_, other)| other);
             let may_ask = site != here && !self.pawns[who].is_wide() && chain < MAX_CHAIN;
             let is_open = other
@@ -171,9 +222,9 @@ impl Round<'_> {
                     continue;
                 }
             }
-            if let Some(partner) =
-                partner.filter(|&partner| rank == 0 && self.pawns[partner].next.is_none())
-            {
+            if let Some(partner) = partner.filter(|&partner| {
+                site != here && Some(site) != best && self.pawns[partner].next.is_none()
+            }) {
                 self.claim(partner, here);
             }
             return site != here;

@@ -5,7 +5,6 @@
 
 use super::round::{Round, State};
 use crate::grid::cell::Site;
-use crate::grid::cost::Price;
 
 /// The most cells of a corridor that are looked along.
 const MAX_CORRIDOR: usize = 512;
@@ -47,9 +46,8 @@ impl Round<'_> {
         pawn.rule.moves(site).count() <= 2 && has_neighbor()
     }
 
-    fn is_nearer(&mut self, who: usize, site: Site, than: Site) -> bool {
-        let mut distance = |site| self.distance(who, site).unwrap_or(Price::MAX);
-        distance(site) < distance(than)
+    pub(super) fn is_nearer(&mut self, who: usize, site: Site, than: Site) -> bool {
+        self.distance(who, site) < self.distance(who, than)
     }
 
     /// Whether `pusher`, going from one site into the next and on, would leave `other` on the wrong side.
@@ -70,7 +68,7 @@ impl Round<'_> {
             }
         }
         self.is_nearer(other, behind, ahead)
-            && (self.distance(pusher, behind) == Some(0) || self.is_nearer(pusher, ahead, behind))
+            && (self.distance(pusher, behind) == 0 || self.is_nearer(pusher, ahead, behind))
     }
 
     /// Whether backing away from one site through the other leads to a junction.

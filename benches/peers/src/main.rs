@@ -4,12 +4,14 @@ mod areas;
 #[path = "../../../examples/eight_puzzle/board.rs"]
 #[expect(dead_code, reason = "moves are timed here, not described")]
 mod board;
+mod crowd;
 mod edits;
 mod frames;
 mod level;
 #[path = "../../../examples/common/map_files.rs"]
 mod map_files;
 mod measure;
+mod mesh;
 mod northstar;
 mod paths;
 mod plain;
@@ -57,6 +59,12 @@ enum Command {
         #[arg(long)]
         tiles: bool,
     },
+    /// Times a tick of a crowd, beside landmass
+    Crowd {
+        /// Leave out landmass, which takes the longest
+        #[arg(long)]
+        no_landmass: bool,
+    },
     /// Times the generic A* on the 8-puzzle
     Puzzle,
 }
@@ -72,6 +80,7 @@ fn main() -> ExitCode {
         Command::Edits { maps } => load(maps, Rule::Eight).map(|levels| edits::run(&levels)),
         Command::Areas { maps } => load(maps, Rule::Eight).map(|levels| areas::run(&levels)),
         Command::Frames { tiles } => Ok(frames::run(tiles)),
+        Command::Crowd { no_landmass } => Ok(crowd::run(!no_landmass)),
         Command::Puzzle => Ok(puzzle::run()),
     };
     result.map_or_else(

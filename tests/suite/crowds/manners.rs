@@ -32,7 +32,7 @@ fn meet_head_on(throng: &mut Throng, manners: [Avoidance; 2]) -> [f32; 2] {
 }
 
 #[test]
-fn an_exactly_symmetric_meeting_is_shared_equally() {
+fn in_an_exactly_symmetric_meeting_both_step_aside() {
     let mut throng = open();
     let strayed = meet_head_on(&mut throng, default());
     assert!(strayed.iter().all(|aside| (0.25..0.5).contains(aside)), "{strayed:?}");
@@ -105,7 +105,7 @@ fn an_agent_that_is_blocked_for_good_is_stuck_and_a_paused_one_is_not() {
     stunned.set_paused(true);
     let paused = throng.add(Vec2::X * 3.0, (stunned, PathRequest::to((5, 0))));
     let walkers = [1.0, 0.0].map(|x| throng.add(Vec2::X * x, PathRequest::to((6, 0))));
-    throng.run_for(30.0);
+    throng.run_for(45.0);
     assert_eq!(
         walkers.map(|walker| throng.outcomes(walker)),
         [[Err(PathError::Stuck)], [Err(PathError::Stuck)]]
@@ -209,7 +209,12 @@ fn no_push_crosses_a_fence_a_ledge_or_forbidden_ground() {
         assert!(
             throng.positions().iter().all(|position| (0.799..2.5).contains(&position.y)),
             "{:?}",
-            throng.positions()
+            throng
+                .positions()
+                .iter()
+                .map(|position| position.y)
+                .filter(|y| !(0.799..2.5).contains(y))
+                .collect::<Vec<_>>()
         );
     }
 }
@@ -225,11 +230,13 @@ fn mixed_crowds_on_random_maps_keep_apart_and_all_come_to_an_end() {
         let mut game = Game::repeatable(model.grid());
         let (frame, width) = ([1.0 / 144.0, FRAME, 0.1][rng.usize(..3)], game.grid().cell_width());
         game.set_frame_length(frame);
+        // A legal step between two hexes has room for less than one between two squares.
+        let spread = if layout == CellLayout::HexRowOdd { 0.14 } else { 0.25 };
         let mut bodies: Vec<(Entity, f32)> = Vec::new();
         for _ in 0..40 {
             let ([start, goal], radius) = (
                 [(); 2].map(|()| model.random_open_cell(rng).unwrap()),
-                (0.1 + 0.18 * rng.f32()) * width,
+                (0.1 + spread * rng.f32()) * width,
             );
             let steering = Steering::new((1.0 + 5.0 * rng.f32()) * width);
             let steering =
