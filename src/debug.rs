@@ -1,6 +1,6 @@
 //! Draws the grid and the paths with gizmos.
 
-use bevy::color::palettes::tailwind::{AMBER_400, CYAN_300, GREEN_400, RED_500};
+use bevy::color::palettes::tailwind::{AMBER_400, CYAN_300, GREEN_400, RED_500, VIOLET_400};
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
@@ -11,6 +11,7 @@ use crate::grid::page::SIDE;
 use crate::grid::store::Node;
 use crate::map::NavGrid;
 use crate::planning::path::Path;
+use crate::search::smooth::PointKind;
 
 /// The pages drawn, nearest to the camera's focus first. More would be too small to read, and slow.
 const MAX_PAGES: usize = 9;
@@ -23,9 +24,9 @@ impl Plugin for NavGridDebugPlugin {
     fn build(&self, app: &mut App) {
         let is_wanted = |debug: Res<NavDebug>| debug.enabled;
         let can_draw = resource_exists::<GizmoConfigStore>.and_then(resource_exists::<NavGrid>);
-        app.init_resource::<NavDebug>().add_systems(
+        app.init_resource::<NavDebug>().register_type::<NavDebug>().add_systems(
             PostUpdate,
-            (draw_cells, draw_paths).chain().run_if(can_draw.and_then(is_wanted)),
+            (draw_cells, draw_portals, draw_paths).chain().run_if(can_draw.and_then(is_wanted)),
         );
     }
 }
@@ -33,13 +34,13 @@ impl Plugin for NavGridDebugPlugin {
 /// What [`NavGridDebugPlugin`] draws. All are on by default.
 ///
 /// On a large map, cells are drawn for about 190 × 190 round the active camera.
-#[derive(Resource, Debug, Clone, PartialEq, Eq, Reflect)]
+#[derive(Resource, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Resource, Default)]
 #[non_exhaustive]
 pub struct NavDebug {
     /// Whether to draw anything.
     pub enabled: bool,
-    /// Outlines blocked cells in red.
+    /// Outlines blocked cells and fences in red, and joins the ends of portals in violet.
     pub cells: bool,
     /// Marks dear cells in amber and cheap ones in green: the farther from 1, the larger.
     pub costs: bool,
@@ -47,11 +48,23 @@ pub struct NavDebug {
     pub regions: bool,
     /// Draws what remains of each path, in amber while it is stale.
     pub paths: bool,
+    /// The floor to draw. Defaults to 0.
+    pub floor: i32,
+    /// How far above the grid's plane to draw, which matters in 3D. Defaults to 0.
+    pub height: f32,
 }
 
 impl Default for NavDebug {
     fn default() -> Self {
-        Self { enabled: true, cells: true, costs: true, regions: true, paths: true }
+        Self {
+            enabled: true,
+            cells: true,
+            costs: true,
+            regions: true,
+            paths: true,
+            floor: 0,
+            height: 0.0,
+        }
     }
 }
 
@@ -68,7 +81,8 @@ fn draw_cells(
     let focus =
         camera.map_or(Vec2::ZERO, |(_, transform)| grid.plane.project(transform.translation()));
     let focus = grid.placement.lattice(focus.as_dvec2()) - SIDE as f64 / 2.0;
-    let mut pages: Vec<_> = grid.store.loaded().collect();
+    let mut pages: Vec<_> =
+        grid.store.loaded().filter(|(_, slot)| slot.key.0.floor == debug.floor).collect();
     pages.sort_by_key(|(_, slot)| slot.key.0.xy.as_dvec2().distance_squared(focus) as u64);
     for (number, slot) in pages.into_iter().take(MAX_PAGES) {
         for spot in slot.page.inside.spots() {
@@ -79,8 +93,14 @@ fn draw_cells(
 
 fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, site: Site, gizmos: &mut Gizmos) {
     let centre = grid.placement.centre(site.xy);
+    let lift = |point: DVec2| grid.plane.lift((centre + point).as_vec2(), debug.height);
+    for [a, b] in
+        grid.store.closed(node).filter(|_| debug.cells).map(|face| grid.placement.edge(face))
+    {
+        gizmos.line(lift(a * 0.9), lift(b * 0.9), RED_500);
+    }
     let mut outline = |scale: f64, color: Color| {
-        let corner = |&corner: &DVec2| grid.plane.lift((centre + corner * scale).as_vec2(), 0.0);
+        let corner = |&corner: &DVec2| lift(corner * scale);
         gizmos.lineloop(grid.placement.corners.iter().map(corner), color);
     };
     let Some(region) = grid.region(node) else {
@@ -100,11 +120,26 @@ fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, site: Site, gizmos: &mut
     }
 }
 
+fn draw_portals(grid: Res<NavGrid>, debug: Res<NavDebug>, mut gizmos: Gizmos) {
+    for link in grid.portals.links().filter(|link| debug.cells && link.from.floor == debug.floor) {
+        let [from, to] = [link.from, link.to].map(|site| grid.placement.centre(site.xy).as_vec2());
+        let corners = grid.placement.corners.iter().map(|corner| from + corner.as_vec2() * 0.6);
+        let lift = |point| grid.plane.lift(point, debug.height);
+        gizmos.lineloop(corners.map(lift), VIOLET_400);
+        gizmos.line(lift(from), lift(to), VIOLET_400);
+    }
+}
+
 fn draw_paths(grid: Res<NavGrid>, debug: Res<NavDebug>, paths: Query<&Path>, mut gizmos: Gizmos) {
     for path in paths.iter().filter(|_| debug.paths) {
-        let points =
-            [path.position.as_vec2()].into_iter().chain(path.remaining_waypoints().iter().copied());
         let color = if path.is_stale() { AMBER_400 } else { CYAN_300 };
-        gizmos.linestrip(points.map(|point| grid.plane.lift(point, 0.0)), color);
+        let is_walked = |next| {
+            path.kind(next) != PointKind::PortalExit && path.floor_before(next) == debug.floor
+        };
+        for (start, end, _) in path.remaining_legs().filter(|&(.., next)| is_walked(next)) {
+            let [start, end] =
+                [start, end].map(|point| grid.plane.lift(point.as_vec2(), debug.height));
+            gizmos.line(start, end, color);
+        }
     }
 }

@@ -23,6 +23,7 @@ pub(crate) mod profile;
 pub(crate) mod regions;
 pub(crate) mod rule;
 mod sight;
+pub(crate) mod silhouette;
 pub(crate) mod state;
 pub(crate) mod store;
 pub(crate) mod sweep;

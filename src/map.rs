@@ -3,8 +3,10 @@
 #[cfg(feature = "tilemap")]
 pub(crate) mod claims;
 pub(crate) mod fences;
+pub(crate) mod obstacle;
 pub(crate) mod overlays;
 pub(crate) mod portals;
+pub(crate) mod shapes;
 
 use std::sync::Arc;
 
@@ -28,6 +30,11 @@ impl From<Grid> for NavGrid {
         Self(grid)
     }
 }
+
+/// Leaves a tilemap or a physics collider out of the grid: a backdrop, a minimap or a fog layer.
+#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+pub struct NavIgnore;
 
 /// A run condition that holds while the [`NavGrid`] has a map.
 pub fn nav_grid_ready(grid: Option<Res<NavGrid>>) -> bool {

@@ -14,6 +14,7 @@ use crate::grid::Grid;
 use crate::grid::lattice::Diagonals;
 use crate::grid::placement::NavPlane;
 use crate::map::fences::follow_fences;
+use crate::map::obstacle::follow_obstacles;
 use crate::map::overlays::{Overlays, prepare_overlays, write_overlays};
 use crate::map::portals::follow_portals;
 use crate::map::{NavGrid, NavGridChanged, announce_changes};
@@ -26,6 +27,7 @@ use crate::planning::intake::{suspend_order, take_orders, withdraw_order};
 use crate::planning::order::Order;
 use crate::planning::planner::{Planner, take_snapshot};
 use crate::planning::stats::{NavStats, measure, register_diagnostics};
+use crate::saving::register_saved_types;
 use crate::search::field_request::FieldRequest;
 use crate::search::request::PathRequest;
 use crate::settings::NavSettings;
@@ -130,82 +132,123 @@ impl NavGridPlugin {
     }
 }
 
+/// The stages within [`NavSystems::Map`] and [`NavSystems::Steer`] where adapters join in.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Stage {
+    Cells,
+    Shapes,
+    Overlays,
+    Steering,
+}
+
 impl Plugin for NavGridPlugin {
     fn build(&self, app: &mut App) {
         if !app.world().contains_resource::<NavGrid>() {
-            app.insert_resource(NavGrid::from(
-                Grid::default().with_diagonals(self.diagonals).with_plane(self.plane),
-            ));
+            let grid = Grid::default().with_diagonals(self.diagonals).with_plane(self.plane);
+            app.insert_resource(NavGrid::from(grid));
         }
+        app.insert_resource(self.settings.clone()).configure_sets(
+            self.schedule,
+            (
+                (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
+                (Stage::Cells, Stage::Shapes, Stage::Overlays).chain().in_set(NavSystems::Map),
+                Stage::Steering.in_set(NavSystems::Steer),
+            ),
+        );
+        self.add_map(app);
+        self.add_planning(app);
+        self.add_movement(app);
+        #[cfg(feature = "tilemap")]
+        self.add_tilemaps(app);
+        #[cfg(feature = "avian2d")]
+        self.add_physics(app);
+        register_saved_types(app);
+    }
+}
+
+impl NavGridPlugin {
+    fn add_map(&self, app: &mut App) {
+        let shapes = (prepare_overlays, follow_fences, follow_obstacles).chain();
+        #[cfg(feature = "tiled")]
+        let shapes = (shapes, crate::adapters::tiled::shape_systems()).chain();
+        #[cfg(feature = "avian2d")]
+        let shapes = (shapes, crate::adapters::avian::colliders::follow_colliders).chain();
+        let overlays = (write_overlays, follow_portals, announce_changes).chain();
+        app.init_resource::<Overlays>().add_message::<NavGridChanged>().add_systems(
+            self.schedule,
+            (shapes.in_set(Stage::Shapes), overlays.in_set(Stage::Overlays)),
+        );
+    }
+
+    fn add_planning(&self, app: &mut App) {
         register_diagnostics(app);
-        app.insert_resource(self.settings.clone())
-            .init_resource::<Planner>()
+        let systems = (
+            take_snapshot,
+            refresh_fields,
+            take_orders::<Steering>,
+            collect_paths,
+            start_searches,
+            maintain_index,
+            measure,
+        );
+        app.init_resource::<Planner>()
             .init_resource::<NavStats>()
-            .init_resource::<Crowd>()
-            .init_resource::<Reservations>()
-            .add_message::<CellEntered>()
-            .add_observer(leave_crowd)
-            .add_message::<NavGridChanged>()
-            .init_resource::<Overlays>()
             .add_message::<Arrived>()
             .add_message::<CheckpointReached>()
             .add_message::<FieldFailed>()
+            .add_message::<PathFailed>()
             .register_required_components::<FieldRequest, FieldOrder>()
+            .register_required_components::<PathRequest, Order>()
             .add_observer(suspend_field)
             .add_observer(withdraw_field)
-            .add_message::<PathFailed>()
-            .register_required_components::<PathRequest, Order>()
             .add_observer(suspend_order)
             .add_observer(withdraw_order)
-            .configure_sets(
-                self.schedule,
-                (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
-            )
+            .add_systems(self.schedule, systems.chain().in_set(NavSystems::Plan));
+    }
+
+    fn add_movement(&self, app: &mut App) {
+        let steering = (
+            track_progress::<Stepping>,
+            steer::<Stepping>,
+            seek_refuges,
+            gather_agents::<Stepping>,
+            gather_other_bodies::<Stepping>,
+            avoid,
+            decide_steps,
+            pace_steps,
+        );
+        app.init_resource::<Crowd>()
+            .init_resource::<Reservations>()
+            .add_message::<CellEntered>()
+            .add_observer(leave_crowd)
+            .add_systems(self.schedule, steering.chain_ignore_deferred().in_set(Stage::Steering))
             .add_systems(
                 self.schedule,
-                (
-                    (
-                        prepare_overlays,
-                        follow_fences,
-                        write_overlays,
-                        follow_portals,
-                        announce_changes,
-                    )
-                        .chain()
-                        .in_set(NavSystems::Map),
-                    (
-                        take_snapshot,
-                        refresh_fields,
-                        take_orders::<Steering>,
-                        collect_paths,
-                        start_searches,
-                        maintain_index,
-                        measure,
-                    )
-                        .chain()
-                        .in_set(NavSystems::Plan),
-                    (
-                        track_progress::<Stepping>,
-                        steer::<Stepping>,
-                        seek_refuges,
-                        gather_agents::<Stepping>,
-                        gather_other_bodies::<Stepping>,
-                        avoid,
-                        decide_steps,
-                        pace_steps,
-                    )
-                        .chain_ignore_deferred()
-                        .in_set(NavSystems::Steer),
-                    (move_agents, move_steppers).chain_ignore_deferred().in_set(NavSystems::Move),
-                ),
+                (move_agents, move_steppers).chain_ignore_deferred().in_set(NavSystems::Move),
             );
-        #[cfg(feature = "tilemap")]
-        {
-            let systems = crate::adapters::tilemap::install(app);
-            app.add_systems(
-                self.schedule,
-                systems.in_set(NavSystems::Map).before(prepare_overlays),
-            );
-        }
+    }
+
+    #[cfg(feature = "tilemap")]
+    fn add_tilemaps(&self, app: &mut App) {
+        let systems = crate::adapters::tilemap::install(app);
+        #[cfg(feature = "tiled")]
+        let systems = (crate::adapters::tiled::systems(), systems).chain();
+        #[cfg(feature = "ldtk")]
+        let systems = (crate::adapters::ldtk::systems(), systems).chain();
+        app.add_systems(self.schedule, systems.in_set(Stage::Cells));
+    }
+
+    #[cfg(feature = "avian2d")]
+    fn add_physics(&self, app: &mut App) {
+        use crate::adapters::avian::bodies::{drive_bodies, prepare_bodies};
+        use crate::adapters::avian::colliders::NavColliderLayers;
+
+        app.init_resource::<NavColliderLayers>().register_type::<NavColliderLayers>().add_systems(
+            self.schedule,
+            (
+                prepare_bodies.in_set(NavSystems::Map).before(Stage::Cells),
+                drive_bodies.in_set(NavSystems::Move).after(move_steppers),
+            ),
+        );
     }
 }

@@ -1,23 +1,29 @@
-//! Builds the grid from bevy_ecs_tilemap tiles.
+//! Builds the grid from bevy_ecs_tilemap tiles, and from Bevy's own `TilemapChunk`.
 
-mod geometry;
+pub(crate) mod geometry;
 mod layer;
 mod layers;
 pub(crate) mod markers;
 mod mirror;
+pub(crate) mod sheet;
 mod tiles;
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::schedule::ScheduleConfigs;
 use bevy::ecs::system::ScheduleSystem;
 use bevy::prelude::*;
+use bevy::sprite_render::TilemapChunk;
 use bevy_ecs_tilemap::prelude::*;
 
 use self::markers::{TileCollider, TileCost};
 use self::mirror::Mirror;
+use self::sheet::Sheet;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavGrid;
 use crate::settings::NavSettings;
+
+/// Each of these makes an entity a map.
+type Maps = (TilemapType, TilemapChunk, Sheet);
 
 /// Registers the adapter's observers, and returns its systems.
 pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
@@ -38,13 +44,11 @@ pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
             >,
         )
         .add_observer(revisit::<Add, Disabled>)
-        .add_observer(
-            |added: On<Add, TilemapType>, mut mirror: ResMut<Mirror>, mut count: Local<u64>| {
-                *count += 1;
-                mirror.spawn_order.insert(added.entity, *count);
-            },
-        )
-        .add_observer(|removed: On<Remove, TilemapType>, mut mirror: ResMut<Mirror>| {
+        .add_observer(|added: On<Add, Maps>, mut mirror: ResMut<Mirror>, mut count: Local<u64>| {
+            *count += 1;
+            mirror.spawn_order.insert(added.entity, *count);
+        })
+        .add_observer(|removed: On<Remove, Maps>, mut mirror: ResMut<Mirror>| {
             mirror.spawn_order.remove(&removed.entity);
         });
     (layers::follow_tilemaps, tiles::follow_tiles, write_cells).chain()

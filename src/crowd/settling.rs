@@ -10,7 +10,7 @@ use crate::grid::rule::StepRule;
 
 /// The share of the ground round a goal that is covered by those who have arrived. It is half of what
 /// they could cover, since they often all come from one side.
-const PACKING: f32 = 0.37;
+const PACKING: f32 = 0.42;
 /// Seconds for which a latecomer tries to get nearer than that leaves room for.
 const SQUEEZING: f32 = 1.5;
 

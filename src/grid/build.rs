@@ -1,7 +1,6 @@
 //! Building a grid from a function or a drawing, and the limits on its size.
 
-use bevy::math::UVec2;
-
+use bevy::math::{Rect, UVec2, Vec2};
 use bevy::platform::collections::HashSet;
 
 use super::Grid;
@@ -57,6 +56,22 @@ impl Grid {
         }
         drop(editor);
         Ok(grid)
+    }
+
+    /// Builds open ground over an area of the world, from square cells that begin at its low corner: a
+    /// level for [`NavObstacle`](crate::NavObstacle)s or colliders to stand on.
+    ///
+    /// # Errors
+    ///
+    /// An area or a cell size that is not positive and finite, or a size past the limit.
+    pub fn covering(area: Rect, cell_size: f32) -> Result<Self, GridError> {
+        if !(area.size().is_finite() && cell_size.is_finite() && cell_size > 0.0) {
+            return Err(GridError::InvalidPlacement);
+        }
+        // An area of ten cells and a rounding error is ten cells.
+        let size = (area.size() / cell_size - 1e-3).ceil().as_uvec2();
+        Self::from_fn(CellLayout::Square, size, |_| Some(1.0))?
+            .with_placement(area.min + cell_size / 2.0, Vec2::splat(cell_size))
     }
 
     /// Adds the cells of another grid's floor 0 as a floor of this one, over any that are there.

@@ -1,6 +1,6 @@
 //! Where the lattice lies in the world.
 
-use bevy::math::{DAffine2, DVec2, FloatOrd, IVec2, Vec2, Vec3, Vec3Swizzles};
+use bevy::math::{Affine3A, DAffine2, DVec2, FloatOrd, IVec2, Vec2, Vec3, Vec3Swizzles};
 use bevy::reflect::Reflect;
 
 use super::direction::Direction;
@@ -34,6 +34,14 @@ impl NavPlane {
             Self::XY => position.extend(height),
             Self::XZ => Vec3::new(position.x, height, position.y),
         }
+    }
+
+    /// What a transform does within this plane.
+    pub(crate) fn flatten(self, affine: Affine3A) -> DAffine2 {
+        let [x, y] = [Vec2::X, Vec2::Y].map(|axis| affine.transform_vector3(self.lift(axis, 0.0)));
+        let [x, y, origin] =
+            [x, y, affine.translation.into()].map(|column| self.project(column).as_dvec2());
+        DAffine2::from_cols(x, y, origin)
     }
 
     /// The coordinate that [`Self::project`] drops.

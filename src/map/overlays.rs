@@ -29,11 +29,16 @@ pub(crate) type Effects = SmallVec<[(Site, Effect); 1]>;
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Source {
     Fence,
+    Obstacle,
+    #[cfg(feature = "avian2d")]
+    Collider,
+    #[cfg(feature = "tiled")]
+    TiledObject,
 }
 
 #[derive(Resource, Default)]
 pub(crate) struct Overlays {
-    sources: [EntityHashMap<Effects>; 1],
+    sources: [EntityHashMap<Effects>; 4],
     cells: HashMap<Site, SmallVec<[Effect; 1]>>,
     unwritten: Vec<Site>,
     watch: GridWatch,

@@ -38,6 +38,8 @@ pub(crate) struct Motion {
     /// The ticks for which it has stood at the end of a partial path, in case the way has opened.
     pub(super) hesitation: u32,
     pub(crate) drift: Option<Drift>,
+    /// If a physics engine moves the agent: the seconds of its step.
+    pub(crate) physics_step: Option<f64>,
 }
 
 /// Avoidance has moved an agent off its legs, so the line to its next point may not be clear.

@@ -51,7 +51,10 @@ pub(crate) fn steer<Other: Component>(
     let (grid, seconds) = (&**planner.grid(), time.delta_secs_f64());
     for (mut agent, pose, intent) in &mut agents {
         let (feet, floor, rule) = (pose.feet(grid, &transforms), pose.floor(), pose.rule(grid));
-        let mut course = None;
+        // A velocity must suit the whole of the step for which physics will keep it.
+        let (tick, mut course) = (seconds, None);
+        let seconds =
+            agent.motion.physics_step.filter(|_| tick > 0.0).map_or(tick, |step| step.max(tick));
         let noted = intent.is_some().then_some(&mut course);
         let stride =
             rule.and_then(|rule| next_stride(&mut agent, &rule, (feet, floor), seconds, noted));
@@ -68,7 +71,8 @@ pub(crate) fn steer<Other: Component>(
                 feet: rule.map_or(Vec2::NAN, |_| feet.as_vec2()),
                 floor,
                 radius: rule.map_or(0.0, |rule| rule.radius as f32),
-                stride: (stride.walked_to - feet).as_vec2(),
+                stride: (stride.walked_to - feet).as_vec2()
+                    * if seconds > tick { (tick / seconds) as f32 } else { 1.0 },
                 top_speed: if may_move { steering.speed } else { 0.0 },
                 course,
             };
@@ -77,6 +81,14 @@ pub(crate) fn steer<Other: Component>(
 }
 
 impl WalkerItem<'_, '_> {
+    #[inline]
+    fn gait(&self) -> Steering {
+        Steering {
+            moved_by_game: self.steering.moved_by_game || self.motion.physics_step.is_some(),
+            ..*self.steering
+        }
+    }
+
     /// Writes the velocity, and leaves the rest for the move. A second call overrules the first.
     #[inline]
     pub(crate) fn take(
@@ -87,7 +99,7 @@ impl WalkerItem<'_, '_> {
         transforms: &WorldTransforms,
         seconds: f64,
     ) {
-        let (Stride { from, walked_to, leapt_to }, steering) = (stride, self.steering);
+        let (Stride { from, walked_to, leapt_to }, steering) = (stride, self.gait());
         let motion = self.motion.bypass_change_detection();
         let has_walked = walked_to.as_vec2() != from.as_vec2() && seconds > 0.0 && from.is_finite();
         let target = leapt_to.or((has_walked && !steering.moved_by_game).then_some(walked_to));
@@ -113,7 +125,7 @@ fn next_stride(
     seconds: f64,
     course: Option<&mut Option<Course>>,
 ) -> Option<Stride> {
-    let (steering, motion) = (agent.steering, agent.motion.bypass_change_detection());
+    let (steering, motion) = (&agent.gait(), agent.motion.bypass_change_detection());
     let is_valid = steering.is_valid();
     if !is_valid && !std::mem::replace(&mut motion.has_warned, true) {
         warn!(

@@ -3,8 +3,10 @@
 use bevy::math::{Affine3A, DAffine2, DMat2, DVec2};
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
+use bevy::sprite_render::TilemapChunk;
 use bevy_ecs_tilemap::prelude::*;
 
+use super::sheet::Sheet;
 use crate::grid::build::check_size;
 use crate::grid::cell::{NavCell, Site};
 use crate::grid::error::GridError;
@@ -32,7 +34,7 @@ impl From<TilePos> for NavCell {
     }
 }
 
-fn layout_of(kind: TilemapType) -> CellLayout {
+pub(crate) fn layout_of(kind: TilemapType) -> CellLayout {
     match kind {
         TilemapType::Square => CellLayout::Square,
         TilemapType::Isometric(IsoCoordSystem::Diamond) => CellLayout::Diamond,
@@ -56,6 +58,48 @@ pub(super) struct TilemapShape {
     anchor: Option<&'static TilemapAnchor>,
 }
 
+/// Whichever an entity has, the first counting most.
+pub(super) type AnyShape = AnyOf<(&'static Sheet, TilemapShape, &'static TilemapChunk)>;
+
+pub(super) fn sheet_of(
+    entity: Entity,
+    shapes: &(Option<&Sheet>, Option<TilemapShapeItem>, Option<&TilemapChunk>),
+) -> Sheet {
+    let square = Sheet {
+        frame: entity,
+        layout: CellLayout::Square,
+        size: UVec2::ZERO,
+        cell_size: DVec2::ZERO,
+        origin: DVec2::ZERO,
+        is_ground: true,
+    };
+    match shapes {
+        (Some(sheet), ..) => **sheet,
+        (_, Some(shape), _) => {
+            let (size, tile_size) =
+                (UVec2::from(*shape.size), shape.tile_size.copied().unwrap_or_default());
+            // The anchor of a map with no tiles underflows.
+            let anchor = shape.anchor.filter(|_| size.min_element() > 0);
+            let origin = anchor.map(|anchor| {
+                anchor.as_offset(shape.size, shape.grid_size, &tile_size, shape.kind)
+            });
+            let cell_size = Vec2::from(*shape.grid_size).as_dvec2();
+            Sheet {
+                layout: layout_of(*shape.kind),
+                size,
+                cell_size,
+                origin: origin.unwrap_or_default().as_dvec2(),
+                ..square
+            }
+        }
+        (.., Some(chunk)) => {
+            let (size, cell_size) = (chunk.chunk_size, chunk.tile_display_size.as_dvec2());
+            Sheet { size, cell_size, origin: (1.0 - size.as_dvec2()) * cell_size / 2.0, ..square }
+        }
+        _ => square,
+    }
+}
+
 /// A tilemap's own lattice, in the world.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Geometry {
@@ -64,24 +108,21 @@ pub(super) struct Geometry {
     pub(super) to_world: DAffine2,
     height: f32,
     floor: i32,
+    is_ground: bool,
 }
 
 impl Geometry {
+    /// `affine` is that of the sheet's frame, and `height` that of the tilemap itself.
     pub(super) fn new(
-        shape: &TilemapShapeItem,
+        sheet: &Sheet,
         affine: Affine3A,
         plane: NavPlane,
         floor: i32,
+        height: f32,
     ) -> Result<Self, GridError> {
-        let (size, layout) = (UVec2::from(*shape.size), layout_of(*shape.kind));
+        let Sheet { size, layout, is_ground, .. } = *sheet;
         check_size(size)?;
-        let tile_size = shape.tile_size.copied().unwrap_or_default();
-        let anchor = shape.anchor.unwrap_or(&TilemapAnchor::None);
-        let origin = anchor.as_offset(shape.size, shape.grid_size, &tile_size, shape.kind);
-        let local = DAffine2::from_mat2_translation(
-            layout.basis(Vec2::from(*shape.grid_size).as_dvec2()),
-            origin.as_dvec2(),
-        );
+        let local = DAffine2::from_mat2_translation(layout.basis(sheet.cell_size), sheet.origin);
         let [x, y, translation] = [affine.x_axis, affine.y_axis, affine.translation]
             .map(|column| plane.project(column.into()).as_dvec2());
         let to_world = DAffine2::from_cols(x, y, translation) * local;
@@ -90,13 +131,7 @@ impl Geometry {
             return Err(GridError::InvalidPlacement);
         }
         // Adding zero turns -0 into 0, so that both are one height.
-        Ok(Self {
-            layout,
-            size,
-            to_world,
-            floor,
-            height: plane.height(affine.translation.into()) + 0.0,
-        })
+        Ok(Self { layout, size, to_world, floor, is_ground, height: height + 0.0 })
     }
 
     /// Lays this tilemap over the grid's lattice.
@@ -133,6 +168,7 @@ impl Geometry {
             axes: [x, y],
             origin,
             height: self.height,
+            is_ground: self.is_ground,
             floor: self.floor,
         })
     }
@@ -147,6 +183,7 @@ pub(super) struct Fit {
     origin: IVec2,
     pub(super) height: f32,
     floor: i32,
+    pub(super) is_ground: bool,
 }
 
 impl Fit {
@@ -155,11 +192,13 @@ impl Fit {
     pub(super) fn site(&self, tile: UVec2) -> Option<Site> {
         tile.cmplt(self.size).all().then(|| {
             let own = self.layout.site(tile.as_ivec2().into()).xy;
-            Site {
-                xy: self.origin + self.axes[0] * own.x + self.axes[1] * own.y,
-                floor: self.floor,
-            }
+            Site { xy: self.origin + self.turn(own), floor: self.floor }
         })
+    }
+
+    /// An offset on the tilemap's own lattice, as one on the grid's.
+    pub(super) fn turn(&self, offset: IVec2) -> IVec2 {
+        self.axes[0] * offset.x + self.axes[1] * offset.y
     }
 
     pub(super) fn sites(&self) -> impl Iterator<Item = Site> {

@@ -2,31 +2,31 @@
 
 use std::mem::Discriminant;
 
-use crate::grid::error::GridError;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
 use super::geometry::{Fit, Geometry, Refusal};
 use super::markers::TileRules;
+use super::sheet::TileFacts;
 use crate::grid::cell::Site;
 use crate::grid::cost::{CellCost, LayeredCost};
-use crate::grid::terrain::NavTerrain;
+use crate::grid::error::GridError;
 use crate::map::claims::{Claim, Claims, Stake};
 
 /// What matters of a tile. It is kept here because a despawned tile cannot be asked.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) struct Tile {
     pub(super) position: UVec2,
     pub(super) texture: Option<u32>,
-    pub(super) solid: bool,
-    pub(super) cost: Option<CellCost>,
-    pub(super) terrain: NavTerrain,
+    pub(super) facts: TileFacts,
 }
 
 /// A tilemap. It also exists for tiles whose tilemap has yet to come, or has gone.
 #[derive(Default)]
 pub(super) struct Layer {
     tiles: EntityHashMap<Tile>,
+    /// The width and the tiles of a `TilemapChunk`, which are not entities.
+    chunk: (u32, Vec<Option<u16>>),
     rules: TileRules,
     /// Set while the layer is part of the grid.
     fit: Option<Fit>,
@@ -68,17 +68,46 @@ impl Layer {
 
     /// Records a tile, or with `None` forgets it.
     pub(super) fn set_tile(&mut self, claims: &mut Claims, entity: Entity, tile: Option<Tile>) {
-        let old = match tile {
-            Some(tile) => self.tiles.insert(entity, tile),
+        let old = match &tile {
+            Some(tile) => self.tiles.insert(entity, tile.clone()),
             None => self.tiles.remove(&entity),
         };
-        let [old, new] = [old, tile].map(|tile| self.claim(&tile?));
+        self.replace(claims, old, tile);
+    }
+
+    pub(super) fn set_chunk(
+        &mut self,
+        claims: &mut Claims,
+        width: u32,
+        tiles: impl ExactSizeIterator<Item = Option<u16>>,
+    ) {
+        if (self.chunk.0, self.chunk.1.len()) != (width, tiles.len()) {
+            return self.restake(claims, |layer| layer.chunk = (width, tiles.collect()));
+        }
+        for (index, texture) in tiles.enumerate() {
+            if self.chunk.1[index] != texture {
+                let old = self.chunk_tile(index);
+                self.chunk.1[index] = texture;
+                self.replace(claims, old, self.chunk_tile(index));
+            }
+        }
+    }
+
+    fn chunk_tile(&self, index: usize) -> Option<Tile> {
+        let (width, texture) = (self.chunk.0, self.chunk.1[index]?);
+        let position = UVec2::new((index as u32).checked_rem(width)?, index as u32 / width);
+        Some(Tile { position, texture: Some(texture.into()), facts: default() })
+    }
+
+    fn replace(&self, claims: &mut Claims, old: Option<Tile>, new: Option<Tile>) {
         // A new texture that changes nothing must not undo a direct edit.
-        if old != new {
-            for (stake, claim) in [(Stake::Remove, old), (Stake::Add, new)] {
-                if let Some((site, claim)) = claim {
-                    claims.stake(stake, site, claim);
-                }
+        if old
+            .iter()
+            .flat_map(|tile| self.claims(tile))
+            .ne(new.iter().flat_map(|tile| self.claims(tile)))
+        {
+            for (stake, tile) in [(Stake::Remove, old), (Stake::Add, new)] {
+                tile.iter().for_each(|tile| self.stake(claims, stake, tile));
             }
         }
     }
@@ -107,24 +136,36 @@ impl Layer {
 
     fn stake_all(&self, claims: &mut Claims, stake: Stake) {
         let Some(fit) = self.fit else { return };
-        for site in fit.sites() {
+        for site in fit.sites().take_while(|_| fit.is_ground) {
             claims.stake(stake, site, Claim { covers: true, ..default() });
         }
-        for (site, claim) in self.tiles.values().filter_map(|tile| self.claim(tile)) {
-            claims.stake(stake, site, claim);
-        }
+        self.tiles.values().for_each(|tile| self.stake(claims, stake, tile));
+        (0..self.chunk.1.len())
+            .filter_map(|index| self.chunk_tile(index))
+            .for_each(|tile| self.stake(claims, stake, &tile));
     }
 
-    fn claim(&self, tile: &Tile) -> Option<(Site, Claim)> {
-        let fit = self.fit?;
-        let cost = tile.cost.or_else(|| CellCost::new(self.rules.cost(tile.texture)?).ok());
-        let claim = Claim {
-            covers: false,
-            tile: true,
-            solid: tile.solid || self.rules.is_solid(tile.texture),
-            cost: cost.map(|cost| LayeredCost { height: fit.height, cost }),
-            terrain: tile.terrain | self.rules.terrain(tile.texture),
-        };
-        Some((fit.site(tile.position)?, claim))
+    fn stake(&self, claims: &mut Claims, stake: Stake, tile: &Tile) {
+        self.claims(tile).for_each(|(site, claim)| claims.stake(stake, site, claim));
+    }
+
+    fn claims(&self, tile: &Tile) -> impl Iterator<Item = (Site, Claim)> {
+        let placed = self.fit.and_then(|fit| Some((fit, fit.site(tile.position)?)));
+        placed.into_iter().flat_map(move |(fit, site)| {
+            let traits = tile.facts.traits;
+            let cost = traits.cost.or_else(|| CellCost::new(self.rules.cost(tile.texture)?).ok());
+            let own = Claim {
+                covers: false,
+                tile: true,
+                solid: traits.solid || self.rules.is_solid(tile.texture),
+                cost: cost.map(|cost| LayeredCost { height: fit.height, cost }),
+                terrain: traits.terrain | self.rules.terrain(tile.texture),
+            };
+            let overhang = tile.facts.overhang.iter().flat_map(|offsets| offsets.iter());
+            let others = overhang.map(move |&offset| {
+                (site.offset(fit.turn(offset)), Claim { solid: true, ..default() })
+            });
+            [(site, own)].into_iter().chain(others)
+        })
     }
 }

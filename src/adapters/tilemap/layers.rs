@@ -2,23 +2,24 @@
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
+use bevy::sprite_render::TilemapChunkTileData;
 
-use super::geometry::{Fit, Geometry, Refusal, TilemapShape};
+use super::geometry::{AnyShape, Fit, Geometry, Refusal, sheet_of};
 use super::layer::Warning;
-use super::markers::{NavIgnore, NavOrigin, TileRules};
+use super::markers::{NavOrigin, TileRules};
 use super::mirror::Mirror;
 use crate::grid::Grid;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
-use crate::map::NavGrid;
-
+use crate::map::{NavGrid, NavIgnore};
 use crate::transforms::WorldTransforms;
 
 #[derive(QueryData)]
 pub(super) struct Tilemap {
     entity: Entity,
     name: NameOrEntity,
-    shape: TilemapShape,
+    shape: AnyShape,
+    chunk: Option<Ref<'static, TilemapChunkTileData>>,
     rules: Option<Ref<'static, TileRules>>,
     is_origin: Has<NavOrigin>,
 }
@@ -27,6 +28,7 @@ pub(super) struct Tilemap {
 struct Seen {
     entity: Entity,
     is_origin: bool,
+    is_ground: bool,
     geometry: Result<Geometry, GridError>,
 }
 
@@ -39,17 +41,27 @@ pub(super) fn follow_tilemaps(
     let mirror = &mut *mirror;
     let mut seen: Vec<Seen> = (tilemaps.iter())
         .map(|tilemap| {
+            let (entity, plane, sheet) =
+                (tilemap.entity, grid.plane(), sheet_of(tilemap.entity, &tilemap.shape));
+            let own = transforms.of(entity);
+            let frame = if sheet.frame == entity { own } else { transforms.of(sheet.frame) };
             let geometry = Geometry::new(
-                &tilemap.shape,
-                transforms.of(tilemap.entity),
-                grid.plane(),
-                transforms.floor(tilemap.entity),
+                &sheet,
+                frame,
+                plane,
+                transforms.floor(entity),
+                plane.height(own.translation.into()),
             );
-            Seen { entity: tilemap.entity, is_origin: tilemap.is_origin, geometry }
+            Seen { entity, is_origin: tilemap.is_origin, is_ground: sheet.is_ground, geometry }
         })
         .collect();
     seen.sort_by_key(|map| {
-        (!map.is_origin, mirror.spawn_order.get(&map.entity).copied(), map.entity.index_u32())
+        (
+            !map.is_origin,
+            !map.is_ground,
+            mirror.spawn_order.get(&map.entity).copied(),
+            map.entity.index_u32(),
+        )
     });
     if grid.epoch != mirror.epoch {
         // The game has put in another grid, which any tilemaps that remain will replace.
@@ -84,6 +96,12 @@ pub(super) fn follow_tilemaps(
             }
             Some(_) => {}
             None => layer.set_rules(claims, default()),
+        }
+        if let (Some(tiles), Some(chunk)) =
+            (tilemap.chunk.filter(|tiles| is_new || tiles.is_changed()), tilemap.shape.2)
+        {
+            let tiles = tiles.iter().map(|tile| tile.map(|tile| tile.tileset_index));
+            layer.set_chunk(claims, chunk.chunk_size.x, tiles);
         }
         let bad_cost = layer.rules().costs().find_map(|cost| CellCost::new(cost).err());
         if let Some(error) = bad_cost.filter(|_| layer.is_news(Warning::RuleCost)) {

@@ -99,11 +99,6 @@ impl TileRules {
     }
 }
 
-/// Leaves a tilemap out of the grid: a backdrop, a minimap or a fog layer.
-#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
-#[reflect(Component, Default)]
-pub struct NavIgnore;
-
 /// Names the tilemap whose `TilePos` are the grid's cells. Without it, that is the first one spawned.
 ///
 /// Cells keep their numbers while any map remains, so put this on a tilemap of the first frame. One

@@ -7,6 +7,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::layer::{Tile, Warning};
 use super::markers::{TileCollider, TileCost};
 use super::mirror::Mirror;
+use super::sheet::TileFacts;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 
@@ -19,6 +20,7 @@ pub(super) struct TileParts {
     solid: Has<TileCollider>,
     cost: Option<&'static TileCost>,
     terrain: Option<&'static NavTerrain>,
+    facts: Option<&'static TileFacts>,
 }
 
 type Edited = Or<(
@@ -28,6 +30,7 @@ type Edited = Or<(
     Changed<TileCost>,
     Changed<NavTerrain>,
     Added<TileCollider>,
+    Changed<TileFacts>,
 )>;
 
 pub(super) fn follow_tiles(
@@ -56,12 +59,10 @@ fn record(mirror: &mut Mirror, parts: &TilePartsItem) {
         CellCost::new(cost.get()).inspect_err(warn_once).ok()
     });
     let texture = parts.texture.map(|texture| texture.0);
-    let tile = Tile {
-        position: parts.position.into(),
-        texture,
-        solid: parts.solid,
-        cost,
-        terrain: parts.terrain.copied().unwrap_or_default(),
-    };
+    let mut facts = parts.facts.cloned().unwrap_or_default();
+    facts.traits.solid |= parts.solid;
+    facts.traits.cost = cost.or(facts.traits.cost);
+    facts.traits.terrain = facts.traits.terrain | parts.terrain.copied().unwrap_or_default();
+    let tile = Tile { position: parts.position.into(), texture, facts };
     mirror.set_tile(parts.entity, Some((parts.tilemap.0, tile)));
 }

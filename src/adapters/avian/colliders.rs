@@ -1,0 +1,104 @@
+//! Static colliders as obstacles.
+
+use avian2d::parry::math::{Pose, Vector};
+use avian2d::parry::query::intersection_test;
+use avian2d::parry::shape::{Shape, Triangle};
+use avian2d::prelude::*;
+use bevy::ecs::query::QueryData;
+use bevy::math::{DAffine2, DVec2};
+use bevy::prelude::*;
+
+use crate::grid::silhouette::{Overlap, Silhouette};
+use crate::map::NavIgnore;
+use crate::map::overlays::Source;
+use crate::map::shapes::{Shapes, Traits};
+use crate::steering::components::DesiredVelocity;
+
+/// A half-space has no bounds, and this is farther than any map reaches.
+const FAR: f64 = 1e12;
+
+/// The collision layers whose static colliders are obstacles. Defaults to all.
+#[derive(Resource, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Default)]
+pub struct NavColliderLayers(pub LayerMask);
+
+impl Default for NavColliderLayers {
+    fn default() -> Self {
+        Self(LayerMask::ALL)
+    }
+}
+
+struct Solid<'a>(&'a dyn Shape);
+
+impl Solid<'_> {
+    /// `None` for a kind of shape that cannot be tested.
+    fn meets(&self, corners: [DVec2; 3]) -> Option<bool> {
+        let [a, b, c] = corners.map(|corner| Vector::from_array(corner.as_vec2().to_array()));
+        let triangle = Triangle::new(a, b, c);
+        let meets = |shape: &dyn Shape| {
+            intersection_test(&Pose::IDENTITY, shape, &Pose::IDENTITY, &triangle).ok()
+        };
+        match self.0.as_heightfield() {
+            Some(ground) => Some(ground.segments().any(|segment| meets(&segment) == Some(true))),
+            None => meets(self.0),
+        }
+    }
+}
+
+impl Silhouette for Solid<'_> {
+    fn bounds(&self) -> [DVec2; 2] {
+        let bounds = self.0.compute_local_aabb();
+        [bounds.mins, bounds.maxs].map(|corner| {
+            DVec2::from_array(corner.to_array().map(|along| f64::from(along).clamp(-FAR, FAR)))
+        })
+    }
+
+    fn overlap(&self, corners: &[DVec2]) -> Overlap {
+        let mut fan = corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]);
+        if fan.any(|triangle| self.meets(triangle) == Some(true)) {
+            Overlap::Part
+        } else {
+            Overlap::None
+        }
+    }
+}
+
+#[derive(QueryData)]
+pub(crate) struct ColliderParts {
+    name: NameOrEntity,
+    collider: Ref<'static, Collider>,
+    layers: Option<&'static CollisionLayers>,
+    body: Option<&'static ColliderOf>,
+}
+
+/// An agent with a collider and no body would otherwise wall itself in.
+type Blocks =
+    (Without<Sensor>, Without<ColliderDisabled>, Without<NavIgnore>, Without<DesiredVelocity>);
+
+pub(crate) fn follow_colliders(
+    colliders: Query<ColliderParts, Blocks>,
+    bodies: Query<(&RigidBody, Has<RigidBodyDisabled>)>,
+    wanted: Res<NavColliderLayers>,
+    mut shapes: Shapes,
+) {
+    for parts in &colliders {
+        let body = bodies.get(parts.body.map_or(parts.name.entity, |of| of.body)).ok();
+        let layers = parts.layers.copied().unwrap_or_default().memberships;
+        if layers & wanted.0 == LayerMask::NONE
+            || body.is_some_and(|(body, is_disabled)| is_disabled || !body.is_static())
+        {
+            continue;
+        }
+        shapes.offer(Source::Collider, &parts.name, parts.collider.is_changed(), |canvas| {
+            let solid = Solid(&**parts.collider.shape());
+            if solid.bounds().iter().any(|corner| corner.is_nan()) {
+                return Err("its collider is not finite".into());
+            }
+            solid
+                .meets([DVec2::ZERO, DVec2::X, DVec2::Y])
+                .ok_or("its kind of collider cannot be tested for overlap")?;
+            canvas.draw(&solid, DAffine2::IDENTITY, Traits { solid: true, ..default() })
+        });
+    }
+    shapes.forget_the_rest(Source::Collider);
+}

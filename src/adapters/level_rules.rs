@@ -1,0 +1,168 @@
+//! What the names in a level editor mean.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use crate::grid::cost::CellCost;
+use crate::grid::terrain::NavTerrain;
+use crate::map::shapes::Traits;
+
+const SOLID_NAMES: [&str; 10] = [
+    "collider",
+    "colliders",
+    "collision",
+    "collisions",
+    "obstacle",
+    "obstacles",
+    "solid",
+    "solids",
+    "wall",
+    "walls",
+];
+
+/// Says what the names in a Tiled map or an LDtk project mean. Put it on the map, the world or an ancestor.
+///
+/// In Tiled, a name is that of a layer or a group, the class of a layer, a tile or an object, or the
+/// value of a `terrain` property. In LDtk it is an IntGrid layer, or the identifier or number of a
+/// value. Letter case does not matter, and a name that matches nothing gets a warning.
+///
+/// With or without it, `wall`, `solid`, `collision`, `collider`, `obstacle` and their plurals block.
+///
+/// ```
+/// # use bevy_navgrid::prelude::*;
+/// let rules = LevelRules::default().with_solid(["Trees", "Water"]).with_cost([3], 4.0);
+/// ```
+#[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+pub struct LevelRules {
+    is_exclusive: bool,
+    solid: Vec<String>,
+    costs: Vec<(String, f32)>,
+    terrain: Vec<(String, NavTerrain)>,
+}
+
+/// What one tile, object, value or layer says of itself.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Label {
+    pub(super) names: Vec<String>,
+    pub(super) solid: Option<bool>,
+    pub(super) cost: Option<f32>,
+}
+
+fn folded(name: impl ToString) -> String {
+    name.to_string().trim().to_lowercase()
+}
+
+impl LevelRules {
+    /// Blocks what has these names, and nothing else: no usual name, property or collision shape does.
+    pub fn only_solid(names: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self { is_exclusive: true, ..default() }.with_solid(names)
+    }
+
+    /// Also blocks what has these names.
+    #[must_use]
+    pub fn with_solid(mut self, names: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.solid.extend(names.into_iter().map(folded));
+        self
+    }
+
+    /// Gives what has these names a cost from 0.01 to 10,000, and opens it even on a layer that blocks.
+    /// Any other cost gets a warning and is ignored.
+    #[must_use]
+    pub fn with_cost(mut self, names: impl IntoIterator<Item = impl ToString>, cost: f32) -> Self {
+        self.costs.extend(names.into_iter().map(|name| (folded(name), cost)));
+        self
+    }
+
+    /// Adds terrain tags to what has these names.
+    #[must_use]
+    pub fn with_terrain(
+        mut self,
+        names: impl IntoIterator<Item = impl ToString>,
+        terrain: NavTerrain,
+    ) -> Self {
+        self.terrain.extend(names.into_iter().map(|name| (folded(name), terrain)));
+        self
+    }
+
+    /// The traits of a thing with these labels, its own first and then those of what holds it, and
+    /// whether its collision shapes block. The innermost label that has a say decides.
+    pub(super) fn judge<'a>(&self, labels: impl IntoIterator<Item = &'a Label>) -> (Traits, bool) {
+        let (mut solid, mut traits) = (None, Traits::default());
+        for label in labels {
+            let names: Vec<_> = label.names.iter().map(folded).collect();
+            let named_cost = self
+                .costs
+                .iter()
+                .rfind(|(name, _)| names.contains(name))
+                .and_then(|&(_, cost)| CellCost::new(cost).ok());
+            let is_named = self.solid.iter().any(|name| names.contains(name));
+            let is_usual = names.iter().any(|name| SOLID_NAMES.contains(&name.as_str()));
+            let by_default =
+                label.solid.or(is_usual.then_some(true)).filter(|_| !self.is_exclusive);
+            solid = solid.or(is_named.then_some(true)).or(named_cost.map(|_| false)).or(by_default);
+            traits.cost =
+                traits.cost.or(named_cost).or(label.cost.and_then(|cost| CellCost::new(cost).ok()));
+            let tags = self.terrain.iter().filter(|(name, _)| names.contains(name));
+            traits.terrain = tags.fold(traits.terrain, |all, &(_, terrain)| all | terrain);
+        }
+        (Traits { solid: solid == Some(true), ..traits }, solid.unwrap_or(!self.is_exclusive))
+    }
+
+    /// Warns of names that none of a file's labels has, and of costs that are out of range.
+    pub(super) fn check(&self, file: &str, labels: &[Label]) {
+        let mut known: Vec<_> =
+            labels.iter().flat_map(|label| &label.names).filter(|name| !name.is_empty()).collect();
+        known.sort_unstable();
+        known.dedup();
+        let names = self
+            .solid
+            .iter()
+            .chain(self.costs.iter().map(|rule| &rule.0))
+            .chain(self.terrain.iter().map(|rule| &rule.0));
+        let unknown: Vec<_> =
+            names.filter(|&name| !known.iter().any(|known| folded(known) == *name)).collect();
+        if !unknown.is_empty() {
+            warn!("nothing in {file} has the names {unknown:?}; those that exist are {known:?}");
+        }
+        let mut costs = self
+            .costs
+            .iter()
+            .map(|rule| rule.1)
+            .chain(labels.iter().filter_map(|label| label.cost));
+        if let Some(error) = costs.find_map(|cost| CellCost::new(cost).err()) {
+            warn!("a cost for {file} is ignored, as is any like it: {error}");
+        }
+    }
+}
+
+/// The rules that hold for each level.
+#[derive(SystemParam)]
+pub(super) struct Rulebook<'w, 's> {
+    rules: Query<'w, 's, &'static LevelRules>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    /// As last seen. They are compared as text, under which a NaN equals itself.
+    seen: Local<'s, EntityHashMap<LevelRules>>,
+}
+
+impl Rulebook<'_, '_> {
+    /// The nearest rules at or above a level, and whether they differ from when it was last asked.
+    pub(super) fn of(&mut self, level: Entity) -> (&LevelRules, bool) {
+        let found = [level]
+            .into_iter()
+            .chain(self.parents.iter_ancestors(level))
+            .find_map(|entity| self.rules.get(entity).ok());
+        let (standard, seen) = (LevelRules::default(), self.seen.entry(level).or_default());
+        let now = found.unwrap_or(&standard);
+        let is_new = seen != now && format!("{seen:?}") != format!("{now:?}");
+        if is_new {
+            seen.clone_from(now);
+        }
+        (seen, is_new)
+    }
+
+    pub(super) fn forget_unless(&mut self, is_level: impl Fn(Entity) -> bool) {
+        self.seen.retain(|&level, _| is_level(level));
+    }
+}

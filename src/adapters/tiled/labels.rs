@@ -1,0 +1,81 @@
+//! The names and properties of Tiled's layers, tiles and objects.
+
+use bevy_ecs_tiled::prelude::tiled::{Layer, LayerType, Map, Properties, PropertyValue};
+
+use crate::adapters::level_rules::Label;
+
+const SOLID_PROPERTIES: [&str; 4] = ["solid", "collides", "collision", "collider"];
+
+/// Properties count whatever their letter case, and whether or not they were given the right type.
+pub(super) fn label<const N: usize>(names: [&str; N], properties: &Properties) -> Label {
+    let text = |wanted: &str| {
+        let (_, value) = properties
+            .iter()
+            .filter(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))
+            .min_by_key(|&(name, _)| name)?;
+        match value {
+            PropertyValue::BoolValue(value) => Some(value.to_string()),
+            PropertyValue::FloatValue(value) => Some(value.to_string()),
+            PropertyValue::IntValue(value) => Some(value.to_string()),
+            PropertyValue::StringValue(value) => Some(value.trim().to_owned()),
+            _ => None,
+        }
+    };
+    let terrain = text("terrain").unwrap_or_default();
+    let is_true = |text: String| ["true", "yes", "1"].contains(&text.to_lowercase().as_str());
+    Label {
+        names: names.into_iter().chain(terrain.split(',')).map(str::to_owned).collect(),
+        solid: SOLID_PROPERTIES.into_iter().find_map(text).map(is_true),
+        cost: text("cost").map(|cost| cost.parse().unwrap_or(f32::NAN)),
+    }
+}
+
+/// A layer, and what it takes from the groups that hold it.
+pub(super) struct NestedLayer<'a> {
+    pub(super) layer: Layer<'a>,
+    /// Its own first.
+    pub(super) labels: Vec<Label>,
+    /// In pixels, with y down.
+    pub(super) offset: [f32; 2],
+    pub(super) has_parallax: bool,
+}
+
+pub(super) fn nested_layers(map: &Map) -> Vec<NestedLayer<'_>> {
+    fn nest<'a>(layer: Layer<'a>, group: Option<&NestedLayer>) -> NestedLayer<'a> {
+        let own = label([&layer.name, &layer.user_type], &layer.properties);
+        let [x, y] = group.map_or([0.0; 2], |group| group.offset);
+        NestedLayer {
+            labels: [own]
+                .into_iter()
+                .chain(group.into_iter().flat_map(|group| group.labels.clone()))
+                .collect(),
+            offset: [x + layer.offset_x, y + layer.offset_y],
+            has_parallax: (layer.parallax_x, layer.parallax_y) != (1.0, 1.0)
+                || group.is_some_and(|group| group.has_parallax),
+            layer,
+        }
+    }
+    let mut layers: Vec<_> = map.layers().map(|layer| nest(layer, None)).collect();
+    let mut next = 0;
+    while let Some(outer) = layers.get(next) {
+        if let LayerType::Group(group) = outer.layer.layer_type() {
+            let inner: Vec<_> = group.layers().map(|layer| nest(layer, Some(outer))).collect();
+            layers.extend(inner);
+        }
+        next += 1;
+    }
+    layers
+}
+
+/// Of every layer, object and tile in a map.
+pub(super) fn all_labels(map: &Map, layers: &[NestedLayer]) -> Vec<Label> {
+    let objects = layers
+        .iter()
+        .filter_map(|nested| nested.layer.as_object_layer())
+        .flat_map(|layer| layer.objects());
+    let tiles = map.tilesets().iter().flat_map(|tileset| tileset.tiles());
+    (layers.iter().map(|nested| nested.labels[0].clone()))
+        .chain(objects.map(|object| label([&object.user_type], &object.properties)))
+        .chain(tiles.map(|(_, tile)| label([&tile.user_type], &tile.properties)))
+        .collect()
+}

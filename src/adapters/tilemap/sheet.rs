@@ -1,0 +1,50 @@
+//! What the adapter of a level editor says of its tilemaps and tiles, in place of their own components.
+
+use std::sync::Arc;
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+
+use crate::grid::layout::CellLayout;
+use crate::map::shapes::Traits;
+
+/// Where a tilemap's cells are. An editor's loader shifts its tilemaps to suit their art.
+#[derive(Component, Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Sheet {
+    /// The entity in whose space the rest is given.
+    pub(crate) frame: Entity,
+    pub(crate) layout: CellLayout,
+    pub(crate) size: UVec2,
+    pub(crate) cell_size: DVec2,
+    /// The centre of the first cell.
+    pub(crate) origin: DVec2,
+    /// Whether its cells are part of the map. If not, its tiles only count where another's are.
+    pub(crate) is_ground: bool,
+}
+
+impl Sheet {
+    /// A layer over this ground, whose offset is rounded to whole cells.
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    pub(crate) fn layer_at(self, offset: DVec2) -> Self {
+        let basis = self.layout.basis(self.cell_size);
+        let cells = self.layout.lattice(default()).round(basis.inverse() * offset);
+        Self { origin: self.origin + basis * cells.as_dvec2(), is_ground: false, ..self }
+    }
+}
+
+#[derive(Component, Debug, Clone, Default, PartialEq)]
+pub(crate) struct TileFacts {
+    pub(crate) traits: Traits,
+    /// The other cells that it blocks, as offsets on its own lattice.
+    pub(crate) overhang: Option<Arc<Vec<IVec2>>>,
+}
+
+impl TileFacts {
+    /// Gives them to a tile that has `old`. Most tiles have none, and are left alone.
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    pub(crate) fn replace(&self, old: Option<&Self>, tile: Entity, commands: &mut Commands) {
+        if old.map_or(*self != Self::default(), |old| old != self) {
+            commands.entity(tile).try_insert(self.clone());
+        }
+    }
+}
