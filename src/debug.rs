@@ -36,6 +36,7 @@ impl Plugin for NavGridDebugPlugin {
 /// On a large map, cells are drawn for about 190 × 190 round the active camera.
 #[derive(Resource, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_navgrid"]
 #[non_exhaustive]
 pub struct NavDebug {
     /// Whether to draw anything.

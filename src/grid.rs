@@ -107,7 +107,7 @@ impl Grid {
     ///
     /// # Errors
     ///
-    /// A size of zero, or a value that is not finite.
+    /// A size that is not from 10⁻⁶ to 10⁹, an origin over 2²⁴ cells away, or a value that is not finite.
     pub fn with_placement(mut self, origin: Vec2, cell_size: Vec2) -> Result<Self, GridError> {
         let to_world = DAffine2::from_mat2_translation(
             self.layout.basis(cell_size.as_dvec2()),

@@ -1,4 +1,35 @@
 //! Grid pathfinding and steering for Bevy.
+//!
+//! Add [`NavGridPlugin`], mark the solid tiles with `TileCollider`, and give an agent a [`PathRequest`].
+//! The plugin builds the [`NavGrid`], finds the cheapest [`Path`] in the background, and finds another when
+//! the map changes. With [`Steering`] or [`Stepping`], the agent walks it.
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_navgrid::prelude::*;
+//!
+//! fn spawn_agent(mut commands: Commands) {
+//!     commands
+//!         .spawn((Steering::new(90.0), Avoidance::default(), PathRequest::to(Vec2::new(200.0, 40.0))))
+//!         .observe(|_: On<Arrived>| info!("here"))
+//!         .observe(|failed: On<PathFailed>| warn!("{}", failed.error));
+//! }
+//!
+//! App::new().add_plugins((MinimalPlugins, NavGridPlugin::default())).add_systems(Startup, spawn_agent).update();
+//! ```
+//!
+//! A *cell* is a grid address, a *position* is a point in the world, and a *tile* is an entity of a tilemap.
+//! A plain [`Grid`] needs no `App`, and [`graph`] searches anything that is not a grid. The manual is in the
+//! package's `docs` folder.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `tilemap` (default) | Cells from bevy_ecs_tilemap, and from Bevy's `TilemapChunk` |
+//! | `debug` (default) | `NavGridDebugPlugin` |
+//! | `tiled`, `ldtk` | Cells from those editors' levels, by `LevelRules` |
+//! | `avian2d` | Static colliders as obstacles, and rigid bodies as agents |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod adapters;
 mod crowd;
@@ -6,6 +37,8 @@ mod crowd;
 mod debug;
 pub mod graph;
 mod grid;
+#[cfg(doctest)]
+mod manual;
 mod map;
 mod planning;
 mod plugin;

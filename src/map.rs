@@ -34,6 +34,7 @@ impl From<Grid> for NavGrid {
 /// Leaves a tilemap or a physics collider out of the grid: a backdrop, a minimap or a fog layer.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct NavIgnore;
 
 /// A run condition that holds while the [`NavGrid`] has a map.

@@ -10,6 +10,7 @@ pub(crate) mod indexer;
 pub(crate) mod intake;
 mod job;
 pub(crate) mod order;
+mod outline;
 pub(crate) mod path;
 pub(crate) mod planner;
 mod review;

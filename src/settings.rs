@@ -13,6 +13,7 @@ pub(crate) const HAS_THREADS: bool = bevy::tasks::cfg::multi_threaded!();
 /// method for the first value of each.
 #[derive(Resource, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_navgrid"]
 #[non_exhaustive]
 pub struct NavSettings {
     /// Whether a cell with no tile on any layer is blocked, as on an island map. Defaults to false.

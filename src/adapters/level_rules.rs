@@ -35,6 +35,7 @@ const SOLID_NAMES: [&str; 10] = [
 /// ```
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct LevelRules {
     is_exclusive: bool,
     solid: Vec<String>,

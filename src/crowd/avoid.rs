@@ -35,7 +35,7 @@ const LINE_CHECK: f32 = 0.4;
 /// Seconds in which an agent takes up a push.
 const PRESSURE_LAG: f32 = 0.04;
 /// How much more it wants to go round a gathering than into it.
-const SKIRT: f32 = 2.0;
+const SKIRT: f32 = 1.4;
 /// One that is pinned by no more bodies and walls than this is not merely in a crush.
 const FEW_LIMITS: usize = 4;
 

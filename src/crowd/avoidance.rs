@@ -14,6 +14,7 @@ use crate::steering::motion::Intent;
 /// Such an agent covers at most two cells in a tick while others are near.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 #[require(Transform, Intent, Jostle)]
 pub struct Avoidance {
     pub(super) priority: i32,

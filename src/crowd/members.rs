@@ -81,6 +81,18 @@ impl Member {
     }
 }
 
+/// What a pair needs of each member. Pairs come in no order, so this is kept small enough to stay cached.
+#[derive(Debug, Clone, Copy)]
+struct Mover {
+    feet: Vec2,
+    velocity: Vec2,
+    radius: f32,
+    longest_stride: f32,
+    /// Zero unless it is walking.
+    room: f32,
+    manners: Avoidance,
+}
+
 /// What a member has met in this tick.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Encounters {
@@ -104,6 +116,7 @@ pub(crate) struct Crowd {
     pub(super) members: Vec<Member>,
     /// One for each member.
     pub(super) encounters: Vec<Encounters>,
+    movers: Vec<Mover>,
     contacts: Vec<Contact>,
     neighbors: Neighbors,
     /// The agents that are backing out, or looking for somewhere to back out to.
@@ -116,6 +129,7 @@ impl Crowd {
     pub(super) fn clear(&mut self) {
         self.members.clear();
         self.encounters.clear();
+        self.movers.clear();
         self.contacts.clear();
         self.neighbors.discs.clear();
     }
@@ -126,6 +140,9 @@ impl Crowd {
         let (id, radius) =
             (self.members.len() as u32, member.radius * CONTACT + sight.max(member.longest_stride));
         self.neighbors.discs.push(Disc { centre: member.feet, radius, floor, id });
+        let Member { feet, velocity, radius, longest_stride, manners, .. } = member;
+        let room = if member.role == Role::Walking { member.room } else { 0.0 };
+        self.movers.push(Mover { feet, velocity, radius, longest_stride, room, manners });
         self.members.push(member);
         self.encounters.push(Encounters {
             needs_attention,
@@ -137,9 +154,9 @@ impl Crowd {
 
     /// Works out every member's encounters.
     pub(super) fn meet(&mut self) {
-        let Self { members, encounters, contacts, neighbors, .. } = self;
+        let Self { movers, encounters, contacts, neighbors, .. } = self;
         neighbors.for_each_pair(|first, second| -> GoOn {
-            let (a, b) = (&members[first as usize], &members[second as usize]);
+            let (a, b) = (&movers[first as usize], &movers[second as usize]);
             let (squared, radii) = (a.feet.distance_squared(b.feet), a.radius + b.radius);
             let (touching, minds) = (
                 radii * CONTACT + a.longest_stride + b.longest_stride,
@@ -181,7 +198,7 @@ impl Crowd {
 /// They follow from where each wants to go, not from how it has swerved so far. So nothing feeds back,
 /// and nobody dithers.
 #[inline]
-fn swerves(a: &Member, b: &Member) -> Option<[Vec2; 2]> {
+fn swerves(a: &Mover, b: &Mover) -> Option<[Vec2; 2]> {
     let (offset, closing, radii) = (b.feet - a.feet, a.velocity - b.velocity, a.radius + b.radius);
     let (approach, squared, miss) =
         (offset.dot(closing), closing.length_squared(), closing.perp_dot(offset));
@@ -199,9 +216,7 @@ fn swerves(a: &Member, b: &Member) -> Option<[Vec2; 2]> {
     let apart = closing.perp()
         * (side * (radii * BERTH + side * to_left) / (speed * seconds.max(QUICKEST_SWERVE)));
     // One that stops before the meeting would only be led in circles round its goal.
-    let will_swerve = |member: &Member| {
-        member.role == Role::Walking && member.velocity.length() * seconds + radii < member.room
-    };
+    let will_swerve = |mover: &Mover| mover.velocity.length() * seconds + radii < mover.room;
     let share = match (will_swerve(a), will_swerve(b)) {
         (false, false) => return None,
         (true, true) => 0.5 - 0.5 * f32::from(a.manners.priority.cmp(&b.manners.priority) as i8),

@@ -104,7 +104,14 @@ impl Neighbors {
 
     #[inline]
     fn square(&self, position: Vec2) -> IVec2 {
-        (position / self.side).floor().as_ivec2()
+        // Without SSE 4.1, `floor` is a call into the C library.
+        let exact = position / self.side;
+        let truncated = exact.as_ivec2();
+        truncated.saturating_sub(IVec2::select(
+            exact.cmplt(truncated.as_vec2()),
+            IVec2::ONE,
+            IVec2::ZERO,
+        ))
     }
 
     #[inline]

@@ -20,6 +20,9 @@ const QUEUE_GAP: f32 = 0.9;
 /// And goes along with it at this share, which slides it along a wall that it is pressed to.
 const CARRY: f32 = 0.3;
 
+/// Seconds in which a body closes the last of a gap. Stopping dead against another would be a jolt.
+const CUSHION: f32 = 0.017;
+
 /// How another body lies to an agent.
 #[derive(Clone, Copy)]
 pub(super) struct Touch {
@@ -97,7 +100,7 @@ impl Pressure {
             is_outranked: false,
             is_crushed: false,
         };
-        let mut apart = Vec2::ZERO;
+        let (mut apart, cushion) = (Vec2::ZERO, seconds / (seconds + CUSHION));
         limits.0.clear();
         for (other_index, other) in crowd.contacts(index) {
             let touch = Touch::between((index, own), (other_index, other));
@@ -109,7 +112,7 @@ impl Pressure {
                 && own.velocity.dot(other.velocity) > 0.0;
             let margin = smaller * if keeps_back { QUEUE_GAP } else { -GIVE };
             if other.role == Role::Fixed || gap > (PILED - 1.0) * (own.radius + other.radius) {
-                limits.0.push(Limit { towards, distance: (gap - margin).max(0.0) });
+                limits.0.push(Limit { towards, distance: (gap - margin).max(0.0) * cushion });
             }
             if keeps_back && margin > 0.0 && gap < QUEUE_GAP * margin {
                 apart += towards * (own.longest_stride * (gap / margin - QUEUE_GAP));

@@ -155,6 +155,7 @@ impl Retreat {
 
 impl Jostle {
     /// The stride of an agent that is backing out.
+    #[inline]
     pub(super) fn retreating_stride(
         &mut self,
         feet: Vec2,

@@ -10,9 +10,16 @@ use crate::grid::rule::StepRule;
 
 /// The share of the ground round a goal that is covered by those who have arrived. It is half of what
 /// they could cover, since they often all come from one side.
-const PACKING: f32 = 0.42;
+const PACKING: f32 = 0.4;
 /// Seconds for which a latecomer tries to get nearer than that leaves room for.
 const SQUEEZING: f32 = 1.5;
+
+/// That grows by the first factor for each share of excess, up to the second.
+const EFFORT: (f32, f32) = (20.0, 3.0);
+/// The excess up to which those who queue for a gathering go round it.
+const OUTSKIRTS: f32 = 3.0;
+/// Seconds for which one that is jostled a body's width from its goal tries for the goal itself.
+const CONTESTING: f32 = 0.5;
 
 /// How an agent stands to those who have its goal.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,27 +38,44 @@ struct Gathering {
     bulge: Vec2,
 }
 
+impl Gathering {
+    /// How far beyond the room that they need a body is, as a share of that room's radius.
+    fn excess(&self, outwards: Vec2, radius: f32) -> f32 {
+        outwards.length() / ((self.squared_radii / PACKING).sqrt() + radius) - 1.0
+    }
+
+    fn skirt(&self, outwards: Vec2) -> Approach {
+        Approach::Skirt(
+            outwards.perp().normalize_or_zero() * self.bulge.perp_dot(outwards).signum(),
+        )
+    }
+}
+
 /// They are counted when first needed in a tick.
 #[derive(Default)]
-pub(super) struct Gatherings(HashMap<Site, Gathering>);
+pub(super) struct Gatherings {
+    by_goal: HashMap<Site, Gathering>,
+    is_counted: bool,
+}
 
 impl Gatherings {
     pub(super) fn clear(&mut self) {
-        self.0.clear();
+        self.by_goal.clear();
+        self.is_counted = false;
     }
 
-    fn at(&mut self, crowd: &Crowd, rule: &StepRule, goal: Vec2) -> Gathering {
+    fn at(&mut self, crowd: &Crowd, rule: &StepRule, goal: Vec2) -> Option<Gathering> {
         let site = |position: Vec2| rule.site_at(position.as_dvec2(), 0);
-        if self.0.is_empty() {
+        if !std::mem::replace(&mut self.is_counted, true) {
             for (goal, member) in
                 crowd.members.iter().filter_map(|member| Some((member.settled_at?, member)))
             {
-                let gathering = self.0.entry(site(goal)).or_default();
+                let gathering = self.by_goal.entry(site(goal)).or_default();
                 gathering.squared_radii += member.radius * member.radius;
                 gathering.bulge += member.feet - goal;
             }
         }
-        self.0.get(&site(goal)).copied().unwrap_or_default()
+        self.by_goal.get(&site(goal)).copied()
     }
 
     /// `stalled` is the seconds for which the member has been held up.
@@ -64,30 +88,44 @@ impl Gatherings {
         stalled: f32,
     ) -> Approach {
         let (own, mut approach) = (&crowd.members[index], Approach::Open);
+        let outwards = own.feet - goal;
         let covers_goal =
             |other: &Member, position: Vec2| position.distance(goal) < own.radius + other.radius;
         for (other_index, other) in crowd.contacts(index) {
             let shared_goal = other.settled_at.filter(|&theirs| covers_goal(other, theirs));
             let is_on_goal = other.is_parked && covers_goal(other, other.feet);
+            let is_close =
+                || Touch::between((index, own), (other_index, other)).is_close(own, other);
+            // Rivals for one goal can keep each other off it for ever, so that no gathering begins.
+            if stalled > CONTESTING && covers_goal(other, own.feet) && is_close() {
+                return Approach::NearEnough;
+            }
             if shared_goal.is_none() && !is_on_goal {
                 continue;
             }
-            let gathering = shared_goal.map(|theirs| self.at(crowd, rule, theirs));
-            let outwards = own.feet - goal;
-            let is_inside = |gathering: Gathering| {
-                outwards.length() < (gathering.squared_radii / PACKING).sqrt() + own.radius
-            };
-            let has_no_hope = stalled > SQUEEZING
+            let gathering = shared_goal.and_then(|theirs| self.at(crowd, rule, theirs));
+            let excess = gathering.map(|gathering| gathering.excess(outwards, own.radius));
+            let effort = excess.map_or(1.0, |excess| (1.0 + EFFORT.0 * excess).min(EFFORT.1));
+            let has_no_hope = stalled > SQUEEZING * effort
                 || (is_on_goal && (gathering.is_some() || other.role == Role::Fixed));
-            if has_no_hope || gathering.is_some_and(is_inside) {
-                if Touch::between((index, own), (other_index, other)).is_close(own, other) {
+            if has_no_hope || excess.is_some_and(|excess| excess < 0.0) {
+                if is_close() {
                     return Approach::NearEnough;
                 }
-            } else if let Some(Gathering { bulge, .. }) = gathering {
-                approach = Approach::Skirt(
-                    outwards.perp().normalize_or_zero() * bulge.perp_dot(outwards).signum(),
-                );
+            } else if let Some(gathering) = gathering {
+                approach = gathering.skirt(outwards);
             }
+        }
+        let is_in_plain_view = own.room.is_finite() && own.room + own.radius > outwards.length();
+        // Those behind go round too, or they would pin the front row to the near side.
+        if approach == Approach::Open
+            && stalled > 0.0
+            && is_in_plain_view
+            && let Some(gathering) = self.at(crowd, rule, goal)
+            && (0.0..OUTSKIRTS).contains(&gathering.excess(outwards, own.radius))
+            && gathering.bulge.dot(outwards) > 0.0
+        {
+            return gathering.skirt(outwards);
         }
         approach
     }

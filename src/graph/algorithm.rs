@@ -7,6 +7,7 @@ use super::cost::Cost;
 
 /// The order in which a search takes nodes. *g* is the cost so far, and *h* the estimate of the rest.
 #[derive(Debug, Clone, Copy, Default, Reflect)]
+#[type_path = "bevy_navgrid::graph"]
 #[non_exhaustive]
 pub enum Algorithm {
     /// First in, first out. It finds the fewest steps, whatever they cost.

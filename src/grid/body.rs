@@ -13,6 +13,7 @@ use bevy::reflect::std_traits::ReflectDefault;
 /// rings), goes only where the whole block is open, and pays for the dearest cell in the block.
 #[derive(Component, Debug, Clone, Copy, Default, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct NavBody {
     radius: Option<f32>,
     offset: Vec2,

@@ -13,6 +13,7 @@ use super::direction::Direction;
 /// On a grid built from tilemaps, `x` and `y` are the `TilePos` of the first tilemap, extended in
 /// every direction.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect)]
+#[type_path = "bevy_navgrid"]
 #[non_exhaustive]
 pub struct NavCell {
     /// The column.

@@ -23,11 +23,14 @@ pub enum GridError {
     /// The maps together would need more than 8,192 pages of 64 × 64 cells.
     #[error("the grid is full: all maps together may touch 8192 pages of 64 × 64 cells")]
     Full,
-    /// The map lies more than 2²⁴ cells from cell (0, 0).
-    #[error("the map lies more than 16777216 cells from cell (0, 0)")]
+    /// The map lies more than 2²⁴ cells from cell (0, 0), or from the world's origin.
+    #[error("the map lies more than 16777216 cells from cell (0, 0) or the world's origin")]
     TooFar,
-    /// The cell size or transform is zero or not finite, or stands on edge to the grid's plane.
-    #[error("the cell size or transform is zero, not finite, or edge-on to the grid's plane")]
+    /// The cell size or transform is zero or not finite, stands on edge to the grid's plane, or gives
+    /// cells that are not from 10⁻⁶ to 10⁹ world units across.
+    #[error(
+        "the cell size or transform is zero, not finite, or edge-on to the grid's plane, or cells are not from 1e-6 to 1e9 units across"
+    )]
     InvalidPlacement,
     /// The cost is not between 0.01 and 10,000.
     #[error("the cost {cost} is not between 0.01 and 10000")]

@@ -14,6 +14,7 @@ use super::store::{Node, Store};
 /// As a component it holds while its entity lives. [`Grid::set_fence`] is the direct edit.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 pub struct NavFence {
     from: NavCell,
     to: NavCell,

@@ -8,4 +8,5 @@ use bevy::prelude::*;
 /// agent's is updated when it steps through a portal.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct NavFloor(pub i32);

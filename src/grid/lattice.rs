@@ -8,6 +8,7 @@ use super::direction::{Direction, Directions};
 
 /// When an agent may step diagonally on a square or isometric grid. Hex grids ignore it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_navgrid"]
 #[non_exhaustive]
 pub enum Diagonals {
     /// Four-way movement.

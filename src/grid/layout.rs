@@ -8,6 +8,7 @@ use super::lattice::{Diagonals, Lattice};
 
 /// How cells are numbered and arranged. Each variant matches a `TilemapType` of bevy_ecs_tilemap.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_navgrid"]
 #[non_exhaustive]
 pub enum CellLayout {
     /// Rectangles: x runs right and y up.

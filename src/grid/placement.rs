@@ -3,11 +3,13 @@
 use bevy::math::{Affine3A, DAffine2, DVec2, FloatOrd, IVec2, Vec2, Vec3, Vec3Swizzles};
 use bevy::reflect::Reflect;
 
+use super::cell::Site;
 use super::direction::Direction;
 use super::error::GridError;
 
 /// The world plane on which the grid lies.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_navgrid"]
 #[non_exhaustive]
 pub enum NavPlane {
     /// For 2D games: a position is (x, y), and z is left alone.
@@ -72,12 +74,22 @@ impl Placement {
     /// A cell drawn thinner than this share of its length is a line, not an area.
     const THINNEST: f64 = 1e-4;
 
-    /// Refuses a map that is not finite, or that flattens cells.
+    /// In world units. Beyond these, squared lengths leave the range of `f32`.
+    const SIDES: std::ops::RangeInclusive<f64> = 1e-6..=1e9;
+
+    /// Refuses a map that is not finite, that flattens cells, or whose cells `f32` cannot tell apart.
     pub(crate) fn check(to_world: DAffine2) -> Result<(), GridError> {
         let axes = to_world.matrix2;
         let longest = axes.x_axis.length_squared().max(axes.y_axis.length_squared());
         let has_area = axes.determinant().abs() > Self::THINNEST * longest;
-        if to_world.is_finite() && has_area { Ok(()) } else { Err(GridError::InvalidPlacement) }
+        let side = longest.sqrt();
+        if !(to_world.is_finite() && has_area && Self::SIDES.contains(&side)) {
+            Err(GridError::InvalidPlacement)
+        } else if to_world.translation.abs().max_element() > f64::from(Site::LIMIT) * side {
+            Err(GridError::TooFar)
+        } else {
+            Ok(())
+        }
     }
 
     /// `to_world` must pass [`Self::check`].

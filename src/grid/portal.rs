@@ -17,6 +17,7 @@ use super::error::GridError;
 /// can take it when its body fits at both ends.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 pub struct NavPortal {
     from: NavCell,
     to: NavCell,

@@ -13,6 +13,7 @@ use super::terrain::NavTerrain;
 /// tags if it has any one of them.
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct NavProfile {
     forbidden: NavTerrain,
     allowed: NavTerrain,

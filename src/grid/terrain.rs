@@ -17,6 +17,7 @@ use bevy::prelude::*;
 /// ```
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct NavTerrain(u16);
 
 impl NavTerrain {

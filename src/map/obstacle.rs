@@ -19,6 +19,7 @@ const MAX_POINTS: usize = 4096;
 /// a cost out of range or over 4,096 points gets one warning and has no effect.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 #[require(Transform)]
 pub struct NavObstacle {
     shape: Shape,

@@ -60,8 +60,11 @@ pub(crate) fn take_orders<G: Gait>(
                 commands.entity(agent.entity).try_remove::<Path>();
             }
         }
-        let field = match agent.request.goal {
-            Goal::Field(holder) => fields.get(holder).ok(),
+        // Most requests need not be read, which saves a cache miss for each agent.
+        let is_fixed = !agent.request.is_changed()
+            && order.terms.as_ref().is_some_and(|terms| !terms.has_moving_goal);
+        let field = match (!is_fixed).then(|| &agent.request.goal) {
+            Some(&Goal::Field(holder)) => fields.get(holder).ok(),
             _ => None,
         };
         let field =
@@ -111,8 +114,6 @@ impl RequesterItem<'_, '_> {
         let body = self.body.copied().unwrap_or_default();
         let profile = self.profile.filter(|profile| !profile.is_default());
         let field = field.and_then(|field| field.terms.as_ref());
-        // A route that was shown is walked as it was shown.
-        let smooth = smooth && !matches!(self.request.goal, Goal::Route(_));
         let same_request = (order.terms.as_ref())
             .filter(|terms| !self.request.is_changed() || *terms.request == *self.request);
         let is_same = |terms: &Terms| {

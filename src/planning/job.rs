@@ -112,9 +112,14 @@ impl Job {
             return Outcome::Shortcut { exists: plan.route.last().price < price };
         }
         let is_endless = matches!(brief.request.goal, Goal::Patrol(_));
-        let legs =
-            smoother.legs(&brief.rule, &plan, self.feet.as_dvec2(), self.terms.smooth, is_endless);
-        let mut path = Path::new(plan.route, legs, self.goals.clone());
+        let legs = smoother.legs(
+            &brief.rule,
+            &plan,
+            self.feet.as_dvec2(),
+            self.terms.is_smooth(),
+            is_endless,
+        );
+        let mut path = Path::new(&brief.rule, plan.route, legs, self.goals.clone());
         (path.blocked, path.sightings, path.is_endless) =
             (brief.units.blocked.clone(), plan.sightings, is_endless);
         Outcome::Found(Box::new(path))

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use bevy::math::DVec2;
+use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
+use super::outline::Outline;
 use crate::grid::cell::{NavCell, Site};
 use crate::grid::cell_set::CellSet;
-use crate::grid::cost::{Price, price_to_f32};
+use crate::grid::cost::price_to_f32;
+use crate::grid::rule::StepRule;
 use crate::grid::sweep::nearest_on_line;
 use crate::search::aim::Aim;
 use crate::search::place::Location;
-use crate::search::route::{Corner, Route};
+use crate::search::route::Route;
 use crate::search::smooth::{Legs, Mark, PointKind};
 
 /// The way to an agent's goal. The plugin inserts it, replaces it and removes it.
@@ -20,7 +22,8 @@ use crate::search::smooth::{Legs, Mark, PointKind};
 #[derive(Component, Debug, Clone)]
 pub struct Path {
     pub(crate) route: Route,
-    pub(crate) legs: Legs,
+    legs: Box<Legs>,
+    leg: Leg,
     /// The point being walked to. The line from `position` to it is known to be good.
     pub(crate) next: usize,
     /// Where the agent's feet should be.
@@ -42,14 +45,34 @@ pub struct Path {
     counted: usize,
 }
 
-/// Enough of a route to tell that most edits do not concern it, without reading the route.
+/// What a tick needs of the leg being walked. Reading the legs would cost each agent two cache misses.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Outline {
-    pub(super) bounds: IRect,
-    pub(super) start: IVec2,
-    pub(super) end: Site,
-    pub(super) price: Price,
-    pub(super) goal_count: usize,
+pub(crate) struct Leg {
+    /// The index of its end, or 0 if the legs have changed since this was read from them.
+    next: u32,
+    point: Vec2,
+    floor: i32,
+    kind: PointKind,
+    pub(crate) may_skip: bool,
+    pub(crate) steps_beyond: u32,
+    pub(crate) last_point: Vec2,
+}
+
+impl Leg {
+    fn ending_at(next: usize, Legs { points, marks }: &Legs) -> Self {
+        let last = points.len() - 1;
+        Self {
+            next: next as u32,
+            point: points[next],
+            floor: marks[next - 1].floor,
+            kind: marks[next].kind,
+            may_skip: next < last
+                && marks[next].kind == PointKind::Corner
+                && marks[next + 1].kind != PointKind::PortalExit,
+            steps_beyond: marks[last].step - marks[next].step,
+            last_point: points[last],
+        }
+    }
 }
 
 /// The point of a path that is nearest to somewhere else.
@@ -61,17 +84,13 @@ pub(crate) struct Nearest {
 }
 
 impl Path {
-    pub(super) fn new(route: Route, legs: Legs, goals: Arc<[Location]>) -> Self {
-        let bounds = route
-            .corners
-            .iter()
-            .fold(IRect::EMPTY, |bounds, corner| bounds.union_point(corner.site.xy));
-        let (start, Corner { site: end, price, .. }) = (route.corners[0].site.xy, route.last());
+    pub(super) fn new(rule: &StepRule, route: Route, legs: Legs, goals: Arc<[Location]>) -> Self {
         Self {
-            outline: Outline { bounds, start, end, price, goal_count: goals.len() },
+            outline: Outline::new(rule, &route, &legs, goals.len()),
+            leg: Leg::ending_at(1, &legs),
             position: legs.points[0].as_dvec2(),
             route,
-            legs,
+            legs: Box::new(legs),
             next: 1,
             is_stale: false,
             goals,
@@ -134,9 +153,28 @@ impl Path {
         self.is_stale
     }
 
+    /// The leg being walked, which is then kept at hand.
+    #[inline]
+    pub(crate) fn leg(&mut self) -> &Leg {
+        if self.leg.next as usize != self.next {
+            self.leg = Leg::ending_at(self.next, &self.legs);
+        }
+        &self.leg
+    }
+
+    #[inline]
+    fn kept(&self, next: usize) -> Option<&Leg> {
+        (next == self.leg.next as usize && next > 0).then_some(&self.leg)
+    }
+
+    fn legs_mut(&mut self) -> &mut Legs {
+        self.leg.next = 0;
+        &mut self.legs
+    }
+
     #[inline]
     pub(crate) fn point(&self, index: usize) -> DVec2 {
-        self.legs.points[index].as_dvec2()
+        self.kept(index).map_or_else(|| self.legs.points[index], |leg| leg.point).as_dvec2()
     }
 
     #[inline]
@@ -151,13 +189,13 @@ impl Path {
 
     #[inline]
     pub(crate) fn kind(&self, index: usize) -> PointKind {
-        self.legs.marks[index].kind
+        self.kept(index).map_or_else(|| self.legs.marks[index].kind, |leg| leg.kind)
     }
 
     /// The floor of the leg that ends at `next`.
     #[inline]
     pub(crate) fn floor_before(&self, next: usize) -> i32 {
-        self.legs.marks[next - 1].floor
+        self.kept(next).map_or_else(|| self.legs.marks[next - 1].floor, |leg| leg.floor)
     }
 
     #[inline]
@@ -168,9 +206,13 @@ impl Path {
     /// The two ends of the portal that the agent has come to, if it has.
     #[inline]
     pub(crate) fn portal_ahead(&self) -> Option<[Site; 2]> {
-        let Mark { step, kind, .. } = self.legs.marks[self.next];
-        (kind == PointKind::PortalExit)
-            .then(|| [step - 1, step].map(|step| self.route.at(step).site))
+        (self.kind(self.next) == PointKind::PortalExit).then(|| self.portal_to(self.next))
+    }
+
+    /// The two ends of the portal whose exit is this point.
+    pub(super) fn portal_to(&self, exit: usize) -> [Site; 2] {
+        let step = self.legs.marks[exit].step;
+        [step - 1, step].map(|step| self.route.at(step).site)
     }
 
     /// The legs still to go, portals too: where each starts and ends, and the index of its end.
@@ -182,9 +224,7 @@ impl Path {
     /// Whether the agent may head for the point after this one, and so cut this one out.
     #[inline]
     pub(crate) fn may_skip(&self, index: usize) -> bool {
-        index < self.last_point()
-            && self.kind(index) == PointKind::Corner
-            && self.kind(index + 1) != PointKind::PortalExit
+        Leg::ending_at(index, &self.legs).may_skip
     }
 
     /// Whether no checkpoint or portal is left.
@@ -194,9 +234,18 @@ impl Path {
 
     /// Adds a point before the next one.
     pub(crate) fn insert_point(&mut self, point: DVec2, step: u32) {
-        let mark = Mark { step, floor: self.floor(), kind: PointKind::Corner };
-        self.legs.points.insert(self.next, point.as_vec2());
-        self.legs.marks.insert(self.next, mark);
+        let (next, mark) = (self.next, Mark { step, floor: self.floor(), kind: PointKind::Corner });
+        self.legs_mut().points.insert(next, point.as_vec2());
+        self.legs_mut().marks.insert(next, mark);
+        self.outline.trail = None;
+    }
+
+    /// Moves it with its map.
+    pub(super) fn carry(&mut self, by: DAffine2) {
+        for point in &mut self.legs_mut().points {
+            *point = by.transform_point2(point.as_dvec2()).as_vec2();
+        }
+        self.position = by.transform_point2(self.position);
     }
 
     /// The checkpoints that the agent has gone by since this was last asked.
@@ -269,11 +318,19 @@ impl Path {
     /// Ends the legs at `position`, on the leg that ends at `next`.
     pub(crate) fn cut(&mut self, next: usize, position: DVec2) {
         let (step, floor) = (self.step_beneath(next, position), self.floor_before(next));
-        self.legs.marks[next] = Mark { step, floor, kind: PointKind::Corner };
-        self.legs.points[next] = position.as_vec2();
-        self.legs.points.truncate(next + 1);
-        self.legs.marks.truncate(next + 1);
+        let Legs { points, marks } = self.legs_mut();
+        (points[next], marks[next]) =
+            (position.as_vec2(), Mark { step, floor, kind: PointKind::Corner });
+        points.truncate(next + 1);
+        marks.truncate(next + 1);
         self.is_stale = true;
+    }
+
+    /// As [`Self::halt`], for an agent that may be on another floor by now.
+    pub(crate) fn halt_on(&mut self, floor: i32) {
+        let start = self.next - 1;
+        self.legs_mut().marks[start].floor = floor;
+        self.halt();
     }
 
     /// Leaves nothing to walk until a new path comes.

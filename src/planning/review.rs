@@ -3,7 +3,8 @@
 use bevy::math::{DMat2, DVec2, IRect};
 
 use super::order::Need;
-use super::path::{Outline, Path};
+use super::outline::Outline;
+use super::path::Path;
 use super::terms::Terms;
 use crate::grid::Grid;
 use crate::grid::changes::{Changes, Patch, SeenChanges};
@@ -42,10 +43,7 @@ pub(super) fn review(
 /// Moves a path with its map. Returns whether it still serves.
 fn carry_along(path: &mut Path, changes: &Changes) -> bool {
     let moved = changes.moved.unwrap_or_default();
-    for point in &mut path.legs.points {
-        *point = moved.transform_point2(point.as_dvec2()).as_vec2();
-    }
-    path.position = moved.transform_point2(path.position);
+    path.carry(moved);
     let is_rigid = (moved.matrix2.transpose() * moved.matrix2).abs_diff_eq(DMat2::IDENTITY, 1e-4);
     is_rigid && path.goals.iter().all(|goal| matches!(goal, Location::Cell(_)))
 }
@@ -65,7 +63,11 @@ fn is_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
     let overlaps =
         |area: IRect| area.min.cmple(bounds.max).all() && area.max.cmpge(bounds.min).all();
     let nearby = || changes.worse.iter().filter(|patch| overlaps(patch.area.inflate(margin + 1)));
-    if nearby().next().is_none() && !changes.all.portal_removed {
+    let may_concern = |patch: &Patch| {
+        let [here, next] = [path.position, path.point(path.next)].map(|at| rule.standpoint(at));
+        passes(patch, margin, here, next) || path.outline.may_cross(patch.area.inflate(margin + 1))
+    };
+    if !changes.all.portal_removed && !nearby().any(may_concern) {
         return has_lost_sight;
     }
     let passes_edit =
@@ -125,9 +127,8 @@ fn cut_at_new_wall(
     let mut is_worse = false;
     let wall = path.remaining_legs().find_map(|(start, end, next)| {
         if path.kind(next) == PointKind::PortalExit {
-            let step = path.legs.marks[next].step;
-            let price =
-                rule.price_between(path.route.at(step - 1).site, path.route.at(step).site, true);
+            let [entrance, exit] = path.portal_to(next);
+            let price = rule.price_between(entrance, exit, true);
             return price.is_none().then_some((next, start));
         }
         let floor = path.floor_before(next);
@@ -154,8 +155,8 @@ fn need_after_opening(path: &Path, terms: &Terms, rule: &StepRule, changes: &See
         return Need::Path;
     }
     // Without portals, a cheaper path would have to walk by way of a cell that got better.
-    let (Outline { start, end, price, goal_count, .. }, lattice) =
-        (path.outline, rule.grid.lattice());
+    let (&Outline { start, end, price, goal_count, .. }, lattice) =
+        (&path.outline, rule.grid.lattice());
     let could_help = |patch: &Patch| {
         let area = patch.area.inflate(margin(rule));
         let onward = if goal_count == 1 && !terms.has_reach {

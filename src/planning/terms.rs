@@ -19,7 +19,8 @@ pub(crate) struct Terms {
     pub(crate) body: NavBody,
     /// `None` for the default.
     pub(crate) profile: Option<Arc<NavProfile>>,
-    pub(crate) smooth: bool,
+    /// Whether the agent would have its path smoothed.
+    pub(super) smooth: bool,
     /// The agent's floor when it asked.
     pub(super) floor: i32,
     /// Whether it chases an entity or follows a field.
@@ -56,6 +57,11 @@ impl Terms {
             body,
             smooth,
         }
+    }
+
+    /// A route that was shown is walked as it was shown.
+    pub(crate) fn is_smooth(&self) -> bool {
+        self.smooth && !matches!(self.request.goal, Goal::Route(_))
     }
 
     pub(crate) fn rule<'a>(&'a self, grid: &'a Grid) -> Result<StepRule<'a>, InvalidAgent> {

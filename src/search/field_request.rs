@@ -14,6 +14,7 @@ use crate::grid::cell::NavCell;
 /// [`NavQuery::field`](crate::NavQuery::field) answers the request at once instead.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 pub struct FieldRequest {
     #[entities]
     pub(crate) terms: PathRequest,

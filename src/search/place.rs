@@ -12,6 +12,7 @@ use crate::grid::placement::NavPlane;
 /// It converts from `Vec2` and `Vec3`, which are positions, from `Entity`, and from [`NavCell`],
 /// `IVec2`, `(i32, i32)` and `TilePos`, which are cells.
 #[derive(Debug, Clone, Copy, Reflect)]
+#[type_path = "bevy_navgrid"]
 #[non_exhaustive]
 pub enum NavPlace {
     /// A position in the grid's plane.

@@ -27,6 +27,7 @@ const MAX_LIST: usize = 1 << 16;
 /// range, or a list of over 65,536 items, fails the request with [`PathError::Invalid`].
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 #[require(Transform)]
 pub struct PathRequest {
     #[entities]

@@ -15,6 +15,7 @@ use crate::planning::intake::Gait;
 /// still until it is corrected.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 #[require(Transform, DesiredVelocity, Motion)]
 pub struct Steering {
     pub(crate) speed: f32,
@@ -129,4 +130,5 @@ impl Gait for Steering {
 /// It is written in `NavSystems::Steer`, and is zero while the agent has nowhere to go.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Deref, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct DesiredVelocity(pub(crate) Vec2);

@@ -78,8 +78,7 @@ pub(super) fn rejoin(
     if feet.is_finite() {
         path.position = feet;
     }
-    path.legs.marks[path.next - 1].floor = floor;
-    path.halt();
+    path.halt_on(floor);
     Need::Path
 }
 

@@ -14,6 +14,7 @@ use crate::grid::rule::StepRule;
 use crate::planning::order::Order;
 use crate::planning::path::Path;
 use crate::planning::planner::Planner;
+use crate::planning::terms::Terms;
 use crate::search::smooth::PointKind;
 use crate::transforms::WorldTransforms;
 
@@ -156,7 +157,7 @@ fn next_stride(
             motion.has_passed_point |= brush_checkpoint(path, rule, feet);
         }
         // In a crowd, nobody can be sure of touching a corner.
-        let smooth = drift.is_some() || order.terms.as_ref().is_some_and(|terms| terms.smooth);
+        let smooth = drift.is_some() || order.terms.as_ref().is_some_and(Terms::is_smooth);
         order.want(rejoin(path, &rule.blocking(blocked.as_deref()), feet, floor, smooth));
     }
     if let Some(course) = course {
@@ -191,22 +192,21 @@ fn next_stride(
     });
     motion.portal[0] = portal.filter(|_| steering.waits_at_portals && leapt_to.is_none());
     motion.has_passed_point |= path.next != before.1;
+    path.leg();
     Some(Stride { from: feet, walked_to, leapt_to })
 }
 
 #[inline]
-fn course_of(path: &Path, rule: &StepRule, is_new: bool, is_on_legs: bool) -> Course {
-    let (marks, last) = (&path.legs.marks, path.last_point());
-    let to_next = path.legs.points[path.next] - path.position.as_vec2();
+fn course_of(path: &mut Path, rule: &StepRule, is_new: bool, is_on_legs: bool) -> Course {
+    let (leg, to_next) = (*path.leg(), path.point(path.next).as_vec2() - path.position.as_vec2());
     let distance = to_next.length();
     Course {
         position: path.position,
         next: path.next,
-        remaining: (marks[last].step - marks[path.next].step) as f32
-            + distance / rule.grid.cell_width(),
-        room: if path.may_skip(path.next) { f32::INFINITY } else { distance },
+        remaining: leg.steps_beyond as f32 + distance / rule.grid.cell_width(),
+        room: if leg.may_skip { f32::INFINITY } else { distance },
         to_next,
-        end: path.legs.points[last],
+        end: leg.last_point,
         is_new,
         is_on_legs,
     }

@@ -16,6 +16,7 @@ use crate::steering::components::DesiredVelocity;
 /// A rate that is negative or NaN gets one warning, and holds the agent still until it is corrected.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 #[require(Transform, DesiredVelocity, Footing)]
 pub struct Stepping {
     pub(super) rate: f32,
@@ -133,6 +134,8 @@ pub(crate) struct Footing {
     pub(super) nearest: Option<(u32, u32)>,
     /// The turns for which an idle agent has been away from its home.
     pub(super) astray: u32,
+    /// It has left its route, and has asked for another since it was last on one or stood still.
+    pub(super) has_replanned: bool,
     /// Its last turn was given back.
     pub(super) was_refunded: bool,
     pub(super) has_warned: bool,

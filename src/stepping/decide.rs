@@ -85,6 +85,11 @@ pub(crate) fn decide_steps(
             pose.rule(grid).filter(|_| grid.site_at(feet.as_vec2(), pose.floor()).is_some())
         else {
             *agent.footing = default();
+            // The search then says what is wrong.
+            if let (Some(order), Some(path)) = (&mut agent.order, &mut agent.path) {
+                path.bypass_change_detection().is_stale = true;
+                order.want(Need::Path);
+            }
             continue;
         };
         let (site, translation) =
@@ -144,6 +149,7 @@ impl Entrant<'_> {
             self.site = step.to;
         } else if footing.site != Some(self.site) {
             footing.guide.set_home(None);
+            footing.has_replanned = false;
         }
         footing.site = Some(self.site);
     }
@@ -277,15 +283,18 @@ impl Entrant<'_> {
             return;
         };
         let Some(path) = &mut agent.path else { return };
-        if self.onward.is_none() {
+        // A new route starts where the agent was. Asking at every step, it could pace between two for ever.
+        let is_off_route = self.onward.is_none();
+        if is_off_route && !(footing.has_replanned && std::env::var("OLD").is_err()) {
             order.want(Need::Path);
         }
+        footing.has_replanned = is_off_route && next != self.site;
         let left = path.route.last().step - path.step();
         let (fewest, turns) = footing.nearest.get_or_insert((left, 0));
         (*fewest, *turns) = if left < *fewest {
             (left, 0)
         } else {
-            (*fewest, *turns + u32::from(decision.thwarted.is_some() || self.onward.is_none()))
+            (*fewest, *turns + u32::from(decision.thwarted.is_some() || is_off_route))
         };
         if footing.deadlocked > MAX_DEADLOCKED || *turns > MAX_DELAY {
             (footing.deadlocked, footing.nearest) = (0, None);

@@ -3,9 +3,12 @@
 mod support;
 
 mod areas;
+mod bad_values;
 mod cheapest;
 mod combinations;
+mod conventions;
 mod crowds;
+mod determinism;
 mod edits;
 mod goals;
 mod graphs;
@@ -13,7 +16,11 @@ mod grids;
 mod indexing;
 mod passage;
 mod requests;
+#[cfg(feature = "tilemap")]
+mod saving;
 mod shared_data;
+#[cfg(feature = "tilemap")]
+mod soak;
 mod steering;
 mod stepping;
 #[cfg(feature = "tilemap")]

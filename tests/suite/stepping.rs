@@ -251,3 +251,24 @@ fn agents_of_differing_rates_on_random_maps_never_conflict_and_all_arrive() {
         );
     }
 }
+
+#[test]
+fn one_that_is_put_off_its_route_does_not_dither_between_two_ways() {
+    for seed in 0..150 {
+        let (_seed, mut rng) = (Seed(seed), Rng::with_seed(seed));
+        let wall = rng.i32(1..4)..rng.i32(8..11);
+        let cost = |cell: NavCell| (cell.x != 5 || !wall.contains(&cell.y)).then_some(1.0);
+        let mut board =
+            recording(Grid::from_fn(CellLayout::Square, UVec2::splat(12), cost).unwrap());
+        let (goal, rate) = (IVec2::new(11, rng.i32(4..8)), [8.0, 30.0, 60.0][rng.usize(..3)]);
+        let agent = board
+            .add((rng.i32(0..3), rng.i32(0..12)), (Stepping::new(rate), PathRequest::to(goal)));
+        board.run_frames(3);
+        let put_on = IVec2::new(rng.i32(3..5), rng.i32(4..8));
+        board.agent(agent).insert(Transform::from_translation(put_on.as_vec2().extend(0.0)));
+        let before = entered(&board).len();
+        board.run_to(&[goal], 400);
+        let fewest = board.grid().find_path(put_on, goal).unwrap().step_count();
+        assert!(entered(&board).len() - before <= fewest + 4, "{:?}", entered(&board));
+    }
+}

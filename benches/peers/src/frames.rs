@@ -1,17 +1,13 @@
 //! The `frames` command: the plugin in a real app, paced at 60 Hz.
 
-use std::time::{Duration, Instant};
-
-use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
-use bevy::time::TimeUpdateStrategy;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use crate::measure::{Report, highest, quantile};
+use crate::paced;
 
-const FRAME: Duration = Duration::from_micros(16_667);
 const AGENTS: usize = 10_000;
 /// The farthest that a goal is on either axis, so that both maps get the same trips.
 const TRIP: i32 = 200;
@@ -49,10 +45,6 @@ pub(crate) fn run(tiles: bool) -> Report {
     report
 }
 
-/// When the plugin's systems began this frame, and how long they took.
-#[derive(Resource)]
-struct Stopwatch(Instant, Duration);
-
 /// The frame in which an agent asked, until it has its path.
 #[derive(Component)]
 struct Asked(usize);
@@ -71,7 +63,7 @@ struct Bench {
 }
 
 /// Rooms of 32 × 32 with two doors in each wall, and scattered pillars.
-fn is_wall(cell: IVec2) -> bool {
+pub(crate) fn is_wall(cell: IVec2) -> bool {
     let local = cell % 32;
     let is_door = |along: i32| (6..9).contains(&along) || (22..25).contains(&along);
     let is_pillar = Rng::with_seed((cell.y as u64) << 32 | cell.x as u64).u8(..100) == 0;
@@ -80,16 +72,7 @@ fn is_wall(cell: IVec2) -> bool {
 
 impl Bench {
     fn new(side: i32, with_tiles: bool) -> Self {
-        let mut app = App::new();
-        let start = |mut watch: ResMut<Stopwatch>| watch.0 = Instant::now();
-        let stop = |mut watch: ResMut<Stopwatch>| watch.1 = watch.0.elapsed();
-        app.add_plugins((MinimalPlugins, NavGridPlugin::default()))
-            .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
-            .insert_resource(Stopwatch(Instant::now(), Duration::ZERO))
-            .add_systems(Update, (start.before(NavSystems::Map), stop.after(NavSystems::Move)))
-            .edit_schedule(Update, |schedule| {
-                schedule.set_executor(SingleThreadedExecutor::new());
-            });
+        let mut app = paced::app();
         let (world, mut tiles) = (app.world_mut(), Vec::new());
         if with_tiles {
             let size = TilemapSize::new(side as u32, side as u32);
@@ -146,11 +129,10 @@ impl Bench {
     }
 
     fn update(&mut self) {
-        let started = Instant::now();
-        self.app.update();
+        self.frames.push(paced::run_frame(&mut self.app));
         self.frame += 1;
         let world = self.app.world_mut();
-        self.frames.push(world.resource::<Stopwatch>().1.as_secs_f64() * 1e3);
+
         let mut answered =
             world.query_filtered::<(Entity, &Asked), Or<(With<Path>, Without<PathRequest>)>>();
         let answered: Vec<_> = answered.iter(world).map(|(agent, at)| (agent, at.0)).collect();
@@ -158,7 +140,6 @@ impl Bench {
             self.waits.push((self.frame - asked) as f64);
             world.entity_mut(agent).remove::<Asked>();
         }
-        std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
     }
 
     fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {

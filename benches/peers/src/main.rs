@@ -13,9 +13,11 @@ mod map_files;
 mod measure;
 mod mesh;
 mod northstar;
+mod paced;
 mod paths;
 mod plain;
 mod puzzle;
+mod streaming;
 
 use std::alloc::System;
 use std::path::PathBuf;
@@ -65,6 +67,8 @@ enum Command {
         #[arg(long)]
         no_landmass: bool,
     },
+    /// Follows frame time and memory on a walk across 1,000 chunks
+    Streaming,
     /// Times the generic A* on the 8-puzzle
     Puzzle,
 }
@@ -81,6 +85,7 @@ fn main() -> ExitCode {
         Command::Areas { maps } => load(maps, Rule::Eight).map(|levels| areas::run(&levels)),
         Command::Frames { tiles } => Ok(frames::run(tiles)),
         Command::Crowd { no_landmass } => Ok(crowd::run(!no_landmass)),
+        Command::Streaming => Ok(streaming::run()),
         Command::Puzzle => Ok(puzzle::run()),
     };
     result.map_or_else(

@@ -23,15 +23,16 @@ pub(crate) fn take_turn<T>(best: &mut f64, work: impl FnOnce() -> T) -> T {
     result
 }
 
+pub(crate) fn live_bytes() -> f64 {
+    let stats = ALLOCATOR.stats();
+    stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
+}
+
 /// The result of `work`, and the bytes that it left allocated.
 pub(crate) fn weighed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let live = || {
-        let stats = ALLOCATOR.stats();
-        stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
-    };
-    let before = live();
+    let before = live_bytes();
     let result = work();
-    (result, live() - before)
+    (result, live_bytes() - before)
 }
 
 pub(crate) fn geometric_mean(values: &[f64]) -> f64 {

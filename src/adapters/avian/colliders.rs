@@ -20,6 +20,7 @@ const FAR: f64 = 1e12;
 /// The collision layers whose static colliders are obstacles. Defaults to all.
 #[derive(Resource, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct NavColliderLayers(pub LayerMask);
 
 impl Default for NavColliderLayers {

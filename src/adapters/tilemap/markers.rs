@@ -1,14 +1,18 @@
 //! The components with which a game describes its tiles and tilemaps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
 use crate::grid::terrain::NavTerrain;
 
+/// The most texture indices in one list, so that an endless range ends.
+const MAX_TEXTURES: usize = 1 << 16;
+
 /// Makes a tile solid. A collider on any layer blocks the cell.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct TileCollider;
 
 /// The cost of entering a tile's cell, where plain ground costs 1.
@@ -17,6 +21,7 @@ pub struct TileCollider;
 /// cost. It overrides the [`TileRules`] of its own tilemap.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_navgrid"]
 pub struct TileCost {
     cost: f32,
 }
@@ -35,6 +40,8 @@ impl TileCost {
 
 /// Put on a tilemap, gives its tiles colliders, costs and terrain without a component on each.
 ///
+/// Of a list with over 65,536 texture indices, the rest are ignored with a warning.
+///
 /// ```
 /// # use bevy_navgrid::prelude::*;
 /// let walls = TileRules::solid_layer();
@@ -42,11 +49,17 @@ impl TileCost {
 /// ```
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct TileRules {
     all_solid: bool,
-    solid: BTreeSet<u32>,
-    costs: BTreeMap<u32, f32>,
-    terrain: BTreeMap<u32, NavTerrain>,
+    textures: BTreeMap<u32, TextureRule>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Reflect)]
+struct TextureRule {
+    solid: bool,
+    cost: Option<f32>,
+    terrain: NavTerrain,
 }
 
 impl TileRules {
@@ -57,45 +70,61 @@ impl TileRules {
 
     /// Makes the tiles with these texture indices solid.
     #[must_use]
-    pub fn with_solid(mut self, textures: impl IntoIterator<Item = u32>) -> Self {
-        self.solid.extend(textures);
-        self
+    pub fn with_solid(self, textures: impl IntoIterator<Item = u32>) -> Self {
+        self.with(textures, |rule| rule.solid = true)
     }
 
     /// Gives the tiles with these texture indices a cost, as [`TileCost::new`] does.
     #[must_use]
-    pub fn with_cost(mut self, textures: impl IntoIterator<Item = u32>, cost: f32) -> Self {
-        self.costs.extend(textures.into_iter().map(|texture| (texture, cost)));
-        self
+    pub fn with_cost(self, textures: impl IntoIterator<Item = u32>, cost: f32) -> Self {
+        self.with(textures, |rule| rule.cost = Some(cost))
     }
 
     /// Adds terrain tags to the tiles with these texture indices.
     #[must_use]
     pub fn with_terrain(
-        mut self,
+        self,
         textures: impl IntoIterator<Item = u32>,
         terrain: NavTerrain,
     ) -> Self {
-        for texture in textures {
-            self.terrain.insert(texture, self.terrain(Some(texture)) | terrain);
+        self.with(textures, |rule| rule.terrain = rule.terrain | terrain)
+    }
+
+    fn with(
+        mut self,
+        textures: impl IntoIterator<Item = u32>,
+        change: impl Fn(&mut TextureRule),
+    ) -> Self {
+        let mut textures = textures.into_iter().fuse();
+        for texture in textures.by_ref().take(MAX_TEXTURES) {
+            change(self.textures.entry(texture).or_default());
+        }
+        if let Some(next) = textures.next() {
+            warn!(
+                "TileRules take {MAX_TEXTURES} texture indices at a time, and ignore those from {next} on"
+            );
         }
         self
     }
 
+    fn rule(&self, texture: Option<u32>) -> TextureRule {
+        texture.and_then(|texture| self.textures.get(&texture).copied()).unwrap_or_default()
+    }
+
     pub(super) fn terrain(&self, texture: Option<u32>) -> NavTerrain {
-        texture.and_then(|texture| self.terrain.get(&texture).copied()).unwrap_or_default()
+        self.rule(texture).terrain
     }
 
     pub(super) fn is_solid(&self, texture: Option<u32>) -> bool {
-        self.all_solid || texture.is_some_and(|texture| self.solid.contains(&texture))
+        self.all_solid || self.rule(texture).solid
     }
 
     pub(super) fn cost(&self, texture: Option<u32>) -> Option<f32> {
-        self.costs.get(&texture?).copied()
+        self.rule(texture).cost
     }
 
     pub(super) fn costs(&self) -> impl Iterator<Item = f32> {
-        self.costs.values().copied()
+        self.textures.values().filter_map(|rule| rule.cost)
     }
 }
 
@@ -105,4 +134,5 @@ impl TileRules {
 /// that comes later and does not line up with the grid starts it afresh.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
 pub struct NavOrigin;

@@ -86,6 +86,17 @@ fn twenty_in_a_short_corridor_are_never_pushed_into_its_walls() {
 }
 
 #[test]
+fn a_group_gathers_just_beyond_a_door() {
+    let mut throng =
+        Throng::on(super::field(40, 21, |cell| cell.x == 20 && !(9..11).contains(&cell.y)));
+    for index in 0..100 {
+        throng.add(IVec2::new(5 + index % 10, 5 + index / 10).as_vec2(), PathRequest::to((27, 10)));
+    }
+    throng.assert_all_arrive_within(60.0);
+    assert!(throng.positions().iter().all(|position| position.x > 20.0));
+}
+
+#[test]
 fn a_parked_agent_is_gone_round() {
     let sketch = Sketch("S.X.G/.###./.....");
     for offset in [0.0, 0.2, -0.3] {

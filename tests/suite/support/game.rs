@@ -109,6 +109,11 @@ impl Game {
         &self.world().resource::<Outcomes>().0
     }
 
+    /// The outcomes since this was last called.
+    pub(crate) fn take_outcomes(&mut self) -> Vec<(Entity, Outcome)> {
+        std::mem::take(&mut self.world_mut().resource_mut::<Outcomes>().0)
+    }
+
     pub(crate) fn run_frames(&mut self, frames: usize) {
         (0..frames).for_each(|_| self.update());
     }
