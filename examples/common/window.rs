@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use bevy::{prelude::*, render::RenderPlugin};
+use bevy::{asset::UnapprovedPathMode, prelude::*, render::RenderPlugin};
 use bevy_ecs_tilemap::TilemapPlugin;
 use clap::Parser;
 
@@ -42,6 +42,8 @@ pub(crate) fn app(title: &str, flags: WindowFlags) -> App {
             .set(AssetPlugin {
                 // Absolute, so that the binary also finds it when started without Cargo.
                 file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
+                // Some examples open a file that the user names, from any folder.
+                unapproved_path_mode: UnapprovedPathMode::Allow,
                 ..default()
             })
             .set(RenderPlugin {
