@@ -140,7 +140,8 @@ fn place_grid(mirror: &mut Mirror, seen: &[Seen], grid: &mut ResMut<NavGrid>) {
     let valid = || seen.iter().filter_map(|map| Some((map, map.geometry.as_ref().ok()?)));
     let members = || {
         valid().filter_map(|(map, now)| {
-            let layer = mirror.layers.get(&map.entity)?;
+            let layer =
+                mirror.layers.get(&map.entity).filter(|_| map.is_ground || map.is_origin)?;
             let before = layer.geometry.filter(|before| before.layout == now.layout)?;
             Some((map, layer.fit()?, now, before.to_world != now.to_world))
         })
