@@ -6,14 +6,13 @@ use bevy::math::DVec2;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use bevy_ecs_ldtk::assets::LdtkProjectData;
-use bevy_ecs_ldtk::ldtk::{LayerDefinition, Type};
+use bevy_ecs_ldtk::ldtk::{IntGridValueDefinition, LayerDefinition, Level, Type};
 use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::level_rules::{Label, LevelRules, Rulebook};
-use super::tilemap::sheet::{Sheet, TileFacts};
+use super::tilemap::sheet::{Sheet, TileFacts, set_aside};
 use crate::grid::layout::CellLayout;
-use crate::map::NavIgnore;
 use crate::map::shapes::Traits;
 
 pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
@@ -26,16 +25,16 @@ struct Legend(HashMap<i32, Traits>);
 
 impl Legend {
     fn new(layer: &LayerDefinition, rules: &LevelRules) -> Self {
-        let of_layer = layer_label(layer);
-        Self(
-            value_labels(layer)
-                .map(|(value, label)| (value, rules.judge([&label, &of_layer]).0))
-                .collect(),
-        )
+        let judge = |value: &IntGridValueDefinition| rules.judge(&labels(layer, value)).0;
+        Self(layer.int_grid_values.iter().map(|value| (value.value, judge(value))).collect())
     }
 
     fn facts(&self, value: i32) -> TileFacts {
         TileFacts { traits: self.0.get(&value).copied().unwrap_or_default(), overhang: None }
+    }
+
+    fn has_solids(&self) -> bool {
+        self.0.values().any(|traits| traits.solid)
     }
 
     fn has_meaning(&self) -> bool {
@@ -43,15 +42,15 @@ impl Legend {
     }
 }
 
-fn layer_label(layer: &LayerDefinition) -> Label {
-    Label { names: vec![layer.identifier.clone()], ..default() }
-}
-
-fn value_labels(layer: &LayerDefinition) -> impl Iterator<Item = (i32, Label)> {
-    layer.int_grid_values.iter().map(|value| {
-        let names = value.identifier.iter().cloned().chain([value.value.to_string()]).collect();
-        (value.value, Label { names, ..default() })
-    })
+/// Of a value, its group and its layer.
+fn labels(layer: &LayerDefinition, value: &IntGridValueDefinition) -> [Label; 3] {
+    let group = layer.int_grid_values_groups.iter().find(|group| group.uid == value.group_uid);
+    [
+        value.identifier.iter().cloned().chain([value.value.to_string()]).collect(),
+        Vec::from_iter(group.and_then(|group| group.identifier.clone())),
+        vec![layer.identifier.clone()],
+    ]
+    .map(|names| Label { names, ..default() })
 }
 
 #[derive(SystemParam)]
@@ -62,11 +61,7 @@ struct Projects<'w, 's> {
 }
 
 impl Projects<'_, '_> {
-    fn layers(
-        &self,
-        world: Entity,
-        level: &LevelIid,
-    ) -> Option<(&[LayerDefinition], &[LayerInstance])> {
+    fn level(&self, world: Entity, level: &LevelIid) -> Option<(&[LayerDefinition], &Level)> {
         let project = self.projects.get(self.worlds.get(world).ok()?)?;
         let level = match project.data() {
             LdtkProjectData::Standalone(data) => data.get_loaded_level_by_iid(level.get()),
@@ -74,57 +69,81 @@ impl Projects<'_, '_> {
                 data.get_external_level_by_iid(&self.external_levels, level.get())
             }
         };
-        Some((&project.json_data().defs.layers, level?.raw().layer_instances.as_deref()?))
+        Some((&project.json_data().defs.layers, level?.raw()))
     }
+}
+
+/// The entities that the loader has made.
+#[derive(SystemParam)]
+struct Spawned<'w, 's> {
+    tilemaps: Query<'w, 's, (Entity, Ref<'static, LayerMetadata>, &'static TileStorage)>,
+    tiles: Query<'w, 's, (Option<&'static IntGridCell>, Option<&'static TileFacts>)>,
 }
 
 fn read_levels(
     levels: Query<(Entity, &LevelIid, &ChildOf, Ref<Children>)>,
-    tilemaps: Query<(Ref<LayerMetadata>, &TileStorage)>,
-    tiles: Query<(Option<&IntGridCell>, Option<&TileFacts>)>,
+    spawned: Spawned,
     projects: Projects,
     mut rulebook: Rulebook,
     mut commands: Commands,
 ) {
     rulebook.forget_unless(|level| levels.contains(level));
-    let mut checked = HashSet::new();
+    let mut due = Vec::new();
     for (level, iid, world, children) in &levels {
-        let (rules, has_new_rules) = rulebook.of(level);
         let is_new = children.is_changed()
-            && tilemaps.iter_many(&*children).any(|(layer, _)| layer.is_added());
-        let Some((definitions, layers)) =
-            projects.layers(world.parent(), iid).filter(|_| is_new || has_new_rules)
-        else {
-            continue;
-        };
-        if checked.insert(world.parent()) {
-            let int_grids = definitions.iter().filter(|layer| !layer.int_grid_values.is_empty());
-            let labels = int_grids.flat_map(|layer| {
-                value_labels(layer).map(|(_, label)| label).chain([layer_label(layer)])
-            });
-            rules.check("the LDtk project", &labels.collect::<Vec<_>>());
+            && spawned.tilemaps.iter_many(&*children).any(|(_, layer, _)| layer.is_added());
+        if rulebook.has_news(level) || is_new {
+            let found = projects.level(world.parent(), iid);
+            due.extend(found.map(|found| (level, children.into_inner(), found)));
         }
-        let legend = |layer: &LayerInstance| {
-            let definition =
-                definitions.iter().find(|definition| definition.uid == layer.layer_def_uid);
-            definition.map(|definition| Legend::new(definition, rules)).unwrap_or_default()
-        };
-        let precedence = |layer: &&LayerInstance| {
-            (!legend(layer).has_meaning(), layer.layer_instance_type != Type::IntGrid)
-        };
-        let Some(main) = layers
-            .iter()
-            .filter(|layer| layer.layer_instance_type != Type::Entities)
-            .min_by_key(precedence)
-        else {
+    }
+    // The first level numbers the cells, and the loader spawns levels in an order that varies.
+    due.sort_by_key(|(.., (_, data))| data.uid);
+    for (level, children, (definitions, data)) in due {
+        let Some(rules) = rulebook.of(level) else {
+            commands.entity(level).try_remove::<Sheet>();
+            for (tilemap, ..) in spawned.tilemaps.iter_many(children) {
+                set_aside(&mut commands.entity(tilemap), true);
+            }
             continue;
         };
+        let all = definitions.iter().flat_map(|layer| {
+            layer.int_grid_values.iter().flat_map(move |value| labels(layer, value))
+        });
+        rulebook.check(&rules, "the LDtk project", &Vec::from_iter(all));
+        let legend = |layer: &LayerInstance| {
+            let definition = definitions.iter().find(|other| other.uid == layer.layer_def_uid);
+            definition.map(|definition| Legend::new(definition, &rules)).unwrap_or_default()
+        };
+        let layers = data.layer_instances.as_deref().unwrap_or_default();
+        spawned.read_layers(level, children, layers, legend, &mut commands);
+    }
+}
+
+impl Spawned<'_, '_> {
+    fn read_layers(
+        &self,
+        level: Entity,
+        children: &Children,
+        layers: &[LayerInstance],
+        legend: impl Fn(&LayerInstance) -> Legend,
+        commands: &mut Commands,
+    ) {
+        let precedence = |layer: &&LayerInstance| {
+            let legend = legend(layer);
+            (
+                !legend.has_solids(),
+                !legend.has_meaning(),
+                layer.layer_instance_type != Type::IntGrid,
+            )
+        };
+        let tiled = layers.iter().filter(|layer| layer.layer_instance_type != Type::Entities);
+        let Some(main) = tiled.min_by_key(precedence) else { return };
         // The ground belongs to the level, so that it stays while the layers are spawned again.
         commands.entity(level).try_insert(sheet(level, main, offset(main)));
 
         let mut read = HashSet::new();
-        for entity in children.iter() {
-            let Ok((metadata, storage)) = tilemaps.get(entity) else { continue };
+        for (entity, metadata, storage) in self.tilemaps.iter_many(children) {
             let Some(layer) = layers.iter().find(|layer| layer.iid == metadata.iid) else {
                 continue;
             };
@@ -132,9 +151,7 @@ fn read_levels(
             tilemap.try_insert(
                 sheet(level, layer, offset(main)).layer_at(offset(layer) - offset(main)),
             );
-            if layer.grid_size != main.grid_size && !legend.has_meaning() {
-                tilemap.try_insert(NavIgnore);
-            }
+            set_aside(&mut tilemap, layer.grid_size != main.grid_size && !legend.has_meaning());
             // Auto-tiles that overlap make further tilemaps, which hold no values.
             if !read.insert(&layer.iid) {
                 continue;
@@ -144,12 +161,9 @@ fn read_levels(
                 rows.flat_map(|(row, y)| (0..).map(move |x| TilePos::new(x, y)).zip(row))
             {
                 let Some(tile) = storage.checked_get(&position) else { continue };
-                if let Ok((cell, old)) = tiles.get(tile) {
-                    legend.facts(cell.map_or(value, |cell| cell.value)).replace(
-                        old,
-                        tile,
-                        &mut commands,
-                    );
+                if let Ok((cell, old)) = self.tiles.get(tile) {
+                    let value = cell.map_or(value, |cell| cell.value);
+                    legend.facts(value).replace(old, tile, commands);
                 }
             }
             commands.entity(entity).try_insert(legend);

@@ -2,10 +2,12 @@
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
+use crate::map::NavIgnore;
 use crate::map::shapes::Traits;
 
 const SOLID_NAMES: [&str; 10] = [
@@ -24,8 +26,9 @@ const SOLID_NAMES: [&str; 10] = [
 /// Says what the names in a Tiled map or an LDtk project mean. Put it on the map, the world or an ancestor.
 ///
 /// In Tiled, a name is that of a layer or a group, the class of a layer, a tile or an object, or the
-/// value of a `terrain` property. In LDtk it is an IntGrid layer, or the identifier or number of a
-/// value. Letter case does not matter, and a name that matches nothing gets a warning.
+/// value of a `terrain` property. In LDtk it is an IntGrid layer, a group of values, or the
+/// identifier or number of a value. Letter case does not matter, and a name that matches nothing
+/// gets a warning.
 ///
 /// With or without it, `wall`, `solid`, `collision`, `collider`, `obstacle` and their plurals block.
 ///
@@ -110,10 +113,9 @@ impl LevelRules {
         (Traits { solid: solid == Some(true), ..traits }, solid.unwrap_or(!self.is_exclusive))
     }
 
-    /// Warns of names that none of a file's labels has, and of costs that are out of range.
-    pub(super) fn check(&self, file: &str, labels: &[Label]) {
-        let mut known: Vec<_> =
-            labels.iter().flat_map(|label| &label.names).filter(|name| !name.is_empty()).collect();
+    /// Warnings of names that none of a file's labels has, and of costs that are out of range.
+    fn faults(&self, file: &str, labels: &[Label]) -> [Option<String>; 2] {
+        let mut known: Vec<_> = labels.iter().flat_map(|label| &label.names).collect();
         known.sort_unstable();
         known.dedup();
         let names = self
@@ -123,17 +125,21 @@ impl LevelRules {
             .chain(self.terrain.iter().map(|rule| &rule.0));
         let unknown: Vec<_> =
             names.filter(|&name| !known.iter().any(|known| folded(known) == *name)).collect();
-        if !unknown.is_empty() {
-            warn!("nothing in {file} has the names {unknown:?}; those that exist are {known:?}");
-        }
         let mut costs = self
             .costs
             .iter()
             .map(|rule| rule.1)
             .chain(labels.iter().filter_map(|label| label.cost));
-        if let Some(error) = costs.find_map(|cost| CellCost::new(cost).err()) {
-            warn!("a cost for {file} is ignored, as is any like it: {error}");
-        }
+        let bad_cost = costs.find_map(|cost| CellCost::new(cost).err());
+        [
+            (!unknown.is_empty()).then(|| {
+                format!(
+                    "nothing in {file} has the names {unknown:?}; those that exist are {known:?}"
+                )
+            }),
+            bad_cost
+                .map(|error| format!("a cost for {file} is ignored, as is any like it: {error}")),
+        ]
     }
 }
 
@@ -141,25 +147,40 @@ impl LevelRules {
 #[derive(SystemParam)]
 pub(super) struct Rulebook<'w, 's> {
     rules: Query<'w, 's, &'static LevelRules>,
+    ignored: Query<'w, 's, (), With<NavIgnore>>,
     parents: Query<'w, 's, &'static ChildOf>,
-    /// As last seen. They are compared as text, under which a NaN equals itself.
-    seen: Local<'s, EntityHashMap<LevelRules>>,
+    seen: Local<'s, EntityHashMap<Option<LevelRules>>>,
+    /// Each is given once, however often its level is spawned.
+    warnings: Local<'s, HashSet<String>>,
 }
 
 impl Rulebook<'_, '_> {
-    /// The nearest rules at or above a level, and whether they differ from when it was last asked.
-    pub(super) fn of(&mut self, level: Entity) -> (&LevelRules, bool) {
-        let found = [level]
-            .into_iter()
-            .chain(self.parents.iter_ancestors(level))
-            .find_map(|entity| self.rules.get(entity).ok());
-        let (standard, seen) = (LevelRules::default(), self.seen.entry(level).or_default());
-        let now = found.unwrap_or(&standard);
-        let is_new = seen != now && format!("{seen:?}") != format!("{now:?}");
+    /// Looks for the nearest rules at or above a level, and says whether they differ from last time.
+    pub(super) fn has_news(&mut self, level: Entity) -> bool {
+        let lineage = || [level].into_iter().chain(self.parents.iter_ancestors(level));
+        let standard = LevelRules::default();
+        let now = (!lineage().any(|entity| self.ignored.contains(entity)))
+            .then(|| lineage().find_map(|entity| self.rules.get(entity).ok()).unwrap_or(&standard));
+        let seen = self.seen.entry(level).or_default();
+        // As text, a NaN equals itself.
+        let is_new = seen.as_ref() != now && format!("{seen:?}") != format!("{now:?}");
         if is_new {
-            seen.clone_from(now);
+            *seen = now.cloned();
         }
-        (seen, is_new)
+        is_new
+    }
+
+    /// As [`Self::has_news`] found them. There are none under a [`NavIgnore`].
+    pub(super) fn of(&self, level: Entity) -> Option<LevelRules> {
+        self.seen.get(&level)?.clone()
+    }
+
+    pub(super) fn check(&mut self, rules: &LevelRules, file: &str, labels: &[Label]) {
+        for warning in rules.faults(file, labels).into_iter().flatten() {
+            if self.warnings.insert(warning.clone()) {
+                warn!("{warning}");
+            }
+        }
     }
 
     pub(super) fn forget_unless(&mut self, is_level: impl Fn(Entity) -> bool) {

@@ -1,5 +1,6 @@
 //! Reads the maps that bevy_ecs_tiled has spawned.
 
+mod canvas;
 mod figures;
 mod labels;
 mod maps;

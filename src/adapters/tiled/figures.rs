@@ -4,6 +4,7 @@ use bevy::math::{DAffine2, DMat2, DVec2, ops};
 use bevy_ecs_tiled::prelude::tiled::{ObjectData, ObjectShape, Tile};
 use bevy_ecs_tiled::prelude::{TileFlip, tile_size};
 
+use super::labels::label;
 use crate::grid::silhouette::Figure;
 
 /// A figure, and what places it.
@@ -38,6 +39,12 @@ pub(super) fn figure(shape: &ObjectShape) -> Option<Placed> {
     figure.is_sound().then_some((figure, placing))
 }
 
+/// Turns an object as the editor has, and puts its origin at `origin`.
+pub(super) fn turn(object: &ObjectData, origin: DVec2) -> DAffine2 {
+    let (sine, cosine) = ops::sin_cos(object.rotation.to_radians());
+    DAffine2::from_cols(point(cosine, sine), point(-sine, cosine), origin)
+}
+
 /// The size of a tile's picture, after flipping, and its collision shapes about that picture's top left.
 pub(super) fn collision_shapes(tile: &Tile, flip: TileFlip) -> (DVec2, Vec<Placed>) {
     let unflipped = tile_size(tile);
@@ -52,14 +59,9 @@ pub(super) fn collision_shapes(tile: &Tile, flip: TileFlip) -> (DVec2, Vec<Place
         size * mirrored,
     ) * flipping;
     let place = |object: &ObjectData| {
-        let ((figure, placing), (sine, cosine)) =
-            (figure(&object.shape)?, ops::sin_cos(object.rotation.to_radians()));
-        let turn = DAffine2::from_cols(
-            point(cosine, sine),
-            point(-sine, cosine),
-            point(object.x, object.y),
-        );
-        Some((figure, flipping * turn * placing))
+        let is_trigger = label([], &object.properties).solid == Some(false);
+        let (figure, placing) = figure(&object.shape).filter(|_| !is_trigger)?;
+        Some((figure, flipping * turn(object, point(object.x, object.y)) * placing))
     };
     (
         size,

@@ -24,7 +24,10 @@ pub(super) fn label<const N: usize>(names: [&str; N], properties: &Properties) -
     let terrain = text("terrain").unwrap_or_default();
     let is_true = |text: String| ["true", "yes", "1"].contains(&text.to_lowercase().as_str());
     Label {
-        names: names.into_iter().chain(terrain.split(',')).map(str::to_owned).collect(),
+        names: (names.into_iter().chain(terrain.split(',')).map(str::trim))
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect(),
         solid: SOLID_PROPERTIES.into_iter().find_map(text).map(is_true),
         cost: text("cost").map(|cost| cost.parse().unwrap_or(f32::NAN)),
     }
@@ -40,6 +43,7 @@ pub(super) struct NestedLayer<'a> {
     pub(super) has_parallax: bool,
 }
 
+/// In the file's order, with each group before what it holds.
 pub(super) fn nested_layers(map: &Map) -> Vec<NestedLayer<'_>> {
     fn nest<'a>(layer: Layer<'a>, group: Option<&NestedLayer>) -> NestedLayer<'a> {
         let own = label([&layer.name, &layer.user_type], &layer.properties);
@@ -58,11 +62,11 @@ pub(super) fn nested_layers(map: &Map) -> Vec<NestedLayer<'_>> {
     let mut layers: Vec<_> = map.layers().map(|layer| nest(layer, None)).collect();
     let mut next = 0;
     while let Some(outer) = layers.get(next) {
+        next += 1;
         if let LayerType::Group(group) = outer.layer.layer_type() {
             let inner: Vec<_> = group.layers().map(|layer| nest(layer, Some(outer))).collect();
-            layers.extend(inner);
+            layers.splice(next..next, inner);
         }
-        next += 1;
     }
     layers
 }

@@ -2,12 +2,14 @@
 
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::TileFlip;
-use bevy_ecs_tiled::prelude::tiled::{Map, Object, ObjectShape, Orientation};
+use bevy_ecs_tiled::prelude::tiled::{Object, ObjectAlignment, ObjectShape, Orientation};
+use bevy_ecs_tiled::prelude::{TileFlip, TiledMapAsset, TilemapAnchor};
 
-use super::figures::{FLIP_Y, Placed, collision_shapes, drawing_offset, figure};
+use super::canvas::projection;
+use super::figures::{FLIP_Y, Placed, collision_shapes, drawing_offset, figure, turn};
 use super::labels::label;
 use crate::adapters::level_rules::{Label, LevelRules};
+use crate::grid::silhouette::Figure;
 use crate::map::NavIgnore;
 use crate::map::overlays::Source;
 use crate::map::shapes::{Shapes, Traits};
@@ -16,44 +18,85 @@ use crate::map::shapes::{Shapes, Traits};
 #[derive(Component)]
 pub(super) struct ObjectFigures(Vec<Placed>, Traits);
 
-impl ObjectFigures {
-    pub(super) fn new(
+/// What places the objects of one map.
+pub(super) struct Setting<'a> {
+    pub(super) asset: &'a TiledMapAsset,
+    pub(super) anchor: &'a TilemapAnchor,
+    pub(super) from_pixels: DAffine2,
+}
+
+impl Setting<'_> {
+    pub(super) fn figures(
+        &self,
         object: &Object,
-        map: &Map,
         layer: &[Label],
         rules: &LevelRules,
-    ) -> Option<Self> {
+    ) -> Option<ObjectFigures> {
         let picture = object.get_tile().and_then(|placed| {
-            Some((
-                placed.get_tile()?,
-                TileFlip { x: placed.flip_h, y: placed.flip_v, d: placed.flip_d },
-            ))
+            let flip = TileFlip { x: placed.flip_h, y: placed.flip_v, d: placed.flip_d };
+            Some((placed.get_tile()?, flip))
         });
         let own = label([&object.user_type], &object.properties);
         let of_tile = picture.as_ref().map(|(tile, _)| label([&tile.user_type], &tile.properties));
         let (mut traits, shapes_block) =
             rules.judge([&own].into_iter().chain(&of_tile).chain(layer));
-        let (mut figures, mut placing) = (Vec::from_iter(figure(&object.shape)), FLIP_Y);
-        if let (Some((tile, flip)), ObjectShape::Rect { width, height }) = (&picture, &object.shape)
+        let projection = projection(&self.asset.map);
+        let (mut figures, mut placing) =
+            (Vec::from_iter(figure(&object.shape)), DAffine2::from_mat2(projection));
+        if let (Some((tile, flip)), &ObjectShape::Rect { width, height }) =
+            (&picture, &object.shape)
         {
-            // A tile's picture stands on the object's origin, where a rectangle hangs from it.
-            let ((size, shapes), extent) =
-                (collision_shapes(tile, *flip), Vec2::new(*width, *height).as_dvec2());
-            placing *= DAffine2::from_translation(
-                drawing_offset(tile) * extent / size - extent.with_x(0.0),
-            );
+            let ((size, shapes), given) =
+                (collision_shapes(tile, *flip), Vec2::new(width, height).as_dvec2());
+            let extent = if given == DVec2::ZERO { size } else { given };
+            let top_left =
+                drawing_offset(tile) - size * self.pivot(tile.tileset().object_alignment);
+            placing = DAffine2::from_scale(extent / size) * DAffine2::from_translation(top_left);
+            figures = vec![(Figure::rectangle(DVec2::ZERO, size), DAffine2::IDENTITY)];
             if shapes_block && !shapes.is_empty() {
                 (figures, traits.solid) = (shapes, true);
-                placing *= DAffine2::from_scale(extent / size);
             }
-        } else if map.orientation == Orientation::Isometric {
-            // Both of an object's axes count in tile heights there.
-            let across = f64::from(map.tile_width) / f64::from(map.tile_height) / 2.0;
-            placing *=
-                DAffine2::from_cols(DVec2::new(across, 0.5), DVec2::new(-across, 0.5), DVec2::ZERO);
         }
-        figures.iter_mut().for_each(|(_, own)| *own = placing * *own);
-        (traits != Traits::default() && !figures.is_empty()).then_some(Self(figures, traits))
+        let origin = projection * Vec2::new(object.x, object.y).as_dvec2();
+        let to_entity =
+            self.spawned_at(object).inverse() * self.from_pixels * turn(object, origin) * placing;
+        figures.iter_mut().for_each(|(_, own)| *own = to_entity * *own);
+        (traits != Traits::default() && !figures.is_empty())
+            .then_some(ObjectFigures(figures, traits))
+    }
+
+    fn is_isometric(&self) -> bool {
+        self.asset.map.orientation == Orientation::Isometric
+    }
+
+    /// The point of a tile's picture that is on its object's origin, as a share of its size.
+    fn pivot(&self, alignment: ObjectAlignment) -> DVec2 {
+        DVec2::from(match alignment {
+            ObjectAlignment::TopLeft => (0.0, 0.0),
+            ObjectAlignment::Top => (0.5, 0.0),
+            ObjectAlignment::TopRight => (1.0, 0.0),
+            ObjectAlignment::Left => (0.0, 0.5),
+            ObjectAlignment::Center => (0.5, 0.5),
+            ObjectAlignment::Right => (1.0, 0.5),
+            ObjectAlignment::Unspecified if self.is_isometric() => (0.5, 1.0),
+            ObjectAlignment::Unspecified | ObjectAlignment::BottomLeft => (0.0, 1.0),
+            ObjectAlignment::Bottom => (0.5, 1.0),
+            ObjectAlignment::BottomRight => (1.0, 1.0),
+        })
+    }
+
+    /// The transform that the loader gives an object. The figures follow as the game changes it.
+    fn spawned_at(&self, object: &Object) -> DAffine2 {
+        let mut position = self.asset.object_relative_position(object, self.anchor);
+        if let (ObjectShape::Rect { width, .. }, Some(_)) = (&object.shape, object.tile_data())
+            && self.is_isometric()
+        {
+            position.x -= width / 2.0;
+        }
+        DAffine2::from_translation(position.as_dvec2())
+            * FLIP_Y
+            * turn(object, DVec2::ZERO)
+            * FLIP_Y
     }
 }
 

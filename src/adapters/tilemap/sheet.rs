@@ -32,6 +32,23 @@ impl Sheet {
     }
 }
 
+/// Leaves a tilemap out of the grid, or takes that back. The game's own `NavIgnore` always stays.
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(crate) fn set_aside(tilemap: &mut EntityCommands, is_aside: bool) {
+    use crate::map::NavIgnore;
+
+    #[derive(Component)]
+    struct SetAside;
+
+    tilemap.queue_silenced(move |mut tilemap: EntityWorldMut| {
+        if is_aside && !tilemap.contains::<NavIgnore>() {
+            tilemap.insert((SetAside, NavIgnore));
+        } else if !is_aside && tilemap.contains::<SetAside>() {
+            tilemap.remove::<(SetAside, NavIgnore)>();
+        }
+    });
+}
+
 #[derive(Component, Debug, Clone, Default, PartialEq)]
 pub(crate) struct TileFacts {
     pub(crate) traits: Traits,
