@@ -3,6 +3,11 @@
 #![allow(dead_code, reason = "each example uses a part")]
 
 pub(crate) mod cursor;
+pub(crate) mod headless_assets;
+#[cfg(all(feature = "debug", any(feature = "tiled", feature = "ldtk")))]
+pub(crate) mod level_viewer;
+#[cfg(all(feature = "debug", any(feature = "tiled", feature = "ldtk")))]
+pub(crate) mod level_window;
 pub(crate) mod map_files;
 pub(crate) mod panels;
 pub(crate) mod player;
