@@ -6,6 +6,8 @@ mod areas;
 mod cheapest;
 mod combinations;
 mod crowds;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+mod editors;
 mod edits;
 mod goals;
 mod graphs;
