@@ -18,7 +18,7 @@ const ROOMS: [Level; 3] =
 const ROOMS_DRAWING: &str = "....#./.#..../   ##./   ...";
 
 fn game(plugin: NavGridPlugin) -> Game {
-    let mut game = Game::with_plugins((headless_assets::plugin, LdtkPlugin, plugin));
+    let mut game = Game::with_plugins(plugin, (headless_assets::plugin, LdtkPlugin));
     game.world_mut().resource_mut::<LdtkSettings>().level_spawn_behavior =
         LevelSpawnBehavior::UseWorldTranslation { load_level_neighbors: false };
     game

@@ -117,7 +117,7 @@ pub(super) struct Loaded {
 impl Loaded {
     pub(super) fn open(plugin: NavGridPlugin, file: &Path, extra: impl Bundle) -> Self {
         let mut game =
-            Game::with_plugins((headless_assets::plugin, TiledPlugin::default(), plugin));
+            Game::with_plugins(plugin, (headless_assets::plugin, TiledPlugin::default()));
         let map = game.open_level(file, |handle| (TiledMap(handle), extra));
         Self { game, map }
     }
