@@ -56,8 +56,19 @@ fn spawn_world(
     ));
 }
 
-fn int_grids(project: &LdtkProject) -> Vec<String> {
+fn int_grids(project: &LdtkProject) -> Result<Vec<String>, String> {
+    for layer in project.iter_raw_levels().flat_map(|level| level.layer_instances.iter().flatten())
+    {
+        let (values, cells) =
+            (layer.int_grid_csv.len(), i64::from(layer.c_wid) * i64::from(layer.c_hei));
+        if values > 0 && values as i64 != cells {
+            return Err(format!(
+                "layer {} has {values} values for {cells} cells",
+                layer.identifier
+            ));
+        }
+    }
     let layers = project.json_data().defs.layers.iter();
     let int_grids = layers.filter(|layer| !layer.int_grid_values.is_empty());
-    int_grids.map(|layer| layer.identifier.clone()).collect()
+    Ok(int_grids.map(|layer| layer.identifier.clone()).collect())
 }

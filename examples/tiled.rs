@@ -49,8 +49,8 @@ fn spawn_map(
     ));
 }
 
-fn layer_names(asset: &TiledMapAsset) -> Vec<String> {
-    all_layers(asset.map.layers()).iter().map(|layer| layer.name.clone()).collect()
+fn layer_names(asset: &TiledMapAsset) -> Result<Vec<String>, String> {
+    Ok(all_layers(asset.map.layers()).iter().map(|layer| layer.name.clone()).collect())
 }
 
 fn all_layers<'a>(layers: impl Iterator<Item = Layer<'a>>) -> Vec<Layer<'a>> {

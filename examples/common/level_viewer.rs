@@ -55,8 +55,8 @@ pub(crate) struct Editor<A> {
     pub(crate) plugin: fn(&mut App),
     /// Refuses a file that the loader must not be given.
     pub(crate) check: fn(&Path) -> Result<(), String>,
-    /// The names that `--collision` accepts.
-    pub(crate) layers: fn(&A) -> Vec<String>,
+    /// The names that `--collision` accepts, or why the loaded file must not be spawned.
+    pub(crate) layers: fn(&A) -> Result<Vec<String>, String>,
 }
 
 impl<A: Asset> Editor<A> {
@@ -126,9 +126,8 @@ impl<A: Asset> Editor<A> {
                 _ => std::thread::sleep(Duration::from_millis(1)),
             }
         }
-        let layers = app.world().resource::<Assets<A>>().get(&handle).map(self.layers);
-        let (layers, folded) =
-            (layers.unwrap_or_default(), |name: &str| name.trim().to_lowercase());
+        let asset = app.world().resource::<Assets<A>>().get(&handle).ok_or("it did not load")?;
+        let (layers, folded) = ((self.layers)(asset)?, |name: &str| name.trim().to_lowercase());
         if let Some(wanted) = &flags.collision
             && !layers.iter().any(|layer| folded(layer) == folded(wanted))
         {
@@ -139,12 +138,14 @@ impl<A: Asset> Editor<A> {
         (0..SPAWN_FRAMES).for_each(|_| app.update());
         let grid = app.world().resource::<NavGrid>();
         if grid.is_empty() {
-            return Err("it has no layer of cells, or more cells than a grid can hold".into());
+            return Err("it has no layer of cells, or none of a size that a grid can hold".into());
         }
         Ok(grid.clone())
     }
 }
 
 fn report(file: &Path, cause: &str) {
+    // Bevy may add a backtrace to a loader's error.
+    let cause = cause.lines().next().unwrap_or_default();
     eprintln!("error: cannot open {}: {cause}", file.display());
 }
