@@ -9,6 +9,8 @@ mod combinations;
 mod conventions;
 mod crowds;
 mod determinism;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+mod editors;
 mod edits;
 mod goals;
 mod graphs;
