@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use bevy::app::Plugins;
 use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
@@ -25,8 +26,13 @@ pub(crate) struct Game(App);
 impl Game {
     /// A game with no map yet.
     pub(crate) fn new(plugin: NavGridPlugin) -> Self {
+        Self::with_plugins(plugin, ())
+    }
+
+    pub(crate) fn with_plugins<M>(plugin: NavGridPlugin, others: impl Plugins<M>) -> Self {
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, TransformPlugin, plugin))
+            .add_plugins(others)
             .init_resource::<Outcomes>()
             .add_observer(|arrived: On<Arrived>, mut log: ResMut<Outcomes>| {
                 log.0.push((arrived.entity, Ok(())))

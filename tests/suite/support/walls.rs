@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 /// A cell's corners about its centre, as shares of the box that it fills.
-fn outline(layout: CellLayout) -> &'static [[f32; 2]] {
+pub(crate) fn outline(layout: CellLayout) -> &'static [[f32; 2]] {
     match layout {
         CellLayout::Square => &[[0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5], [0.5, -0.5]],
         CellLayout::Diamond | CellLayout::Staggered => {
