@@ -8,6 +8,7 @@ use crate::grid::Grid;
 use crate::grid::cell::Site;
 use crate::grid::cost::CellCost;
 use crate::grid::page::SIDE;
+use crate::grid::placement::NavPlane;
 use crate::grid::store::Node;
 use crate::map::NavGrid;
 use crate::planning::path::Path;
@@ -15,6 +16,9 @@ use crate::search::smooth::PointKind;
 
 /// The pages drawn, nearest to the camera's focus first. More would be too small to read, and slow.
 const MAX_PAGES: usize = 9;
+
+/// How far ahead of a camera its focus can be, in multiples of its height above the plane.
+const FARTHEST_FOCUS: f32 = 4.0;
 
 /// Draws walls, costs, regions and paths with gizmos. [`NavDebug`] chooses which.
 #[derive(Debug, Clone, Default)]
@@ -33,7 +37,7 @@ impl Plugin for NavGridDebugPlugin {
 
 /// What [`NavGridDebugPlugin`] draws. All are on by default.
 ///
-/// On a large map, cells are drawn for about 190 × 190 round the active camera.
+/// On a large map, cells are drawn for about 190 × 190 round where the active camera looks.
 #[derive(Resource, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Resource, Default)]
 #[non_exhaustive]
@@ -78,8 +82,7 @@ fn draw_cells(
         .iter()
         .filter(|(camera, _)| camera.is_active)
         .min_by_key(|(camera, _)| camera.order);
-    let focus =
-        camera.map_or(Vec2::ZERO, |(_, transform)| grid.plane.project(transform.translation()));
+    let focus = camera.map_or(Vec2::ZERO, |(_, eye)| focus_of(eye, grid.plane, debug.height));
     let focus = grid.placement.lattice(focus.as_dvec2()) - SIDE as f64 / 2.0;
     let mut pages: Vec<_> =
         grid.store.loaded().filter(|(_, slot)| slot.key.0.floor == debug.floor).collect();
@@ -89,6 +92,14 @@ fn draw_cells(
             draw_cell(&grid, &debug, Node::new(number, spot), slot.key.site(spot), &mut gizmos);
         }
     }
+}
+
+/// Where a camera's line of sight meets the plane, or else the position beneath the camera.
+fn focus_of(eye: &GlobalTransform, plane: NavPlane, height: f32) -> Vec2 {
+    let distance = (height - plane.height(eye.translation())) / plane.height(*eye.forward());
+    // Towards the horizon, what is near matters more.
+    let distance = distance.min(FARTHEST_FOCUS * (plane.height(eye.translation()) - height).abs());
+    plane.project(eye.translation() + eye.forward() * distance.max(0.0))
 }
 
 fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, site: Site, gizmos: &mut Gizmos) {

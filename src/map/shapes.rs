@@ -12,9 +12,13 @@ use crate::grid::Grid;
 use crate::grid::cell::Site;
 use crate::grid::cost::{CellCost, LayeredCost};
 use crate::grid::page::{PageKey, SIDE, Spot};
+use crate::grid::placement::NavPlane;
 use crate::grid::silhouette::{Silhouette, Stencil, TOUCH};
 use crate::grid::terrain::NavTerrain;
 use crate::transforms::WorldTransforms;
+
+/// Rounding keeps a quarter turn from flattening a shape altogether, but leaves it less than this share.
+const EDGE_ON: f64 = 1e-4;
 
 /// What a shape or a tile does to its cells.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -112,13 +116,9 @@ impl Canvas<'_> {
         traits: Traits,
     ) -> Result<(), String> {
         let (grid, floor) = (self.grid, self.floor);
-        let stencil = Stencil::new(
-            shape,
-            grid.plane.flatten(self.affine) * to_entity,
-            &grid.placement,
-            TOUCH,
-        )
-        .ok_or("its transform is zero, not finite, or edge-on to the grid's plane")?;
+        let stencil = footing(grid.plane, self.affine)
+            .and_then(|to_world| Stencil::new(shape, to_world * to_entity, &grid.placement, TOUCH))
+            .ok_or("its transform is zero, not finite, or edge-on to the grid's plane")?;
         self.bounds =
             Some(self.bounds.map_or(stencil.bounds, |bounds| bounds.union(stencil.bounds)));
         let height = grid.plane.height(self.affine.translation.into()) + 0.0;
@@ -149,4 +149,18 @@ impl Canvas<'_> {
         }
         Ok(())
     }
+}
+
+/// From the plane of an entity's shape to the grid's, unless the first is seen edge-on from the second.
+fn footing(plane: NavPlane, mut affine: Affine3A) -> Option<DAffine2> {
+    let axes = &mut affine.matrix3;
+    let steepness = |axis: Vec3A| axis.try_normalize().map(|axis| axis.y.abs());
+    // What is drawn on XY, as a tilemap and its children are, is tipped over to lie on XZ.
+    let is_tipped = steepness(axes.z_axis).unwrap_or(1.0) > steepness(axes.y_axis).unwrap_or(1.0);
+    if plane == NavPlane::XZ && is_tipped {
+        std::mem::swap(&mut axes.y_axis, &mut axes.z_axis);
+    }
+    let length = |axis| affine.transform_vector3(plane.lift(axis, 0.0)).as_dvec3().length();
+    let flat = plane.flatten(affine);
+    (flat.matrix2.determinant().abs() > EDGE_ON * length(Vec2::X) * length(Vec2::Y)).then_some(flat)
 }

@@ -12,9 +12,13 @@ mod graphs;
 mod grids;
 mod indexing;
 mod passage;
+#[cfg(feature = "avian2d")]
+mod physics;
 mod requests;
+mod shapes;
 mod shared_data;
 mod steering;
 mod stepping;
 #[cfg(feature = "tilemap")]
 mod tilemaps;
+mod xz;

@@ -1,9 +1,12 @@
 //! The grid builds itself from bevy_ecs_tilemap tiles, and follows them.
 
 mod building;
+mod chunks;
 mod following;
 mod level;
 mod news;
 mod placing;
 mod random_edits;
 mod refusals;
+mod shapes;
+mod streaming;

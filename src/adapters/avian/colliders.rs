@@ -69,24 +69,27 @@ pub(crate) struct ColliderParts {
     collider: Ref<'static, Collider>,
     layers: Option<&'static CollisionLayers>,
     body: Option<&'static ColliderOf>,
+    parent: Option<&'static ChildOf>,
 }
 
-/// An agent with a collider and no body would otherwise wall itself in.
-type Blocks =
-    (Without<Sensor>, Without<ColliderDisabled>, Without<NavIgnore>, Without<DesiredVelocity>);
+type Blocks = (Without<Sensor>, Without<ColliderDisabled>, Without<NavIgnore>);
 
 pub(crate) fn follow_colliders(
     colliders: Query<ColliderParts, Blocks>,
-    bodies: Query<(&RigidBody, Has<RigidBodyDisabled>)>,
+    bodies: Query<&RigidBody, (Without<RigidBodyDisabled>, Without<NavIgnore>)>,
+    agents: Query<(), With<DesiredVelocity>>,
     wanted: Res<NavColliderLayers>,
     mut shapes: Shapes,
 ) {
     for parts in &colliders {
-        let body = bodies.get(parts.body.map_or(parts.name.entity, |of| of.body)).ok();
-        let layers = parts.layers.copied().unwrap_or_default().memberships;
-        if layers & wanted.0 == LayerMask::NONE
-            || body.is_some_and(|(body, is_disabled)| is_disabled || !body.is_static())
-        {
+        let (entity, layers) = (parts.name.entity, parts.layers.copied().unwrap_or_default());
+        let is_static =
+            parts.body.is_none_or(|of| bodies.get(of.body).is_ok_and(RigidBody::is_static));
+        // An agent would otherwise wall itself in.
+        let is_agent = || {
+            agents.contains(entity) || parts.parent.is_some_and(|of| agents.contains(of.parent()))
+        };
+        if !is_static || layers.memberships & wanted.0 == LayerMask::NONE || is_agent() {
             continue;
         }
         shapes.offer(Source::Collider, &parts.name, parts.collider.is_changed(), |canvas| {

@@ -2,7 +2,7 @@
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use bevy::sprite_render::TilemapChunkTileData;
+use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
 
 use super::geometry::{AnyShape, Fit, Geometry, Refusal, sheet_of};
 use super::layer::Warning;
@@ -19,7 +19,7 @@ pub(super) struct Tilemap {
     entity: Entity,
     name: NameOrEntity,
     shape: AnyShape,
-    chunk: Option<Ref<'static, TilemapChunkTileData>>,
+    chunk: Option<(Ref<'static, TilemapChunk>, Ref<'static, TilemapChunkTileData>)>,
     rules: Option<Ref<'static, TileRules>>,
     is_origin: Has<NavOrigin>,
 }
@@ -97,11 +97,13 @@ pub(super) fn follow_tilemaps(
             Some(_) => {}
             None => layer.set_rules(claims, default()),
         }
-        if let (Some(tiles), Some(chunk)) =
-            (tilemap.chunk.filter(|tiles| is_new || tiles.is_changed()), tilemap.shape.2)
-        {
-            let tiles = tiles.iter().map(|tile| tile.map(|tile| tile.tileset_index));
-            layer.set_chunk(claims, chunk.chunk_size.x, tiles);
+        match &tilemap.chunk {
+            Some((chunk, tiles)) if is_new || chunk.is_changed() || tiles.is_changed() => {
+                let tiles = tiles.iter().map(|tile| tile.map(|tile| tile.tileset_index));
+                layer.set_chunk(claims, chunk.chunk_size.x, tiles);
+            }
+            Some(_) => {}
+            None => layer.set_chunk(claims, 0, std::iter::empty()),
         }
         let bad_cost = layer.rules().costs().find_map(|cost| CellCost::new(cost).err());
         if let Some(error) = bad_cost.filter(|_| layer.is_news(Warning::RuleCost)) {
