@@ -176,8 +176,9 @@ fn is_inside(outline: impl Iterator<Item = (DVec2, DVec2)>, point: DVec2) -> boo
 }
 
 fn squared_gap((a, b): (DVec2, DVec2), (c, d): (DVec2, DVec2)) -> f64 {
+    // A point on the line takes one side, or a line through two corners would cross no edge.
     let splits = |from: DVec2, to: DVec2, [p, q]: [DVec2; 2]| {
-        (to - from).perp_dot(p - from) * (to - from).perp_dot(q - from) < 0.0
+        ((to - from).perp_dot(p - from) > 0.0) != ((to - from).perp_dot(q - from) > 0.0)
     };
     if splits(a, b, [c, d]) && splits(c, d, [a, b]) {
         return 0.0;

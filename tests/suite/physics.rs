@@ -4,7 +4,6 @@ mod bodies;
 mod colliders;
 
 use avian2d::prelude::*;
-use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use crate::support::game::Game;

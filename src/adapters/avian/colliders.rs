@@ -34,7 +34,10 @@ impl Solid<'_> {
     /// `None` for a kind of shape that cannot be tested.
     fn meets(&self, corners: [DVec2; 3]) -> Option<bool> {
         let [a, b, c] = corners.map(|corner| Vector::from_array(corner.as_vec2().to_array()));
-        let triangle = Triangle::new(a, b, c);
+        // Against a box, parry finds overlaps that are not there unless the corners go anticlockwise.
+        let is_anticlockwise = (corners[1] - corners[0]).perp_dot(corners[2] - corners[0]) > 0.0;
+        let triangle =
+            if is_anticlockwise { Triangle::new(a, b, c) } else { Triangle::new(a, c, b) };
         let meets = |shape: &dyn Shape| {
             intersection_test(&Pose::IDENTITY, shape, &Pose::IDENTITY, &triangle).ok()
         };

@@ -129,7 +129,11 @@ fn bodies_with_avoidance_pass_each_other_in_a_door() {
 #[test]
 fn shove_is_felt_and_the_agent_finds_its_way_again() {
     for plugin in plugins() {
-        for shove in [Vec2::new(-3.0, 12.0), Vec2::new(-14.0, 0.0), Vec2::new(6.0, -14.0)] {
+        // Three ways across the room, and one into the doorpost.
+        for (x, y, has_room) in
+            [(-3.0, 12.0, true), (-14.0, 0.0, true), (-3.0, -14.0, true), (6.0, -14.0, false)]
+        {
+            let shove = Vec2::new(x, y);
             println!("shoved by {shove}");
             let (mut game, goal) = (level(plugin.clone(), ROOM), ROOM.find('G'));
             let agent = game.spawn_on(ROOM.find('S'), walker(Collider::circle(0.3), goal));
@@ -137,7 +141,9 @@ fn shove_is_felt_and_the_agent_finds_its_way_again() {
             let before = game.position(agent);
             game.agent(agent).get_mut::<LinearVelocity>().unwrap().0 += shove;
             game.run_frames(8);
-            assert!((game.position(agent) - before).dot(shove.normalize()) > 0.4);
+            let moved = game.position(agent) - before;
+            println!("from {before} by {moved}");
+            assert!(moved.dot(shove.normalize()) > if has_room { 0.4 } else { 0.0 });
             assert_arrive(&mut game, &[agent], 4.0);
             assert_rests_on(&mut game, agent, goal);
         }

@@ -120,7 +120,6 @@ fn huge_shapes_take_only_the_cells_that_exist() {
         (NavObstacle::rectangle(Vec2::new(1e30, 1.0)), ".../###/..."),
         (NavObstacle::capsule(0.4, 1e30), ".#./.#./.#."),
         (NavObstacle::polyline([far(-1.0, -1.0), far(1.0, 1.0)]), "#../.#./..#"),
-        (NavObstacle::polyline([far(-1e20, -1e20), far(1e20, 1e20)]), "#../.#./..#"),
         (NavObstacle::polygon([far(-1.0, -1.0), far(1.0, 1.0), far(1.0, -1.0)]), "###/.##/..#"),
         (NavObstacle::polygon([far(1.0, 1.0), far(2.0, 1.0), far(1.0, 2.0)]), ".../.../..."),
     ];

@@ -61,6 +61,7 @@ fn rules_apply_by_index_to_cells_that_lie_where_bevy_puts_the_tiles() {
 fn edited_tiles_change_their_cells_and_no_others() {
     let mut game = chunk_game();
     let map = game.add(chunk("...../....."));
+    game.update();
     assert_eq!(game.cost_to((4, 0)), Ok(4.0));
     game.grid_mut().set_cost((0, 0), 7.0).unwrap();
     for (symbol, row, cost) in [('#', "7.#..", 6.0), (' ', "7....", 4.0), ('%', "7.3..", 6.0)] {
