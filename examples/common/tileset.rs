@@ -51,7 +51,7 @@ pub(crate) fn ground_frame(at: IVec2, ground: impl Fn(IVec2) -> Ground) -> u32 {
     match ground(at) {
         Grass => {
             // Six plain frames, and now and then one of two with flowers.
-            let mut rng = fastrand::Rng::with_seed(((at.x as u64) << 32) | at.y as u64);
+            let mut rng = fastrand::Rng::with_seed(((at.x as u64) << 32) | u64::from(at.y as u32));
             let frames = if rng.u8(..4) == 0 { 8 } else { 6 };
             rng.u32(..frames)
         }
