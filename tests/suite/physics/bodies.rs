@@ -11,10 +11,8 @@ use crate::support::sketch::Sketch;
 
 const SPEED: f32 = 4.0;
 
-/// The only way from S to G is 32 steps long, through gaps of one cell.
-const MAZE: Sketch = Sketch(
-    "###########/#S..#.....#/#...#.###.#/###.#.#...#/#...#.#.###/#.###.#...#/#.....#..G#/###########",
-);
+/// The only way from S to G is 14 steps long, and turns both ways through gaps of one cell.
+const MAZE: Sketch = Sketch("#######/#S..#G#/###.#.#/##..#.#/##.##.#/##....#/#######");
 const ROOM: Sketch =
     Sketch("#########/#S..#..G#/#...#...#/#.......#/#...#...#/#...#...#/#########");
 
@@ -86,7 +84,7 @@ fn no_body_sticks_on_a_corner() {
             if avoids {
                 game.agent(agent).insert(Avoidance::default());
             }
-            assert_arrive(&mut game, &[agent], 1.1 * 32.0 / SPEED);
+            assert_arrive(&mut game, &[agent], 1.1 * 14.0 / SPEED);
             assert_rests_on(&mut game, agent, goal);
         }
     }
@@ -103,7 +101,7 @@ fn body_arrives_at_any_frame_rate_free_to_spin_or_kinematic() {
             game.set_frame_length(1.0 / rate);
             let agent = game.spawn_on(MAZE.find('S'), walker(Collider::rectangle(0.6, 0.6), goal));
             game.agent(agent).insert((kind, LockedAxes::new()));
-            assert_arrive(&mut game, &[agent], 1.2 * 32.0 / SPEED);
+            assert_arrive(&mut game, &[agent], 1.2 * 14.0 / SPEED);
             assert_rests_on(&mut game, agent, goal);
         }
     }
@@ -112,9 +110,11 @@ fn body_arrives_at_any_frame_rate_free_to_spin_or_kinematic() {
 #[test]
 fn bodies_with_avoidance_pass_each_other_in_a_door() {
     for (schedule, plugin) in plugins().into_iter().enumerate() {
-        for collider in [Collider::circle(0.3), Collider::rectangle(0.5, 0.5)] {
-            println!("schedule {schedule}, {collider:?}");
+        let (ball, cube) = (Collider::circle(0.3), Collider::rectangle(0.5, 0.5));
+        for (collider, rate) in [(&ball, 24.0), (&ball, 144.0), (&cube, 60.0)] {
+            println!("schedule {schedule}, {collider:?}, {rate} frames a second");
             let mut game = level(plugin.clone(), ROOM);
+            game.set_frame_length(1.0 / rate);
             let starts = [1, 7].into_iter().flat_map(|x| (1..6).map(move |y| IVec2::new(x, y)));
             let cross = |start: IVec2| {
                 let walker = walker(collider.clone(), IVec2::new(8, 6) - start);
@@ -142,7 +142,6 @@ fn shove_is_felt_and_the_agent_finds_its_way_again() {
             game.agent(agent).get_mut::<LinearVelocity>().unwrap().0 += shove;
             game.run_frames(8);
             let moved = game.position(agent) - before;
-            println!("from {before} by {moved}");
             assert!(moved.dot(shove.normalize()) > if has_room { 0.4 } else { 0.0 });
             assert_arrive(&mut game, &[agent], 4.0);
             assert_rests_on(&mut game, agent, goal);

@@ -9,22 +9,9 @@ use fastrand::Rng;
 
 use crate::support::Seed;
 use crate::support::game::Game;
+use crate::support::model::LAYOUTS;
 use crate::support::walls::outline;
 
-const LAYOUTS: [CellLayout; 9] = {
-    use CellLayout::*;
-    [
-        Square,
-        Diamond,
-        Staggered,
-        HexRow,
-        HexRowEven,
-        HexRowOdd,
-        HexColumn,
-        HexColumnEven,
-        HexColumnOdd,
-    ]
-};
 const CELL: Vec2 = Vec2::new(20.0, 14.0);
 
 #[derive(Debug, Clone)]
