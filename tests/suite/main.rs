@@ -17,9 +17,12 @@ mod graphs;
 mod grids;
 mod indexing;
 mod passage;
+#[cfg(feature = "avian2d")]
+mod physics;
 mod requests;
 #[cfg(feature = "tilemap")]
 mod saving;
+mod shapes;
 mod shared_data;
 #[cfg(feature = "tilemap")]
 mod soak;
@@ -27,3 +30,4 @@ mod steering;
 mod stepping;
 #[cfg(feature = "tilemap")]
 mod tilemaps;
+mod xz;
