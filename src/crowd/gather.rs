@@ -83,6 +83,7 @@ pub(crate) fn gather_agents<Other: Component>(
             rank,
             bearing: if role == Role::Fixed { default() } else { jostle.bearing },
             is_parked: role == Role::Fixed || intent.course.is_none(),
+            bound_for: intent.course.map(|course| course.end),
             settled_at: jostle.settled_at.filter(|_| intent.course.is_none()),
         };
         let sight =
@@ -129,6 +130,7 @@ pub(crate) fn gather_other_bodies<Other: Component>(
             rank: Rank::IRRESISTIBLE,
             bearing: Bearing { pressing: velocity, ..default() },
             is_parked: true,
+            bound_for: None,
             settled_at: None,
         };
         crowd.add(member, pose.floor(), sight(velocity.length(), radius, grid.cell_width()), false);

@@ -33,9 +33,10 @@ impl Rank {
         loans: Self::LOANS,
     };
 
-    /// The rank of one who makes room for this one: just beneath it.
-    pub(super) fn lent(self) -> Option<Self> {
-        Some(Self { loans: self.loans.checked_sub(1)?, ..self })
+    /// The rank of one who makes room for this one: just beneath it. It wears out faster among the
+    /// settled, or one latecomer would stir a whole gathering.
+    pub(super) fn lent(self, is_lender_settled: bool) -> Option<Self> {
+        Some(Self { loans: self.loans.checked_sub(1 + u8::from(is_lender_settled))?, ..self })
     }
 }
 

@@ -50,6 +50,8 @@ pub(super) struct Member {
     pub(super) rank: Rank,
 
     pub(super) bearing: Bearing,
+    /// The end of its path.
+    pub(super) bound_for: Option<Vec2>,
     pub(super) settled_at: Option<Vec2>,
     /// It will not leave by itself.
     pub(super) is_parked: bool,

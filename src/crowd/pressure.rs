@@ -136,7 +136,11 @@ impl Pressure {
     fn give_way(&mut self, other: &Member, touch: &Touch, own_wish: Vec2, seconds: f32) {
         let (away, coming) = (-touch.towards, other.bearing.pressing * seconds);
         let needed = coming.dot(away) - touch.gap.max(0.0);
-        let Some(rank) = other.standing().0.lent().filter(|rank| rank.is_walking && needed > 0.0)
+        let Some(rank) = other
+            .standing()
+            .0
+            .lent(other.settled_at.is_some())
+            .filter(|rank| rank.is_walking && needed > 0.0)
         else {
             return;
         };

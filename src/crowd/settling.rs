@@ -97,7 +97,8 @@ impl Gatherings {
             let is_close =
                 || Touch::between((index, own), (other_index, other)).is_close(own, other);
             // Rivals for one goal can keep each other off it for ever, so that no gathering begins.
-            if stalled > CONTESTING && covers_goal(other, own.feet) && is_close() {
+            let is_rival = other.bound_for.is_some_and(|theirs| covers_goal(other, theirs));
+            if is_rival && stalled > CONTESTING && covers_goal(other, own.feet) && is_close() {
                 return Approach::NearEnough;
             }
             if shared_goal.is_none() && !is_on_goal {
