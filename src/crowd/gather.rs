@@ -25,12 +25,11 @@ fn sight(speed: f32, radius: f32, cell_width: f32) -> f32 {
     (speed * SIGHT_SECONDS).min(f32::max(MAX_SIGHT[0] * cell_width, MAX_SIGHT[1] * radius))
 }
 
+type Agent<'a> = (Entity, &'a Avoidance, &'a Intent, &'a Motion, &'a mut Jostle);
+
 /// `Other` is a component that moves an agent in another way, and takes precedence.
 pub(crate) fn gather_agents<Other: Component>(
-    mut agents: Query<
-        (Entity, &Avoidance, &Intent, &Motion, &mut Jostle),
-        (With<Steering>, Without<Other>),
-    >,
+    mut agents: Query<Agent, (With<Steering>, Without<Other>)>,
     planner: Res<Planner>,
     time: Res<Time>,
     mut crowd: ResMut<Crowd>,

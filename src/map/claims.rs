@@ -38,10 +38,12 @@ struct Counts {
     solids: u32,
 }
 
+type Detail = (Option<LayeredCost>, NavTerrain);
+
 struct ClaimPage {
     counts: Box<[Counts]>,
     /// The claims that state a cost or terrain.
-    details: HashMap<Spot, SmallVec<[(Option<LayeredCost>, NavTerrain); 1]>>,
+    details: HashMap<Spot, SmallVec<[Detail; 1]>>,
     /// The sum of all counts, so that an unused page can go.
     total: u64,
     unwritten: Bits,

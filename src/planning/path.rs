@@ -54,23 +54,23 @@ pub(crate) struct Leg {
     floor: i32,
     kind: PointKind,
     pub(crate) may_skip: bool,
+    /// Of the route, so that legs that are cut short do not pass for progress.
     pub(crate) steps_beyond: u32,
     pub(crate) last_point: Vec2,
 }
 
 impl Leg {
-    fn ending_at(next: usize, Legs { points, marks }: &Legs) -> Self {
-        let last = points.len() - 1;
+    fn ending_at(next: usize, legs: &Legs, route: &Route) -> Self {
+        let Legs { points, marks } = legs;
+
         Self {
             next: next as u32,
             point: points[next],
             floor: marks[next - 1].floor,
             kind: marks[next].kind,
-            may_skip: next < last
-                && marks[next].kind == PointKind::Corner
-                && marks[next + 1].kind != PointKind::PortalExit,
-            steps_beyond: marks[last].step - marks[next].step,
-            last_point: points[last],
+            may_skip: legs.may_skip(next),
+            steps_beyond: route.last().step - marks[next].step,
+            last_point: points[points.len() - 1],
         }
     }
 }
@@ -87,7 +87,7 @@ impl Path {
     pub(super) fn new(rule: &StepRule, route: Route, legs: Legs, goals: Arc<[Location]>) -> Self {
         Self {
             outline: Outline::new(rule, &route, &legs, goals.len()),
-            leg: Leg::ending_at(1, &legs),
+            leg: Leg::ending_at(1, &legs, &route),
             position: legs.points[0].as_dvec2(),
             route,
             legs: Box::new(legs),
@@ -157,7 +157,7 @@ impl Path {
     #[inline]
     pub(crate) fn leg(&mut self) -> &Leg {
         if self.leg.next as usize != self.next {
-            self.leg = Leg::ending_at(self.next, &self.legs);
+            self.leg = Leg::ending_at(self.next, &self.legs, &self.route);
         }
         &self.leg
     }
@@ -224,7 +224,7 @@ impl Path {
     /// Whether the agent may head for the point after this one, and so cut this one out.
     #[inline]
     pub(crate) fn may_skip(&self, index: usize) -> bool {
-        Leg::ending_at(index, &self.legs).may_skip
+        self.legs.may_skip(index)
     }
 
     /// Whether no checkpoint or portal is left.

@@ -21,6 +21,13 @@ pub(crate) struct Legs {
 }
 
 impl Legs {
+    #[inline]
+    pub(crate) fn may_skip(&self, index: usize) -> bool {
+        let leads_on = |after: &Mark| after.kind != PointKind::PortalExit;
+        self.marks[index].kind == PointKind::Corner
+            && self.marks.get(index + 1).is_some_and(leads_on)
+    }
+
     fn push(&mut self, point: DVec2, mark: Mark) {
         self.points.push(point.as_vec2());
         self.marks.push(mark);

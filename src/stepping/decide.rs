@@ -285,7 +285,7 @@ impl Entrant<'_> {
         let Some(path) = &mut agent.path else { return };
         // A new route starts where the agent was. Asking at every step, it could pace between two for ever.
         let is_off_route = self.onward.is_none();
-        if is_off_route && !(footing.has_replanned && std::env::var("OLD").is_err()) {
+        if is_off_route && !footing.has_replanned {
             order.want(Need::Path);
         }
         footing.has_replanned = is_off_route && next != self.site;

@@ -41,6 +41,16 @@ pub(crate) fn run(tiles: bool) -> Report {
             }
         }
         bench.report(&mut report, "edits");
+
+        let mut bench = Bench::new(side, tiles);
+        for _ in 0..AGENTS {
+            let place = Transform::from_translation(bench.open_cell(None).as_vec2().extend(0.0));
+            bench.app.world_mut().spawn((place, NavObstacle::circle(0.7)));
+        }
+        bench.run_until(|bench| bench.app.world().resource::<NavGrid>().is_settled());
+        bench.frames.clear();
+        bench.run_until(|bench| bench.frames.len() >= 120);
+        bench.report(&mut report, "obstacles");
     }
     report
 }

@@ -136,11 +136,16 @@ fn a_short_hold_up_is_waited_out() {
 
 #[test]
 fn two_in_a_corridor_without_a_bay_both_come_to_an_end() {
-    let mut throng = Throng::on(Sketch("..........").four_way());
-    let agents =
-        [(0.0, 9), (9.0, 0)].map(|(x, goal)| throng.add(Vec2::X * x, PathRequest::to((goal, 0))));
-    throng.finish_within(60.0);
-    assert!(agents.iter().any(|&agent| throng.outcomes(agent) == [Err(PathError::Stuck)]));
+    for end in 3..12 {
+        let mut throng = Throng::on(super::field(end as u32 + 1, 1, |_| false));
+        let agents = [(0, end), (end, 0)]
+            .map(|(x, goal)| throng.add(Vec2::X * x as f32, PathRequest::to((goal, 0))));
+        throng.finish_within(60.0);
+        assert!(
+            agents.iter().any(|&agent| throng.outcomes(agent) == [Err(PathError::Stuck)]),
+            "{end}"
+        );
+    }
 }
 
 #[test]

@@ -56,7 +56,9 @@ impl Throng {
         self.game.update();
         self.seconds += FRAME;
         if self.removes_arrivals {
-            for (agent, _) in self.all_outcomes()[ended..].to_owned() {
+            let arrivals: Vec<_> =
+                self.all_outcomes()[ended..].iter().map(|ending| ending.0).collect();
+            for agent in arrivals {
                 self.game.agent(agent).despawn();
                 self.agents.retain(|&other| other != agent);
             }
