@@ -103,11 +103,12 @@ impl Grid {
     }
 
     /// Puts the centre of cell (0, 0) at `origin`, and makes each cell fill a box of `cell_size`
-    /// world units. The defaults are zero and one.
+    /// world units. A negative side mirrors the grid. The defaults are zero and one.
     ///
     /// # Errors
     ///
-    /// A size that is not from 10⁻⁶ to 10⁹, an origin over 2²⁴ cells away, or a value that is not finite.
+    /// Sides that are not from 10⁻⁶ to 10⁹ long or differ over 10,000-fold, an origin over 2²⁴ cells away,
+    /// or a value that is not finite.
     pub fn with_placement(mut self, origin: Vec2, cell_size: Vec2) -> Result<Self, GridError> {
         let to_world = DAffine2::from_mat2_translation(
             self.layout.basis(cell_size.as_dvec2()),

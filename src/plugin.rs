@@ -32,11 +32,12 @@ use crate::search::field_request::FieldRequest;
 use crate::search::request::PathRequest;
 use crate::settings::NavSettings;
 use crate::steering::components::Steering;
-use crate::steering::movement::move_agents;
+use crate::steering::motion::Motion;
+use crate::steering::movement::{come_to_rest, move_agents};
 use crate::steering::steer::steer;
 use crate::steering::track::track_progress;
 use crate::stepping::advance::{move_steppers, pace_steps};
-use crate::stepping::components::{CellEntered, Stepping};
+use crate::stepping::components::{CellEntered, Footing, Stepping};
 use crate::stepping::decide::decide_steps;
 use crate::stepping::reservations::Reservations;
 
@@ -52,7 +53,7 @@ pub enum NavSystems {
     Plan,
     /// Writes each agent's `DesiredVelocity`.
     Steer,
-    /// Moves agents, and sends [`Arrived`].
+    /// Moves agents. Every [`Arrived`] of the tick has been sent by its end.
     Move,
 }
 
@@ -65,6 +66,7 @@ pub struct NavGridPlugin {
     diagonals: Diagonals,
     plane: NavPlane,
     settings: NavSettings,
+    has_own_budget: bool,
 }
 
 impl Default for NavGridPlugin {
@@ -74,6 +76,7 @@ impl Default for NavGridPlugin {
             diagonals: default(),
             plane: default(),
             settings: default(),
+            has_own_budget: false,
         }
     }
 }
@@ -110,7 +113,7 @@ impl NavGridPlugin {
     /// Sets [`NavSettings::search_budget`].
     #[must_use]
     pub fn with_search_budget(mut self, budget: Duration) -> Self {
-        self.settings.search_budget = budget;
+        (self.settings.search_budget, self.has_own_budget) = (budget, true);
         self
     }
 
@@ -122,23 +125,25 @@ impl NavGridPlugin {
     }
 
     /// Turns on [`NavSettings::deterministic`], and runs in `FixedUpdate` so that the frame rate has no
-    /// say either. A later [`Self::in_schedule`] chooses another schedule.
+    /// say either. A later [`Self::in_schedule`] chooses another schedule. The budget defaults to
+    /// 8 ms, with or without threads.
     #[must_use]
     pub fn deterministic(mut self) -> Self {
         self.settings.deterministic = true;
         // The default budget depends on whether the build has threads.
-        self.settings.search_budget = Duration::from_millis(8);
+        if !self.has_own_budget {
+            self.settings.search_budget = Duration::from_millis(8);
+        }
         self.in_schedule(FixedUpdate)
     }
 }
 
-/// The stages within [`NavSystems::Map`] and [`NavSystems::Steer`] where adapters join in.
+/// The stages within [`NavSystems::Map`] where adapters join in.
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Stage {
     Cells,
     Shapes,
     Overlays,
-    Steering,
 }
 
 impl Plugin for NavGridPlugin {
@@ -152,7 +157,6 @@ impl Plugin for NavGridPlugin {
             (
                 (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
                 (Stage::Cells, Stage::Shapes, Stage::Overlays).chain().in_set(NavSystems::Map),
-                Stage::Steering.in_set(NavSystems::Steer),
             ),
         );
         self.add_map(app);
@@ -221,7 +225,9 @@ impl NavGridPlugin {
             .init_resource::<Reservations>()
             .add_message::<CellEntered>()
             .add_observer(leave_crowd)
-            .add_systems(self.schedule, steering.chain_ignore_deferred().in_set(Stage::Steering))
+            .add_observer(come_to_rest::<Steering, Motion>)
+            .add_observer(come_to_rest::<Stepping, Footing>)
+            .add_systems(self.schedule, steering.chain_ignore_deferred().in_set(NavSystems::Steer))
             .add_systems(
                 self.schedule,
                 (move_agents, move_steppers).chain_ignore_deferred().in_set(NavSystems::Move),

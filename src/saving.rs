@@ -2,27 +2,46 @@
 
 use bevy::prelude::*;
 
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+use crate::adapters::level_rules::LevelRules;
+#[cfg(feature = "tilemap")]
+use crate::adapters::tilemap::markers::{NavOrigin, TileCollider, TileCost, TileRules};
+use crate::crowd::avoidance::Avoidance;
+use crate::grid::body::NavBody;
+use crate::grid::fence::NavFence;
+use crate::grid::floor::NavFloor;
+use crate::grid::portal::NavPortal;
+use crate::grid::profile::NavProfile;
+use crate::grid::terrain::NavTerrain;
+use crate::map::NavIgnore;
+use crate::map::obstacle::NavObstacle;
+use crate::search::field_request::FieldRequest;
+use crate::search::request::PathRequest;
+use crate::settings::NavSettings;
+use crate::steering::components::{DesiredVelocity, Steering};
+use crate::stepping::components::Stepping;
+
 pub(crate) fn register_saved_types(app: &mut App) {
-    app.register_type::<crate::Avoidance>()
-        .register_type::<crate::DesiredVelocity>()
-        .register_type::<crate::FieldRequest>()
-        .register_type::<crate::NavBody>()
-        .register_type::<crate::NavFence>()
-        .register_type::<crate::NavFloor>()
-        .register_type::<crate::NavIgnore>()
-        .register_type::<crate::NavObstacle>()
-        .register_type::<crate::NavPortal>()
-        .register_type::<crate::NavProfile>()
-        .register_type::<crate::NavSettings>()
-        .register_type::<crate::NavTerrain>()
-        .register_type::<crate::PathRequest>()
-        .register_type::<crate::Steering>()
-        .register_type::<crate::Stepping>();
+    app.register_type::<Avoidance>()
+        .register_type::<DesiredVelocity>()
+        .register_type::<FieldRequest>()
+        .register_type::<NavBody>()
+        .register_type::<NavFence>()
+        .register_type::<NavFloor>()
+        .register_type::<NavIgnore>()
+        .register_type::<NavObstacle>()
+        .register_type::<NavPortal>()
+        .register_type::<NavProfile>()
+        .register_type::<NavSettings>()
+        .register_type::<NavTerrain>()
+        .register_type::<PathRequest>()
+        .register_type::<Steering>()
+        .register_type::<Stepping>();
     #[cfg(feature = "tilemap")]
-    app.register_type::<crate::NavOrigin>()
-        .register_type::<crate::TileCollider>()
-        .register_type::<crate::TileCost>()
-        .register_type::<crate::TileRules>();
+    app.register_type::<NavOrigin>()
+        .register_type::<TileCollider>()
+        .register_type::<TileCost>()
+        .register_type::<TileRules>();
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
-    app.register_type::<crate::LevelRules>();
+    app.register_type::<LevelRules>();
 }

@@ -26,7 +26,8 @@ pub struct NavSettings {
     pub index_memory: usize,
     /// Whether the same inputs give the same paths, events and positions on the same ticks, whatever
     /// the threads and their timing. The budget is then counted in work, and a tick waits for the
-    /// searches of the one before. Defaults to false.
+    /// searches of the one before. Machines that are to agree need the same `search_budget`. Defaults to
+    /// false.
     pub deterministic: bool,
 }
 

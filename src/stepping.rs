@@ -3,6 +3,7 @@
 pub(crate) mod advance;
 pub(crate) mod components;
 pub(crate) mod decide;
+mod entrant;
 mod guide;
 pub(crate) mod reservations;
 mod round;

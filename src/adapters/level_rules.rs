@@ -10,6 +10,9 @@ use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
 use crate::map::shapes::Traits;
 
+/// The most names in one list, so that an endless range of numbers ends.
+const MAX_NAMES: usize = 4096;
+
 const SOLID_NAMES: [&str; 10] = [
     "collider",
     "colliders",
@@ -58,6 +61,15 @@ fn folded(name: impl ToString) -> String {
     name.to_string().trim().to_lowercase()
 }
 
+fn listed(names: impl IntoIterator<Item = impl ToString>) -> impl Iterator<Item = String> {
+    let mut names = names.into_iter().map(folded).fuse();
+    let listed: Vec<_> = names.by_ref().take(MAX_NAMES).collect();
+    if let Some(next) = names.next() {
+        warn!("LevelRules take {MAX_NAMES} names at a time, and ignore those from {next:?} on");
+    }
+    listed.into_iter()
+}
+
 impl LevelRules {
     /// Blocks what has these names, and nothing else: no usual name, property or collision shape does.
     pub fn only_solid(names: impl IntoIterator<Item = impl ToString>) -> Self {
@@ -67,7 +79,7 @@ impl LevelRules {
     /// Also blocks what has these names.
     #[must_use]
     pub fn with_solid(mut self, names: impl IntoIterator<Item = impl ToString>) -> Self {
-        self.solid.extend(names.into_iter().map(folded));
+        self.solid.extend(listed(names));
         self
     }
 
@@ -75,7 +87,7 @@ impl LevelRules {
     /// Any other cost gets a warning and is ignored.
     #[must_use]
     pub fn with_cost(mut self, names: impl IntoIterator<Item = impl ToString>, cost: f32) -> Self {
-        self.costs.extend(names.into_iter().map(|name| (folded(name), cost)));
+        self.costs.extend(listed(names).map(|name| (name, cost)));
         self
     }
 
@@ -86,7 +98,7 @@ impl LevelRules {
         names: impl IntoIterator<Item = impl ToString>,
         terrain: NavTerrain,
     ) -> Self {
-        self.terrain.extend(names.into_iter().map(|name| (folded(name), terrain)));
+        self.terrain.extend(listed(names).map(|name| (name, terrain)));
         self
     }
 

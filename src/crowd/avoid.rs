@@ -13,6 +13,7 @@ use super::settling::{Approach, Gatherings};
 use crate::grid::body::Footprint;
 use crate::grid::cell::Site;
 use crate::grid::rule::StepRule;
+use crate::planning::order::Arrival;
 use crate::planning::planner::Planner;
 use crate::search::error::PathError;
 use crate::steering::motion::{Drift, Intent};
@@ -199,6 +200,9 @@ impl<'a> Turn<'a> {
         if wish == Vec2::ZERO || (may_keep_to_legs && wish == planned) {
             return (wish, false);
         }
+        if rule.is_in_the_open(feet, floor, wish.length().into()) {
+            return (limits.nearest(wish), false);
+        }
         let centre = StepRule { footprint: Footprint::Cell, ..*rule };
         if !centre.fits(centre.site_at(feet, floor)) {
             // It is on its way out of a wall, which comes before all else.
@@ -259,8 +263,8 @@ impl<'a> Turn<'a> {
         }
         let path = path.bypass_change_detection();
         (path.next, path.position) = (course.next, (self.intent.feet + outcome.stride).as_dvec2());
-        (motion.arrives, motion.speed) =
-            (false, motion.speed.min(f64::from(2.0 * outcome.stride.length() / self.seconds)));
+        (motion.arrival, motion.speed) =
+            (None, motion.speed.min(f64::from(2.0 * outcome.stride.length() / self.seconds)));
         let near = 2.0 * self.rule.radius + 0.5 * self.rule.grid.placement.width;
         let is_urgent = outcome.has_met_wall
             || path.position.distance_squared(path.point(path.next)) < near * near;
@@ -289,8 +293,9 @@ impl<'a> Turn<'a> {
         if let Approach::Skirt(direction) = approach {
             (self.jostle.skirt, self.jostle.is_stirred) = (direction, true);
         }
-        if approach == Approach::NearEnough && path.ends_in_arrival() && path.is_on_last_stretch() {
-            (agent.motion.arrives, self.jostle.settled_at) = (true, Some(course.end));
+        if approach == Approach::NearEnough && course.ends_in_arrival && path.is_on_last_stretch() {
+            agent.motion.arrival.get_or_insert(Arrival::Beside);
+            self.jostle.settled_at = Some(course.end);
             return;
         }
         match patience.endure(
@@ -314,7 +319,7 @@ impl<'a> Turn<'a> {
             let towards = Touch::between((self.index, own), (other_index, other)).towards;
             let (feet, reach) = (other.feet.as_dvec2(), f64::from(other.radius) + 0.45 * width);
             let (middle, side) = (cell.site_at(feet, floor), 2 * (reach / width).ceil() as i32 + 1);
-            // The agent's own cell never counts as blocked, so the one beyond stands in for it.
+            // From a cell that they share, the agent must not set out on the far side.
             let beyond = (middle == cell.site_at(own.feet.as_dvec2(), floor))
                 .then(|| cell.site_at(feet + towards.as_dvec2() * width, floor));
             let around = Footprint::Block(side).offsets().map(move |offset| middle.offset(offset));

@@ -44,7 +44,7 @@ pub(crate) fn gather_agents<Other: Component>(
             if jostle.patience.measure(course.remaining, course.is_new) {
                 jostle.bearing.hope = crowd.now;
             }
-            jostle.settled_at = motion.arrives.then_some(course.end);
+            jostle.settled_at = motion.arrival.map(|_| course.end);
             nearness = (course.remaining * -16.0) as i32;
         } else {
             jostle.patience = default();
@@ -69,6 +69,7 @@ pub(crate) fn gather_agents<Other: Component>(
         let member = Member {
             entity,
             feet: intent.feet,
+            floor: intent.floor,
             radius: intent.radius,
             role,
             manners,
@@ -82,12 +83,15 @@ pub(crate) fn gather_agents<Other: Component>(
             rank,
             bearing: if role == Role::Fixed { default() } else { jostle.bearing },
             is_parked: role == Role::Fixed || intent.course.is_none(),
-            bound_for: intent.course.map(|course| course.end),
+            bound_for: intent
+                .course
+                .filter(|course| course.ends_in_arrival)
+                .map(|course| course.end),
             settled_at: jostle.settled_at.filter(|_| intent.course.is_none()),
         };
         let sight =
             sight(if role == Role::Walking { intent.top_speed } else { 0.0 }, intent.radius, width);
-        crowd.add(member, intent.floor, sight, jostle.is_stirred || motion.drift.is_some());
+        crowd.add(member, sight, jostle.is_stirred || motion.drift.is_some());
     }
 }
 
@@ -120,6 +124,7 @@ pub(crate) fn gather_other_bodies<Other: Component>(
         let member = Member {
             entity,
             feet,
+            floor: pose.floor(),
             radius,
             role: Role::Fixed,
             manners: manners.copied().unwrap_or_default(),
@@ -132,6 +137,6 @@ pub(crate) fn gather_other_bodies<Other: Component>(
             bound_for: None,
             settled_at: None,
         };
-        crowd.add(member, pose.floor(), sight(velocity.length(), radius, grid.cell_width()), false);
+        crowd.add(member, sight(velocity.length(), radius, grid.cell_width()), false);
     }
 }

@@ -24,7 +24,7 @@ impl Limits {
     }
 
     /// Adds the limits one at a time: if one is broken, the answer lies on its edge (Seidel, 1991).
-    fn nearest(&self, wish: Vec2) -> Vec2 {
+    pub(super) fn nearest(&self, wish: Vec2) -> Vec2 {
         let mut stride = wish;
         for (index, limit) in self.0.iter().enumerate() {
             if stride.dot(limit.towards) <= limit.distance {

@@ -38,6 +38,7 @@ pub(super) struct Member {
     pub(super) entity: Entity,
     /// It is updated when the member has taken its stride.
     pub(super) feet: Vec2,
+    pub(super) floor: i32,
     pub(super) radius: f32,
     pub(super) role: Role,
     pub(super) manners: Avoidance,
@@ -138,10 +139,10 @@ impl Crowd {
 
     /// `sight` is how far beyond its body it minds others.
     #[inline]
-    pub(super) fn add(&mut self, member: Member, floor: i32, sight: f32, needs_attention: bool) {
+    pub(super) fn add(&mut self, member: Member, sight: f32, needs_attention: bool) {
         let (id, radius) =
             (self.members.len() as u32, member.radius * CONTACT + sight.max(member.longest_stride));
-        self.neighbors.discs.push(Disc { centre: member.feet, radius, floor, id });
+        self.neighbors.discs.push(Disc { centre: member.feet, radius, floor: member.floor, id });
         let Member { feet, velocity, radius, longest_stride, manners, .. } = member;
         let room = if member.role == Role::Walking { member.room } else { 0.0 };
         self.movers.push(Mover { feet, velocity, radius, longest_stride, room, manners });

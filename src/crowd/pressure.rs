@@ -14,11 +14,11 @@ const CRUSHED: f32 = 0.04;
 const TOUCHING: f32 = 0.08;
 /// One that is pushed steps aside at this share of the speed of the push.
 const SIDESTEP: f32 = 0.7;
+/// And goes along with it at this share, which slides it along a wall that it is pressed to.
+const CARRY: f32 = 0.3;
 /// One who follows another keeps this share of the smaller radius behind. That leaves a queue loose
 /// enough for those who come the other way to get through it.
 const QUEUE_GAP: f32 = 0.9;
-/// And goes along with it at this share, which slides it along a wall that it is pressed to.
-const CARRY: f32 = 0.3;
 
 /// Seconds in which a body closes the last of a gap. Stopping dead against another would be a jolt.
 const CUSHION: f32 = 0.017;

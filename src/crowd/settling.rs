@@ -18,6 +18,8 @@ const SQUEEZING: f32 = 1.5;
 const EFFORT: (f32, f32) = (20.0, 3.0);
 /// The excess up to which those who queue for a gathering go round it.
 const OUTSKIRTS: f32 = 3.0;
+/// Seconds without progress by anyone in a queue, after which it is part of the gathering.
+const QUEUE_STOPPED: f64 = 8.0;
 /// Seconds for which one that is jostled a body's width from its goal tries for the goal itself.
 const CONTESTING: f32 = 0.5;
 
@@ -64,18 +66,18 @@ impl Gatherings {
         self.is_counted = false;
     }
 
-    fn at(&mut self, crowd: &Crowd, rule: &StepRule, goal: Vec2) -> Option<Gathering> {
-        let site = |position: Vec2| rule.site_at(position.as_dvec2(), 0);
+    fn at(&mut self, crowd: &Crowd, rule: &StepRule, goal: Vec2, floor: i32) -> Option<Gathering> {
+        let site = |position: Vec2, floor| rule.site_at(position.as_dvec2(), floor);
         if !std::mem::replace(&mut self.is_counted, true) {
             for (goal, member) in
                 crowd.members.iter().filter_map(|member| Some((member.settled_at?, member)))
             {
-                let gathering = self.by_goal.entry(site(goal)).or_default();
+                let gathering = self.by_goal.entry(site(goal, member.floor)).or_default();
                 gathering.squared_radii += member.radius * member.radius;
                 gathering.bulge += member.feet - goal;
             }
         }
-        self.by_goal.get(&site(goal)).copied()
+        self.by_goal.get(&site(goal, floor)).copied()
     }
 
     /// `stalled` is the seconds for which the member has been held up.
@@ -89,6 +91,9 @@ impl Gatherings {
     ) -> Approach {
         let (own, mut approach) = (&crowd.members[index], Approach::Open);
         let outwards = own.feet - goal;
+        let is_in_plain_view = own.room.is_finite() && own.room + own.radius > outwards.length();
+        // With a wall in between, nearness means nothing, and a queue that still moves is worth the wait.
+        let is_queueing = !is_in_plain_view && crowd.now - own.bearing.hope < QUEUE_STOPPED;
         let covers_goal =
             |other: &Member, position: Vec2| position.distance(goal) < own.radius + other.radius;
         for (other_index, other) in crowd.contacts(index) {
@@ -101,10 +106,10 @@ impl Gatherings {
             if is_rival && stalled > CONTESTING && covers_goal(other, own.feet) && is_close() {
                 return Approach::NearEnough;
             }
-            if shared_goal.is_none() && !is_on_goal {
+            if !is_on_goal && (shared_goal.is_none() || is_queueing) {
                 continue;
             }
-            let gathering = shared_goal.and_then(|theirs| self.at(crowd, rule, theirs));
+            let gathering = shared_goal.and_then(|theirs| self.at(crowd, rule, theirs, own.floor));
             let excess = gathering.map(|gathering| gathering.excess(outwards, own.radius));
             let effort = excess.map_or(1.0, |excess| (1.0 + EFFORT.0 * excess).min(EFFORT.1));
             let has_no_hope = stalled > SQUEEZING * effort
@@ -113,16 +118,15 @@ impl Gatherings {
                 if is_close() {
                     return Approach::NearEnough;
                 }
-            } else if let Some(gathering) = gathering {
+            } else if let Some(gathering) = gathering.filter(|_| is_in_plain_view) {
                 approach = gathering.skirt(outwards);
             }
         }
-        let is_in_plain_view = own.room.is_finite() && own.room + own.radius > outwards.length();
         // Those behind go round too, or they would pin the front row to the near side.
         if approach == Approach::Open
             && stalled > 0.0
             && is_in_plain_view
-            && let Some(gathering) = self.at(crowd, rule, goal)
+            && let Some(gathering) = self.at(crowd, rule, goal, own.floor)
             && (0.0..OUTSKIRTS).contains(&gathering.excess(outwards, own.radius))
             && gathering.bulge.dot(outwards) > 0.0
         {

@@ -7,18 +7,23 @@ pub trait Cost: Copy + PartialOrd + Debug + Arithmetic {}
 
 /// Unnameable outside the crate, which seals [`Cost`].
 pub trait Arithmetic: Sized {
+    #[doc(hidden)]
     const NOTHING: Self;
 
     /// `None` on overflow.
+    #[doc(hidden)]
     fn plus(self, other: Self) -> Option<Self>;
 
     /// Saturates. `weight` is at least 1.
+    #[doc(hidden)]
     fn weighted(self, weight: f32) -> Self;
 
     /// Sorts as the costs do, if they are not negative.
+    #[doc(hidden)]
     fn rank(self) -> u64;
 
     /// Whether this is the greater by more than rounding could explain.
+    #[doc(hidden)]
     fn exceeds(self, other: Self) -> bool;
 }
 

@@ -91,7 +91,10 @@ impl Grid {
         let (faces, mut editor) = (self.lattice().faces(), self.edit());
         for cell in cells_there() {
             let state = cells.store.state(cells.node(cell));
-            editor.set(site(cell), CellState { closed: state.closed.and(faces), ..state });
+            editor.set(
+                site(cell),
+                CellState { closed: state.closed.and(faces), is_sealed: false, ..state },
+            );
         }
         Ok(())
     }

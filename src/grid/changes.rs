@@ -32,7 +32,11 @@ impl PageChanges {
         let rows = |row: &dyn Fn(usize) -> u64| Bits(std::array::from_fn(row));
         let extent = rows(&|y| old.inside.0[y] ^ new.inside.0[y]);
         let mut changes = Self {
-            any: rows(&|y| (old.open.0[y] ^ new.open.0[y]) | extent.0[y]),
+            any: rows(&|y| {
+                (old.open.0[y] ^ new.open.0[y])
+                    | (old.sealed_row(y) ^ new.sealed_row(y))
+                    | extent.0[y]
+            }),
             worse: rows(&|y| old.open.0[y] & !new.open.0[y]),
             better: rows(&|y| new.open.0[y] & !old.open.0[y]),
             extent,
@@ -86,6 +90,12 @@ pub(super) fn compare_pages<'a>(
 pub(crate) struct Patch {
     pub(crate) area: IRect,
     pub(crate) floor: i32,
+}
+
+/// Whether two boxes share a site. The corners of each are inside it.
+#[inline]
+pub(crate) fn overlap(a: IRect, b: IRect) -> bool {
+    a.min.cmple(b.max).all() && a.max.cmpge(b.min).all()
 }
 
 impl Patch {

@@ -259,7 +259,8 @@ impl Index {
 impl Grid {
     /// Whether the index that speeds up searches has caught up with the last edit.
     ///
-    /// Answers cost the same either way. The plugin builds the index in the background.
+    /// Answers cost the same either way. The plugin builds the index in the background. This
+    /// stays false on an empty grid, and where the settings leave no memory for an index.
     pub fn is_settled(&self) -> bool {
         self.index.as_ref().is_some_and(|index| index.drift == Drift::default())
     }

@@ -180,6 +180,8 @@ pub(crate) struct Page {
     pub(crate) cost_ranges: [CostRange; 2],
     /// The cells that have each tag.
     pub(crate) terrain: Option<Arc<[Bits; NavTerrain::TAGS]>>,
+    /// The cells whose tags let nobody in.
+    pub(crate) sealed: Option<Arc<Bits>>,
     pub(crate) fences: Option<Arc<Fences>>,
     /// The cells that have an overlay, as they are beneath it.
     pub(crate) covered: Option<Arc<HashMap<Spot, (CellState, Overlay)>>>,
@@ -204,6 +206,7 @@ impl Page {
             costs: DEFAULT_COSTS.clone(),
             cost_ranges: [CostRange::EMPTY; 2],
             terrain: None,
+            sealed: None,
             fences: None,
             covered: None,
             entrances: Bits::EMPTY,
@@ -239,6 +242,11 @@ impl Page {
     }
 
     #[inline]
+    pub(crate) fn sealed_row(&self, y: usize) -> u64 {
+        self.sealed.as_ref().map_or(0, |sealed| sealed.0[y])
+    }
+
+    #[inline]
     pub(crate) fn closed(&self, spot: Spot) -> Directions {
         self.fences.as_ref().map_or(Directions::NONE, |fences| fences.exits[spot.index()])
     }
@@ -253,6 +261,7 @@ impl Page {
             terrain: NavTerrain::from_bits(
                 tags.fold(0, |bits, tag| bits << 1 | u16::from(tag.get(spot))),
             ),
+            is_sealed: self.sealed.as_ref().is_some_and(|sealed| sealed.get(spot)),
             closed: self.closed(spot),
         }
     }
@@ -263,6 +272,10 @@ impl Page {
         self.open.set(spot, new.open);
         if old.cost != new.cost {
             Arc::make_mut(&mut self.costs)[spot.index()] = new.cost;
+        }
+        if old.is_sealed != new.is_sealed {
+            Arc::make_mut(self.sealed.get_or_insert_with(|| Arc::new(Bits::EMPTY)))
+                .set(spot, new.is_sealed);
         }
         for tag in ones((old.terrain.bits() ^ new.terrain.bits()).into()) {
             let tags =

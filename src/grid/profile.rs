@@ -10,7 +10,8 @@ use super::terrain::NavTerrain;
 /// How an agent treats [`NavTerrain`]. Changing it plans the agent's path again.
 ///
 /// By default an agent enters the open cells, at their own costs. A cell counts as having a set of
-/// tags if it has any one of them.
+/// tags if it has any one of them. An obstacle without tags stops all but fliers, whatever the tags
+/// beneath it, and so does a wall without tags beneath an obstacle that has some.
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -87,6 +88,7 @@ impl NavProfile {
             None if self.flies => page.inside.0[y],
             None => page.open.0[y],
         };
-        (usual | page.tagged_row(self.allowed, y)) & !page.tagged_row(self.forbidden, y)
+        let sealed = if self.flies { 0 } else { page.sealed_row(y) };
+        (usual | page.tagged_row(self.allowed, y)) & !(sealed | page.tagged_row(self.forbidden, y))
     }
 }

@@ -11,6 +11,8 @@ pub(crate) struct CellState {
     /// Kept while the cell is blocked.
     pub(crate) cost: CellCost,
     pub(crate) terrain: NavTerrain,
+    /// It has tags, but is blocked by something else that has none, so they let nobody in.
+    pub(crate) is_sealed: bool,
     /// The edges by which it cannot be left.
     pub(crate) closed: Directions,
 }
@@ -21,6 +23,7 @@ impl CellState {
         open: false,
         cost: CellCost::ONE,
         terrain: NavTerrain::NONE,
+        is_sealed: false,
         closed: Directions::NONE,
     };
 
@@ -38,7 +41,7 @@ impl CellState {
             open: pick(self.open, before.open, after.open),
             cost: pick(self.cost, before.cost, after.cost),
             terrain: pick(self.terrain, before.terrain, after.terrain),
-            closed: self.closed,
+            ..self
         }
     }
 
@@ -49,11 +52,14 @@ impl CellState {
     }
 
     pub(super) fn under(self, overlay: Overlay) -> Self {
+        let (terrain, is_plain_wall) =
+            (self.terrain | overlay.terrain, !self.open && self.terrain == NavTerrain::NONE);
         Self {
             inside: self.inside,
             open: self.open && !overlay.solid,
             cost: overlay.cost.unwrap_or(self.cost),
-            terrain: self.terrain | overlay.terrain,
+            terrain,
+            is_sealed: terrain != NavTerrain::NONE && (is_plain_wall || overlay.is_plain_wall),
             closed: self.closed.or(overlay.closed),
         }
     }
@@ -63,6 +69,8 @@ impl CellState {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Overlay {
     pub(crate) solid: bool,
+    /// One of the solid obstacles has no tags.
+    pub(crate) is_plain_wall: bool,
     pub(crate) cost: Option<CellCost>,
     pub(crate) terrain: NavTerrain,
     pub(crate) closed: Directions,

@@ -4,6 +4,7 @@ use bevy::math::DVec2;
 
 use super::body::Footprint;
 use super::cell::Site;
+use super::direction::Directions;
 use super::placement::edges;
 use super::rule::StepRule;
 use super::sweep::{Contact, Sweep};
@@ -20,6 +21,18 @@ impl<'a> StepRule<'a> {
         let (skin, room) =
             (SKIN * placement.width, self.footprint.inner_radius() * placement.width);
         Sweep { placement, radius: (self.radius + skin).min(room - skin / 10.0), floor }
+    }
+
+    /// Whether no move of this length can meet anything. False proves nothing.
+    #[inline]
+    pub(crate) fn is_in_the_open(&self, position: DVec2, floor: i32, length: f64) -> bool {
+        let (grid, lattice) = (self.grid, self.grid.lattice());
+        let all_round = if grid.layout.is_hex() { lattice.faces() } else { Directions::ALL };
+        // Even on hexes, the cells beyond a cell's neighbours are farther from it than this.
+        self.radius + length < 0.55 * grid.placement.width
+            && self.is_plain()
+            && !grid.has_fences()
+            && grid.store.moves(grid.store.node(self.site_at(position, floor))) == all_round
     }
 
     /// The first wall or fence on the way from a position on the map.

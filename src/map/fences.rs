@@ -16,7 +16,9 @@ pub(crate) fn follow_fences(
     mut overlays: ResMut<Overlays>,
     mut has_warned: Local<EntityHashMap<bool>>,
 ) {
-    if !overlays.is_reset && changed.is_empty() && fences.count() == has_warned.len() {
+    let are_the_same = fences.count() == has_warned.len()
+        && has_warned.keys().all(|&entity| fences.contains(entity));
+    if !overlays.is_reset && changed.is_empty() && are_the_same {
         return;
     }
     has_warned.retain(|&entity, _| {

@@ -113,6 +113,8 @@ pub(crate) fn write_overlays(mut overlays: ResMut<Overlays>, mut grid: ResMut<Na
         let cost = LayeredCost::top(stated.iter().filter_map(|effect| effect.cost));
         let overlay = stated.iter().fold(Overlay { cost, ..default() }, |all, effect| Overlay {
             solid: all.solid || effect.solid,
+            is_plain_wall: all.is_plain_wall
+                || (effect.solid && effect.terrain == NavTerrain::NONE),
             terrain: all.terrain | effect.terrain,
             closed: all.closed.or(effect.closed),
             cost,

@@ -10,6 +10,7 @@ use super::NavGrid;
 use super::overlays::{Effect, Effects, Overlays, Source};
 use crate::grid::Grid;
 use crate::grid::cell::Site;
+use crate::grid::changes::overlap;
 use crate::grid::cost::{CellCost, LayeredCost};
 use crate::grid::page::{PageKey, SIDE, Spot};
 use crate::grid::placement::NavPlane;
@@ -73,11 +74,7 @@ impl Shapes<'_, '_> {
         let is_in_place = record.stance.replace((affine, floor)).is_some_and(|stance| {
             stance == (affine, floor) || !(affine.is_finite() || stance.0.is_finite())
         });
-        let meets = |area: IRect| {
-            record.bounds.is_some_and(|bounds| {
-                area.min.cmple(bounds.max).all() && area.max.cmpge(bounds.min).all()
-            })
-        };
+        let meets = |area: IRect| record.bounds.is_some_and(|bounds| overlap(area, bounds));
         let has_new_ground =
             overlays.new_extent.iter().any(|patch| patch.floor == floor && meets(patch.area));
         record.is_seen = true;

@@ -18,6 +18,9 @@ pub struct Arrived {
     pub request: PathRequest,
     /// Whether the path ended short of the goal.
     pub is_partial: bool,
+    /// Whether it stopped short of the path's end, beside other bodies that were there: a gathering at
+    /// its goal, or the one that it chased.
+    pub is_beside_others: bool,
     /// Which of the request's goals it has come to, counted from 0.
     pub goal_index: usize,
 }
@@ -60,4 +63,13 @@ pub struct PathFailed {
     pub request: PathRequest,
     /// The cause.
     pub error: PathError,
+}
+
+/// Writes an event as a message, and sends it to observers.
+pub(super) fn announce<'a, E: Event<Trigger<'a>: Default> + Message + Clone>(
+    world: &mut World,
+    event: E,
+) {
+    world.write_message(event.clone());
+    world.trigger(event);
 }

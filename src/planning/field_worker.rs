@@ -59,6 +59,12 @@ pub(crate) struct FieldWorker {
 }
 
 impl FieldWorker {
+    /// Forgets the jobs that nobody waits for any more.
+    pub(super) fn retain(&mut self, is_wanted: impl Fn(&FieldJob) -> bool) {
+        self.flood.take_if(|_| !self.jobs.front().is_some_and(&is_wanted));
+        self.jobs.retain(is_wanted);
+    }
+
     pub(super) fn run(&mut self, budget: Budget) {
         let _span = info_span!("flood_fields").entered();
         let (started, before, mut overhead) = (Instant::now(), self.searcher.expansions(), 0);

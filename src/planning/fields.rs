@@ -7,7 +7,7 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::background::{Background, Budget};
-use super::events::FieldFailed;
+use super::events::{FieldFailed, announce};
 use super::field_worker::{FieldAnswer, FieldJob, FieldTerms, FieldWorker};
 use super::planner::Planner;
 use super::whereabouts::{Drift, Whereabouts};
@@ -103,7 +103,11 @@ pub(crate) fn refresh_fields(
             (order.is_due, order.job) = (false, Some(tick));
         }
     }
-    if worker.is_some_and(|worker| !worker.jobs.is_empty()) {
+    let Some(worker) = worker else { return };
+    worker.retain(|job| {
+        holders.get(job.entity).is_ok_and(|holder| holder.order.job == Some(job.tick))
+    });
+    if !worker.jobs.is_empty() {
         background.send(budget, move |worker| worker.run(budget));
     }
 }
@@ -149,9 +153,7 @@ fn deliver(answer: FieldAnswer, order: &mut FieldOrder, commands: &mut Commands)
             Ok(field) => _ = holder.insert(field),
             Err(error) if old_error.as_ref() != Some(&error) => {
                 holder.remove::<DistanceField>();
-                let event = FieldFailed { entity, error };
-                world.write_message(event.clone());
-                world.trigger(event);
+                announce(world, FieldFailed { entity, error });
             }
             Err(_) => {}
         }

@@ -17,7 +17,7 @@ use super::whereabouts::{Drift, Whereabouts};
 use crate::grid::body::NavBody;
 use crate::grid::floor::NavFloor;
 use crate::grid::profile::NavProfile;
-use crate::search::request::{Goal, PathRequest};
+use crate::search::request::{Goal, PathRequest, Progress};
 
 /// A goal that moves is planned for again once it has gone this share of the way that is left.
 const CHASE_SLACK: f32 = 1.0 / 8.0;
@@ -30,9 +30,10 @@ pub(crate) trait Gait: Component {
 }
 
 #[derive(QueryData)]
+#[query_data(mutable)]
 pub(crate) struct Requester {
     entity: Entity,
-    request: Ref<'static, PathRequest>,
+    request: &'static mut PathRequest,
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
@@ -51,7 +52,7 @@ pub(crate) fn take_orders<G: Gait>(
     let Planner { watch, changes, queues, tick, .. } = &mut *planner;
     let (grid, has_changes) = (&*watch.snapshot, !changes.is_empty());
     stats.queued = 0;
-    for (agent, mut order, mut path, gait) in &mut agents {
+    for (mut agent, mut order, mut path, gait) in &mut agents {
         let order = order.bypass_change_detection();
         let mut path = path.as_mut().map(Mut::bypass_change_detection);
         if changes.is_new_map || (order.terms.is_none() && path.is_some()) {
@@ -105,7 +106,7 @@ impl RequesterItem<'_, '_> {
     /// Notices a new request, body, profile or field.
     #[inline]
     fn take_terms(
-        &self,
+        &mut self,
         order: &mut Order,
         path: Option<&mut Path>,
         field: Option<&FieldOrder>,
@@ -120,10 +121,20 @@ impl RequesterItem<'_, '_> {
             (terms.body, terms.smooth, terms.profile.as_deref()) == (body, smooth, profile)
                 && terms.field.as_ref().map(Arc::as_ptr) == field.map(Arc::as_ptr)
         };
-        if same_request.is_some_and(is_same) {
+        if let Some(terms) = same_request.filter(|terms| is_same(terms)) {
+            if self.request.is_changed() {
+                self.request.bypass_change_detection().progress =
+                    Progress { passed: order.passed as u32, asked_on: Some(terms.floor) };
+            }
             return;
         }
-        let floor = same_request.map_or(self.floor.map_or(0, |floor| floor.0), |terms| terms.floor);
+        let asked_on = &mut self.request.bypass_change_detection().progress.asked_on;
+        let floor = same_request
+            .map(|terms| terms.floor)
+            .or(*asked_on)
+            .or(self.floor.map(|floor| floor.0))
+            .unwrap_or(0);
+        *asked_on = Some(floor);
         let terms = Terms::new(&self.request, field, (body, profile), smooth, floor);
         if let Some(path) = path {
             path.is_stale = true;

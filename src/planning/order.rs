@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy::prelude::*;
 
-use super::events::{Arrived, CheckpointReached, PathFailed};
+use super::events::{Arrived, CheckpointReached, PathFailed, announce};
 use super::path::Path;
 use super::terms::Terms;
 use crate::grid::cell::Site;
@@ -24,6 +24,14 @@ pub(crate) enum Need {
     Shortcut,
     /// There is no path, or it no longer serves.
     Path,
+}
+
+/// Where an agent has arrived.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    AtEnd,
+    /// Others have the end of its path.
+    Beside,
 }
 
 /// Ties a job to the order that sent it, and tells the job when it is no longer wanted.
@@ -86,6 +94,10 @@ impl Order {
         self.need != Need::Nothing || self.flight.is_some()
     }
 
+    pub(crate) fn chases(&self, entity: Entity) -> bool {
+        self.terms.as_ref().is_some_and(|terms| terms.resolved.goals().contains(&entity.into()))
+    }
+
     pub(crate) fn want(&mut self, need: Need) {
         self.need = self.need.max(need);
         if need == Need::Path {
@@ -99,7 +111,7 @@ impl Order {
             old.is_none_or(|old| !old.has_same_walls(&terms) || terms.request.has_checkpoints())
         });
         if old.is_none_or(|old| old.request != terms.request) {
-            (self.passed, self.detour) = (terms.request.progress.0 as usize, Vec::new());
+            (self.passed, self.detour) = (terms.request.progress.passed as usize, Vec::new());
         }
         self.terms = Some(terms);
         self.has_retried = false;
@@ -136,7 +148,7 @@ impl Order {
     pub(crate) fn end(
         &self,
         entity: Entity,
-        outcome: Result<(), PathError>,
+        outcome: Result<Arrival, PathError>,
         commands: &mut Commands,
     ) {
         if let Some(terms) = &self.terms {
@@ -177,10 +189,8 @@ fn announce_checkpoint(entity: Entity, request: Arc<PathRequest>, index: usize) 
         if let Some(mut standing) =
             world.get_mut::<PathRequest>(entity).filter(|now| **now == *request)
         {
-            standing.bypass_change_detection().progress.0 = index as u32 + 1;
-            let event = CheckpointReached { entity, index };
-            world.write_message(event.clone());
-            world.trigger(event);
+            standing.bypass_change_detection().progress.passed = index as u32 + 1;
+            announce(world, CheckpointReached { entity, index });
         }
     }
 }
@@ -189,10 +199,10 @@ fn announce_checkpoint(entity: Entity, request: Arc<PathRequest>, index: usize) 
 pub(super) fn finish(
     entity: Entity,
     request: Arc<PathRequest>,
-    outcome: Result<(), PathError>,
+    outcome: Result<Arrival, PathError>,
 ) -> impl Command {
     move |world: &mut World| {
-        if let (Goal::Through(points), Ok(())) = (&request.goal, &outcome) {
+        if let (Goal::Through(points), Ok(_)) = (&request.goal, &outcome) {
             announce_checkpoint(entity, request.clone(), points.len() - 1).apply(world);
         }
         if world.get::<PathRequest>(entity) != Some(&request) {
@@ -202,18 +212,17 @@ pub(super) fn finish(
         let (is_partial, goal_index) =
             route.map_or((false, 0), |route| (route.is_partial, route.goal_index));
         world.entity_mut(entity).remove::<(PathRequest, Order, Path)>();
-        let request = Arc::unwrap_or_clone(request);
+        let mut request = Arc::unwrap_or_clone(request);
+        request.progress = default();
         match outcome {
-            Ok(()) => {
-                let event = Arrived { entity, request, is_partial, goal_index };
-                world.write_message(event.clone());
-                world.trigger(event);
+            Ok(arrival) => {
+                let is_beside_others = arrival == Arrival::Beside;
+                announce(
+                    world,
+                    Arrived { entity, request, is_partial, is_beside_others, goal_index },
+                );
             }
-            Err(error) => {
-                let event = PathFailed { entity, request, error };
-                world.write_message(event.clone());
-                world.trigger(event);
-            }
+            Err(error) => announce(world, PathFailed { entity, request, error }),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! What an edit means for a path that was planned before it.
 
-use bevy::math::{DMat2, DVec2, IRect};
+use bevy::math::{DMat2, DVec2};
 
 use super::order::Need;
 use super::outline::Outline;
 use super::path::Path;
 use super::terms::Terms;
 use crate::grid::Grid;
-use crate::grid::changes::{Changes, Patch, SeenChanges};
+use crate::grid::changes::{Changes, Patch, SeenChanges, overlap};
 use crate::grid::rule::StepRule;
 use crate::search::aim::Aim;
 use crate::search::place::Location;
@@ -60,9 +60,9 @@ fn is_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
     // A shove can take the first leg outside the route's bounds.
     let (bounds, margin) =
         (path.outline.bounds.union_point(rule.standpoint(path.position).as_ivec2()), margin(rule));
-    let overlaps =
-        |area: IRect| area.min.cmple(bounds.max).all() && area.max.cmpge(bounds.min).all();
-    let nearby = || changes.worse.iter().filter(|patch| overlaps(patch.area.inflate(margin + 1)));
+
+    let nearby =
+        || changes.worse.iter().filter(|patch| overlap(bounds, patch.area.inflate(margin + 1)));
     let may_concern = |patch: &Patch| {
         let [here, next] = [path.position, path.point(path.next)].map(|at| rule.standpoint(at));
         passes(patch, margin, here, next) || path.outline.may_cross(patch.area.inflate(margin + 1))

@@ -13,11 +13,13 @@ use super::neighbors::{Step, Stepper};
 use super::place::Location;
 use super::searcher::{Searcher, check_start};
 use super::trip::Units;
+use crate::grid::cell::Site;
+use crate::grid::cell_set::CellSet;
 use crate::grid::cost::STRAIGHT;
 use crate::grid::direction::Directions;
 use crate::grid::page::{AREA, Bits};
 use crate::grid::rule::StepRule;
-use crate::grid::store::Node;
+use crate::grid::store::{Node, Store};
 
 /// A field under construction. It goes on only with the same [`Searcher`], snapshot and body.
 pub(crate) struct Flood {
@@ -44,15 +46,9 @@ impl Flood {
         let start = request.is_range.then(|| rule.site_at(mark.wanted, mark.cell.floor));
         let units = Units::new(rule, terms, &[], start);
         let (rule, aim) = (&rule.blocking(units.blocked.as_deref()), aim(units.occupied.clone())?);
-        let sources: Vec<_> = match start {
+        let sources = match start {
             Some(start) => check_start(rule, start).map(|()| vec![(start, 0)])?,
-            None => {
-                let ends_of = |&mark: &_| {
-                    let ends = aim.only(mark).ends(rule, f64::INFINITY);
-                    ends.into_iter().flatten().map(move |end| (end, mark.index))
-                };
-                aim.marks.iter().flat_map(ends_of).collect()
-            }
+            None => sources(rule, &aim)?,
         };
         if sources.is_empty() {
             return Err(aim.blocked(rule));
@@ -61,8 +57,7 @@ impl Flood {
         frontier.begin_flood(rule.grid, rule.cost_range().cheapest.times(STRAIGHT));
         frontier.limit = terms.limit();
         sources.iter().for_each(|&(site, _)| frontier.add_start(store.node(site), 0));
-        let sources =
-            sources.into_iter().rev().map(|(site, goal)| (store.node(site), goal)).collect();
+        let sources = sources.into_iter().map(|(site, goal)| (store.node(site), goal)).collect();
         let touched = vec![false; store.slots().len()];
         Ok(Self { aim, units, is_range: request.is_range, sources, touched })
     }
@@ -132,6 +127,26 @@ impl Flood {
         let (store, layout, sources) = (store.clone(), rule.grid.layout, self.sources.clone());
         FieldData { store, layout, is_range: self.is_range, pages, portals, sources }
     }
+}
+
+/// Each site where a flow field ends, with the first goal that it serves.
+fn sources(rule: &StepRule, aim: &Aim) -> Result<Vec<(Site, usize)>, PathError> {
+    let on_map = (rule.grid.store.page_count() * AREA) as f64;
+    let in_range = aim.range().map_or(1.0, |range| (2.0 * range + 1.0) * (2.0 * range + 1.0));
+    if in_range.min(on_map) * aim.marks.len() as f64 > (Store::MAX_PAGES * AREA) as f64 {
+        let cause = "a field's goals times the cells within range of each must be at most 33554432";
+        return Err(PathError::Invalid { cause });
+    }
+    let (mut sources, mut seen) = (Vec::new(), CellSet::default());
+    for &mark in &aim.marks {
+        for end in aim.only(mark).ends(rule, f64::INFINITY).into_iter().flatten() {
+            if !seen.contains(end) {
+                seen.set(end, true);
+                sources.push((end, mark.index));
+            }
+        }
+    }
+    Ok(sources)
 }
 
 /// Offers each node from which a step leads to this one.

@@ -220,7 +220,7 @@ impl<'a> NavQuery<'a> {
     }
 
     /// One of the cells that can be reached from `start`, each as likely as the next. The same seed on
-    /// the same grid gives the same cell.
+    /// the same grid gives the same cell, with the same versions of this crate and its dependencies.
     ///
     /// # Errors
     ///

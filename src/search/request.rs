@@ -21,7 +21,7 @@ const MAX_LIST: usize = 1 << 16;
 /// [`PathFailed`](crate::PathFailed), after which it is gone. It waits while there is no map.
 /// Inserting an equal request changes nothing, a different one replaces it, and removing it stops the
 /// agent; none of these sends an event. [`NavQuery::find_path`](crate::NavQuery::find_path) answers
-/// one at once instead.
+/// one at once instead. A clone of one that is under way resumes it; the one in an event starts afresh.
 ///
 /// Distances are straight lines in cells, from the nearest cell of the body. A value that is out of
 /// range, or a list of over 65,536 items, fails the request with [`PathError::Invalid`].
@@ -73,9 +73,14 @@ pub(crate) enum Reach {
     Away(FloatOrd),
 }
 
-/// The points or cells passed so far. It is kept in the request so that a saved game carries on.
+/// What has become of a request. It is kept there so that a saved game carries on.
 #[derive(Debug, Clone, Copy, Default, Reflect)]
-pub(crate) struct Progress(pub(crate) u32);
+pub(crate) struct Progress {
+    /// The points or cells passed so far.
+    pub(crate) passed: u32,
+    /// The agent's floor when it asked.
+    pub(crate) asked_on: Option<i32>,
+}
 
 impl PartialEq for Progress {
     fn eq(&self, _: &Self) -> bool {
@@ -100,7 +105,7 @@ impl PathRequest {
             algorithm: None,
             blocked: Vec::new(),
             occupied: Vec::new(),
-            progress: Progress(0),
+            progress: Progress::default(),
         }
     }
 
@@ -155,17 +160,20 @@ impl PathRequest {
     }
 
     /// Ends on the centre of the cheapest cell within `range` cells of the goal, which may be solid.
+    /// It has no effect on [`Self::away_from`].
     #[must_use]
-    pub fn within(mut self, range: f32) -> Self {
-        self.reach = Reach::Within(FloatOrd(range));
-        self
+    pub fn within(self, range: f32) -> Self {
+        self.reaching(Reach::Within(FloatOrd(range)))
+    }
+
+    fn reaching(self, reach: Reach) -> Self {
+        if matches!(self.reach, Reach::Away(_)) { self } else { Self { reach, ..self } }
     }
 
     /// As [`Self::within`], and with a [line of sight](crate::Grid::line_of_sight) to the goal.
     #[must_use]
-    pub fn within_sight(mut self, range: f32) -> Self {
-        self.reach = Reach::InSight(FloatOrd(range));
-        self
+    pub fn within_sight(self, range: f32) -> Self {
+        self.reaching(Reach::InSight(FloatOrd(range)))
     }
 
     /// Goes as near as possible to a goal that is blocked, cut off or over the cost limit: to the

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::aim::{Aim, Shortfall};
+use super::aim::{Aim, Mark, Shortfall};
 use super::error::PathError;
 use super::frontier::{Everywhere, Frontier, Target, Visit};
 use super::jump::{self, Jumper};
@@ -360,8 +360,12 @@ fn closest_by_labels(rule: &StepRule, search: &Search) -> Vec<Site> {
     let will_do = |site| grid.region(grid.store.node(site)) == home && aim.is_free(rule, site);
     let near =
         |cell: Site| grid.nearest_sites(cell.xy.as_dvec2(), cell.floor, |page| &page.open, will_do);
-    let mut ends: Vec<Site> = aim.marks.iter().flat_map(|mark| near(mark.cell)).collect();
-    let best = ends.iter().map(|&end| aim.closest(rule, end).0).min();
-    ends.retain(|&end| Some(aim.closest(rule, end).0) == best);
-    ends
+    let nearest_to = |&mark: &Mark| {
+        let own = aim.only(mark);
+        near(mark.cell).into_iter().map(move |end| (own.closest(rule, end).0, end))
+    };
+    let mut ends: Vec<_> = aim.marks.iter().flat_map(nearest_to).collect();
+    ends.sort_unstable();
+    ends.dedup();
+    ends.iter().take_while(|end| end.0 == ends[0].0).map(|end| end.1).collect()
 }

@@ -57,16 +57,16 @@ pub(crate) enum PointKind {
 struct Station {
     position: DVec2,
     step: u32,
-    /// From the first stop, measured as [`StepRule::line_cost`] does.
+    /// From the first station, measured as [`StepRule::line_cost`] does.
     cost: f64,
-    /// The last stop that the route reaches from here without turning.
+    /// The last station that the route reaches from here without turning.
     straight_to: usize,
 }
 
 /// Keeps its memory between routes.
 #[derive(Default)]
 pub(crate) struct Smoother {
-    stops: Vec<Station>,
+    stations: Vec<Station>,
     kept: Vec<usize>,
 }
 
@@ -126,13 +126,13 @@ impl Smoother {
     ) {
         let section = (last - first < route.last().step).then(|| route.section(first, last));
         let route = section.as_ref().unwrap_or(route);
-        self.lay_stops(rule, route, start, end);
-        let (stops, floor) = (&self.stops, route.last().site.floor);
-        let last = stops.len() - 1;
+        self.lay_stations(rule, route, start, end);
+        let (stations, floor) = (&self.stations, route.last().site.floor);
+        let last = stations.len() - 1;
         // From inside a wall, the only way is to the first cell.
         let first_free = usize::from(!rule.fits(rule.site_at(start, floor)));
         let is_shortcut = |from: usize, to: usize| {
-            let (a, b) = (stops[from], stops[to]);
+            let (a, b) = (stations[from], stations[to]);
             let within_cell = a.step == b.step;
             (smooth || within_cell)
                 && from >= first_free
@@ -144,7 +144,7 @@ impl Smoother {
         kept.push(0);
         let mut from = 0;
         while from < last {
-            let to = farthest(stops[from].straight_to, last, |to| is_shortcut(from, to));
+            let to = farthest(stations[from].straight_to, last, |to| is_shortcut(from, to));
             // What is hidden from one stop can come back into view farther on.
             if let [.., before, _] = kept[..]
                 && is_shortcut(before, to)
@@ -154,7 +154,7 @@ impl Smoother {
             kept.push(to);
             from = to;
         }
-        for stop in kept[1..].iter().map(|&stop| stops[stop]) {
+        for stop in kept[1..].iter().map(|&index| stations[index]) {
             legs.push(
                 stop.position,
                 Mark { step: first + stop.step, floor, kind: PointKind::Corner },
@@ -163,16 +163,16 @@ impl Smoother {
     }
 
     /// Lists the start, the centre of each cell and the end.
-    fn lay_stops(&mut self, rule: &StepRule, route: &Route, start: DVec2, end: DVec2) {
-        let (stops, lattice) = (&mut self.stops, rule.grid.lattice());
+    fn lay_stations(&mut self, rule: &StepRule, route: &Route, start: DVec2, end: DVec2) {
+        let (stations, lattice) = (&mut self.stations, rule.grid.lattice());
         let (first, last) = (route.corners[0].site, route.last());
         let cost_at = |site| f64::from(rule.cost(site).to_f32());
         let within =
             |site, a, b| lattice.distance(rule.standpoint(a) - rule.standpoint(b)) * cost_at(site);
-        stops.clear();
-        stops.push(Station { position: start, step: 0, cost: 0.0, straight_to: 1 });
+        stations.clear();
+        stations.push(Station { position: start, step: 0, cost: 0.0, straight_to: 1 });
         let mut cost = within(first, start, rule.centre(first));
-        stops.push(Station { position: rule.centre(first), step: 0, cost, straight_to: 2 });
+        stations.push(Station { position: rule.centre(first), step: 0, cost, straight_to: 2 });
         let mut left = cost_at(first);
         for run in route.corners.windows(2) {
             let (stride, entered) = (stride(run[0], run[1]), cost_at(run[1].site));
@@ -181,16 +181,21 @@ impl Smoother {
                 site = site.offset(stride);
                 cost += length * (left + entered) / 2.0;
                 left = entered;
-                stops.push(Station {
+                stations.push(Station {
                     position: rule.centre(site),
                     step,
                     cost,
-                    straight_to: stops.len() + 1,
+                    straight_to: stations.len() + 1,
                 });
             }
         }
         cost += within(last.site, end, rule.centre(last.site));
-        stops.push(Station { position: end, step: last.step, cost, straight_to: stops.len() });
+        stations.push(Station {
+            position: end,
+            step: last.step,
+            cost,
+            straight_to: stations.len(),
+        });
 
         // A start or end that lies on the route's first or last step needs no detour to the centre.
         // The body may be squeezing past a corner there, where no line would count as clear.
@@ -198,20 +203,20 @@ impl Smoother {
         let lies_on = |point: DVec2, a: &Station, b: &Station| {
             nearest_on_line(a.position, b.position, point).distance(point) <= tolerance
         };
-        if lies_on(start, &stops[1], &stops[2]) {
-            stops.remove(1);
+        if lies_on(start, &stations[1], &stations[2]) {
+            stations.remove(1);
         }
-        if let [.., _, before, centre, _] = &stops[..]
+        if let [.., _, before, centre, _] = &stations[..]
             && lies_on(end, before, centre)
         {
-            stops.remove(stops.len() - 2);
+            stations.remove(stations.len() - 2);
         }
-        let last = stops.len() - 1;
-        stops[last].straight_to = last;
+        let last = stations.len() - 1;
+        stations[last].straight_to = last;
         for index in (0..last).rev() {
-            let (next, beyond) = (stops[index + 1], stops[index + 1].straight_to);
-            let goes_on = lies_on(next.position, &stops[index], &stops[beyond]);
-            stops[index].straight_to = if goes_on { beyond } else { index + 1 };
+            let (next, beyond) = (stations[index + 1], stations[index + 1].straight_to);
+            let goes_on = lies_on(next.position, &stations[index], &stations[beyond]);
+            stations[index].straight_to = if goes_on { beyond } else { index + 1 };
         }
     }
 }

@@ -27,7 +27,8 @@ pub(crate) struct Units {
 }
 
 impl Units {
-    /// `also_blocked` is what the plugin itself wants the agent to go round.
+    /// `also_blocked` is what the plugin itself wants the agent to go round. That may be the start,
+    /// since two bodies can be in one cell.
     pub(crate) fn new(
         rule: &StepRule,
         request: &PathRequest,
@@ -40,9 +41,9 @@ impl Units {
                     start.floor == site.floor && rule.footprint.covers(site.xy - start.xy)
                 })
             };
-            let sites =
-                cells.iter().map(|&cell| rule.grid.layout.site(cell)).chain(more.iter().copied());
-            let mut sites = sites.filter(|site| !is_own(site)).peekable();
+            let sites = cells.iter().map(|&cell| rule.grid.layout.site(cell));
+            let mut sites =
+                sites.filter(|site| !is_own(site)).chain(more.iter().copied()).peekable();
             sites.peek().is_some().then(|| Arc::new(sites.collect()))
         };
         Self { blocked: set(&request.blocked, also_blocked), occupied: set(&request.occupied, &[]) }

@@ -4,6 +4,7 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use crate::grid::cell::NavCell;
+use crate::planning::order::Arrival;
 
 /// Marks an agent that [waits at a portal](crate::Steering::wait_at_portals). Remove it to let the
 /// agent cross.
@@ -25,7 +26,7 @@ pub(crate) struct Motion {
     /// The local translation that steering saw, and the one that it leads to.
     pub(super) translation: Option<[Vec3; 2]>,
     pub(super) rotation: Option<Quat>,
-    pub(crate) arrives: bool,
+    pub(crate) arrival: Option<Arrival>,
     /// Where an agent without a request is stepping out of a wall to.
     pub(super) way_out: Option<Vec2>,
     pub(super) has_warned: bool,
@@ -76,6 +77,8 @@ pub(crate) struct Course {
     /// From the agent to the next point.
     pub(crate) to_next: Vec2,
     pub(crate) end: Vec2,
+    /// False while it waits for another path.
+    pub(crate) ends_in_arrival: bool,
     pub(crate) is_new: bool,
     /// Whether the stride is known to be clear of walls.
     pub(crate) is_on_legs: bool,

@@ -1,5 +1,6 @@
 //! Moves agents as steering has decided, and ends the requests of those that arrive.
 
+use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 
 use super::components::DesiredVelocity;
@@ -20,7 +21,7 @@ pub(crate) fn move_agents(
                 transform.translation = to;
             } else {
                 // The game has moved it since, so this step might now lead into a wall.
-                (motion.arrives, motion.new_floor) = (false, None);
+                (motion.arrival, motion.new_floor) = (None, None);
             }
         }
         if let Some(rotation) = motion.rotation.take() {
@@ -42,11 +43,23 @@ pub(crate) fn move_agents(
         {
             order.pass_checkpoints(entity, path.bypass_change_detection(), &mut commands);
         }
-        if std::mem::take(&mut motion.arrives)
+        if let Some(arrival) = motion.arrival.take()
             && let Ok((order, _)) = orders.get(entity)
         {
             velocity.0 = Vec2::ZERO;
-            order.end(entity, Ok(()), &mut commands);
+            order.end(entity, Ok(arrival), &mut commands);
         }
+    }
+}
+
+/// Stops an agent that has lost the component that moved it. `State` is what that one remembered.
+pub(crate) fn come_to_rest<Mover: Component, State: Component<Mutability = Mutable> + Default>(
+    removed: On<Remove, Mover>,
+    mut agents: Query<(&mut DesiredVelocity, &mut State)>,
+    mut commands: Commands,
+) {
+    if let Ok((mut velocity, mut state)) = agents.get_mut(removed.entity) {
+        (*velocity, *state) = default();
+        commands.entity(removed.entity).try_remove::<AtPortal>();
     }
 }

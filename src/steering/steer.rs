@@ -11,7 +11,7 @@ use super::rejoin::{is_on_track, rejoin};
 use super::walk::walk;
 use crate::grid::placement::NavPlane;
 use crate::grid::rule::StepRule;
-use crate::planning::order::Order;
+use crate::planning::order::{Arrival, Order};
 use crate::planning::path::Path;
 use crate::planning::planner::Planner;
 use crate::planning::terms::Terms;
@@ -135,7 +135,7 @@ fn next_stride(
         );
     }
     let (may_move, waited_at) = (is_valid && !steering.paused, motion.portal[0].take());
-    motion.arrives = false;
+    motion.arrival = None;
     let Some(order) = &mut agent.order else {
         let way_out = way_out(motion, rule, feet, floor).filter(|_| may_move)?;
         let walked_to =
@@ -176,9 +176,10 @@ fn next_stride(
     let is_at_end = walk(path, steering, &mut motion.speed, rule.grid.placement.width, seconds);
     let may_go_farther = is_at_end && path.is_partial() && order.is_pending();
     motion.hesitation = if may_go_farther { motion.hesitation + 1 } else { 0 };
-    motion.arrives =
+    let arrives =
         is_at_end && path.ends_in_arrival() && !(1..=MAX_HESITATION).contains(&motion.hesitation);
-    let walked_to = if path.position == before.0 && !motion.arrives { feet } else { path.position };
+    motion.arrival = arrives.then_some(Arrival::AtEnd);
+    let walked_to = if path.position == before.0 && !arrives { feet } else { path.position };
 
     let layout = rule.grid.layout;
     let portal = path
@@ -207,6 +208,7 @@ fn course_of(path: &mut Path, rule: &StepRule, is_new: bool, is_on_legs: bool) -
         room: if leg.may_skip { f32::INFINITY } else { distance },
         to_next,
         end: leg.last_point,
+        ends_in_arrival: path.ends_in_arrival(),
         is_new,
         is_on_legs,
     }

@@ -15,7 +15,8 @@ pub(super) fn walk(
     cell_width: f64,
     seconds: f64,
 ) -> bool {
-    let (top_speed, stop_short) = (f64::from(steering.speed), f64::from(steering.arrival_distance));
+    let (top_speed, stop_short) =
+        (f64::from(steering.speed.min(f32::MAX)), f64::from(steering.arrival_distance));
     let acceleration = steering.acceleration.map(f64::from).filter(|limit| limit.is_finite());
     *speed = acceleration.map_or(top_speed, |limit| {
         top_speed.clamp(*speed - limit * seconds, *speed + limit * seconds)

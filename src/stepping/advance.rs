@@ -78,7 +78,7 @@ pub(crate) fn move_steppers(
                 commands.entity(entity).try_insert(NavFloor(to.floor));
             }
             let event =
-                CellEntered { entity, from: grid.layout.cell(from), cell: grid.layout.cell(to) };
+                CellEntered { entity, from: grid.layout.cell(from), to: grid.layout.cell(to) };
             entered.write(event.clone());
             commands.trigger(event);
         }

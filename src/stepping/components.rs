@@ -96,7 +96,7 @@ pub struct CellEntered {
     /// The cell that it has left.
     pub from: NavCell,
     /// The cell that it stands on.
-    pub cell: NavCell,
+    pub to: NavCell,
 }
 
 /// A step that is being taken.

@@ -129,3 +129,31 @@ fn random_cells_repeat_by_seed_and_cover_the_region() {
         [(0, 0), (0, 1), (1, 0), (1, 1)].map(NavCell::from).into()
     );
 }
+
+#[test]
+fn a_field_with_too_many_cells_in_range_of_too_many_goals_is_refused() {
+    let grid = Grid::from_fn(CellLayout::Square, UVec2::splat(256), |_| Some(1.0)).unwrap();
+    let field = |goals: i32| {
+        grid.query()
+            .field(&FieldRequest::to((0..goals).map(|x| (x % 256, 0))).within(f32::INFINITY))
+    };
+    assert_eq!(field(3).unwrap().cost((200, 200)), Some(0.0));
+    assert!(matches!(field(1000), Err(PathError::Invalid { .. })));
+}
+
+#[test]
+fn fields_that_nobody_waits_for_do_not_hold_up_the_next() {
+    let grid = Grid::from_fn(CellLayout::Square, UVec2::splat(256), |_| Some(1.0)).unwrap();
+    let plugin = NavGridPlugin::default().with_search_budget(default()).deterministic();
+    let mut game = Game::new(plugin.in_schedule(Update));
+    game.insert_resource(NavGrid::from(grid));
+    let mut holder = game.world_mut().spawn_empty().id();
+    for x in 0..50 {
+        game.agent(holder).despawn();
+        holder = game.world_mut().spawn(FieldRequest::to([(x, 0)])).id();
+        game.update();
+    }
+    // One flood takes 17 slices.
+    game.run_frames(25);
+    assert_eq!(game.world().get::<DistanceField>(holder).unwrap().cost((49, 3)), Some(3.0));
+}

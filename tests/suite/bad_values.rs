@@ -239,3 +239,18 @@ fn an_endless_range_of_textures_gets_one_warning() {
     let logged = warnings(|| _ = TileRules::default().with_solid(8..));
     crate::support::warnings::assert_one(&logged, &["65536", "65544"]);
 }
+
+#[test]
+fn an_endless_speed_can_give_way_to_acceleration_on_any_tick() {
+    for frames in 0..8 {
+        let mut game = Game::repeatable(MAP.eight_way());
+        let agent = game.spawn_on(
+            (0, 0),
+            (Steering::new(f32::INFINITY), PathRequest::patrol([(7, 0), (0, 0)])),
+        );
+        game.run_frames(frames);
+        game.agent(agent).insert(Steering::new(3.0).with_acceleration(5.0));
+        game.run_frames(10);
+        assert!(game.position(agent).is_finite());
+    }
+}

@@ -97,3 +97,23 @@ fn a_grid_that_is_inserted_before_the_plugin_is_kept() {
     app.add_plugins((MinimalPlugins, NavGridPlugin::default())).update();
     assert_eq!(app.world().resource::<NavGrid>().cells().count(), 3);
 }
+
+#[test]
+fn an_agent_that_loses_its_means_of_moving_wants_no_velocity() {
+    let mut game = track();
+    let agents = runners(&mut game);
+    game.run_frames(15);
+    for agent in agents {
+        assert!(game.world().get::<DesiredVelocity>(agent).unwrap().x > 5.0);
+        game.agent(agent).remove::<(Steering, Stepping)>();
+        game.update();
+        assert_eq!(**game.world().get::<DesiredVelocity>(agent).unwrap(), Vec2::ZERO);
+    }
+}
+
+#[test]
+fn deterministic_mode_keeps_a_budget_that_was_given() {
+    let budget = std::time::Duration::from_millis(3);
+    let game = Game::new(NavGridPlugin::default().with_search_budget(budget).deterministic());
+    assert_eq!(game.world().resource::<NavSettings>().search_budget, budget);
+}

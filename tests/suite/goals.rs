@@ -277,3 +277,25 @@ fn bad_values_fail_with_their_cause() {
             .contains("entity")
     );
 }
+
+#[test]
+fn a_range_does_not_turn_flight_into_a_chase() {
+    let flight = PathRequest::away_from((0, 0), 4.0).within(1.0);
+    let route = Sketch("......").four_way().query().find_path((2, 0), &flight).unwrap();
+    assert_eq!(route.end(), NavCell::new(4, 0));
+}
+
+#[test]
+fn the_request_in_an_event_starts_afresh() {
+    let mut game = Game::on(Sketch("......").four_way());
+    let agent =
+        game.spawn_on((1, 0), (Steering::new(6.0), PathRequest::through([(0, 0), (2, 0), (5, 0)])));
+    game.agent(agent).observe(|arrived: On<Arrived>, mut commands: Commands| {
+        commands.entity(arrived.entity).insert(arrived.request.clone());
+    });
+    game.run_until(|game| game.position(agent).x > 3.0);
+    game.agent(agent).insert(NavBody::new(0.2));
+    game.run_until(|game| game.outcomes(agent).len() == 1);
+    game.plan();
+    assert!(game.path(agent).unwrap().cells().any(|cell| cell.x == 0));
+}

@@ -197,3 +197,65 @@ fn a_portal_or_fence_off_the_map_is_an_error_or_one_warning() {
     game.world_mut().spawn((Name::new("Gate"), NavFence::between((0, 0), (2, 0))));
     assert_one(&warnings(|| game.run_frames(3)), &["Gate", "share an edge"]);
 }
+
+#[test]
+fn a_lever_swaps_two_fences_in_one_tick() {
+    use bevy::ecs::entity_disabling::Disabled;
+    let mut game = Game::on(Sketch("...").four_way());
+    let gates = [0, 1].map(|x| game.world_mut().spawn(NavFence::between((x, 0), (x + 1, 0))).id());
+    game.update();
+    for open in [0, 1, 0] {
+        game.agent(gates[open]).insert(Disabled);
+        game.agent(gates[1 - open]).remove::<Disabled>();
+        game.update();
+        assert_eq!(
+            [0, 1].map(|x| game.grid().is_reachable((x, 0), (x + 1, 0))),
+            [open == 0, open == 1]
+        );
+    }
+}
+
+#[test]
+fn a_goal_keeps_its_floor_when_the_agent_starts_over_on_a_bridge() {
+    let mut grid = Sketch("..####..").four_way();
+    grid.set_floor(1, &Sketch("........").four_way()).unwrap();
+    for x in [1, 6] {
+        grid.add_portal(NavPortal::between((x, 0), NavCell::new(x, 0).on_floor(1))).unwrap();
+    }
+    let mut game = Game::on(grid);
+    let agent = game.spawn_on((0, 0), (Steering::new(3.0), PathRequest::to(Vec2::X * 7.0)));
+    game.run_until(|game| game.position(agent).x > 3.0);
+    game.grid_mut().set_diagonals(Diagonals::Always);
+    game.walk(agent);
+    assert_eq!((game.position(agent).x, game.world().get(agent)), (7.0, Some(&NavFloor(0))));
+}
+
+#[test]
+fn tags_do_not_open_what_something_without_tags_blocks() {
+    const WATER: NavTerrain = NavTerrain::from_bits(1);
+    let mut grid = Sketch(".#.#.").four_way();
+    grid.set_terrain((1, 0), WATER).unwrap();
+    let mut game = Game::on(grid);
+    let crosses = |game: &Game, profile: NavProfile, x: i32| {
+        game.grid()
+            .query()
+            .with_profile(&profile)
+            .find_path((x - 1, 0), &PathRequest::to((x + 1, 0)))
+            .is_ok()
+    };
+    let swimmer = || NavProfile::default().allow(WATER);
+    let agent = game.spawn_on((0, 0), (swimmer(), PathRequest::to((2, 0))));
+    assert_eq!(game.planned_cost(agent), 2.0);
+
+    let rock = game.spawn_on((1, 0), NavObstacle::circle(0.3));
+    game.spawn_on((3, 0), NavObstacle::circle(0.3).with_terrain(WATER).passable());
+    game.plan();
+    assert_eq!(game.outcomes(agent), [Err(PathError::Unreachable)]);
+    for x in [1, 3] {
+        assert!(!crosses(&game, swimmer(), x) && crosses(&game, NavProfile::flying(), x));
+        assert!(!crosses(&game, NavProfile::flying().forbid(WATER), x));
+    }
+    game.agent(rock).despawn();
+    game.update();
+    assert!(crosses(&game, swimmer(), 1));
+}

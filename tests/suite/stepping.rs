@@ -17,7 +17,7 @@ fn recording(grid: Grid) -> Board {
     let mut board = Board::on(grid);
     board.init_resource::<Entered>().add_observer(
         |step: On<CellEntered>, mut log: ResMut<Entered>| {
-            log.0.push((step.from.xy(), step.cell.xy()))
+            log.0.push((step.from.xy(), step.to.xy()))
         },
     );
     board
@@ -271,4 +271,12 @@ fn one_that_is_put_off_its_route_does_not_dither_between_two_ways() {
         let fewest = board.grid().find_path(put_on, goal).unwrap().step_count();
         assert!(entered(&board).len() - before <= fewest + 4, "{:?}", entered(&board));
     }
+}
+
+#[test]
+fn a_chaser_arrives_next_to_a_quarry_that_steps_too() {
+    let mut board = Board::on(Sketch("......./......./.......").four_way());
+    let player = board.add((5, 1), Stepping::new(8.0));
+    board.add((0, 1), (Stepping::new(8.0), PathRequest::to(player)));
+    board.run_to(&[IVec2::new(5, 1), IVec2::new(4, 1)], 60);
 }

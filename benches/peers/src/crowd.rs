@@ -201,15 +201,19 @@ pub(crate) fn run(with_landmass: bool) -> Report {
     for (ground, blocked_percent) in [("open", 0), ("blocks", 10)] {
         let ticks = [1_000, 10_000].map(|agents| {
             let scene = Scene::new(agents, blocked_percent);
-            let mut runs: Vec<_> =
-                (1..RUNS).map(|_| time_ticks(&mut Ours::new(&scene)).0).collect();
-            let mut ours = Ours::new(&scene);
-            let (seconds, allocations) = time_ticks(&mut ours);
-            runs.push(seconds);
-            let (tick, each) = (quantile(&runs, 0.5), 1e6 / agents as f64);
-            let mut theirs = with_landmass
-                .then(|| Landmass::new(&scene))
-                .map(|mut theirs| (time_ticks(&mut theirs).0, theirs));
+            let (mut runs, mut their_runs) = (Vec::new(), Vec::new());
+            let mut take_turns = || {
+                let (mut ours, mut theirs) =
+                    (Ours::new(&scene), with_landmass.then(|| Landmass::new(&scene)));
+                let (seconds, allocations) = time_ticks(&mut ours);
+                runs.push(seconds);
+                their_runs.extend(theirs.as_mut().map(|theirs| time_ticks(theirs).0));
+                (ours, theirs, allocations)
+            };
+            (1..RUNS).for_each(|_| drop(take_turns()));
+            let (mut ours, mut theirs, allocations) = take_turns();
+            let ([tick, their_tick], each) =
+                ([runs, their_runs].map(|runs| quantile(&runs, 0.5)), 1e6 / agents as f64);
             let (arrived, overlap) = play_out(&mut ours);
             let mut cells = vec![
                 ("µs_an_agent", tick * each),
@@ -217,13 +221,13 @@ pub(crate) fn run(with_landmass: bool) -> Report {
                 ("arrived", arrived),
                 ("overlap", overlap),
             ];
-            if let Some((their_tick, theirs)) = &mut theirs {
+            if let Some(theirs) = &mut theirs {
                 let (arrived, overlap) = play_out(theirs);
                 cells.extend([
-                    ("landmass_µs", *their_tick * each),
+                    ("landmass_µs", their_tick * each),
                     ("landmass_arrived", arrived),
                     ("landmass_overlap", overlap),
-                    ("ratio", *their_tick / tick),
+                    ("ratio", their_tick / tick),
                 ]);
             }
             report.row(format!("{ground}_{agents}"), cells);

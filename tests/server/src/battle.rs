@@ -121,7 +121,7 @@ fn record_events(
     battle.arrivals += arrivals.len() as u32;
     arrivals.read().for_each(|event| battle.record((number(event.entity), event.is_partial)));
     failures.read().for_each(|event| battle.record((number(event.entity), &event.error)));
-    steps.read().for_each(|event| battle.record((number(event.entity), event.cell)));
+    steps.read().for_each(|event| battle.record((number(event.entity), event.to)));
 }
 
 fn record_agents(

@@ -87,13 +87,52 @@ fn twenty_in_a_short_corridor_are_never_pushed_into_its_walls() {
 
 #[test]
 fn a_group_gathers_just_beyond_a_door() {
-    let mut throng =
-        Throng::on(super::field(40, 21, |cell| cell.x == 20 && !(9..11).contains(&cell.y)));
-    for index in 0..100 {
-        throng.add(IVec2::new(5 + index % 10, 5 + index / 10).as_vec2(), PathRequest::to((27, 10)));
+    for (door, goal) in [(9..11, 27), (10..11, 23), (10..11, 21)] {
+        let mut throng =
+            Throng::on(super::field(40, 21, |cell| cell.x == 20 && !door.contains(&cell.y)));
+        for index in 0..100 {
+            throng.add(
+                IVec2::new(5 + index % 10, 5 + index / 10).as_vec2(),
+                PathRequest::to((goal, 10)),
+            );
+        }
+        throng.assert_all_arrive_within(120.0);
+        // With the goal in the doorway, those who can see it may settle on either side.
+        let astray = throng
+            .positions()
+            .iter()
+            .filter(|at| at.x < 19.5 && at.distance(Vec2::new(goal as f32, 10.0)) > 5.0)
+            .count();
+        assert_eq!(astray, 0, "a goal at {goal}");
     }
-    throng.assert_all_arrive_within(60.0);
-    assert!(throng.positions().iter().all(|position| position.x > 20.0));
+}
+
+#[test]
+fn an_arrival_says_whether_others_had_the_goal() {
+    #[derive(Component)]
+    struct Beside(bool);
+    let mut throng = open();
+    throng.add_observer(|arrived: On<Arrived>, mut commands: Commands| {
+        commands.entity(arrived.entity).insert(Beside(arrived.is_beside_others));
+    });
+    let agents = [6.0, 1.0].map(|x| throng.add(Vec2::new(x, 5.0), PathRequest::to((8, 5))));
+    throng.assert_all_arrive_within(10.0);
+    assert_eq!(agents.map(|agent| throng.world().get::<Beside>(agent).unwrap().0), [false, true]);
+}
+
+#[test]
+fn a_row_of_bodies_that_never_move_is_gone_round() {
+    for (length, start, radius) in (2..9).flat_map(|length| {
+        [(length, 6.0, 0.31), (length, 5.4, 0.31), (length, 6.5, 0.45), (length, 4.7, 0.25)]
+    }) {
+        println!("{length} of radius {radius}, from {start}");
+        let mut throng = Throng::on(super::field(20, 14, |_| false));
+        for y in 0..length {
+            throng.spawn_on((7, 6 - length / 2 + y), NavBody::new(radius));
+        }
+        throng.add(Vec2::Y * start, PathRequest::to((15, 6)));
+        throng.assert_all_arrive_within(30.0);
+    }
 }
 
 #[test]
