@@ -64,7 +64,7 @@ pub(crate) fn avoid(
     let _span = info_span!("avoid").entered();
     let (crowd, grid, seconds) = (&mut *crowd, &**world.planner.grid(), world.time.delta_secs());
     crowd.meet();
-    scratch.gatherings.clear();
+    scratch.gatherings.begin_tick(crowd.now);
     for index in 0..crowd.members.len() {
         if !crowd.encounters[index].needs_attention || crowd.members[index].role == Role::Fixed {
             continue;

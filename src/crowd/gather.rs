@@ -41,7 +41,10 @@ pub(crate) fn gather_agents<Other: Component>(
         let jostle = jostle.bypass_change_detection();
         let mut nearness = 0;
         if let Some(course) = &intent.course {
-            if jostle.patience.measure(course.remaining, course.is_new) {
+            // Where a halted agent is on its route is known too roughly to tell progress by.
+            let is_halted =
+                !course.ends_in_arrival && intent.stride == Vec2::ZERO && !course.is_new;
+            if !is_halted && jostle.patience.measure(course.remaining, course.is_new) {
                 jostle.bearing.hope = crowd.now;
             }
             jostle.settled_at = motion.arrival.map(|_| course.end);

@@ -4,6 +4,9 @@ use fastrand::Rng;
 
 /// Coming this many cells nearer than ever before is progress.
 const PROGRESS: f32 = 0.25;
+/// In a jam, a new path that is within this many cells of the old one is measured as the same. Each
+/// little hook at its start would otherwise pass for progress.
+const SAME_PATH: f32 = 2.0;
 /// Seconds of being held up, after which an agent may be part of a wedge.
 const WEDGED: f32 = 1.0;
 /// It then backs off for this many seconds at a time, in one of this many such spells.
@@ -54,7 +57,7 @@ impl Patience {
     #[inline]
     pub(super) fn measure(&mut self, remaining: f32, is_new_path: bool) -> bool {
         let [last, fewest] = self.remaining.get_or_insert([remaining, f32::INFINITY]);
-        if is_new_path {
+        if is_new_path && (self.stalled == 0.0 || (remaining - *last).abs() > SAME_PATH) {
             *fewest += remaining - *last;
         }
         *last = remaining;

@@ -23,10 +23,12 @@ const COURTESY: f64 = 3.0;
 
 /// Whether the walls leave an agent no room to let one who pushes it go by.
 pub(super) fn is_too_narrow(rule: &StepRule, feet: DVec2, floor: i32, push: &Push) -> bool {
-    let (sweep, across) = (
-        rule.sliding_sweep(floor),
-        push.direction.perp().as_dvec2() * f64::from(2.0 * push.radius),
-    );
+    is_narrower_than(rule, feet, floor, push.direction.perp() * (2.0 * push.radius))
+}
+
+/// Whether a body has less room to move from side to side than `across`.
+pub(super) fn is_narrower_than(rule: &StepRule, feet: DVec2, floor: i32, across: Vec2) -> bool {
+    let (sweep, across) = (rule.sliding_sweep(floor), across.as_dvec2());
     let free_share =
         |line: DVec2| rule.contact(&sweep, feet, feet + line).map_or(1.0, |wall| wall.share);
     free_share(across) + free_share(-across) < 1.0

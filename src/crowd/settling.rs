@@ -1,10 +1,13 @@
 //! When an agent whose goal is taken has come near enough.
 
+use std::cell::LazyCell;
+
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use super::members::{Crowd, Member, Role};
 use super::pressure::Touch;
+use super::refuge::is_narrower_than;
 use crate::grid::cell::Site;
 use crate::grid::rule::StepRule;
 
@@ -18,8 +21,12 @@ const SQUEEZING: f32 = 1.5;
 const EFFORT: (f32, f32) = (20.0, 3.0);
 /// The excess up to which those who queue for a gathering go round it.
 const OUTSKIRTS: f32 = 3.0;
-/// Seconds without progress by anyone in a queue, after which it is part of the gathering.
-const QUEUE_STOPPED: f64 = 8.0;
+/// Seconds without a newcomer, after which those who queue for a gathering settle where they are.
+const QUEUE_STOPPED: f64 = 6.0;
+/// A place is a door if a body can go fewer than this many radii from side to side.
+const DOOR: f32 = 6.0;
+/// The most cells ahead in which one is looked for.
+const DOOR_LOOKS: u8 = 16;
 /// Seconds for which one that is jostled a body's width from its goal tries for the goal itself.
 const CONTESTING: f32 = 0.5;
 
@@ -58,10 +65,13 @@ impl Gathering {
 pub(super) struct Gatherings {
     by_goal: HashMap<Site, Gathering>,
     is_counted: bool,
+    /// When each that is still growing was last joined by someone on its own side of any door.
+    joined: HashMap<Site, f64>,
 }
 
 impl Gatherings {
-    pub(super) fn clear(&mut self) {
+    pub(super) fn begin_tick(&mut self, now: f64) {
+        self.joined.retain(|_, joined| now - *joined < QUEUE_STOPPED);
         self.by_goal.clear();
         self.is_counted = false;
     }
@@ -92,8 +102,8 @@ impl Gatherings {
         let (own, mut approach) = (&crowd.members[index], Approach::Open);
         let outwards = own.feet - goal;
         let is_in_plain_view = own.room.is_finite() && own.room + own.radius > outwards.length();
-        // With a wall in between, nearness means nothing, and a queue that still moves is worth the wait.
-        let is_queueing = !is_in_plain_view && crowd.now - own.bearing.hope < QUEUE_STOPPED;
+        let is_cut_off = LazyCell::new(|| !is_in_plain_view || passes_door(rule, own, goal));
+        let site = || rule.site_at(goal.as_dvec2(), own.floor);
         let covers_goal =
             |other: &Member, position: Vec2| position.distance(goal) < own.radius + other.radius;
         for (other_index, other) in crowd.contacts(index) {
@@ -106,7 +116,9 @@ impl Gatherings {
             if is_rival && stalled > CONTESTING && covers_goal(other, own.feet) && is_close() {
                 return Approach::NearEnough;
             }
-            if !is_on_goal && (shared_goal.is_none() || is_queueing) {
+            // Beyond a wall or a door, nearness means nothing, and a queue that still moves is worth the wait.
+            let is_queueing = || self.joined.contains_key(&site()) && *is_cut_off;
+            if !is_on_goal && (shared_goal.is_none() || is_queueing()) {
                 continue;
             }
             let gathering = shared_goal.and_then(|theirs| self.at(crowd, rule, theirs, own.floor));
@@ -116,6 +128,7 @@ impl Gatherings {
                 || (is_on_goal && (gathering.is_some() || other.role == Role::Fixed));
             if has_no_hope || excess.is_some_and(|excess| excess < 0.0) {
                 if is_close() {
+                    self.joined.extend((!*is_cut_off).then(|| (site(), crowd.now)));
                     return Approach::NearEnough;
                 }
             } else if let Some(gathering) = gathering.filter(|_| is_in_plain_view) {
@@ -134,4 +147,18 @@ impl Gatherings {
         }
         approach
     }
+}
+
+/// Whether the straight way to a goal leads through a narrow place.
+fn passes_door(rule: &StepRule, own: &Member, goal: Vec2) -> bool {
+    let (heading, stride) = ((goal - own.feet).normalize_or_zero(), 0.9 * rule.grid.cell_width());
+    let looks = (0..DOOR_LOOKS).map(|look| f32::from(look) * stride);
+    looks.take_while(|&along| along < goal.distance(own.feet)).any(|along| {
+        is_narrower_than(
+            rule,
+            (own.feet + heading * along).as_dvec2(),
+            own.floor,
+            heading.perp() * (DOOR * own.radius),
+        )
+    })
 }

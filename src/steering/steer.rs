@@ -158,7 +158,11 @@ fn next_stride(
         }
         // In a crowd, nobody can be sure of touching a corner.
         let smooth = drift.is_some() || order.terms.as_ref().is_some_and(Terms::is_smooth);
-        order.want(rejoin(path, &rule.blocking(blocked.as_deref()), feet, floor, smooth));
+        // One that has been pushed onto a cell that it is to go round keeps to its legs.
+        let is_astray =
+            blocked.as_ref().is_some_and(|cells| cells.contains(rule.site_at(feet, floor)));
+        let rule = rule.blocking(blocked.as_deref().filter(|_| !is_astray));
+        order.want(rejoin(path, &rule, feet, floor, smooth && !is_astray));
     }
     if let Some(course) = course {
         *course = Some(course_of(path, rule, is_new, motion.drift.is_none()));

@@ -97,13 +97,10 @@ fn a_group_gathers_just_beyond_a_door() {
             );
         }
         throng.assert_all_arrive_within(120.0);
-        // With the goal in the doorway, those who can see it may settle on either side.
-        let astray = throng
-            .positions()
-            .iter()
-            .filter(|at| at.x < 19.5 && at.distance(Vec2::new(goal as f32, 10.0)) > 5.0)
-            .count();
-        assert_eq!(astray, 0, "a goal at {goal}");
+
+        let astray = throng.positions().iter().filter(|at| at.x < 19.5).count();
+        // A goal in the mouth of the door plugs it, so there they gather on either side.
+        assert!(astray == 0 || goal == 21, "{astray} are astray of a goal at {goal}");
     }
 }
 
