@@ -14,6 +14,7 @@ use serde::de::DeserializeSeed;
 use crate::support::game::Game;
 
 /// Written by version 0.1 from [`saved_in_mid_walk`]. It must load in every later one, so never edit it.
+#[cfg(feature = "tiled")]
 const FIRST_FORMAT: &str = include_str!("../fixtures/mid_walk_0_1.ron");
 const DOOR: NavTerrain = NavTerrain::from_bits(4);
 
