@@ -21,6 +21,7 @@ pub(crate) mod placement;
 pub(crate) mod portal;
 pub(crate) mod profile;
 pub(crate) mod regions;
+pub(crate) mod rounding;
 pub(crate) mod rule;
 mod sight;
 pub(crate) mod silhouette;

@@ -4,8 +4,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::jostle::{Bearing, Jostle, Rank, Retreat};
-use super::limits::Limits;
-use super::members::{Crowd, Member, Role};
+use super::limits::{Limits, shortened};
+use super::members::{Crowd, Member};
 use super::patience::{Hindrance, Verdict};
 use super::pressure::{Pressure, Touch};
 use super::refuge::is_too_narrow;
@@ -55,7 +55,7 @@ pub(crate) struct Surroundings<'w, 's> {
 }
 
 pub(crate) fn avoid(
-    mut agents: Query<(Walker, Pose, &Intent, &mut Jostle)>,
+    mut agents: Query<(Entity, Walker, Pose, &Intent, &mut Jostle)>,
     world: Surroundings,
     mut crowd: ResMut<Crowd>,
     mut scratch: Local<Scratch>,
@@ -65,18 +65,16 @@ pub(crate) fn avoid(
     let (crowd, grid, seconds) = (&mut *crowd, &**world.planner.grid(), world.time.delta_secs());
     crowd.meet();
     scratch.gatherings.begin_tick(crowd.now);
-    for index in 0..crowd.members.len() {
-        if !crowd.encounters[index].needs_attention || crowd.members[index].role == Role::Fixed {
+    for (entity, mut agent, pose, intent, mut jostle) in &mut agents {
+        let index = jostle.member;
+        if !crowd.needs_attention(index, entity) {
             continue;
         }
-        let Ok((mut agent, pose, intent, mut jostle)) = agents.get_mut(crowd.members[index].entity)
-        else {
-            continue;
-        };
         let Some(rule) = pose.rule(grid) else { continue };
         let mut turn =
             Turn { crowd, index, rule, intent, jostle: jostle.bypass_change_detection(), seconds };
-        let outcome = turn.take(&mut scratch.limits);
+        let limits = &mut scratch.limits;
+        let outcome = if turn.is_untouched() { turn.take_alone(limits) } else { turn.take(limits) };
         if outcome.stride != intent.stride {
             let from = intent.feet.as_dvec2();
             let stride =
@@ -112,6 +110,31 @@ impl<'a> Turn<'a> {
         &self.crowd.members[self.index]
     }
 
+    /// Most agents in the open only swerve, and nobody presses on them.
+    fn is_untouched(&self) -> bool {
+        let member = self.member();
+        !self.crowd.has_contacts(self.index)
+            & (member.bearing.pressing == Vec2::ZERO)
+            & member.rank.is_insistent
+            & self.jostle.retreat.is_none()
+            & self.is_within_reach(self.intent.stride)
+    }
+
+    fn is_within_reach(&self, stride: Vec2) -> bool {
+        let reach = 1.001 * self.member().longest_stride;
+        stride.length_squared() <= reach * reach
+    }
+
+    /// What [`Self::take`] comes to for an untouched agent.
+    fn take_alone(&mut self, limits: &mut Limits) -> Outcome {
+        let wish = self.swerving_stride();
+        limits.0.clear();
+        let (stride, has_met_wall) = self.stride_among_walls(wish, false, limits);
+        self.jostle.bearing = Bearing { hope: self.member().bearing.hope, ..default() };
+        self.jostle.is_stirred = self.jostle.swerve != Vec2::ZERO;
+        Outcome { stride, has_met_wall, hindrance: Hindrance::None }
+    }
+
     fn take(&mut self, limits: &mut Limits) -> Outcome {
         let (member, intent) = (self.member(), self.intent);
         let retreat = self.jostle.retreating_stride(
@@ -136,7 +159,8 @@ impl<'a> Turn<'a> {
             pressure.wish = intent.stride;
         }
         let is_touching = !limits.0.is_empty() || pressure.is_crushed;
-        let (stride, has_met_wall) = self.stride_among_walls(&pressure, limits);
+        let (stride, has_met_wall) =
+            self.stride_among_walls(pressure.wish, pressure.push.is_some(), limits);
         let is_pinned = has_met_wall
             && limits.0.len() <= FEW_LIMITS
             && stride.length() < 0.05 * pressure.wish.length();
@@ -178,26 +202,24 @@ impl<'a> Turn<'a> {
 
     fn swerving_stride(&mut self) -> Vec2 {
         let (speed, swerve) = (self.member().velocity.length(), &mut self.jostle.swerve);
-        let needed =
-            self.crowd.encounters[self.index].swerve.clamp_length_max(SWERVE_RANGE[0] * speed);
+        let needed = shortened(self.crowd.encounters[self.index].swerve, SWERVE_RANGE[0] * speed);
         let needed = needed + std::mem::take(&mut self.jostle.skirt) * (speed * SKIRT);
         *swerve = swerve.lerp(needed, self.seconds / (self.seconds + SWERVE_LAG));
-        if needed == Vec2::ZERO && (speed == 0.0 || swerve.length() < SWERVE_RANGE[1] * speed) {
+        let is_spent = (speed == 0.0) | (swerve.length() < SWERVE_RANGE[1] * speed);
+        if (needed == Vec2::ZERO) & is_spent {
             *swerve = Vec2::ZERO;
             return self.intent.stride;
         }
-        (self.intent.stride + *swerve * self.seconds).clamp_length_max(speed * self.seconds)
+        shortened(self.intent.stride + *swerve * self.seconds, speed * self.seconds)
     }
 
     /// Returns the stride, and whether a wall had a say in it.
-    fn stride_among_walls(&self, pressure: &Pressure, limits: &mut Limits) -> (Vec2, bool) {
+    fn stride_among_walls(&self, wish: Vec2, is_pushed: bool, limits: &mut Limits) -> (Vec2, bool) {
         let (rule, Intent { feet, floor, stride: planned, .. }) = (&self.rule, *self.intent);
-        let (feet, wish) = (feet.as_dvec2(), pressure.wish);
+        let feet = feet.as_dvec2();
         let is_on_legs = self.intent.course.is_some_and(|course| course.is_on_legs);
-        let may_keep_to_legs = is_on_legs
-            && limits.allow(planned)
-            && planned.length() <= 1.001 * self.member().longest_stride;
-        if wish == Vec2::ZERO || (may_keep_to_legs && wish == planned) {
+        let may_keep_to_legs = is_on_legs & limits.allow(planned) & self.is_within_reach(planned);
+        if (wish == Vec2::ZERO) | (may_keep_to_legs & (wish == planned)) {
             return (wish, false);
         }
         if rule.is_in_the_open(feet, floor, wish.length().into()) {
@@ -213,7 +235,7 @@ impl<'a> Turn<'a> {
         if has_met_wall
             && may_keep_to_legs
             && self.jostle.retreat.is_none()
-            && pressure.push.is_none()
+            && !is_pushed
             && stride.dot(planned) < HELD_UP * planned.length_squared()
         {
             return (planned, false);

@@ -94,6 +94,7 @@ pub(crate) fn gather_agents<Other: Component>(
         };
         let sight =
             sight(if role == Role::Walking { intent.top_speed } else { 0.0 }, intent.radius, width);
+        jostle.member = crowd.members.len();
         crowd.add(member, sight, jostle.is_stirred || motion.drift.is_some());
     }
 }

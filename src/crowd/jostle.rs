@@ -65,6 +65,8 @@ pub(super) struct Retreat {
 
 #[derive(Component, Debug, Default)]
 pub(crate) struct Jostle {
+    /// Its number in the crowd, when it was last in it.
+    pub(super) member: usize,
     /// Anything below is in use, so the agent needs attention even if nobody is near.
     pub(super) is_stirred: bool,
     /// Its velocity aside from the way that it wants to go.

@@ -7,6 +7,13 @@ use crate::grid::rule::StepRule;
 /// The most walls that one stride turns along.
 const MAX_WALLS: usize = 3;
 
+/// `clamp_length_max` without its branch, which is a coin toss for strides at about full speed.
+#[inline]
+pub(super) fn shortened(vector: Vec2, longest: f32) -> Vec2 {
+    let share = longest / vector.length();
+    vector * if share < 1.0 { share } else { 1.0 }
+}
+
 /// A stride may go no farther than `distance`, which is never negative, along the unit vector `towards`.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Limit {

@@ -99,7 +99,7 @@ struct Mover {
 /// What a member has met in this tick.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Encounters {
-    pub(super) needs_attention: bool,
+    needs_attention: bool,
     /// The velocity that would take it clear of everyone.
     pub(super) swerve: Vec2,
     last_contact: u32,
@@ -184,6 +184,18 @@ impl Crowd {
             *piled = piled.saturating_add(u8::from(squared <= (radii * PILED) * (radii * PILED)));
             *piled < MAX_PILED
         });
+    }
+
+    /// Whether this entity has this number, can be moved, and cannot simply go its own way.
+    #[inline]
+    pub(super) fn needs_attention(&self, index: usize, entity: Entity) -> bool {
+        self.encounters.get(index).is_some_and(|met| met.needs_attention)
+            && self.members[index].entity == entity
+            && self.members[index].role != Role::Fixed
+    }
+
+    pub(super) fn has_contacts(&self, index: usize) -> bool {
+        self.encounters[index].last_contact != NO_CONTACT
     }
 
     /// Those that a member could touch in this tick, each with its number.

@@ -1,6 +1,14 @@
 //! Finds the pairs of discs that overlap, with a hashed grid that keeps its memory.
 
-use bevy::math::{IVec2, Vec2};
+use std::ops::Range;
+
+use bevy::math::{IVec2, Vec2, Vec4};
+
+use crate::grid::page::ones;
+use crate::grid::rounding::round_down;
+
+/// Discs are compared this many at a time, since a branch for each would mostly be mispredicted.
+const LANES: usize = 8;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Disc {
@@ -23,6 +31,8 @@ pub(super) struct Neighbors {
     /// Where each bucket begins in `sorted`.
     starts: Vec<u32>,
     sorted: Vec<(Disc, u32)>,
+    /// The x, y and radius of each of `sorted`, padded by [`LANES`].
+    columns: [Vec<f32>; 3],
     /// Those that are wider than a bucket.
     large: Vec<Disc>,
     side: f32,
@@ -33,41 +43,71 @@ impl Neighbors {
     /// Calls `meet` once with each pair of `discs` that overlap on one floor.
     pub(super) fn for_each_pair(&mut self, mut meet: impl FnMut(u32, u32) -> GoOn) {
         self.sort();
-        let mut consider = |a: &Disc, b: &Disc| {
-            let reach = a.radius + b.radius;
-            let is_near =
-                (a.centre.distance_squared(b.centre) < reach * reach) & (a.floor == b.floor);
-            !is_near || meet(a.id, b.id)
-        };
         for (index, (disc, bucket)) in self.sorted.iter().enumerate() {
             // Looking only onwards and upwards finds each pair from one side.
             let [onwards, wrapped] = self.span(*bucket, 2);
-            let onwards = &onwards[index + 1 - self.starts[*bucket as usize] as usize..];
             let [above, wrapped_above] = self.span(bucket + self.row - 1, 3);
-            let mut meet_all =
-                |others: &[(Disc, u32)]| others.iter().all(|(other, _)| consider(disc, other));
-            _ = meet_all(onwards)
-                && meet_all(wrapped)
-                && meet_all(above)
-                && meet_all(wrapped_above);
+            _ = self.meet_all(disc, [index + 1..onwards.end, above], &mut meet)
+                && self.meet_all(disc, [wrapped, wrapped_above], &mut meet);
         }
         for (index, disc) in self.large.iter().enumerate() {
             let reach = disc.radius + self.side / 2.0;
             let [low, high] = [-reach, reach].map(|by| self.square(disc.centre + by));
             let size = high.saturating_sub(low).saturating_add(IVec2::ONE).as_uvec2();
-            let mut meet_all = |others: &[(Disc, u32)]| {
-                others.iter().for_each(|(other, _)| _ = consider(disc, other))
-            };
+            let mut meet_all =
+                |spans| _ = self.meet_all(disc, spans, &mut |a, b| meet(a, b) | true);
             if size.max_element() >= self.row {
-                meet_all(&self.sorted);
+                meet_all([0..self.sorted.len(), 0..0]);
             } else {
                 let first = self.bucket(low, disc.floor);
-                (0..size.y)
-                    .flat_map(|y| self.span(first + y * self.row, size.x))
-                    .for_each(meet_all);
+                (0..size.y).map(|y| self.span(first + y * self.row, size.x)).for_each(meet_all);
             }
-            _ = self.large[index + 1..].iter().all(|other| consider(disc, other));
+            let overlaps = |other: &&Disc| {
+                let reach = disc.radius + other.radius;
+                disc.floor == other.floor
+                    && disc.centre.distance_squared(other.centre) < reach * reach
+            };
+            _ = self.large[index + 1..]
+                .iter()
+                .filter(overlaps)
+                .all(|other| meet(disc.id, other.id));
         }
+    }
+
+    /// Calls `meet` for those in two spans of `sorted` that overlap `disc`.
+    #[inline(always)]
+    fn meet_all(
+        &self,
+        disc: &Disc,
+        [mut first, mut second]: [Range<usize>; 2],
+        meet: &mut impl FnMut(u32, u32) -> GoOn,
+    ) -> GoOn {
+        while first.len() + second.len() > 0 {
+            let starts = [first.start, second.start];
+            let hits =
+                self.take_hits(disc, &mut first) | self.take_hits(disc, &mut second) << LANES;
+            for hit in ones(hits) {
+                let (other, _) = &self.sorted[starts[hit / LANES] + hit % LANES];
+                if other.floor == disc.floor && !meet(disc.id, other.id) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    /// Takes up to [`LANES`] discs off a span, and returns a bit for each that is near enough.
+    #[inline(always)]
+    fn take_hits(&self, disc: &Disc, span: &mut Range<usize>) -> u64 {
+        let [xs, ys, radii] = self.columns.each_ref().map(|column| &column[span.start..][..LANES]);
+        let four = |from: usize| {
+            let [x, y, radius] = [xs, ys, radii].map(|column| Vec4::from_slice(&column[from..]));
+            let (x, y, reach) = (x - disc.centre.x, y - disc.centre.y, radius + disc.radius);
+            u64::from((x * x + y * y).cmplt(reach * reach).bitmask()) << from
+        };
+        let taken = span.len().min(LANES);
+        span.start += taken;
+        (four(0) | four(4)) & ((1 << taken) - 1)
     }
 
     fn sort(&mut self) {
@@ -100,18 +140,17 @@ impl Neighbors {
             self.sorted[self.starts[bucket as usize] as usize] = (disc, bucket);
         }
         self.buckets = buckets;
+        for (part, column) in self.columns.iter_mut().enumerate() {
+            let parts = |disc: &Disc| [disc.centre.x, disc.centre.y, disc.radius];
+            column.clear();
+            column.extend(self.sorted.iter().map(|(disc, _)| parts(disc)[part]));
+            column.extend([0.0; LANES]);
+        }
     }
 
     #[inline]
     fn square(&self, position: Vec2) -> IVec2 {
-        // Without SSE 4.1, `floor` is a call into the C library.
-        let exact = position / self.side;
-        let truncated = exact.as_ivec2();
-        truncated.saturating_sub(IVec2::select(
-            exact.cmplt(truncated.as_vec2()),
-            IVec2::ONE,
-            IVec2::ZERO,
-        ))
+        IVec2::from((position / self.side).to_array().map(|exact| round_down(exact.into())))
     }
 
     #[inline]
@@ -122,12 +161,12 @@ impl Neighbors {
 
     /// The discs of `count` buckets from `first`, before the table wraps round and after.
     #[inline]
-    fn span(&self, first: u32, count: u32) -> [&[(Disc, u32)]; 2] {
+    fn span(&self, first: u32, count: u32) -> [Range<usize>; 2] {
         let table = self.row * self.row;
         let (first, start) =
             (first & (table - 1), |bucket: u32| self.starts[bucket as usize] as usize);
         let (end, beyond) = ((first + count).min(table), (first + count).saturating_sub(table));
-        [&self.sorted[start(first)..start(end)], &self.sorted[..start(beyond)]]
+        [start(first)..start(end), 0..start(beyond)]
     }
 }
 

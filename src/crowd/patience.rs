@@ -93,8 +93,8 @@ impl Patience {
                 Hindrance::Outranked => self.stalled.min((now - hope) as f32) > WEDGED,
                 Hindrance::Jam => self.stalled > WEDGED,
             };
-            let draw = Rng::with_seed(now.to_bits() ^ member as u64).u32(..BACKING_OFF.1);
-            self.spell = (if is_wedged { BACKING_OFF.0 } else { 0.0 }, is_wedged && draw == 0);
+            let draw = || Rng::with_seed(now.to_bits() ^ member as u64).u32(..BACKING_OFF.1);
+            self.spell = if is_wedged { (BACKING_OFF.0, draw() == 0) } else { (0.0, false) };
         }
         if hindrance == Hindrance::None {
             return Verdict::GoOn;

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::jostle::Rank;
-use super::limits::{Limit, Limits};
+use super::limits::{Limit, Limits, shortened};
 use super::members::{Crowd, Member, PILED, Role};
 
 /// Bodies may overlap by this share of the smaller radius, since perfectly hard ones lock solid.
@@ -129,7 +129,7 @@ impl Pressure {
                 pressure.give_way(other, &touch, own_wish, seconds);
             }
         }
-        pressure.wish = (pressure.wish + apart).clamp_length_max(own.longest_stride);
+        pressure.wish = shortened(pressure.wish + apart, own.longest_stride);
         pressure
     }
 

@@ -99,6 +99,9 @@ impl Gatherings {
         goal: Vec2,
         stalled: f32,
     ) -> Approach {
+        if !crowd.has_contacts(index) & (stalled == 0.0) {
+            return Approach::Open;
+        }
         let (own, mut approach) = (&crowd.members[index], Approach::Open);
         let outwards = own.feet - goal;
         let is_in_plain_view = own.room.is_finite() && own.room + own.radius > outwards.length();

@@ -5,6 +5,7 @@ use bevy::reflect::Reflect;
 
 use super::cost::{DIAGONAL, STRAIGHT};
 use super::direction::{Direction, Directions};
+use super::rounding::round_down;
 
 /// When an agent may step diagonally on a square or isometric grid. Hex grids ignore it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
@@ -115,17 +116,17 @@ impl Lattice {
     /// The site that contains a finite point. Squares own their lower edges.
     #[inline]
     pub(crate) fn round(self, point: DVec2) -> IVec2 {
-        let mut nearest = (point + 0.5).floor();
-        if self == Self::Hex {
-            // Of the three cube coordinates, the one that rounded worst follows from the others.
-            let sum = (point.x + point.y + 0.5).floor();
-            let error = (nearest - point).abs();
-            let sum_error = (sum - point.x - point.y).abs();
-            if error.x > error.y.max(sum_error) {
-                nearest.x = sum - nearest.y;
-            } else if error.y > sum_error {
-                nearest.y = sum - nearest.x;
-            }
+        if self != Self::Hex {
+            return IVec2::new(round_down(point.x + 0.5), round_down(point.y + 0.5));
+        }
+        // Of the three cube coordinates, the one that rounded worst follows from the others.
+        let (mut nearest, sum) = ((point + 0.5).floor(), (point.x + point.y + 0.5).floor());
+        let error = (nearest - point).abs();
+        let sum_error = (sum - point.x - point.y).abs();
+        if error.x > error.y.max(sum_error) {
+            nearest.x = sum - nearest.y;
+        } else if error.y > sum_error {
+            nearest.y = sum - nearest.x;
         }
         nearest.as_ivec2()
     }

@@ -5,6 +5,7 @@ use bevy::math::{DVec2, IVec2};
 use super::cell::Site;
 use super::page::{PageKey, SIDE, Spot, ones, row_spans};
 use super::placement::{Placement, edges};
+use super::rounding::{round_down, round_up};
 use super::store::Store;
 
 /// A long line is tested in pieces of this many cells, so that an early wall ends the work.
@@ -80,10 +81,10 @@ impl Sweep<'_> {
         touch: impl Fn(Site) -> Option<Contact>,
     ) -> Option<Contact> {
         let (start, end) = (self.placement.lattice(from), self.placement.lattice(to));
-        let pieces = ((end - start).abs().max_element() / PIECE).ceil().max(1.0);
+        let pieces = round_up((end - start).abs().max_element() / PIECE).max(1);
         let mut first: Option<Contact> = None;
-        for piece in 0..pieces as u32 {
-            let [near, far] = [piece, piece + 1].map(|cut| f64::from(cut) / pieces);
+        for piece in 0..pieces {
+            let [near, far] = [piece, piece + 1].map(|cut| f64::from(cut) / f64::from(pieces));
             self.for_cells_near(start.lerp(end, near), start.lerp(end, far), &rows, |site| {
                 let is_first =
                     |contact: &Contact| first.is_none_or(|first| contact.share < first.share);
@@ -133,12 +134,12 @@ impl Sweep<'_> {
         let reach = self.placement.reach(self.radius);
         let (low, high) = if start.y <= end.y { (start, end) } else { (end, start) };
         let slope = (high.x - low.x) / (high.y - low.y);
-        for y in (low.y - reach.y).ceil() as i32..=(high.y + reach.y).floor() as i32 {
+        for y in round_up(low.y - reach.y)..=round_down(high.y + reach.y) {
             let (enters, leaves) = (f64::from(y) - reach.y, f64::from(y) + reach.y);
             let a = if enters > low.y { low.x + (enters - low.y) * slope } else { low.x };
             let b = if leaves < high.y { high.x - (high.y - leaves) * slope } else { high.x };
-            let left = (a.min(b).max(low.x.min(high.x)) - reach.x).ceil() as i32;
-            let right = (a.max(b).min(low.x.max(high.x)) + reach.x).floor() as i32;
+            let left = round_up(a.min(b).max(low.x.min(high.x)) - reach.x);
+            let right = round_down(a.max(b).min(low.x.max(high.x)) + reach.x);
             let first = Site { xy: IVec2::new(left, y), floor: self.floor };
             for (key, row, span) in row_spans(first, right - left + 1) {
                 for x in ones(solid_row(key, row) & span) {
