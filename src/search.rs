@@ -7,6 +7,7 @@ pub(crate) mod field_request;
 pub(crate) mod flood;
 mod frontier;
 mod jump;
+pub(crate) mod meter;
 mod neighbors;
 pub(crate) mod place;
 mod pruning;

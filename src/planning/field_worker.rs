@@ -67,14 +67,14 @@ impl FieldWorker {
 
     pub(super) fn run(&mut self, budget: Budget) {
         let _span = info_span!("flood_fields").entered();
-        let (started, before, mut overhead) = (Instant::now(), self.searcher.expansions(), 0);
+        let (started, before, mut overhead) = (Instant::now(), self.searcher.meter().work(), 0);
         while let Some(job) = self.jobs.pop_front() {
             match self.advance(&job).transpose() {
                 Some(field) => self.answers.push(FieldAnswer { job, field }),
                 None => self.jobs.push_front(job),
             }
             overhead += OVERHEAD;
-            if budget.is_spent(started, self.searcher.expansions() - before + overhead) {
+            if budget.is_spent(started, self.searcher.meter().work() - before + overhead) {
                 break;
             }
         }

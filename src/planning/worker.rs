@@ -11,7 +11,7 @@ use super::job::{Begun, Job, Outcome};
 use crate::search::searcher::Searcher;
 use crate::search::smooth::Smoother;
 
-/// A search that needs more expansions than this, about a millisecond, stops holding up the others.
+/// A search that takes longer than this many expansions, about a millisecond, stops holding up the others.
 const SHORT_SEARCH: u64 = 20_000;
 /// Expansions between looks at the clock and the cancel flag.
 const SLICE: u64 = 2_000;
@@ -56,10 +56,10 @@ impl Worker {
 
     pub(super) fn run(&mut self, batch: Vec<Job>, budget: Budget) {
         let _span = info_span!("search_paths", jobs = batch.len()).entered();
-        let (started, expansions) = (Instant::now(), self.expansions());
+        let (started, expansions, work) = (Instant::now(), self.expansions(), self.work());
         self.overhead = 0;
         let is_spent = |worker: &Self, budget: Budget| {
-            budget.is_spent(started, worker.expansions() - expansions + worker.overhead)
+            budget.is_spent(started, worker.work() - work + worker.overhead)
         };
         let mut outcomes = Vec::with_capacity(batch.len());
         for (index, job) in batch.into_iter().enumerate() {
@@ -128,6 +128,10 @@ impl Worker {
     }
 
     fn expansions(&self) -> u64 {
-        self.searcher.expansions() + self.long_searcher.expansions()
+        self.searcher.meter().expansions + self.long_searcher.meter().expansions
+    }
+
+    fn work(&self) -> u64 {
+        self.searcher.meter().work() + self.long_searcher.meter().work()
     }
 }

@@ -2,6 +2,7 @@
 
 use bevy::math::IVec2;
 
+use super::meter::Meter;
 use super::queue::BucketQueue;
 use super::route::{Retrace, Route};
 use crate::grid::Grid;
@@ -104,7 +105,7 @@ pub(super) struct Frontier {
     retrace: Retrace,
     offers: Vec<Offer>,
     /// Over all searches.
-    pub(super) expansions: u64,
+    pub(super) meter: Meter,
 }
 
 impl Frontier {
@@ -194,6 +195,7 @@ impl Frontier {
         parent: Node,
         arrival: Direction,
     ) -> bool {
+        self.meter.glances += 1;
         self.improve(
             node,
             price,
@@ -276,8 +278,8 @@ impl Frontier {
         work: u64,
         mut expand: impl FnMut(&mut Self, Visit),
     ) -> bool {
-        let pause_at = self.expansions.saturating_add(work);
-        while self.expansions < pause_at {
+        let pause_at = self.meter.work().saturating_add(work);
+        while self.meter.work() < pause_at {
             let Some(node) = self.queue.pop_below(self.limit) else { return true };
             let record = &mut self.records[node.index()];
             let [price, links] = *record;
@@ -289,7 +291,7 @@ impl Frontier {
                 (self.found, self.limit) = (Some(node), price);
                 continue;
             }
-            self.expansions += 1;
+            self.meter.expansions += 1;
             let arrival = (links & (IS_START | BY_PORTAL) == 0)
                 .then(|| Direction::from_index((links >> ARRIVAL_SHIFT) as usize));
             expand(self, Visit { node, price, arrival });

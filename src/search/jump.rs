@@ -124,6 +124,7 @@ impl<'a, T: Target> Jumper<'a, T> {
         }
         let stop = stops.trailing_zeros();
         distance += stop as i32;
+        frontier.meter.glances += 1 + distance as u64 / SIDE as u64;
 
         let to_goal = self.goal_xy - from.xy;
         if to_goal.perp_dot(unit) == 0

@@ -6,6 +6,7 @@ use super::aim::{Aim, Mark, Shortfall};
 use super::error::PathError;
 use super::frontier::{Everywhere, Frontier, Target, Visit};
 use super::jump::{self, Jumper};
+use super::meter::Meter;
 use super::neighbors::{self, Step, Stepper};
 use super::request::{PathRequest, Reach};
 use super::route::Route;
@@ -103,9 +104,9 @@ pub(crate) struct Searcher {
 }
 
 impl Searcher {
-    /// Nodes expanded by all searches so far.
-    pub(crate) fn expansions(&self) -> u64 {
-        self.frontier.expansions
+    /// What all searches have done so far.
+    pub(crate) fn meter(&self) -> Meter {
+        self.frontier.meter
     }
 
     /// The cheapest route between two open cells of one region, for a plain body and with no portals.
@@ -238,11 +239,11 @@ impl Searcher {
             }
             Phase::Textbook(state) => {
                 let target = Pursuit { goals: &state.0, aim, rule };
-                state.1.advance(rule, &target, work, &mut self.frontier.expansions)?
+                state.1.advance(rule, &target, work, &mut self.frontier.meter)?
             }
             Phase::FewestTurns(state) => {
                 let target = Pursuit { goals: &state.0, aim, rule };
-                state.1.advance(rule, &target, work, &mut self.frontier.expansions)?
+                state.1.advance(rule, &target, work, &mut self.frontier.meter)?
             }
             Phase::Closest(best, ends) => {
                 let has_ended = self.run(rule, &Everywhere, None, work, |visit| {

@@ -1,6 +1,7 @@
 //! Runs one of the textbook algorithms, for a caller who has asked for it by name.
 
 use super::frontier::Target;
+use super::meter::{Meter, WORK_OF_SLOW_EXPANSION};
 use super::route::Route;
 use crate::graph::algorithm::Algorithm;
 use crate::graph::explorer::Explorer;
@@ -8,8 +9,6 @@ use crate::grid::cell::Site;
 use crate::grid::cost::Price;
 use crate::grid::rule::StepRule;
 
-/// An expansion on a heap and a hash table takes about as long as this many tuned ones.
-pub(super) const WORK_OF_EXPANSION: u64 = 8;
 /// Estimates stop here and weights at 1000, so that nothing overflows. Both promises still hold.
 const HIGHEST_ESTIMATE: Price = 1 << 52;
 
@@ -29,22 +28,22 @@ impl Textbook {
         Self { explorer }
     }
 
-    /// Searches on for `work`, and counts its expansions. Returns any route once that is known.
+    /// Searches on for `work`. Returns any route once that is known.
     pub(super) fn advance(
         &mut self,
         rule: &StepRule,
         target: &impl Target,
         work: u64,
-        expansions: &mut u64,
+        meter: &mut Meter,
     ) -> Option<Option<Route>> {
         let store = &rule.grid.store;
-        for _ in 0..work.div_ceil(WORK_OF_EXPANSION) {
+        for _ in 0..work.div_ceil(WORK_OF_SLOW_EXPANSION) {
             let Some(index) = self.explorer.next() else { return Some(None) };
             let site = *self.explorer.node(index);
             if target.is_goal(store.node(site)) {
                 return Some(Some(self.route(rule, index)));
             }
-            *expansions += 1;
+            meter.count_slow_expansion();
             let steps = rule.moves(site).map(|step| (site.step(step), rule.step_price(site, step)));
             let edges = steps.chain(rule.portals(site).map(|link| (link.to, link.price)));
             let estimate =

@@ -144,9 +144,9 @@ impl Trip {
         searcher: &mut Searcher,
         work: u64,
     ) -> Option<Result<Plan, PathError>> {
-        let pause_at = searcher.expansions().saturating_add(work);
+        let pause_at = searcher.meter().work().saturating_add(work);
         while let Some(search) = &mut self.search {
-            let left = pause_at.checked_sub(searcher.expansions()).filter(|&left| left > 0)?;
+            let left = pause_at.checked_sub(searcher.meter().work()).filter(|&left| left > 0)?;
             if let Some(found) = searcher.advance(&brief.rule, search, left)
                 && let Err(error) = found.and_then(|route| self.end_stage(brief, route, searcher))
             {

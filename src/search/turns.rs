@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use bevy::platform::collections::HashMap;
 
 use super::frontier::Target;
+use super::meter::{Meter, WORK_OF_SLOW_EXPANSION};
 use super::route::Route;
-use super::textbook::WORK_OF_EXPANSION;
 use crate::grid::cost::Price;
 use crate::grid::rule::StepRule;
 use crate::grid::store::Node;
@@ -36,16 +36,16 @@ impl FewestTurns {
         }
     }
 
-    /// Searches on for `work`, and counts its expansions. Returns any route once that is known.
+    /// Searches on for `work`. Returns any route once that is known.
     pub(super) fn advance(
         &mut self,
         rule: &StepRule,
         target: &impl Target,
         work: u64,
-        expansions: &mut u64,
+        meter: &mut Meter,
     ) -> Option<Option<Route>> {
         let store = &rule.grid.store;
-        for _ in 0..work.div_ceil(WORK_OF_EXPANSION) {
+        for _ in 0..work.div_ceil(WORK_OF_SLOW_EXPANSION) {
             let Some((Reverse((_, turns)), price, state)) = self.open.pop() else {
                 return Some(None);
             };
@@ -55,7 +55,7 @@ impl FewestTurns {
             if target.is_goal(state.0) {
                 return Some(Some(self.route(rule, state)));
             }
-            *expansions += 1;
+            meter.count_slow_expansion();
             let site = store.site(state.0);
             let steps = rule.moves(site).map(|step| {
                 (site.step(step), Some(step.index() as u8), rule.step_price(site, step))

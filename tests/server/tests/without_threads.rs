@@ -16,6 +16,28 @@ fn game(plugin: NavGridPlugin, grid: Grid) -> App {
     app
 }
 
+/// The cost of the path from cell (0, 0), and the expansions in each frame, with the least budget.
+fn search_slowly(grid: Grid, goal: (i32, i32)) -> (f32, Vec<u64>) {
+    let mut app = game(NavGridPlugin::default().with_search_budget(Duration::ZERO), grid);
+    let agent = app.world_mut().spawn(PathRequest::to(goal)).id();
+    let total = |app: &App| app.world().resource::<NavStats>().expansions();
+    let mut expansions = Vec::new();
+    loop {
+        if let Some(path) = app.world().get::<Path>(agent) {
+            return (path.cost(), expansions);
+        }
+        assert!(expansions.len() < 1000, "no path came");
+        let before = total(&app);
+        app.update();
+        expansions.push(total(&app) - before);
+    }
+}
+
+fn assert_is_sliced(expansions: &[u64]) {
+    let (most, total) = (expansions.iter().max().unwrap(), expansions.iter().sum::<u64>());
+    assert!(most * 5 < total, "{most} of {total} expansions in one frame");
+}
+
 #[test]
 fn a_request_gives_one_path_and_one_arrival() {
     #[derive(Resource, Default)]
@@ -38,7 +60,7 @@ fn a_request_gives_one_path_and_one_arrival() {
 #[test]
 fn a_long_search_is_sliced_over_frames() {
     // One corridor that winds through the whole map, with a dear cell to rule out jumps.
-    const SIDE: i32 = 501;
+    const SIDE: i32 = 1401;
     let cost = |cell: NavCell| {
         let gap = if cell.y % 4 == 1 { SIDE - 1 } else { 0 };
         (cell.y % 2 == 0 || cell.x == gap).then_some(if cell.xy() == IVec2::ZERO {
@@ -48,18 +70,23 @@ fn a_long_search_is_sliced_over_frames() {
         })
     };
     let grid = Grid::from_fn(CellLayout::Square, UVec2::splat(SIDE as u32), cost).unwrap();
-    let mut app = game(NavGridPlugin::default().with_search_budget(Duration::ZERO), grid);
-    let agent = app.world_mut().spawn(PathRequest::to((0, SIDE - 1))).id();
-    let mut expansions = vec![0];
-    while app.world().get::<Path>(agent).is_none() {
-        assert!(expansions.len() < 1000, "no path came");
-        app.update();
-        expansions.push(app.world().resource::<NavStats>().expansions());
-    }
-    let most = expansions.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap();
-    assert!(most * 5 < expansions[expansions.len() - 1], "{most} expansions in one frame");
-    // 250 rows, each walked from end to end, and two steps from each to the next.
-    assert_eq!(app.world().get::<Path>(agent).unwrap().cost(), 250.0 * 502.0);
+    let (cost, expansions) = search_slowly(grid, (0, SIDE - 1));
+    assert_is_sliced(&expansions);
+    // 700 rows, each walked from end to end, and two steps from each to the next.
+    assert_eq!(cost, 700.0 * 1402.0);
+}
+
+#[test]
+fn a_search_of_few_but_long_jumps_is_sliced_too() {
+    // Open ground with some pillars, and a wall before the goal that leaves a gap at the far side.
+    const SIDE: i32 = 1401;
+    let cost = |cell: NavCell| {
+        let is_pillar = cell.x % 50 == cell.y / 50 + 10 && cell.y % 50 == cell.x / 50 + 10;
+        let is_wall = cell.y == SIDE - 2 && cell.x < SIDE - 1;
+        (!is_pillar && !is_wall).then_some(1.0)
+    };
+    let grid = Grid::from_fn(CellLayout::Square, UVec2::splat(SIDE as u32), cost).unwrap();
+    assert_is_sliced(&search_slowly(grid, (0, SIDE - 1)).1);
 }
 
 #[test]
