@@ -84,8 +84,8 @@ impl Steering {
         self
     }
 
-    /// Stops at each portal with an [`AtPortal`], until the game removes that. By default the agent
-    /// crosses at once.
+    /// Stops at each portal with an [`AtPortal`](crate::AtPortal), until the game removes that.
+    /// By default the agent crosses at once.
     #[must_use]
     pub const fn wait_at_portals(mut self) -> Self {
         self.waits_at_portals = true;
