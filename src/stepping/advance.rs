@@ -1,5 +1,6 @@
 //! Moves stepping agents along the steps that they have begun.
 
+use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::components::{CellEntered, Footing, Step, Stepping};
@@ -29,9 +30,8 @@ pub(crate) fn pace_steps(
         if step.seconds - step.elapsed < seconds / 2.0 {
             step.seconds = step.elapsed;
         }
-        let point = step.start.lerp(step.to.xy.as_dvec2(), step.share());
-        let (feet, target) =
-            (pose.feet(grid, &transforms), grid.placement.world(point + rule.footprint.middle()));
+        let feet = pose.feet(grid, &transforms);
+        let target = grid.placement.world(step.point() + rule.footprint.middle());
         footing.destination = pose.step(grid.plane, &transforms, [feet, target]).map(|[_, to]| to);
         velocity.0 = if step.is_portal { Vec2::ZERO } else { (target - feet).as_vec2() / seconds };
     }
@@ -42,14 +42,22 @@ impl Step {
         self.elapsed >= self.seconds
     }
 
-    fn share(&self) -> f64 {
-        let share = f64::from(self.elapsed / self.seconds);
-        match share {
-            _ if self.is_over() => 1.0,
-            _ if self.is_portal => 0.0,
+    /// Where on the lattice the step has got to.
+    fn point(&self) -> DVec2 {
+        let (start, via, end) = (self.start, self.via, self.to.xy.as_dvec2());
+        let share = match f64::from(self.elapsed / self.seconds) {
+            _ if self.is_over() => return end,
+            _ if self.is_portal => return start,
             // On the very edge, one that enters a cell and one that leaves it could both be counted in it.
             0.495..0.505 => 0.505,
-            _ => share,
+            share => share,
+        };
+        let lead = start.distance(via);
+        let walked = share * (lead + via.distance(end));
+        if walked < lead {
+            start.move_towards(via, walked)
+        } else {
+            via.move_towards(end, walked - lead)
         }
     }
 }

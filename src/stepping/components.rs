@@ -106,6 +106,8 @@ pub(super) struct Step {
     pub(super) to: Site,
     /// On the lattice, so that it moves with the map.
     pub(super) start: DVec2,
+    /// A step that starts off centre goes by the centre, since only lines from there are clear.
+    pub(super) via: DVec2,
     pub(super) is_portal: bool,
     pub(super) seconds: f32,
     pub(super) elapsed: f32,

@@ -69,9 +69,11 @@ impl Entrant<'_> {
                 && step.from != step.to
                 && self.rule.price_between(step.from, step.to, false).is_none()
             {
+                let start = self.rule.standpoint(self.feet);
                 *step = Step {
                     to: step.from,
-                    start: self.rule.standpoint(self.feet),
+                    start,
+                    via: start,
                     seconds: step.elapsed,
                     elapsed: 0.0,
                     ..*step
@@ -191,6 +193,7 @@ impl Entrant<'_> {
                 from: self.site,
                 to: next,
                 start,
+                via: if rule.fits(self.site) { self.site.xy.as_dvec2() } else { start },
                 is_portal,
                 seconds,
                 elapsed: 0.0,

@@ -8,6 +8,7 @@ use crate::support::Seed;
 use crate::support::board::Board;
 use crate::support::model::Model;
 use crate::support::sketch::Sketch;
+use crate::support::walls::clearance;
 use crate::support::warnings::{assert_one, warnings};
 
 #[derive(Resource, Default)]
@@ -164,6 +165,17 @@ fn a_reservation_goes_with_a_teleport_or_a_despawn() {
     board.agent(agent).despawn();
     board.update();
     assert_eq!(board.world().resource::<Reservations>().cells().count(), 0);
+}
+
+#[test]
+fn one_that_starts_off_centre_does_not_cut_a_corner() {
+    let mut board = Board::on(Sketch("#./..").four_way());
+    let agent = board.spawn_at(Vec2::new(0.55, 0.85), walker((1, 0)));
+    for _ in 0..30 {
+        board.update();
+        assert!(clearance(board.grid(), board.position(agent)) >= 0.3);
+    }
+    assert_eq!((board.position(agent), board.outcomes(agent)), (Vec2::X, vec![Ok(())]));
 }
 
 #[test]
