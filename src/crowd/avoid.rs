@@ -200,6 +200,7 @@ impl<'a> Turn<'a> {
         Outcome { stride, has_met_wall, hindrance }
     }
 
+    #[inline(always)]
     fn swerving_stride(&mut self) -> Vec2 {
         let (speed, swerve) = (self.member().velocity.length(), &mut self.jostle.swerve);
         let needed = shortened(self.crowd.encounters[self.index].swerve, SWERVE_RANGE[0] * speed);
@@ -214,10 +215,12 @@ impl<'a> Turn<'a> {
     }
 
     /// Returns the stride, and whether a wall had a say in it.
+    #[inline(always)]
     fn stride_among_walls(&self, wish: Vec2, is_pushed: bool, limits: &mut Limits) -> (Vec2, bool) {
         let (rule, Intent { feet, floor, stride: planned, .. }) = (&self.rule, *self.intent);
         let feet = feet.as_dvec2();
-        let is_on_legs = self.intent.course.is_some_and(|course| course.is_on_legs);
+        // Its legs are known to be clear of walls.
+        let is_on_legs = self.intent.course.is_some() & !self.intent.has_drifted;
         let may_keep_to_legs = is_on_legs & limits.allow(planned) & self.is_within_reach(planned);
         if (wish == Vec2::ZERO) | (may_keep_to_legs & (wish == planned)) {
             return (wish, false);
@@ -288,8 +291,8 @@ impl<'a> Turn<'a> {
         (motion.arrival, motion.speed) =
             (None, motion.speed.min(f64::from(2.0 * outcome.stride.length() / self.seconds)));
         let near = 2.0 * self.rule.radius + 0.5 * self.rule.grid.placement.width;
-        let is_urgent = outcome.has_met_wall
-            || path.position.distance_squared(path.point(path.next)) < near * near;
+        let to_next = (course.to_next - outcome.stride).as_dvec2();
+        let is_urgent = outcome.has_met_wall | (to_next.length_squared() < near * near);
         let drift = motion
             .drift
             .get_or_insert(Drift { anchor: course.position, seconds_to_check: LINE_CHECK });
@@ -322,6 +325,7 @@ impl<'a> Turn<'a> {
         }
         match patience.endure(
             outcome.hindrance,
+            crowd.members[self.index].rank.is_cornered,
             self.seconds,
             crowd.now,
             self.jostle.bearing.hope,

@@ -10,7 +10,7 @@ use crate::grid::body::NavBody;
 use crate::planning::planner::Planner;
 use crate::search::field_request::FieldRequest;
 use crate::steering::components::Steering;
-use crate::steering::motion::{Intent, Motion};
+use crate::steering::motion::Intent;
 use crate::steering::pose::Pose;
 use crate::transforms::WorldTransforms;
 
@@ -25,7 +25,7 @@ fn sight(speed: f32, radius: f32, cell_width: f32) -> f32 {
     (speed * SIGHT_SECONDS).min(f32::max(MAX_SIGHT[0] * cell_width, MAX_SIGHT[1] * radius))
 }
 
-type Agent<'a> = (Entity, &'a Avoidance, &'a Intent, &'a Motion, &'a mut Jostle);
+type Agent<'a> = (Entity, &'a Avoidance, &'a Intent, &'a mut Jostle);
 
 /// `Other` is a component that moves an agent in another way, and takes precedence.
 pub(crate) fn gather_agents<Other: Component>(
@@ -37,7 +37,7 @@ pub(crate) fn gather_agents<Other: Component>(
     let (crowd, seconds, width) = (&mut *crowd, time.delta_secs(), planner.grid().cell_width());
     crowd.clear();
     crowd.now += f64::from(seconds);
-    for (entity, &manners, intent, motion, mut jostle) in &mut agents {
+    for (entity, &manners, intent, mut jostle) in &mut agents {
         let jostle = jostle.bypass_change_detection();
         let mut nearness = 0;
         if let Some(course) = &intent.course {
@@ -47,7 +47,7 @@ pub(crate) fn gather_agents<Other: Component>(
             if !is_halted && jostle.patience.measure(course.remaining, course.is_new) {
                 jostle.bearing.hope = crowd.now;
             }
-            jostle.settled_at = motion.arrival.map(|_| course.end);
+            jostle.settled_at = intent.is_arriving.then_some(course.end);
             nearness = (course.remaining * -16.0) as i32;
         } else {
             jostle.patience = default();
@@ -95,7 +95,7 @@ pub(crate) fn gather_agents<Other: Component>(
         let sight =
             sight(if role == Role::Walking { intent.top_speed } else { 0.0 }, intent.radius, width);
         jostle.member = crowd.members.len();
-        crowd.add(member, sight, jostle.is_stirred || motion.drift.is_some());
+        crowd.add(member, sight, jostle.is_stirred | intent.has_drifted);
     }
 }
 

@@ -24,6 +24,8 @@ const NO_CONTACT: u32 = u32::MAX;
 const SAME_WAY: f32 = 0.5;
 /// Bodies that are nearer than this many times the sum of their radii can press on each other.
 const CONTACT: f32 = 1.5;
+/// The same for two who walk against each other, and so keep no gap as those in a queue do.
+const PASSING_CONTACT: f32 = 1.15;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -88,12 +90,27 @@ impl Member {
 #[derive(Debug, Clone, Copy)]
 struct Mover {
     feet: Vec2,
+    floor: i32,
     velocity: Vec2,
     radius: f32,
     longest_stride: f32,
+    sight: f32,
     /// Zero unless it is walking.
     room: f32,
     manners: Avoidance,
+}
+
+impl Mover {
+    /// All that it minds. A disc round the way ahead finds half as many pairs as one round the body.
+    #[inline]
+    fn disc(&self) -> Disc {
+        let lead = 0.5 * (self.sight - self.longest_stride).max(0.0);
+        Disc {
+            centre: self.feet + self.velocity.normalize_or_zero() * lead,
+            radius: self.radius * CONTACT + self.longest_stride + lead,
+            floor: self.floor,
+        }
+    }
 }
 
 /// What a member has met in this tick.
@@ -134,18 +151,23 @@ impl Crowd {
         self.encounters.clear();
         self.movers.clear();
         self.contacts.clear();
-        self.neighbors.discs.clear();
     }
 
-    /// `sight` is how far beyond its body it minds others.
-    #[inline]
+    /// `sight` is how far ahead of its body it minds others.
+    #[inline(always)]
     pub(super) fn add(&mut self, member: Member, sight: f32, needs_attention: bool) {
-        let (id, radius) =
-            (self.members.len() as u32, member.radius * CONTACT + sight.max(member.longest_stride));
-        self.neighbors.discs.push(Disc { centre: member.feet, radius, floor: member.floor, id });
-        let Member { feet, velocity, radius, longest_stride, manners, .. } = member;
+        let Member { feet, floor, velocity, radius, longest_stride, manners, .. } = member;
         let room = if member.role == Role::Walking { member.room } else { 0.0 };
-        self.movers.push(Mover { feet, velocity, radius, longest_stride, room, manners });
+        self.movers.push(Mover {
+            feet,
+            floor,
+            velocity,
+            radius,
+            longest_stride,
+            sight,
+            room,
+            manners,
+        });
         self.members.push(member);
         self.encounters.push(Encounters {
             needs_attention,
@@ -158,13 +180,12 @@ impl Crowd {
     /// Works out every member's encounters.
     pub(super) fn meet(&mut self) {
         let Self { movers, encounters, contacts, neighbors, .. } = self;
-        neighbors.for_each_pair(|first, second| -> GoOn {
+        neighbors.for_each_pair(movers.iter().map(Mover::disc), |first, second| -> GoOn {
             let (a, b) = (&movers[first as usize], &movers[second as usize]);
             let (squared, radii) = (a.feet.distance_squared(b.feet), a.radius + b.radius);
-            let (touching, minds) = (
-                radii * CONTACT + a.longest_stride + b.longest_stride,
-                a.manners.minds(&b.manners),
-            );
+            let contact = if a.velocity.dot(b.velocity) < 0.0 { PASSING_CONTACT } else { CONTACT };
+            let touching = radii * contact + a.longest_stride + b.longest_stride;
+            let minds = a.manners.minds(&b.manners);
             if let Some(swerves) = swerves(a, b).filter(|_| minds) {
                 for (index, swerve) in [first, second].into_iter().zip(swerves) {
                     let met = &mut encounters[index as usize];

@@ -10,13 +10,11 @@ use crate::grid::rounding::round_down;
 /// Discs are compared this many at a time, since a branch for each would mostly be mispredicted.
 const LANES: usize = 8;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Disc {
     pub(super) centre: Vec2,
     pub(super) radius: f32,
     pub(super) floor: i32,
-    /// The caller's number for it.
-    pub(super) id: u32,
 }
 
 /// Whether to go on looking for the pairs of one disc.
@@ -25,70 +23,70 @@ pub(super) type GoOn = bool;
 /// Discs in order of bucket. The buckets of a row follow one another, and rows wrap round the table.
 #[derive(Default)]
 pub(super) struct Neighbors {
-    pub(super) discs: Vec<Disc>,
+    discs: Vec<Disc>,
     /// The bucket of each of `discs`.
     buckets: Vec<u32>,
-    /// Where each bucket begins in `sorted`.
+    /// Where each bucket begins in `sorted`. An extra one at the end has the discs that are too wide.
     starts: Vec<u32>,
-    sorted: Vec<(Disc, u32)>,
+    /// The numbers of the discs.
+    sorted: Vec<u32>,
     /// The x, y and radius of each of `sorted`, padded by [`LANES`].
     columns: [Vec<f32>; 3],
-    /// Those that are wider than a bucket.
-    large: Vec<Disc>,
     side: f32,
     row: u32,
 }
 
 impl Neighbors {
-    /// Calls `meet` once with each pair of `discs` that overlap on one floor.
-    pub(super) fn for_each_pair(&mut self, mut meet: impl FnMut(u32, u32) -> GoOn) {
+    /// Calls `meet` once with the numbers of each pair of discs that overlap on one floor.
+    pub(super) fn for_each_pair(
+        &mut self,
+        discs: impl Iterator<Item = Disc>,
+        mut meet: impl FnMut(u32, u32) -> GoOn,
+    ) {
+        self.discs.clear();
+        self.discs.extend(discs);
         self.sort();
-        for (index, (disc, bucket)) in self.sorted.iter().enumerate() {
+        let small = self.starts[self.bucket_count() as usize] as usize;
+        for (index, &id) in self.sorted[..small].iter().enumerate() {
+            let bucket = self.buckets[id as usize];
             // Looking only onwards and upwards finds each pair from one side.
-            let [onwards, wrapped] = self.span(*bucket, 2);
+            let [onwards, wrapped] = self.span(bucket, 2);
             let [above, wrapped_above] = self.span(bucket + self.row - 1, 3);
-            _ = self.meet_all(disc, [index + 1..onwards.end, above], &mut meet)
-                && self.meet_all(disc, [wrapped, wrapped_above], &mut meet);
+            _ = self.meet_all(id, [index + 1..onwards.end, above], &mut meet)
+                && self.meet_all(id, [wrapped, wrapped_above], &mut meet);
         }
-        for (index, disc) in self.large.iter().enumerate() {
+        for (index, &id) in self.sorted.iter().enumerate().skip(small) {
+            let disc = &self.discs[id as usize];
             let reach = disc.radius + self.side / 2.0;
             let [low, high] = [-reach, reach].map(|by| self.square(disc.centre + by));
             let size = high.saturating_sub(low).saturating_add(IVec2::ONE).as_uvec2();
-            let mut meet_all =
-                |spans| _ = self.meet_all(disc, spans, &mut |a, b| meet(a, b) | true);
+            let mut meet_all = |spans| _ = self.meet_all(id, spans, &mut |a, b| meet(a, b) | true);
             if size.max_element() >= self.row {
-                meet_all([0..self.sorted.len(), 0..0]);
+                meet_all([0..small, 0..0]);
             } else {
                 let first = self.bucket(low, disc.floor);
                 (0..size.y).map(|y| self.span(first + y * self.row, size.x)).for_each(meet_all);
             }
-            let overlaps = |other: &&Disc| {
-                let reach = disc.radius + other.radius;
-                disc.floor == other.floor
-                    && disc.centre.distance_squared(other.centre) < reach * reach
-            };
-            _ = self.large[index + 1..]
-                .iter()
-                .filter(overlaps)
-                .all(|other| meet(disc.id, other.id));
+            self.meet_all(id, [index + 1..self.sorted.len(), 0..0], &mut meet);
         }
     }
 
-    /// Calls `meet` for those in two spans of `sorted` that overlap `disc`.
+    /// Calls `meet` for those in two spans of `sorted` that overlap one disc.
     #[inline(always)]
     fn meet_all(
         &self,
-        disc: &Disc,
+        id: u32,
         [mut first, mut second]: [Range<usize>; 2],
         meet: &mut impl FnMut(u32, u32) -> GoOn,
     ) -> GoOn {
+        let disc = &self.discs[id as usize];
         while first.len() + second.len() > 0 {
             let starts = [first.start, second.start];
             let hits =
                 self.take_hits(disc, &mut first) | self.take_hits(disc, &mut second) << LANES;
             for hit in ones(hits) {
-                let (other, _) = &self.sorted[starts[hit / LANES] + hit % LANES];
-                if other.floor == disc.floor && !meet(disc.id, other.id) {
+                let other = self.sorted[starts[hit / LANES] + hit % LANES];
+                if self.discs[other as usize].floor == disc.floor && !meet(id, other) {
                     return false;
                 }
             }
@@ -117,35 +115,42 @@ impl Neighbors {
         // A few giants must not make the buckets large for everyone.
         self.side =
             (2.0 * largest.min(3.0 * total / self.discs.len() as f32)).max(f32::MIN_POSITIVE);
-        self.row = (2 * self.discs.len() as u32).isqrt().next_power_of_two().max(8);
-        self.large.clear();
-        self.large.extend(self.discs.extract_if(.., |disc| 2.0 * disc.radius > self.side));
+        self.row = (self.discs.len() as u32).isqrt().next_power_of_two().max(8);
 
         let mut buckets = std::mem::take(&mut self.buckets);
         buckets.clear();
-        buckets.extend(
-            self.discs.iter().map(|disc| self.bucket(self.square(disc.centre), disc.floor)),
-        );
+        buckets.extend(self.discs.iter().map(|disc| {
+            if 2.0 * disc.radius > self.side {
+                self.bucket_count()
+            } else {
+                self.bucket(self.square(disc.centre), disc.floor)
+            }
+        }));
         self.starts.clear();
-        self.starts.resize((self.row * self.row) as usize + 1, 0);
+        self.starts.resize(self.bucket_count() as usize + 1, 0);
         buckets.iter().for_each(|&bucket| self.starts[bucket as usize] += 1);
         let mut end = 0;
         for start in &mut self.starts {
             end += *start;
             *start = end;
         }
-        self.sorted.resize(self.discs.len(), Default::default());
-        for (&disc, &bucket) in self.discs.iter().zip(&buckets).rev() {
+        self.sorted.resize(self.discs.len(), 0);
+        for (id, &bucket) in buckets.iter().enumerate().rev() {
             self.starts[bucket as usize] -= 1;
-            self.sorted[self.starts[bucket as usize] as usize] = (disc, bucket);
+            self.sorted[self.starts[bucket as usize] as usize] = id as u32;
         }
         self.buckets = buckets;
         for (part, column) in self.columns.iter_mut().enumerate() {
             let parts = |disc: &Disc| [disc.centre.x, disc.centre.y, disc.radius];
             column.clear();
-            column.extend(self.sorted.iter().map(|(disc, _)| parts(disc)[part]));
+            column.extend(self.sorted.iter().map(|&id| parts(&self.discs[id as usize])[part]));
             column.extend([0.0; LANES]);
         }
+    }
+
+    #[inline]
+    fn bucket_count(&self) -> u32 {
+        self.row * self.row
     }
 
     #[inline]
@@ -156,13 +161,13 @@ impl Neighbors {
     #[inline]
     fn bucket(&self, square: IVec2, floor: i32) -> u32 {
         let row = (square.y as u32).wrapping_add((floor as u32).wrapping_mul(0x9e37_79b9));
-        row.wrapping_mul(self.row).wrapping_add(square.x as u32) & (self.row * self.row - 1)
+        row.wrapping_mul(self.row).wrapping_add(square.x as u32) & (self.bucket_count() - 1)
     }
 
     /// The discs of `count` buckets from `first`, before the table wraps round and after.
     #[inline]
     fn span(&self, first: u32, count: u32) -> [Range<usize>; 2] {
-        let table = self.row * self.row;
+        let table = self.bucket_count();
         let (first, start) =
             (first & (table - 1), |bucket: u32| self.starts[bucket as usize] as usize);
         let (end, beyond) = ((first + count).min(table), (first + count).saturating_sub(table));
@@ -182,23 +187,21 @@ mod tests {
         for seed in 0..200 {
             let rng = &mut Rng::with_seed(seed);
             let spread = [3.0, 40.0, 400.0][rng.usize(..3)];
-            let disc = |id| {
+            let disc = |_| {
                 let centre = Vec2::new(rng.f32() - 0.5, rng.f32() - 0.5) * spread;
                 let radius = rng.f32() * if rng.u8(..20) == 0 { 60.0 } else { 2.0 };
-                Disc { centre, radius, floor: rng.i32(-1..1), id }
+                Disc { centre, radius, floor: rng.i32(-1..1) }
             };
-            let discs: Vec<_> = (0..seed as u32).map(disc).collect();
-            let mut expected = Vec::new();
-            for (a, b) in
-                discs.iter().flat_map(|a| discs[a.id as usize + 1..].iter().map(move |b| (a, b)))
-            {
-                if a.floor == b.floor && a.centre.distance(b.centre) < a.radius + b.radius {
-                    expected.push((a.id, b.id));
-                }
-            }
+            let discs: Vec<_> = (0..seed).map(disc).collect();
+            let overlap = |&(a, b): &(u32, u32)| {
+                let (a, b) = (discs[a as usize], discs[b as usize]);
+                a.floor == b.floor && a.centre.distance(b.centre) < a.radius + b.radius
+            };
+            let count = discs.len() as u32;
+            let pairs = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
+            let expected: Vec<_> = pairs.filter(overlap).collect();
             let mut found = Vec::new();
-            index.discs = discs;
-            index.for_each_pair(|a, b| {
+            index.for_each_pair(discs.iter().copied(), |a, b| {
                 found.push((a.min(b), a.max(b)));
                 true
             });

@@ -4,7 +4,6 @@ use bevy::math::DVec2;
 
 use super::body::Footprint;
 use super::cell::Site;
-use super::direction::Directions;
 use super::placement::edges;
 use super::rule::StepRule;
 use super::sweep::{Contact, Sweep};
@@ -26,13 +25,20 @@ impl<'a> StepRule<'a> {
     /// Whether no move of this length can meet anything. False proves nothing.
     #[inline]
     pub(crate) fn is_in_the_open(&self, position: DVec2, floor: i32, length: f64) -> bool {
-        let (grid, lattice) = (self.grid, self.grid.lattice());
-        let all_round = if grid.layout.is_hex() { lattice.faces() } else { Directions::ALL };
+        let grid = self.grid;
+        let has_open_neighbours = || {
+            let node = grid.store.node(self.site_at(position, floor));
+            let (spot, open) = (node.spot(), &grid.store.page(node).open.0);
+            // Unlike the table of moves, these bits are few enough to stay in the cache.
+            spot.is_inner()
+                && (open[spot.y() - 1] & open[spot.y()] & open[spot.y() + 1]) >> (spot.x() - 1) & 7
+                    == 7
+        };
         // Even on hexes, the cells beyond a cell's neighbours are farther from it than this.
         self.radius + length < 0.55 * grid.placement.width
             && self.is_plain()
             && !grid.has_fences()
-            && grid.store.moves(grid.store.node(self.site_at(position, floor))) == all_round
+            && has_open_neighbours()
     }
 
     /// The first wall or fence on the way from a position on the map.

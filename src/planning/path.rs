@@ -56,13 +56,15 @@ pub(crate) struct Leg {
     pub(crate) may_skip: bool,
     /// Of the route, so that legs that are cut short do not pass for progress.
     pub(crate) steps_beyond: u32,
+    /// The length of the legs after it that gain no step, as those of an agent pushed back do.
+    pub(crate) slack: f32,
     pub(crate) last_point: Vec2,
 }
 
 impl Leg {
     fn ending_at(next: usize, legs: &Legs, route: &Route) -> Self {
         let Legs { points, marks } = legs;
-
+        let level = (next + 1..points.len()).take_while(|&end| marks[end].step == marks[next].step);
         Self {
             next: next as u32,
             point: points[next],
@@ -70,6 +72,7 @@ impl Leg {
             kind: marks[next].kind,
             may_skip: legs.may_skip(next),
             steps_beyond: route.last().step - marks[next].step,
+            slack: level.map(|end| points[end - 1].distance(points[end])).sum(),
             last_point: points[points.len() - 1],
         }
     }

@@ -62,6 +62,9 @@ pub(crate) struct Intent {
     pub(crate) stride: Vec2,
     /// Zero if it cannot be moved.
     pub(crate) top_speed: f32,
+    /// Whether [`Motion`] has an arrival and a drift, which saves reading it again.
+    pub(crate) is_arriving: bool,
+    pub(crate) has_drifted: bool,
     pub(crate) course: Option<Course>,
 }
 
@@ -80,6 +83,4 @@ pub(crate) struct Course {
     /// False while it waits for another path.
     pub(crate) ends_in_arrival: bool,
     pub(crate) is_new: bool,
-    /// Whether the stride is known to be clear of walls.
-    pub(crate) is_on_legs: bool,
 }

@@ -31,7 +31,7 @@ impl<'w> PoseItem<'w, '_> {
     }
 
     /// `None` if the body or the profile is out of range.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rule<'a>(&self, grid: &'a Grid) -> Option<StepRule<'a>>
     where
         'w: 'a,

@@ -75,6 +75,8 @@ pub(crate) fn steer<Other: Component>(
                 stride: (stride.walked_to - feet).as_vec2()
                     * if seconds > tick { (tick / seconds) as f32 } else { 1.0 },
                 top_speed: if may_move { steering.speed } else { 0.0 },
+                is_arriving: agent.motion.arrival.is_some(),
+                has_drifted: agent.motion.drift.is_some(),
                 course,
             };
         }
@@ -91,7 +93,7 @@ impl WalkerItem<'_, '_> {
     }
 
     /// Writes the velocity, and leaves the rest for the move. A second call overrules the first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(
         &mut self,
         stride: Stride,
@@ -165,7 +167,7 @@ fn next_stride(
         order.want(rejoin(path, &rule, feet, floor, smooth && !is_astray));
     }
     if let Some(course) = course {
-        *course = Some(course_of(path, rule, is_new, motion.drift.is_none()));
+        *course = Some(course_of(path, rule, is_new));
     }
     if !may_move || !feet.is_finite() {
         motion.portal[0] = waited_at.filter(|_| is_waiting);
@@ -202,19 +204,18 @@ fn next_stride(
 }
 
 #[inline]
-fn course_of(path: &mut Path, rule: &StepRule, is_new: bool, is_on_legs: bool) -> Course {
+fn course_of(path: &mut Path, rule: &StepRule, is_new: bool) -> Course {
     let (leg, to_next) = (*path.leg(), path.point(path.next).as_vec2() - path.position.as_vec2());
     let distance = to_next.length();
     Course {
         position: path.position,
         next: path.next,
-        remaining: leg.steps_beyond as f32 + distance / rule.grid.cell_width(),
+        remaining: leg.steps_beyond as f32 + (distance + leg.slack) / rule.grid.cell_width(),
         room: if leg.may_skip { f32::INFINITY } else { distance },
         to_next,
         end: leg.last_point,
         ends_in_arrival: path.ends_in_arrival(),
         is_new,
-        is_on_legs,
     }
 }
 

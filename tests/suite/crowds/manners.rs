@@ -9,7 +9,7 @@ use crate::support::Seed;
 use crate::support::game::{FRAME, Game};
 use crate::support::model::Model;
 use crate::support::sketch::Sketch;
-use crate::support::throng::{SPEED, Throng};
+use crate::support::throng::{SPEED, Throng, seeds};
 use crate::support::walls::clearance;
 
 fn open() -> Throng {
@@ -172,10 +172,13 @@ fn a_short_hold_up_is_waited_out() {
 
 #[test]
 fn two_in_a_corridor_without_a_bay_both_come_to_an_end() {
-    for end in 3..12 {
+    for (end, seed) in (3..12).flat_map(|end| seeds().map(move |seed| (end, seed))) {
+        let (_seed, mut rng) = (Seed(seed), Rng::with_seed(seed));
         let mut throng = Throng::on(super::field(end as u32 + 1, 1, |_| false));
-        let agents = [(0, end), (end, 0)]
-            .map(|(x, goal)| throng.add(Vec2::X * x as f32, PathRequest::to((goal, 0))));
+        let agents = [(0, end), (end, 0)].map(|(x, goal)| {
+            let offset = Vec2::new(rng.f32() - 0.5, rng.f32() - 0.5) * 0.3 * seed.min(1) as f32;
+            throng.add(Vec2::X * x as f32 + offset, PathRequest::to((goal, 0)))
+        });
         throng.finish_within(60.0);
         assert!(
             agents.iter().any(|&agent| throng.outcomes(agent) == [Err(PathError::Stuck)]),
