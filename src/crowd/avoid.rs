@@ -325,7 +325,7 @@ impl<'a> Turn<'a> {
         }
         match patience.endure(
             outcome.hindrance,
-            crowd.members[self.index].rank.is_cornered,
+            crowd.members[self.index].rank.is_cornered && self.jostle.is_at_impasse,
             self.seconds,
             crowd.now,
             self.jostle.bearing.hope,

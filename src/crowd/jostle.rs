@@ -83,4 +83,6 @@ pub(crate) struct Jostle {
     /// When it may next look for a refuge.
     pub(super) next_search: f64,
     pub(super) cornered_until: f64,
+    /// When it was last cornered, the one who pushed it was too, so neither can make way.
+    pub(super) is_at_impasse: bool,
 }

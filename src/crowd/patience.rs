@@ -26,7 +26,7 @@ pub(super) struct Patience {
     remaining: Option<[f32; 2]>,
     /// Seconds for which it has been held up since it last made progress.
     stalled: f32,
-    /// Those of them that it spent against a body that will not move, or with nowhere to back out to.
+    /// Those of them that it spent against a body that will not move, or at an impasse with another.
     barred: f32,
     /// Seconds left of the present spell, and whether it is backing off in it.
     spell: (f32, bool),
@@ -81,7 +81,7 @@ impl Patience {
     pub(super) fn endure(
         &mut self,
         hindrance: Hindrance,
-        is_cornered: bool,
+        is_at_impasse: bool,
         seconds: f32,
         now: f64,
         hope: f64,
@@ -101,8 +101,8 @@ impl Patience {
             return Verdict::GoOn;
         }
         self.stalled += seconds;
-        // Two who are cornered push each other to and fro, and each gain would renew their hope.
-        self.barred += if hindrance == Hindrance::Barrier || is_cornered { seconds } else { 0.0 };
+        // Two at an impasse push each other to and fro, and each gain would renew their hope.
+        self.barred += if hindrance == Hindrance::Barrier || is_at_impasse { seconds } else { 0.0 };
         let jammed = self.stalled.min((now - hope) as f32);
         if jammed.max(self.barred) > STUCK {
             Verdict::GiveUp

@@ -41,6 +41,8 @@ pub(crate) struct Refuges {
     winners_way: HashSet<Site>,
     queue: Vec<Site>,
     parents: HashMap<Site, Site>,
+    /// The last search came upon a refuge that another agent has.
+    has_met_taken: bool,
 }
 
 impl Refuges {
@@ -62,10 +64,14 @@ impl Refuges {
         self.parents.insert(start, start);
         self.queue.clear();
         self.queue.push(start);
+        self.has_met_taken = false;
         for index in 0..2 * HORIZON {
             let site = *self.queue.get(index)?;
-            if site != start && !self.winners_way.contains(&site) && self.taken.insert(site) {
-                return Some(site);
+            if site != start && !self.winners_way.contains(&site) {
+                if self.taken.insert(site) {
+                    return Some(site);
+                }
+                self.has_met_taken = true;
             }
             for step in rule.moves(site).and(rule.grid.lattice().faces()) {
                 let next = site.step(step);
@@ -125,6 +131,7 @@ pub(crate) fn seek_refuges(
             });
             let Some(refuge) = refuge else {
                 jostle.cornered_until = now + CORNERED;
+                jostle.is_at_impasse = retreat.rank.is_cornered && !refuges.has_met_taken;
                 continue;
             };
             let junction = refuges.trail(refuge).find(|site| refuges.winners_way.contains(site));
