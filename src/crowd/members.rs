@@ -136,6 +136,8 @@ pub(crate) struct Crowd {
     pub(super) members: Vec<Member>,
     /// One for each member.
     pub(super) encounters: Vec<Encounters>,
+    /// The numbers of those that have settled for a goal.
+    settled: Vec<u32>,
     movers: Vec<Mover>,
     contacts: Vec<Contact>,
     neighbors: Neighbors,
@@ -149,6 +151,7 @@ impl Crowd {
     pub(super) fn clear(&mut self) {
         self.members.clear();
         self.encounters.clear();
+        self.settled.clear();
         self.movers.clear();
         self.contacts.clear();
     }
@@ -168,6 +171,9 @@ impl Crowd {
             room,
             manners,
         });
+        if member.settled_at.is_some() {
+            self.settled.push(self.members.len() as u32);
+        }
         self.members.push(member);
         self.encounters.push(Encounters {
             needs_attention,
@@ -213,6 +219,12 @@ impl Crowd {
         self.encounters.get(index).is_some_and(|met| met.needs_attention)
             && self.members[index].entity == entity
             && self.members[index].role != Role::Fixed
+    }
+
+    /// Those that have settled, each with its goal.
+    pub(super) fn settled(&self) -> impl Iterator<Item = (Vec2, &Member)> {
+        let members = self.settled.iter().map(|&index| &self.members[index as usize]);
+        members.filter_map(|member| Some((member.settled_at?, member)))
     }
 
     pub(super) fn has_contacts(&self, index: usize) -> bool {

@@ -79,9 +79,7 @@ impl Gatherings {
     fn at(&mut self, crowd: &Crowd, rule: &StepRule, goal: Vec2, floor: i32) -> Option<Gathering> {
         let site = |position: Vec2, floor| rule.site_at(position.as_dvec2(), floor);
         if !std::mem::replace(&mut self.is_counted, true) {
-            for (goal, member) in
-                crowd.members.iter().filter_map(|member| Some((member.settled_at?, member)))
-            {
+            for (goal, member) in crowd.settled() {
                 let gathering = self.by_goal.entry(site(goal, member.floor)).or_default();
                 gathering.squared_radii += member.radius * member.radius;
                 gathering.bulge += member.feet - goal;
