@@ -151,9 +151,16 @@ impl Job {
         let promise = |&site: &Site| {
             (region(site) != region(goal), grid.lattice().walk_length(goal.xy - site.xy))
         };
-        rule.ways_out(self.feet.as_dvec2(), self.floor)
-            .into_iter()
-            .min_by_key(promise)
-            .unwrap_or(here)
+        let (feet, ground) = (self.feet.as_dvec2(), rule.blocking(None));
+        if !ground.fits(here) {
+            return rule.ways_out(feet, self.floor).into_iter().min_by_key(promise).unwrap_or(here);
+        }
+        // Only another agent is in the way, which is no reason to go through a wall.
+        let distance = |site| rule.centre(site).distance(feet);
+        let beside = ground.moves(here).map(|step| here.step(step)).filter(|&site| rule.fits(site));
+        let nearest = |a: &Site, b: &Site| {
+            distance(*a).total_cmp(&distance(*b)).then_with(|| promise(a).cmp(&promise(b)))
+        };
+        beside.min_by(nearest).unwrap_or(here)
     }
 }

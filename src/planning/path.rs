@@ -29,6 +29,8 @@ pub struct Path {
     /// Where the agent's feet should be.
     pub(crate) position: DVec2,
     pub(crate) is_stale: bool,
+    /// It starts outside its route, on a first leg that heeds no walls.
+    pub(crate) is_leaving_wall: bool,
     pub(super) outline: Outline,
     /// Where the goals were.
     pub(super) goals: Arc<[Location]>,
@@ -88,10 +90,12 @@ pub(crate) struct Nearest {
 
 impl Path {
     pub(super) fn new(rule: &StepRule, route: Route, legs: Legs, goals: Arc<[Location]>) -> Self {
+        let (start, first) = (legs.points[0].as_dvec2(), route.corners[0].site);
         Self {
             outline: Outline::new(rule, &route, &legs, goals.len()),
             leg: Leg::ending_at(1, &legs, &route),
-            position: legs.points[0].as_dvec2(),
+            position: start,
+            is_leaving_wall: rule.site_at(start, first.floor) != first,
             route,
             legs: Box::new(legs),
             next: 1,
@@ -233,6 +237,14 @@ impl Path {
     /// Whether no checkpoint or portal is left.
     pub(crate) fn is_on_last_stretch(&self) -> bool {
         self.legs.marks[self.next..].iter().all(|mark| mark.kind == PointKind::Corner)
+    }
+
+    /// How far a position is from the line of the route's step into the next point.
+    pub(crate) fn distance_from_step(&self, rule: &StepRule, position: DVec2) -> f64 {
+        let step = self.legs.marks[self.next].step;
+        let [from, to] =
+            [step.saturating_sub(1), step].map(|step| rule.centre(self.route.at(step).site));
+        (to - from).normalize_or_zero().perp_dot(position - to).abs()
     }
 
     /// Adds a point before the next one.

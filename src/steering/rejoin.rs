@@ -1,5 +1,7 @@
 //! Gets an agent back onto its path from wherever it now stands.
 
+use std::cell::LazyCell;
+
 use bevy::math::DVec2;
 
 use crate::grid::rule::StepRule;
@@ -82,6 +84,26 @@ pub(super) fn rejoin(
     Need::Path
 }
 
+/// Makes an agent that was leaving a wall heed the others, as soon as it stands on open ground.
+pub(super) fn heed_walls(path: &mut Path, rule: &StepRule, feet: DVec2, floor: i32) -> Need {
+    let (here, first) = (rule.site_at(feet, floor), path.route.corners[0].site);
+    if !rule.fits(here) {
+        return Need::Nothing;
+    }
+    path.is_leaving_wall = false;
+    let end = path.point(path.next);
+    if here == first || path.next > 1 || rule.is_clear(feet, end, floor) {
+        return Need::Nothing;
+    }
+    if !rule.moves(here).any(|step| here.step(step) == first) {
+        path.cut(path.next, rule.centre(here));
+        return Need::Path;
+    }
+    let centres = [first, here].map(|site| rule.centre(site));
+    centres.into_iter().filter(|&centre| centre != end).for_each(|at| path.insert_point(at, 0));
+    Need::Nothing
+}
+
 /// Chooses the next point for an agent at `feet`, adding a detour if need be.
 fn lead_from(
     path: &mut Path,
@@ -95,9 +117,12 @@ fn lead_from(
     path.next = nearest.next;
     // A step that cuts a corner, or leaves a wall, is never clear. Staying close to it is enough.
     let is_following = nearest.distance <= FOLLOWING * width;
+    let is_along_route = path.distance_from_step(rule, nearest.position) <= FOLLOWING * width;
+    let is_leg_clear = LazyCell::new(|| rule.is_clear(nearest.position, end, floor));
     let is_squeezing = || {
         is_following
-            && !rule.is_clear(nearest.position, end, floor)
+            && is_along_route
+            && !*is_leg_clear
             && !rule.is_fenced_between(feet, nearest.position, floor)
     };
     if !rule.fits(here) {
@@ -119,6 +144,10 @@ fn lead_from(
         if rule.is_shortcut(feet, end, floor, to_end) || is_squeezing() {
             return true;
         }
+    }
+    // A wall was built on the leg while the agent was off it.
+    if !is_along_route && !*is_leg_clear {
+        return false;
     }
     // Merging a cell farther on looks better than walking sideways.
     let ahead = nearest.position.move_towards(end, width);

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::components::{DesiredVelocity, Steering};
 use super::motion::{AtPortal, Course, Intent, Motion};
 use super::pose::{Pose, PoseItem};
-use super::rejoin::{is_on_track, rejoin};
+use super::rejoin::{heed_walls, is_on_track, rejoin};
 use super::walk::walk;
 use crate::grid::placement::NavPlane;
 use crate::grid::rule::StepRule;
@@ -166,6 +166,9 @@ fn next_stride(
         let rule = rule.blocking(blocked.as_deref().filter(|_| !is_astray));
         order.want(rejoin(path, &rule, feet, floor, smooth && !is_astray));
     }
+    if path.is_leaving_wall {
+        order.want(heed_walls(path, rule, feet, floor));
+    }
     if let Some(course) = course {
         *course = Some(course_of(path, rule, is_new));
     }
@@ -249,6 +252,8 @@ fn way_out(motion: &mut Motion, rule: &StepRule, feet: DVec2, floor: i32) -> Opt
                     .then(|| rule.ways_out(feet, floor).first().map(|&site| rule.centre(site)))?
             },
         )?;
+    // The first open cell will do, and the line to any other may pass a wall.
+    let target = if fits(feet) { rule.centre(rule.site_at(feet, floor)) } else { target };
     motion.way_out = Some(target.as_vec2());
     Some(target)
 }

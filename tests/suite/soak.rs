@@ -175,16 +175,23 @@ impl Soak {
                 // A body on which a wall was built may brush it on the way out, but not enter another.
                 let [had, has] = [before, after].map(|position| clearance(grid, position));
                 let least = if had >= RADIUS - 1e-3 { RADIUS - 2e-3 } else { had.min(0.0) };
-                let steps = self.game.world().get::<Stepping>(agent.entity).is_some();
-                assert!(
-                    has >= least,
-                    "from {before} to {after} in frame {frame}; stepping: {steps}"
-                );
+                assert!(has >= least, "from {before} to {after}: {}", self.describe(agent.entity));
             }
         }
         if frame % 8 == 0 {
             self.assert_grid_is_as_if_fresh();
         }
+    }
+
+    /// What is needed to make sense of a failure.
+    fn describe(&self, agent: Entity) -> String {
+        let mark = |x, y| if self.tiles[&IVec2::new(x, y)].1.is_some() { '.' } else { '#' };
+        let row = |y| (0..self.size.x).map(|x| mark(x, y)).collect::<String>();
+        let map: Vec<_> = (0..self.size.y).rev().map(row).collect();
+        let (position, agent) = (self.game.position(agent), self.game.world().entity(agent));
+        let gait = (agent.get::<Steering>(), agent.get::<Stepping>(), agent.get::<Avoidance>());
+        let aim = (agent.get::<PathRequest>(), agent.get::<Path>());
+        format!("frame {}, at {position}\n{}\n{gait:?}\n{aim:?}", self.frames, map.join("\n"))
     }
 
     fn assert_grid_is_as_if_fresh(&mut self) {
@@ -209,12 +216,7 @@ impl Soak {
         while let Some(agent) =
             self.agents.iter().find(|agent| agent.has_request).map(|agent| agent.entity)
         {
-            assert!(
-                seconds < 120.0,
-                "a request never ended, at {}: {:?}",
-                self.game.position(agent),
-                self.game.path(agent)
-            );
+            assert!(seconds < 120.0, "a request never ended: {}", self.describe(agent));
             self.run_frame();
             // Frames come much faster than in a game, so they would outrun the searches.
             if self.game.world().resource::<NavStats>().queued() > 0 {

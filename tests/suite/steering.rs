@@ -331,3 +331,25 @@ fn shoved_agents_arrive_on_any_map_without_clipping_a_wall() {
     }
     assert!(arrivals > 150, "only {arrivals} maps had a route");
 }
+
+/// The wall is gone again before the agent has got far, and its way out led past another.
+#[test]
+fn an_agent_that_was_leaving_a_wall_heeds_the_others_once_it_is_free() {
+    for has_request in [false, true] {
+        let mut game = Game::repeatable(Sketch("##../###./####").eight_way());
+        let agent = game.spawn_at(Vec2::new(1.1, 1.1), Steering::new(1.0));
+        if has_request {
+            game.agent(agent).insert(PathRequest::to((3, 1)));
+        }
+        game.run_frames(4);
+        assert!(game.position(agent).x > 1.1);
+        game.grid_mut().set_blocked((1, 1), false).unwrap();
+        game.grid_mut().set_blocked((1, 2), false).unwrap();
+        for _ in 0..400 {
+            game.update();
+            let position = game.position(agent);
+            assert!(clearance(game.grid(), position) >= 0.299, "{has_request}: {position}");
+        }
+        assert_eq!(game.outcomes(agent).len(), usize::from(has_request));
+    }
+}
