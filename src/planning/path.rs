@@ -239,12 +239,14 @@ impl Path {
         self.legs.marks[self.next..].iter().all(|mark| mark.kind == PointKind::Corner)
     }
 
-    /// How far a position is from the line of the route's step into the next point.
-    pub(crate) fn distance_from_step(&self, rule: &StepRule, position: DVec2) -> f64 {
-        let step = self.legs.marks[self.next].step;
-        let [from, to] =
-            [step.saturating_sub(1), step].map(|step| rule.centre(self.route.at(step).site));
-        (to - from).normalize_or_zero().perp_dot(position - to).abs()
+    /// Whether the leg being walked has a step that is legal and yet not clear, as one that cuts a corner is.
+    pub(crate) fn is_tight(&self, rule: &StepRule) -> bool {
+        let [first, last] = [self.next - 1, self.next].map(|index| self.legs.marks[index].step);
+        (first.min(last.saturating_sub(1))..last).any(|step| {
+            let [from, to] = [step, step + 1].map(|step| self.route.at(step).site);
+            rule.price_between(from, to, false).is_some()
+                && !rule.is_clear(rule.centre(from), rule.centre(to), from.floor)
+        })
     }
 
     /// Adds a point before the next one.

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use bevy::math::DVec2;
 
 use crate::grid::rule::StepRule;
+use crate::grid::sweep::nearest_on_line;
 use crate::planning::order::Need;
 use crate::planning::path::{Nearest, Path};
 use crate::search::smooth::{PointKind, SAME_POINT};
@@ -117,16 +118,16 @@ fn lead_from(
     path.next = nearest.next;
     // A step that cuts a corner, or leaves a wall, is never clear. Staying close to it is enough.
     let is_following = nearest.distance <= FOLLOWING * width;
-    let is_along_route = path.distance_from_step(rule, nearest.position) <= FOLLOWING * width;
     let is_leg_clear = LazyCell::new(|| rule.is_clear(nearest.position, end, floor));
-    let is_squeezing = || {
+    let is_tight = |path: &Path| path.is_leaving_wall || path.is_tight(rule);
+    let is_squeezing = |path: &Path| {
         is_following
-            && is_along_route
             && !*is_leg_clear
+            && is_tight(path)
             && !rule.is_fenced_between(feet, nearest.position, floor)
     };
     if !rule.fits(here) {
-        return is_squeezing();
+        return is_squeezing(path);
     }
     if nearest.distance > STRAYED * width && !rule.is_clear(feet, nearest.position, floor) {
         return false;
@@ -141,27 +142,31 @@ fn lead_from(
                 return true;
             }
         }
-        if rule.is_shortcut(feet, end, floor, to_end) || is_squeezing() {
+        if rule.is_shortcut(feet, end, floor, to_end) || is_squeezing(path) {
             return true;
         }
     }
-    // A wall was built on the leg while the agent was off it.
-    if !is_along_route && !*is_leg_clear {
-        return false;
+    let mut on_leg = nearest.position;
+    if !*is_leg_clear && !is_tight(path) {
+        // The line has been cut while the agent was off it. The leg as it was planned may still serve.
+        on_leg = nearest_on_line(path.point(path.next - 1), end, feet);
+        if !rule.is_clear(on_leg, end, floor) {
+            return false;
+        }
     }
     // Merging a cell farther on looks better than walking sideways.
-    let ahead = nearest.position.move_towards(end, width);
+    let ahead = on_leg.move_towards(end, width);
     let centre = rule.centre(here);
     let detour: &[DVec2] = if rule.is_clear(feet, ahead, floor) {
         &[ahead]
-    } else if rule.is_clear(feet, nearest.position, floor) {
-        &[nearest.position]
-    } else if rule.is_clear(centre, nearest.position, floor) {
-        &[centre, nearest.position]
+    } else if rule.is_clear(feet, on_leg, floor) {
+        &[on_leg]
+    } else if rule.is_clear(centre, on_leg, floor) {
+        &[centre, on_leg]
     } else {
         return false;
     };
-    let step = path.step_beneath(nearest.next, nearest.position);
+    let step = path.step_beneath(nearest.next, on_leg);
     for point in detour.iter().rev().filter(|&&point| point != end) {
         path.insert_point(*point, step);
     }

@@ -334,23 +334,23 @@ fn mixed_crowds_on_random_maps_keep_apart_and_all_come_to_an_end() {
 }
 
 #[test]
-fn a_wall_that_rises_beside_a_jostled_agent_is_not_walked_through() {
-    for seed in 0..30 * seeds().end {
+fn jostled_agents_keep_clear_of_walls_that_rise_beside_them() {
+    for seed in 0..20 * seeds().end {
         let (_seed, mut rng) = (Seed(seed), Rng::with_seed(seed));
         let mut throng = Throng::on(super::field(16, 9, |_| false));
-        for y in 1..8 {
-            throng.add(Vec2::new(1.0, y as f32), PathRequest::to((14, 8 - y)));
-            throng.add(Vec2::new(14.0, y as f32), PathRequest::to((1, 8 - y)));
+        for index in 0..36 {
+            let start = IVec2::new([0, 1, 14, 15][index % 4], index as i32 / 4).as_vec2();
+            let goal = Vec2::new(15.0 - start.x, 8.8 * rng.f32() - 0.4);
+            throng.add(start, (Steering::new(4.0 + 10.0 * rng.f32()), PathRequest::to(goal)));
         }
-        for _ in 0..12 {
-            throng.run_for(0.25);
-            let cell = IVec2::new(rng.i32(4..12), rng.i32(1..8));
-            let is_free = |at: &Vec2| (at - cell.as_vec2()).abs().max_element() > 0.85;
+        for _ in 0..40 {
+            // Each tick checks every body against the walls.
+            throng.run_for(0.06);
+            let cell = IVec2::new(rng.i32(2..14), rng.i32(0..9));
+            let is_free = |at: &Vec2| (at - cell.as_vec2()).abs().max_element() > 0.81;
             if throng.positions().iter().all(is_free) {
                 throng.grid_mut().set_blocked(cell, true).unwrap();
             }
         }
-        // Each tick checks every body against the walls.
-        throng.run_for(2.0);
     }
 }
