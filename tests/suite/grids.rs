@@ -34,6 +34,28 @@ fn the_largest_grid_can_be_crossed() {
 }
 
 #[test]
+fn a_new_diagonal_rule_is_reported_and_obeyed() {
+    let mut grid = Sketch(".#/..").eight_way();
+    for (rule, cost) in [
+        (Diagonals::Always, 2f64.sqrt()),
+        (Diagonals::Never, 2.0),
+        (Diagonals::OneSideOpen, 2f64.sqrt()),
+        (Diagonals::NoCornerCutting, 2.0),
+    ] {
+        grid.set_diagonals(rule);
+        assert_eq!(grid.diagonals(), rule);
+        crate::support::assert_cost(grid.find_path((0, 0), (1, 1)).unwrap().cost(), cost);
+    }
+}
+
+#[test]
+fn a_plane_lifts_a_position_to_a_height() {
+    let lift =
+        |plane| Sketch(".").four_way().with_plane(plane).plane().lift(Vec2::new(1.0, 2.0), 3.0);
+    assert_eq!([NavPlane::XY, NavPlane::XZ].map(lift), [vec3(1.0, 2.0, 3.0), vec3(1.0, 3.0, 2.0)]);
+}
+
+#[test]
 fn a_placement_that_is_flat_or_not_finite_is_refused() {
     for (origin, size) in
         [(Vec2::ZERO, Vec2::X), (Vec2::NAN, Vec2::ONE), (Vec2::ZERO, Vec2::INFINITY)]

@@ -47,6 +47,12 @@ fn the_index_builds_itself_again_after_edits_and_a_setting_turns_it_off() {
 }
 
 #[test]
+fn the_plugin_sets_the_memory_of_the_index() {
+    let game = Game::new(NavGridPlugin::default().with_index_memory(1234));
+    assert_eq!(game.world().resource::<NavSettings>().index_memory, 1234);
+}
+
+#[test]
 fn a_door_that_swings_for_ever_leaves_the_index_in_use() {
     let mut game = Game::on(switchbacks());
     game.world_mut().resource_mut::<NavSettings>().deterministic = true;
@@ -107,4 +113,5 @@ fn diagnostics_add_up_to_the_totals() {
     let sum = |path| store.get(&path).unwrap().values().sum::<f64>();
     assert_eq!([sum(NavStats::SEARCHES), sum(NavStats::EXPANSIONS)], [1.0, expansions as f64]);
     assert!(sum(NavStats::QUEUED) >= 1.0 && sum(NavStats::SEARCH_TIME) > 0.0);
+    assert!(game.world().resource::<NavStats>().search_time() > Duration::ZERO);
 }

@@ -228,8 +228,10 @@ fn a_pause_or_a_new_speed_needs_no_new_search() {
     game.run_frames(10);
     assert_eq!((game.position(agent), velocity(&game, agent)), (stunned_at, Vec2::ZERO));
     let mut steering = game.agent(agent).into_mut::<Steering>().unwrap();
+    assert!(steering.is_paused());
     steering.set_paused(false);
     steering.set_speed(30.0);
+    assert_eq!((steering.is_paused(), steering.speed()), (false, 30.0));
     game.update();
     assert!(velocity(&game, agent).abs_diff_eq(Vec2::X * 30.0, 1e-3));
     game.walk(agent);

@@ -61,6 +61,26 @@ fn on_command_it_takes_one_step_a_turn() {
 }
 
 #[test]
+fn a_pause_and_a_new_rate_take_effect_after_the_step_under_way() {
+    let mut board = recording(Sketch("....").four_way());
+    let agent = board.add((0, 0), walker((3, 0)));
+    board.plan();
+    board.run_frames(5);
+    let mut stepping = board.agent(agent).into_mut::<Stepping>().unwrap();
+    stepping.set_paused(true);
+    stepping.set_rate(2.0);
+    assert_eq!((stepping.is_paused(), stepping.rate()), (true, 2.0));
+    board.run_frames(7);
+    assert_eq!(board.position(agent), Vec2::X);
+    board.run_frames(600);
+    assert_eq!((entered(&board), board.outcomes(agent)), (vec![(1, 0)], vec![]));
+
+    board.agent(agent).into_mut::<Stepping>().unwrap().set_paused(false);
+    let frames = board.run_to(&[IVec2::new(3, 0)], 100);
+    assert!((60..=62).contains(&frames), "two steps of half a second took {frames} frames");
+}
+
+#[test]
 fn of_two_at_a_crossroads_one_waits() {
     let mut board = Board::on(Sketch("#B#/A../#.#").four_way());
     board.add((0, 1), walker((2, 1)));

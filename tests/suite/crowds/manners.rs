@@ -243,6 +243,24 @@ fn a_group_passes_checkpoints_and_portals() {
 }
 
 #[test]
+fn no_push_crosses_a_fence_in_open_ground() {
+    let mut grid = field(16, 8, |_| false);
+    for (x, y) in (0..16).flat_map(|x| [(x, 2), (x, 4)]) {
+        grid.set_fence(NavFence::between((x, y), (x, y + 1)), true).unwrap();
+    }
+    let mut throng = Throng::on(grid);
+    for (x, y) in (2..14).flat_map(|x| [(x, 3), (x, 4)]) {
+        throng.add(IVec2::new(x, y).as_vec2(), PathRequest::to((15 - x, y)));
+    }
+    for _ in 0..600 {
+        throng.tick();
+        for position in throng.positions() {
+            assert!((2.799..4.201).contains(&position.y), "{position}");
+        }
+    }
+}
+
+#[test]
 fn no_push_crosses_a_fence_a_ledge_or_forbidden_ground() {
     const LAVA: NavTerrain = NavTerrain::from_bits(1);
     let mut grid = field(12, 5, |_| false);

@@ -5,6 +5,7 @@ use std::time::Duration;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use bevy::tasks::AsyncComputeTaskPool;
+use bevy_navgrid::graph::Algorithm;
 use bevy_navgrid::prelude::*;
 
 use super::{
@@ -53,6 +54,25 @@ fn budget_of_zero_or_without_end_serves_everyone() {
         game.plan();
         assert!(agents.iter().all(|&agent| game.path(agent).map(Path::cost) == Some(3.0)));
     }
+}
+
+#[test]
+fn counted_budget_allows_fewer_of_the_slower_textbook_expansions() {
+    let most_in_a_tick = |request: PathRequest| {
+        let mut game = slow_game();
+        let mut settings = game.world_mut().resource_mut::<NavSettings>();
+        (settings.deterministic, settings.search_budget) = (true, Duration::from_millis(1));
+        game.spawn_on((0, 0), request);
+        let tick = |_| {
+            let before = stats(&game).expansions();
+            game.update();
+            stats(&game).expansions() - before
+        };
+        (0..4).map(tick).max().unwrap()
+    };
+    let tuned = most_in_a_tick(PathRequest::to(FAR));
+    let textbook = most_in_a_tick(PathRequest::to(FAR).with_algorithm(Algorithm::Dijkstra));
+    assert!(0 < textbook && 4 * textbook < tuned, "{textbook} against {tuned}");
 }
 
 #[test]
