@@ -15,14 +15,17 @@ pub(crate) mod floor;
 pub(crate) mod landmarks;
 pub(crate) mod lattice;
 pub(crate) mod layout;
+pub(crate) mod links;
 mod nearest;
 pub(crate) mod page;
+mod page_changes;
 pub(crate) mod placement;
 pub(crate) mod portal;
 pub(crate) mod profile;
 pub(crate) mod regions;
 pub(crate) mod rounding;
 pub(crate) mod rule;
+mod setters;
 mod sight;
 pub(crate) mod silhouette;
 pub(crate) mod state;
@@ -38,16 +41,14 @@ use std::sync::{Arc, OnceLock};
 use bevy::math::{DAffine2, DVec2, Vec2};
 
 use self::cell::{NavCell, Site};
-use self::cost::{CellCost, CostRange};
+use self::cost::CostRange;
 use self::error::GridError;
-use self::landmarks::Index;
+use self::landmarks::{Index, Landmarks};
 use self::lattice::{Diagonals, Lattice};
 use self::layout::CellLayout;
+use self::links::Portals;
 use self::placement::{NavPlane, Placement};
-use self::portal::Portals;
 use self::regions::{Region, Regions};
-use self::rule::StepRule;
-use self::state::CellState;
 use self::store::{Node, Store};
 use self::terrain::NavTerrain;
 
@@ -131,22 +132,6 @@ impl Grid {
         self
     }
 
-    /// Sets the diagonal rule. Defaults to eight-way movement with no corner cutting.
-    #[must_use]
-    pub fn with_diagonals(mut self, diagonals: Diagonals) -> Self {
-        self.set_diagonals(diagonals);
-        self
-    }
-
-    /// Changes the diagonal rule. This revisits every cell, and every agent plans again.
-    pub fn set_diagonals(&mut self, diagonals: Diagonals) {
-        let before = self.lattice();
-        self.diagonals = diagonals;
-        if self.lattice() != before {
-            self.edit().rewrite_all();
-        }
-    }
-
     /// The diagonal rule.
     pub fn diagonals(&self) -> Diagonals {
         self.diagonals
@@ -197,17 +182,6 @@ impl Grid {
         self.store.is_open(node).then(|| self.store.cost(node).to_f32())
     }
 
-    /// The cells that are one legal step away, each with the cost of that step. Portals count.
-    pub fn neighbors(&self, cell: impl Into<NavCell>) -> impl Iterator<Item = (NavCell, f32)> {
-        let (site, rule) = (self.layout.site(cell.into()), StepRule::point(self));
-        let steps =
-            rule.moves(site).map(move |step| (site.step(step), rule.step_price(site, step)));
-        let portals =
-            self.portals.leaving(site).filter(move |link| rule.fits(site) && rule.fits(link.to));
-        (steps.chain(portals.map(|link| (link.to, link.price))))
-            .map(|(site, price)| (self.layout.cell(site), cost::price_to_f32(price)))
-    }
-
     /// The cell's terrain tags. Outside the map it has none.
     pub fn terrain(&self, cell: impl Into<NavCell>) -> NavTerrain {
         self.store.state(self.node(cell.into())).terrain
@@ -228,59 +202,18 @@ impl Grid {
         self.placement.centre(self.layout.site(cell.into()).xy).as_vec2()
     }
 
-    /// Blocks or opens a cell. It keeps its cost meanwhile.
+    /// Whether the index that speeds up searches has caught up with the last edit.
     ///
-    /// # Errors
-    ///
-    /// The cell is outside the map.
-    pub fn set_blocked(
-        &mut self,
-        cell: impl Into<NavCell>,
-        blocked: bool,
-    ) -> Result<(), GridError> {
-        self.update(cell.into(), |state| CellState { open: !blocked, ..state })
+    /// Answers cost the same either way. The plugin builds the index in the background. This
+    /// stays false on an empty grid, and where the settings leave no memory for an index.
+    pub fn is_settled(&self) -> bool {
+        self.index.as_ref().is_some_and(Index::is_current)
     }
 
-    /// Sets the cost of entering a cell, to three decimals.
-    ///
-    /// # Errors
-    ///
-    /// The cell is outside the map, or the cost is not between 0.01 and 10,000.
-    pub fn set_cost(&mut self, cell: impl Into<NavCell>, cost: f32) -> Result<(), GridError> {
-        let cost = CellCost::new(cost)?;
-        self.update(cell.into(), |state| CellState { cost, ..state })
-    }
-
-    /// Replaces a cell's terrain tags.
-    ///
-    /// # Errors
-    ///
-    /// The cell is outside the map.
-    pub fn set_terrain(
-        &mut self,
-        cell: impl Into<NavCell>,
-        terrain: NavTerrain,
-    ) -> Result<(), GridError> {
-        self.update(cell.into(), |state| CellState { terrain, ..state })
-    }
-
-    fn update(
-        &mut self,
-        cell: NavCell,
-        change: impl FnOnce(CellState) -> CellState,
-    ) -> Result<(), GridError> {
-        self.check_inside([cell])?;
-        let (site, mut editor) = (self.layout.site(cell), self.edit());
-        editor.set(site, change(editor.base(site)));
-        Ok(())
-    }
-
-    /// Blocks those of the cells that are on the map.
-    pub(crate) fn block_all(&mut self, cells: &[NavCell]) {
-        let (layout, mut editor) = (self.layout, self.edit());
-        for site in cells.iter().map(|&cell| layout.site(cell)) {
-            editor.set(site, CellState { open: false, ..editor.base(site) });
-        }
+    /// The index's table, if its bounds still hold.
+    #[inline]
+    pub(crate) fn landmarks(&self) -> Option<&Landmarks> {
+        self.index.as_ref()?.sound_table()
     }
 
     pub(crate) fn check_inside(
@@ -310,7 +243,8 @@ impl Grid {
 
     /// The site of the map at a world position, if there is one.
     pub(crate) fn site_at(&self, position: Vec2, floor: i32) -> Option<Site> {
-        let site = StepRule::point(self).site_at(position.as_dvec2(), floor);
+        let xy = self.lattice().round(self.placement.lattice(position.as_dvec2()));
+        let site = Site { xy: Site::tame(xy), floor };
         (position.is_finite() && self.store.is_inside(self.store.node(site))).then_some(site)
     }
 

@@ -2,7 +2,7 @@
 
 use super::Grid;
 use super::cell::NavCell;
-use super::cost::STRAIGHT;
+use super::cost::{STRAIGHT, price_to_f32};
 use super::rule::StepRule;
 use crate::graph::heuristic::{DIAGONAL_LENGTH, Heuristic};
 use crate::graph::successors::Graph;
@@ -29,6 +29,17 @@ impl Graph for Grid {
 }
 
 impl Grid {
+    /// The cells that are one legal step away, each with the cost of that step. Portals count.
+    pub fn neighbors(&self, cell: impl Into<NavCell>) -> impl Iterator<Item = (NavCell, f32)> {
+        let (site, rule) = (self.layout.site(cell.into()), StepRule::point(self));
+        let steps =
+            rule.moves(site).map(move |step| (site.step(step), rule.step_price(site, step)));
+        let portals =
+            self.portals.leaving(site).filter(move |link| rule.fits(site) && rule.fits(link.to));
+        (steps.chain(portals.map(|link| (link.to, link.price))))
+            .map(|(site, price)| (self.layout.cell(site), price_to_f32(price)))
+    }
+
     /// Estimates the cost between two cells, allowing for this grid's layout and its cheapest terrain.
     /// It knows nothing of portals, so with them it may overestimate.
     pub fn estimate(

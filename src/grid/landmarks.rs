@@ -9,12 +9,11 @@ use std::sync::Arc;
 
 use bevy::math::{IVec4, Vec4};
 
-use super::Grid;
 use super::cell::Site;
-use super::changes::compare_pages;
-use super::cost::{CellCost, Price, STRAIGHT};
+use super::cost::{CellCost, CostRange, Price, STRAIGHT};
+use super::links::Portals;
 use super::page::{Bits, Spot};
-use super::portal::Portals;
+use super::page_changes::compare_pages;
 use super::state::CellState;
 use super::store::{Node, Store};
 
@@ -52,7 +51,12 @@ pub(crate) struct Landmarks {
 
 impl Landmarks {
     /// A table of zeros, with as many columns as fit in `memory` bytes. `None` if four do not.
-    pub(crate) fn empty(grid: &Grid, memory: usize) -> Option<Self> {
+    pub(crate) fn empty(
+        store: &Store,
+        portals: &Arc<Portals>,
+        costs: CostRange,
+        memory: usize,
+    ) -> Option<Self> {
         let mut rows = 0u32;
         let mut first_row = |open: &Bits, block: usize| {
             let (x, y) = (block % BLOCK * BLOCK, block / BLOCK * BLOCK);
@@ -64,7 +68,7 @@ impl Landmarks {
                 * BLOCK as u32;
             first
         };
-        let slots = grid.store.slots();
+        let slots = store.slots();
         let blocks = slots
             .iter()
             .flat_map(|slot| (0..BLOCK * BLOCK).map(move |block| (&slot.page.open, block)));
@@ -79,10 +83,10 @@ impl Landmarks {
         let entries = vec![0; rows as usize * columns + 2 * MAX_COLUMNS];
         let padding = entries.as_ptr().align_offset(4 * MAX_COLUMNS) % MAX_COLUMNS;
         // A portal may cost less than the potential that it climbs.
-        let has_potential = !grid.cost_range.is_uniform() && grid.portals.is_empty();
+        let has_potential = !costs.is_uniform() && portals.is_empty();
         Some(Self {
-            basis: grid.store.clone(),
-            portals: grid.portals.clone(),
+            basis: store.clone(),
+            portals: portals.clone(),
             first_rows,
             entries,
             padding,
@@ -224,20 +228,31 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    /// `table` was measured on an earlier snapshot of `grid`, under the same step rule.
-    pub(crate) fn new(table: Arc<Landmarks>, grid: &Grid) -> Self {
+    /// `table` was measured on an earlier snapshot of the same grid, under the same step rule.
+    pub(crate) fn new(table: Arc<Landmarks>, store: &Store, portals: &Portals) -> Self {
         let mut index = Self { table: table.clone(), drift: Drift::default() };
-        index.drift.better += isize::from(grid.portals.has_any_not_in(&table.portals));
-        for (key, changes) in compare_pages(&table.basis, &grid.store) {
+        index.drift.better += isize::from(portals.has_any_not_in(&table.portals));
+        for (key, changes) in compare_pages(&table.basis, store) {
             // A page that has been loaded into another slot has lost its rows.
-            let has_moved = table.basis.slot_of(key) != grid.store.slot_of(key);
+            let has_moved = table.basis.slot_of(key) != store.slot_of(key);
             let differs = |&spot: &Spot| has_moved || changes.any.get(spot);
             for site in Spot::all().filter(differs).map(|spot| key.site(spot)) {
-                let node = grid.store.node(site);
-                index.count(1, table.drift(site, node, grid.store.state(node)));
+                let node = store.node(site);
+                index.count(1, table.drift(site, node, store.state(node)));
             }
         }
         index
+    }
+
+    /// Whether no cell differs from what was measured.
+    pub(super) fn is_current(&self) -> bool {
+        self.drift == Drift::default()
+    }
+
+    /// The table, if its bounds still hold.
+    #[inline]
+    pub(super) fn sound_table(&self) -> Option<&Landmarks> {
+        (self.drift.better == 0).then_some(&*self.table)
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -253,21 +268,5 @@ impl Index {
     fn count(&mut self, sign: isize, cell: Drift) {
         self.drift.better += sign * cell.better;
         self.drift.worse += sign * cell.worse;
-    }
-}
-
-impl Grid {
-    /// Whether the index that speeds up searches has caught up with the last edit.
-    ///
-    /// Answers cost the same either way. The plugin builds the index in the background. This
-    /// stays false on an empty grid, and where the settings leave no memory for an index.
-    pub fn is_settled(&self) -> bool {
-        self.index.as_ref().is_some_and(|index| index.drift == Drift::default())
-    }
-
-    /// The table, if its bounds still hold.
-    #[inline]
-    pub(crate) fn landmarks(&self) -> Option<&Landmarks> {
-        self.index.as_ref().filter(|index| index.drift.better == 0).map(|index| &*index.table)
     }
 }

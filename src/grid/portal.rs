@@ -1,15 +1,15 @@
 //! Steps between cells that are not neighbours.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use super::Grid;
-use super::cell::{NavCell, Site};
-use super::cost::{Price, price_of};
+use super::cell::NavCell;
+use super::cost::price_of;
 use super::error::GridError;
+use super::links::Link;
 
 /// Stairs or a teleporter: one step between any two cells, on any floors.
 ///
@@ -63,76 +63,6 @@ impl NavPortal {
     }
 }
 
-/// One way through a portal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Link {
-    pub(crate) from: Site,
-    pub(crate) to: Site,
-    pub(crate) price: Price,
-}
-
-impl Link {
-    fn reversed(self) -> Self {
-        Self { from: self.to, to: self.from, ..self }
-    }
-}
-
-/// Every link of a grid, counted, so that removing one of two that are alike leaves the other.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Portals {
-    forwards: BTreeMap<Link, u32>,
-    /// The same links, reversed.
-    backwards: BTreeMap<Link, u32>,
-    /// Those that come from components, in order.
-    placed: Vec<Link>,
-}
-
-impl Portals {
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.forwards.is_empty()
-    }
-
-    pub(crate) fn links(&self) -> impl Iterator<Item = Link> + Clone {
-        self.forwards.keys().copied()
-    }
-
-    pub(crate) fn leaving(&self, site: Site) -> impl Iterator<Item = Link> {
-        starting_at(&self.forwards, site)
-    }
-
-    /// The links that end on `site`, reversed.
-    pub(crate) fn reaching(&self, site: Site) -> impl Iterator<Item = Link> {
-        starting_at(&self.backwards, site)
-    }
-
-    pub(crate) fn touches(&self, site: Site) -> bool {
-        !self.is_empty() && self.leaving(site).chain(self.reaching(site)).next().is_some()
-    }
-
-    pub(crate) fn has_any_not_in(&self, other: &Self) -> bool {
-        !std::ptr::eq(self, other) && self.links().any(|link| !other.forwards.contains_key(&link))
-    }
-
-    pub(crate) fn placed(&self) -> &[Link] {
-        &self.placed
-    }
-
-    fn count(&mut self, link: Link, change: i32) {
-        for (links, link) in [(&mut self.forwards, link), (&mut self.backwards, link.reversed())] {
-            match links.get(&link).unwrap_or(&0).saturating_add_signed(change) {
-                0 => links.remove(&link),
-                count => links.insert(link, count),
-            };
-        }
-    }
-}
-
-fn starting_at(links: &BTreeMap<Link, u32>, from: Site) -> impl Iterator<Item = Link> {
-    let lowest = Link { from, to: Site { xy: IVec2::MIN, floor: i32::MIN }, price: 0 };
-    links.range(lowest..).map(|(&link, _)| link).take_while(move |link| link.from == from)
-}
-
 impl Grid {
     /// Adds a portal.
     ///
@@ -150,7 +80,7 @@ impl Grid {
     pub fn remove_portal(&mut self, portal: NavPortal) {
         let was_added = |link: &Link| {
             let placed = self.portals.placed.iter().filter(|&placed| placed == link).count();
-            self.portals.forwards.get(link).is_some_and(|&count| count as usize > placed)
+            self.portals.copies_of(link) > placed
         };
         let links: Vec<_> = portal.links(self).into_iter().flatten().filter(was_added).collect();
         self.relink(&links, &[]);
@@ -163,7 +93,7 @@ impl Grid {
     }
 
     fn relink(&mut self, removed: &[Link], added: &[Link]) {
-        if added.iter().any(|link| !self.portals.forwards.contains_key(link)) {
+        if added.iter().any(|link| self.portals.copies_of(link) == 0) {
             self.index = None;
         }
         let portals = Arc::make_mut(&mut self.portals);

@@ -11,8 +11,8 @@ use bevy::math::IVec2;
 
 use super::direction::{Direction, Directions};
 use super::lattice::Lattice;
+use super::links::Portals;
 use super::page::{AREA, Islands, Page, SIDE, Spot};
-use super::portal::Portals;
 use super::store::{Node, Store};
 
 /// Names a set of connected cells.

@@ -11,8 +11,8 @@ use super::cell_set::CellSet;
 use super::cost::{CellCost, CostRange, Price};
 use super::direction::{Direction, Directions};
 use super::fence::fenced_off;
+use super::links::Link;
 use super::page::{Page, PageKey, row_spans};
-use super::portal::Link;
 use super::profile::NavProfile;
 use super::store::Node;
 

@@ -46,7 +46,8 @@ impl Survey {
 
     /// `None` if no index fits in `memory` bytes.
     pub(crate) fn new(grid: &Grid, memory: usize) -> Option<Self> {
-        let (table, mut grid) = (Landmarks::empty(grid, memory)?, grid.clone());
+        let table = Landmarks::empty(&grid.store, &grid.portals, grid.cost_range, memory)?;
+        let mut grid = grid.clone();
         grid.index = None;
         let (frontier, candidates) = Default::default();
         let divisor = grid.portals.links().fold(0, |divisor, link| gcd(link.price, divisor));
@@ -94,7 +95,7 @@ impl Survey {
     /// Gives the complete table to `grid`, which is the surveyed one or has come from it by edits.
     /// Returns the index that it had.
     pub(crate) fn install(&self, grid: &mut Grid) -> Option<Index> {
-        let index = Index::new(self.table.clone(), grid);
+        let index = Index::new(self.table.clone(), &grid.store, &grid.portals);
         grid.index.replace(index)
     }
 
