@@ -4,6 +4,7 @@
 //! one that has been moved off them looks for a new line.
 
 pub(crate) mod components;
+mod cruise;
 pub(crate) mod motion;
 pub(crate) mod movement;
 pub(crate) mod pose;

@@ -3,7 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::jostle::{Bearing, Jostle, Rank, Retreat};
+use super::jostle::{Bearing, Jostle, Rank, SpareRetreats};
 use super::limits::{Limits, shortened};
 use super::members::{Crowd, Member};
 use super::patience::{Hindrance, Verdict};
@@ -64,15 +64,23 @@ pub(crate) fn avoid(
     let _span = info_span!("avoid").entered();
     let (crowd, grid, seconds) = (&mut *crowd, &**world.planner.grid(), world.time.delta_secs());
     crowd.meet();
+    let mut spare_retreats = std::mem::take(&mut crowd.spare_retreats);
     scratch.gatherings.begin_tick(crowd.now);
     for (entity, mut agent, pose, intent, mut jostle) in &mut agents {
-        let index = jostle.member;
+        let index = jostle.member as usize;
         if !crowd.needs_attention(index, entity) {
             continue;
         }
         let Some(rule) = pose.rule(grid) else { continue };
-        let mut turn =
-            Turn { crowd, index, rule, intent, jostle: jostle.bypass_change_detection(), seconds };
+        let mut turn = Turn {
+            crowd,
+            index,
+            rule,
+            intent,
+            jostle: jostle.bypass_change_detection(),
+            spare_retreats: &mut spare_retreats,
+            seconds,
+        };
         let limits = &mut scratch.limits;
         let outcome = if turn.is_untouched() { turn.take_alone(limits) } else { turn.take(limits) };
         if outcome.stride != intent.stride {
@@ -85,8 +93,9 @@ pub(crate) fn avoid(
         turn.seek_an_end(&mut agent, &outcome, &mut scratch.gatherings, &mut commands);
         let member = &mut crowd.members[index];
         (member.feet, member.bearing) = (member.feet + outcome.stride, jostle.bearing);
-        crowd.retreating.extend(jostle.retreat.map(|_| member.entity));
+        crowd.retreating.extend(jostle.retreat.as_ref().map(|_| entity));
     }
+    crowd.spare_retreats = spare_retreats;
 }
 
 /// One member's part of a tick.
@@ -96,6 +105,7 @@ struct Turn<'a> {
     rule: StepRule<'a>,
     intent: &'a Intent,
     jostle: &'a mut Jostle,
+    spare_retreats: &'a mut SpareRetreats,
     seconds: f32,
 }
 
@@ -137,11 +147,9 @@ impl<'a> Turn<'a> {
 
     fn take(&mut self, limits: &mut Limits) -> Outcome {
         let (member, intent) = (self.member(), self.intent);
-        let retreat = self.jostle.retreating_stride(
-            member.feet,
-            member.longest_stride,
-            self.rule.grid.cell_width(),
-        );
+        let retreat = self.jostle.retreat.as_mut().and_then(|retreat| {
+            retreat.stride(member.feet, member.longest_stride, self.rule.grid.cell_width())
+        });
         let own_wish = retreat.unwrap_or_else(|| self.swerving_stride());
         let own_wish =
             if member.rank.is_insistent { own_wish } else { BACKING_OFF.rotate(own_wish) };
@@ -166,7 +174,7 @@ impl<'a> Turn<'a> {
             && stride.length() < 0.05 * pressure.wish.length();
         self.consider_retreat(&pressure, is_pinned);
 
-        let (push, retreat) = (pressure.push, self.jostle.retreat);
+        let (push, retreat) = (pressure.push, self.jostle.retreat.as_deref());
         let winner = retreat
             .map(|retreat| retreat.winner)
             .or(push.filter(|push| push.is_unwelcome).map(|push| push.winner));
@@ -257,7 +265,7 @@ impl<'a> Turn<'a> {
             return;
         };
         if push.winner == self.crowd.members[self.index].entity
-            || jostle.retreat.is_some_and(|retreat| retreat.winner == push.winner)
+            || jostle.retreat.as_ref().is_some_and(|retreat| retreat.winner == push.winner)
         {
             return;
         }
@@ -265,12 +273,8 @@ impl<'a> Turn<'a> {
         if is_pinned
             || is_too_narrow(&self.rule, self.intent.feet.as_dvec2(), self.intent.floor, &push)
         {
-            jostle.retreat = Some(Retreat {
-                winner: push.winner,
-                rank: push.rank,
-                turning: None,
-                winner_progress: (u32::MAX, now),
-            });
+            self.spare_retreats.keep(jostle.retreat.take());
+            jostle.retreat = Some(self.spare_retreats.begin(push.winner, push.rank, now));
         }
     }
 
@@ -282,12 +286,13 @@ impl<'a> Turn<'a> {
             return;
         };
         if outcome.stride == self.intent.stride {
-            motion.drift.take_if(|_| path.next != course.next);
+            motion.drift.take_if(|_| path.next != course.next as usize);
             motion.drift.iter_mut().for_each(|drift| drift.seconds_to_check = 0.0);
             return;
         }
         let path = path.bypass_change_detection();
-        (path.next, path.position) = (course.next, (self.intent.feet + outcome.stride).as_dvec2());
+        (path.next, path.position) =
+            (course.next as usize, (self.intent.feet + outcome.stride).as_dvec2());
         (motion.arrival, motion.speed) =
             (None, motion.speed.min(f64::from(2.0 * outcome.stride.length() / self.seconds)));
         let near = 2.0 * self.rule.radius + 0.5 * self.rule.grid.placement.width;
@@ -295,7 +300,7 @@ impl<'a> Turn<'a> {
         let is_urgent = outcome.has_met_wall | (to_next.length_squared() < near * near);
         let drift = motion
             .drift
-            .get_or_insert(Drift { anchor: course.position, seconds_to_check: LINE_CHECK });
+            .get_or_insert(Drift { anchor: self.intent.feet, seconds_to_check: LINE_CHECK });
         drift.seconds_to_check -= self.seconds * if is_urgent { 8.0 } else { 1.0 };
     }
 

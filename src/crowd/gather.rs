@@ -5,7 +5,7 @@ use bevy::prelude::*;
 
 use super::avoidance::Avoidance;
 use super::jostle::{Bearing, Jostle, Rank};
-use super::members::{Crowd, Member, Role};
+use super::members::{Crowd, Errand, Member, Role};
 use crate::grid::body::NavBody;
 use crate::planning::planner::Planner;
 use crate::search::field_request::FieldRequest;
@@ -75,7 +75,6 @@ pub(crate) fn gather_agents<Other: Component>(
             floor: intent.floor,
             radius: intent.radius,
             role,
-            manners,
             velocity: intent.stride / seconds,
             longest_stride: if role == Role::Fixed {
                 0.0
@@ -86,16 +85,16 @@ pub(crate) fn gather_agents<Other: Component>(
             rank,
             bearing: if role == Role::Fixed { default() } else { jostle.bearing },
             is_parked: role == Role::Fixed || intent.course.is_none(),
-            bound_for: intent
-                .course
-                .filter(|course| course.ends_in_arrival)
-                .map(|course| course.end),
-            settled_at: jostle.settled_at.filter(|_| intent.course.is_none()),
+            errand: match &intent.course {
+                Some(course) if course.ends_in_arrival => Errand::BoundFor(course.end),
+                Some(_) => Errand::None,
+                None => jostle.settled_at.map_or(Errand::None, Errand::SettledAt),
+            },
         };
         let sight =
             sight(if role == Role::Walking { intent.top_speed } else { 0.0 }, intent.radius, width);
-        jostle.member = crowd.members.len();
-        crowd.add(member, sight, jostle.is_stirred | intent.has_drifted);
+        jostle.member = crowd.members.len() as u32;
+        crowd.add(member, manners, sight, jostle.is_stirred | intent.has_drifted);
     }
 }
 
@@ -131,16 +130,15 @@ pub(crate) fn gather_other_bodies<Other: Component>(
             floor: pose.floor(),
             radius,
             role: Role::Fixed,
-            manners: manners.copied().unwrap_or_default(),
             velocity,
             longest_stride: stride.length(),
             room: 0.0,
             rank: Rank::IRRESISTIBLE,
             bearing: Bearing { pressing: velocity, ..default() },
             is_parked: true,
-            bound_for: None,
-            settled_at: None,
+            errand: Errand::None,
         };
-        crowd.add(member, sight(velocity.length(), radius, grid.cell_width()), false);
+        let manners = manners.copied().unwrap_or_default();
+        crowd.add(member, manners, sight(velocity.length(), radius, grid.cell_width()), false);
     }
 }

@@ -1,6 +1,7 @@
 //! What an agent remembers of the crowd from tick to tick.
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::patience::Patience;
 use crate::grid::cell::Site;
@@ -53,7 +54,7 @@ pub(super) struct Bearing {
 }
 
 /// Backing out of a narrow place to let another by.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(super) struct Retreat {
     pub(super) winner: Entity,
     pub(super) rank: Rank,
@@ -61,12 +62,34 @@ pub(super) struct Retreat {
     pub(super) turning: Option<[Site; 2]>,
     /// The fewest steps that the winner has had left, and when that was.
     pub(super) winner_progress: (u32, f64),
+    /// The points that are still to come, last first.
+    pub(super) way_back: SmallVec<[Vec2; 8]>,
+}
+
+/// Those that have ended, whose memory serves the next. Few agents have one, so none has room for one.
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "the boxes are what is kept")]
+pub(super) struct SpareRetreats(Vec<Box<Retreat>>);
+
+impl SpareRetreats {
+    pub(super) fn begin(&mut self, winner: Entity, rank: Rank, now: f64) -> Box<Retreat> {
+        let winner_progress = (u32::MAX, now);
+        let fresh = |way_back| Retreat { winner, rank, turning: None, winner_progress, way_back };
+        let Some(mut retreat) = self.0.pop() else { return Box::new(fresh(default())) };
+        retreat.way_back.clear();
+        *retreat = fresh(std::mem::take(&mut retreat.way_back));
+        retreat
+    }
+
+    pub(super) fn keep(&mut self, ended: Option<Box<Retreat>>) {
+        self.0.extend(ended);
+    }
 }
 
 #[derive(Component, Debug, Default)]
 pub(crate) struct Jostle {
     /// Its number in the crowd, when it was last in it.
-    pub(super) member: usize,
+    pub(super) member: u32,
     /// Anything below is in use, so the agent needs attention even if nobody is near.
     pub(super) is_stirred: bool,
     /// Its velocity aside from the way that it wants to go.
@@ -77,9 +100,7 @@ pub(crate) struct Jostle {
     /// The goal that it has arrived for.
     pub(super) settled_at: Option<Vec2>,
     pub(super) patience: Patience,
-    pub(super) retreat: Option<Retreat>,
-    /// The points of the retreat that are still to come, last first.
-    pub(super) way_back: Vec<Vec2>,
+    pub(super) retreat: Option<Box<Retreat>>,
     /// When it may next look for a refuge.
     pub(super) next_search: f64,
     pub(super) cornered_until: f64,

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::avoidance::Avoidance;
-use super::jostle::{Bearing, Rank};
+use super::jostle::{Bearing, Rank, SpareRetreats};
 use super::neighbors::{Disc, GoOn, Neighbors};
 
 /// Two bodies aim to pass this many times the sum of their radii apart.
@@ -35,29 +35,34 @@ pub(super) enum Role {
     Walking,
 }
 
+/// The goal that a member counts for, when others look for theirs.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Errand {
+    None,
+    /// The end of its path.
+    BoundFor(Vec2),
+    SettledAt(Vec2),
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Member {
-    pub(super) entity: Entity,
     /// It is updated when the member has taken its stride.
     pub(super) feet: Vec2,
-    pub(super) floor: i32,
-    pub(super) radius: f32,
-    pub(super) role: Role,
-    pub(super) manners: Avoidance,
     /// The one that it would have alone.
     pub(super) velocity: Vec2,
+    pub(super) radius: f32,
     /// The farthest that it can go in this tick.
     pub(super) longest_stride: f32,
     /// The distance to where it stops, or infinity.
     pub(super) room: f32,
-    pub(super) rank: Rank,
-
-    pub(super) bearing: Bearing,
-    /// The end of its path.
-    pub(super) bound_for: Option<Vec2>,
-    pub(super) settled_at: Option<Vec2>,
+    pub(super) role: Role,
     /// It will not leave by itself.
     pub(super) is_parked: bool,
+    pub(super) rank: Rank,
+    pub(super) entity: Entity,
+    pub(super) bearing: Bearing,
+    pub(super) errand: Errand,
+    pub(super) floor: i32,
 }
 
 impl Member {
@@ -84,27 +89,19 @@ impl Member {
     pub(super) fn standing(&self) -> (Rank, Rank) {
         (self.bearing.borrowed.map_or(self.rank, |rank| rank.max(self.rank)), self.rank)
     }
-}
 
-/// What a pair needs of each member. Pairs come in no order, so this is kept small enough to stay cached.
-#[derive(Debug, Clone, Copy)]
-struct Mover {
-    feet: Vec2,
-    floor: i32,
-    velocity: Vec2,
-    radius: f32,
-    longest_stride: f32,
-    sight: f32,
-    /// Zero unless it is walking.
-    room: f32,
-    manners: Avoidance,
-}
+    pub(super) fn bound_for(&self) -> Option<Vec2> {
+        if let Errand::BoundFor(goal) = self.errand { Some(goal) } else { None }
+    }
 
-impl Mover {
+    pub(super) fn settled_at(&self) -> Option<Vec2> {
+        if let Errand::SettledAt(goal) = self.errand { Some(goal) } else { None }
+    }
+
     /// All that it minds. A disc round the way ahead finds half as many pairs as one round the body.
     #[inline]
-    fn disc(&self) -> Disc {
-        let lead = 0.5 * (self.sight - self.longest_stride).max(0.0);
+    fn disc(&self, sight: f32) -> Disc {
+        let lead = 0.5 * (sight - self.longest_stride).max(0.0);
         Disc {
             centre: self.feet + self.velocity.normalize_or_zero() * lead,
             radius: self.radius * CONTACT + self.longest_stride + lead,
@@ -113,10 +110,24 @@ impl Mover {
     }
 }
 
+/// What a pair needs of each member. Pairs come in no order, so this is kept small enough to stay cached.
+#[derive(Debug, Clone, Copy)]
+struct Mover {
+    feet: Vec2,
+    velocity: Vec2,
+    radius: f32,
+    longest_stride: f32,
+    /// Zero unless it is walking.
+    room: f32,
+    manners: Avoidance,
+    is_parked: bool,
+}
+
 /// What a member has met in this tick.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Encounters {
     needs_attention: bool,
+    touches_parked: bool,
     /// The velocity that would take it clear of everyone.
     pub(super) swerve: Vec2,
     last_contact: u32,
@@ -143,6 +154,7 @@ pub(crate) struct Crowd {
     neighbors: Neighbors,
     /// The agents that are backing out, or looking for somewhere to back out to.
     pub(super) retreating: Vec<Entity>,
+    pub(super) spare_retreats: SpareRetreats,
     /// Seconds since the first tick.
     pub(super) now: f64,
 }
@@ -152,31 +164,39 @@ impl Crowd {
         self.members.clear();
         self.encounters.clear();
         self.settled.clear();
+        self.neighbors.discs.clear();
         self.movers.clear();
         self.contacts.clear();
     }
 
     /// `sight` is how far ahead of its body it minds others.
     #[inline(always)]
-    pub(super) fn add(&mut self, member: Member, sight: f32, needs_attention: bool) {
-        let Member { feet, floor, velocity, radius, longest_stride, manners, .. } = member;
+    pub(super) fn add(
+        &mut self,
+        member: Member,
+        manners: Avoidance,
+        sight: f32,
+        needs_attention: bool,
+    ) {
+        let Member { feet, velocity, radius, longest_stride, is_parked, .. } = member;
         let room = if member.role == Role::Walking { member.room } else { 0.0 };
         self.movers.push(Mover {
             feet,
-            floor,
             velocity,
             radius,
             longest_stride,
-            sight,
             room,
             manners,
+            is_parked,
         });
-        if member.settled_at.is_some() {
+        self.neighbors.discs.push(member.disc(sight));
+        if member.settled_at().is_some() {
             self.settled.push(self.members.len() as u32);
         }
         self.members.push(member);
         self.encounters.push(Encounters {
             needs_attention,
+            touches_parked: false,
             swerve: Vec2::ZERO,
             last_contact: NO_CONTACT,
             piled: 0,
@@ -186,7 +206,7 @@ impl Crowd {
     /// Works out every member's encounters.
     pub(super) fn meet(&mut self) {
         let Self { movers, encounters, contacts, neighbors, .. } = self;
-        neighbors.for_each_pair(movers.iter().map(Mover::disc), |first, second| -> GoOn {
+        neighbors.for_each_pair(|first, second| -> GoOn {
             let (a, b) = (&movers[first as usize], &movers[second as usize]);
             let (squared, radii) = (a.feet.distance_squared(b.feet), a.radius + b.radius);
             let contact = if a.velocity.dot(b.velocity) < 0.0 { PASSING_CONTACT } else { CONTACT };
@@ -201,11 +221,15 @@ impl Crowd {
             if squared >= touching * touching {
                 return true;
             }
-            for (index, other) in [(first, second), (second, first)].into_iter().filter(|_| minds) {
+            let mut touch = |index: u32, other: u32, is_parked: bool| {
                 let met = &mut encounters[index as usize];
                 let previous = std::mem::replace(&mut met.last_contact, contacts.len() as u32);
                 contacts.push(Contact { other, previous });
-                met.needs_attention = true;
+                (met.needs_attention, met.touches_parked) = (true, met.touches_parked | is_parked);
+            };
+            if minds {
+                touch(first, second, b.is_parked);
+                touch(second, first, a.is_parked);
             }
             let piled = &mut encounters[first as usize].piled;
             *piled = piled.saturating_add(u8::from(squared <= (radii * PILED) * (radii * PILED)));
@@ -224,11 +248,15 @@ impl Crowd {
     /// Those that have settled, each with its goal.
     pub(super) fn settled(&self) -> impl Iterator<Item = (Vec2, &Member)> {
         let members = self.settled.iter().map(|&index| &self.members[index as usize]);
-        members.filter_map(|member| Some((member.settled_at?, member)))
+        members.filter_map(|member| Some((member.settled_at()?, member)))
     }
 
     pub(super) fn has_contacts(&self, index: usize) -> bool {
         self.encounters[index].last_contact != NO_CONTACT
+    }
+
+    pub(super) fn touches_parked(&self, index: usize) -> bool {
+        self.encounters[index].touches_parked
     }
 
     /// Those that a member could touch in this tick, each with its number.

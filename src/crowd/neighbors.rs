@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use bevy::math::{IVec2, Vec2, Vec4};
+use bevy::math::{Mat4, UVec2, Vec2, Vec4};
 
 use crate::grid::page::ones;
-use crate::grid::rounding::round_down;
+use crate::grid::rounding::round_wrapping;
 
 /// Discs are compared this many at a time, since a branch for each would mostly be mispredicted.
-const LANES: usize = 8;
+const LANES: usize = 4;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Disc {
     pub(super) centre: Vec2,
     pub(super) radius: f32,
@@ -20,158 +20,189 @@ pub(super) struct Disc {
 /// Whether to go on looking for the pairs of one disc.
 pub(super) type GoOn = bool;
 
-/// Discs in order of bucket. The buckets of a row follow one another, and rows wrap round the table.
+/// Where buckets lie in the world. Those of a row follow one another, and rows wrap round the table.
+#[derive(Clone, Copy)]
+struct Table {
+    side: f32,
+    per_unit: f64,
+    /// The buckets in a row and in all, both powers of two.
+    row: u32,
+    count: u32,
+}
+
+impl Table {
+    fn suiting(discs: &[Disc]) -> Self {
+        let (total, largest) = discs.iter().fold((0.0, 0.0), |(total, largest), disc| {
+            (total + disc.radius, if disc.radius > largest { disc.radius } else { largest })
+        });
+        // A few giants must not make the buckets large for everyone.
+        let side =
+            (2.0 * f32::min(largest, 3.0 * total / discs.len() as f32)).max(f32::MIN_POSITIVE);
+        let count = (3 * discs.len() as u32 / 2).next_power_of_two().max(64);
+        Self { side, per_unit: f64::from(side).recip(), row: 1 << count.ilog2().div_ceil(2), count }
+    }
+
+    #[inline]
+    fn square(&self, position: Vec2) -> UVec2 {
+        UVec2::from((position.as_dvec2() * self.per_unit).to_array().map(round_wrapping))
+    }
+
+    #[inline]
+    fn bucket(&self, square: UVec2, floor: i32) -> u32 {
+        let row = square.y.wrapping_add((floor as u32).wrapping_mul(0x9e37_79b9));
+        row.wrapping_mul(self.row).wrapping_add(square.x) & (self.count - 1)
+    }
+}
+
+/// A disc's number and bucket.
+#[derive(Debug, Clone, Copy, Default)]
+struct Tag {
+    id: u32,
+    bucket: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Neighbors {
-    discs: Vec<Disc>,
-    /// The bucket of each of `discs`.
-    buckets: Vec<u32>,
-    /// Where each bucket begins in `sorted`. An extra one at the end has the discs that are too wide.
+    /// The discs of this tick, numbered in this order.
+    pub(super) discs: Vec<Disc>,
+    /// Those that fit a bucket, and the numbers of those that are too wide.
+    small: Vec<Tag>,
+    wide: Vec<u32>,
+    /// The small discs in order of bucket. The first buckets are repeated at the end, so that no span
+    /// of them wraps round, and [`LANES`] of padding follow.
+    sorted: Vec<Disc>,
+    tags: Vec<Tag>,
+    /// Where each bucket begins in `sorted`.
     starts: Vec<u32>,
-    /// The numbers of the discs.
-    sorted: Vec<u32>,
-    /// The x, y and radius of each of `sorted`, padded by [`LANES`].
-    columns: [Vec<f32>; 3],
-    side: f32,
-    row: u32,
 }
 
 impl Neighbors {
     /// Calls `meet` once with the numbers of each pair of discs that overlap on one floor.
-    pub(super) fn for_each_pair(
-        &mut self,
-        discs: impl Iterator<Item = Disc>,
-        mut meet: impl FnMut(u32, u32) -> GoOn,
-    ) {
-        self.discs.clear();
-        self.discs.extend(discs);
-        self.sort();
-        let small = self.starts[self.bucket_count() as usize] as usize;
-        for (index, &id) in self.sorted[..small].iter().enumerate() {
-            let bucket = self.buckets[id as usize];
+    pub(super) fn for_each_pair(&mut self, mut meet: impl FnMut(u32, u32) -> GoOn) {
+        let table = Table::suiting(&self.discs);
+        self.sort(table);
+        let (sorted, row) = (Sorted { discs: &self.sorted, tags: &self.tags }, table.row as usize);
+        let small = self.sorted.iter().zip(&self.tags).take(self.small.len());
+        for (index, (disc, tag)) in small.enumerate() {
             // Looking only onwards and upwards finds each pair from one side.
-            let [onwards, wrapped] = self.span(bucket, 2);
-            let [above, wrapped_above] = self.span(bucket + self.row - 1, 3);
-            _ = self.meet_all(id, [index + 1..onwards.end, above], &mut meet)
-                && self.meet_all(id, [wrapped, wrapped_above], &mut meet);
+            let starts = &self.starts[tag.bucket as usize..][..row + 3];
+            let [onwards, above, end] = [2, row - 1, row + 2].map(|ahead| starts[ahead] as usize);
+            sorted.meet_all(disc, [index + 1..onwards, above..end], |other| meet(tag.id, other));
         }
-        for (index, &id) in self.sorted.iter().enumerate().skip(small) {
+        for (index, &id) in self.wide.iter().enumerate() {
             let disc = &self.discs[id as usize];
-            let reach = disc.radius + self.side / 2.0;
-            let [low, high] = [-reach, reach].map(|by| self.square(disc.centre + by));
-            let size = high.saturating_sub(low).saturating_add(IVec2::ONE).as_uvec2();
-            let mut meet_all = |spans| _ = self.meet_all(id, spans, &mut |a, b| meet(a, b) | true);
-            if size.max_element() >= self.row {
-                meet_all([0..small, 0..0]);
-            } else {
-                let first = self.bucket(low, disc.floor);
-                (0..size.y).map(|y| self.span(first + y * self.row, size.x)).for_each(meet_all);
+            for span in self.spans_near(disc, table) {
+                sorted.meet_all(disc, [span, 0..0], |other| meet(id, other) | true);
             }
-            self.meet_all(id, [index + 1..self.sorted.len(), 0..0], &mut meet);
+            let overlaps = |&&other: &&u32| {
+                let other = &self.discs[other as usize];
+                let reach = disc.radius + other.radius;
+                other.floor == disc.floor
+                    && other.centre.distance_squared(disc.centre) < reach * reach
+            };
+            _ = self.wide[index + 1..].iter().filter(overlaps).all(|&other| meet(id, other));
         }
     }
 
-    /// Calls `meet` for those in two spans of `sorted` that overlap one disc.
+    /// The spans of `sorted` that have every small disc which a wide one could overlap.
+    fn spans_near(&self, disc: &Disc, table: Table) -> impl Iterator<Item = Range<usize>> {
+        let reach =
+            (f64::from(disc.radius) * table.per_unit + 0.5).min(table.row.into()) as u32 + 1;
+        let (corner, side) =
+            (table.square(disc.centre).wrapping_sub(UVec2::splat(reach)), 2 * reach + 1);
+        let (first, rows, length) = if side <= table.count / table.row {
+            (table.bucket(corner, disc.floor), side, side)
+        } else {
+            (0, 1, table.count)
+        };
+        (0..rows).map(move |y| {
+            let first = (first + y * table.row) & (table.count - 1);
+            let [start, end] = [first, first + length].map(|bucket| self.starts[bucket as usize]);
+            start as usize..end as usize
+        })
+    }
+
+    fn sort(&mut self, table: Table) {
+        let Self { discs, small, wide, sorted, tags, starts } = self;
+        let (count, repeated) = (table.count as usize, table.row as usize + 3);
+        small.clear();
+        wide.clear();
+        starts.clear();
+        starts.resize(count + repeated, 0);
+        for (id, disc) in (0..).zip(&*discs) {
+            if 2.0 * disc.radius > table.side {
+                wide.push(id);
+            } else {
+                let bucket = table.bucket(table.square(disc.centre), disc.floor);
+                small.push(Tag { id, bucket });
+                starts[bucket as usize] += 1;
+            }
+        }
+        let mut end = 0;
+        for start in &mut starts[..count] {
+            end += *start;
+            *start = end;
+        }
+        // Room for all to be repeated, so that no tick allocates for how they happen to stand.
+        sorted.resize(2 * discs.len() + LANES, Disc::default());
+        tags.resize(sorted.len(), Tag::default());
+        for &tag in small.iter().rev() {
+            let start = &mut starts[tag.bucket as usize];
+            *start -= 1;
+            (sorted[*start as usize], tags[*start as usize]) = (discs[tag.id as usize], tag);
+        }
+        sorted.copy_within(..starts[repeated] as usize, small.len());
+        tags.copy_within(..starts[repeated] as usize, small.len());
+        for bucket in 0..repeated {
+            starts[count + bucket] = starts[bucket] + end;
+        }
+    }
+}
+
+struct Sorted<'a> {
+    discs: &'a [Disc],
+    tags: &'a [Tag],
+}
+
+impl Sorted<'_> {
+    /// Calls `meet` with the number of each disc in two spans that overlaps one disc.
     #[inline(always)]
     fn meet_all(
         &self,
-        id: u32,
+        disc: &Disc,
         [mut first, mut second]: [Range<usize>; 2],
-        meet: &mut impl FnMut(u32, u32) -> GoOn,
-    ) -> GoOn {
-        let disc = &self.discs[id as usize];
-        while first.len() + second.len() > 0 {
+        mut meet: impl FnMut(u32) -> GoOn,
+    ) {
+        loop {
             let starts = [first.start, second.start];
             let hits =
                 self.take_hits(disc, &mut first) | self.take_hits(disc, &mut second) << LANES;
             for hit in ones(hits) {
-                let other = self.sorted[starts[hit / LANES] + hit % LANES];
-                if self.discs[other as usize].floor == disc.floor && !meet(id, other) {
-                    return false;
+                let index = starts[hit / LANES] + hit % LANES;
+                if self.discs[index].floor == disc.floor && !meet(self.tags[index].id) {
+                    return;
                 }
             }
+            if first.is_empty() & second.is_empty() {
+                return;
+            }
         }
-        true
     }
 
     /// Takes up to [`LANES`] discs off a span, and returns a bit for each that is near enough.
     #[inline(always)]
     fn take_hits(&self, disc: &Disc, span: &mut Range<usize>) -> u64 {
-        let [xs, ys, radii] = self.columns.each_ref().map(|column| &column[span.start..][..LANES]);
-        let four = |from: usize| {
-            let [x, y, radius] = [xs, ys, radii].map(|column| Vec4::from_slice(&column[from..]));
-            let (x, y, reach) = (x - disc.centre.x, y - disc.centre.y, radius + disc.radius);
-            u64::from((x * x + y * y).cmplt(reach * reach).bitmask()) << from
-        };
-        let taken = span.len().min(LANES);
+        let others = &self.discs[span.start..span.start + LANES];
+        let [a, b, c, d] = std::array::from_fn(|lane| {
+            let Disc { centre, radius, floor } = others[lane];
+            // The floor is only there so that each disc is one load.
+            Vec4::new(centre.x, centre.y, radius, f32::from_bits(floor as u32))
+        });
+        let columns = Mat4::from_cols(a, b, c, d).transpose();
+        let (x, y) = (columns.x_axis - disc.centre.x, columns.y_axis - disc.centre.y);
+        let (reach, taken) = (columns.z_axis + disc.radius, (span.end - span.start).min(LANES));
         span.start += taken;
-        (four(0) | four(4)) & ((1 << taken) - 1)
-    }
-
-    fn sort(&mut self) {
-        let radii = self.discs.iter().map(|disc| disc.radius);
-        let (total, largest) = radii
-            .fold((0.0, 0.0_f32), |(total, largest), radius| (total + radius, largest.max(radius)));
-        // A few giants must not make the buckets large for everyone.
-        self.side =
-            (2.0 * largest.min(3.0 * total / self.discs.len() as f32)).max(f32::MIN_POSITIVE);
-        self.row = (self.discs.len() as u32).isqrt().next_power_of_two().max(8);
-
-        let mut buckets = std::mem::take(&mut self.buckets);
-        buckets.clear();
-        buckets.extend(self.discs.iter().map(|disc| {
-            if 2.0 * disc.radius > self.side {
-                self.bucket_count()
-            } else {
-                self.bucket(self.square(disc.centre), disc.floor)
-            }
-        }));
-        self.starts.clear();
-        self.starts.resize(self.bucket_count() as usize + 1, 0);
-        buckets.iter().for_each(|&bucket| self.starts[bucket as usize] += 1);
-        let mut end = 0;
-        for start in &mut self.starts {
-            end += *start;
-            *start = end;
-        }
-        self.sorted.resize(self.discs.len(), 0);
-        for (id, &bucket) in buckets.iter().enumerate().rev() {
-            self.starts[bucket as usize] -= 1;
-            self.sorted[self.starts[bucket as usize] as usize] = id as u32;
-        }
-        self.buckets = buckets;
-        for (part, column) in self.columns.iter_mut().enumerate() {
-            let parts = |disc: &Disc| [disc.centre.x, disc.centre.y, disc.radius];
-            column.clear();
-            column.extend(self.sorted.iter().map(|&id| parts(&self.discs[id as usize])[part]));
-            column.extend([0.0; LANES]);
-        }
-    }
-
-    #[inline]
-    fn bucket_count(&self) -> u32 {
-        self.row * self.row
-    }
-
-    #[inline]
-    fn square(&self, position: Vec2) -> IVec2 {
-        IVec2::from((position / self.side).to_array().map(|exact| round_down(exact.into())))
-    }
-
-    #[inline]
-    fn bucket(&self, square: IVec2, floor: i32) -> u32 {
-        let row = (square.y as u32).wrapping_add((floor as u32).wrapping_mul(0x9e37_79b9));
-        row.wrapping_mul(self.row).wrapping_add(square.x as u32) & (self.bucket_count() - 1)
-    }
-
-    /// The discs of `count` buckets from `first`, before the table wraps round and after.
-    #[inline]
-    fn span(&self, first: u32, count: u32) -> [Range<usize>; 2] {
-        let table = self.bucket_count();
-        let (first, start) =
-            (first & (table - 1), |bucket: u32| self.starts[bucket as usize] as usize);
-        let (end, beyond) = ((first + count).min(table), (first + count).saturating_sub(table));
-        [start(first)..start(end), 0..start(beyond)]
+        u64::from((x * x + y * y).cmplt(reach * reach).bitmask()) & ((1 << taken) - 1)
     }
 }
 
@@ -201,7 +232,8 @@ mod tests {
             let pairs = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
             let expected: Vec<_> = pairs.filter(overlap).collect();
             let mut found = Vec::new();
-            index.for_each_pair(discs.iter().copied(), |a, b| {
+            index.discs.clone_from(&discs);
+            index.for_each_pair(|a, b| {
                 found.push((a.min(b), a.max(b)));
                 true
             });

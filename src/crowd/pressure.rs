@@ -139,7 +139,7 @@ impl Pressure {
         let Some(rank) = other
             .standing()
             .0
-            .lent(other.settled_at.is_some())
+            .lent(other.settled_at().is_some())
             .filter(|rank| rank.is_walking && needed > 0.0)
         else {
             return;

@@ -46,6 +46,28 @@ pub(crate) struct Refuges {
 }
 
 impl Refuges {
+    /// Gives a retreat its way to a refuge. Returns whether there is one.
+    fn choose(
+        &mut self,
+        retreat: &mut Retreat,
+        rule: &StepRule,
+        start: Site,
+        winner: &Path,
+        must_return: bool,
+    ) -> bool {
+        // If the winner has nowhere to go either, even a dead end will do.
+        let refuge = self.find(rule, start, winner, must_return).or_else(|| {
+            (must_return && retreat.rank.is_cornered)
+                .then(|| self.find(rule, start, winner, false))?
+        });
+        let Some(refuge) = refuge else { return false };
+        let junction = self.trail(refuge).find(|site| self.winners_way.contains(site));
+        retreat.turning = junction.map(|junction| [junction, refuge]);
+        let sites = self.trail(refuge).filter(|&site| site != start);
+        retreat.way_back.extend(sites.map(|site| rule.centre(site).as_vec2()));
+        true
+    }
+
     /// The nearest free site off the winner's route that can be reached without passing the winner.
     fn find(
         &mut self,
@@ -110,41 +132,29 @@ pub(crate) fn seek_refuges(
     mut refuges: Local<Refuges>,
 ) {
     let (grid, now) = (planner.grid(), crowd.now);
-    let turnings =
-        agents.iter_many(&crowd.retreating).filter_map(|(jostle, _)| jostle.retreat?.turning);
+    let Crowd { retreating, spare_retreats, .. } = &mut *crowd;
+    let retreats = agents.iter_many(&*retreating).filter_map(|(jostle, _)| jostle.retreat.as_ref());
     refuges.taken.clear();
-    refuges.taken.extend(turnings.map(|[_, refuge]| refuge));
-    for entity in crowd.retreating.drain(..) {
+    refuges.taken.extend(retreats.filter_map(|retreat| retreat.turning).map(|[_, refuge]| refuge));
+    for entity in retreating.drain(..) {
         let Ok((mut jostle, pose)) = agents.get_mut(entity) else { continue };
         let jostle = jostle.bypass_change_detection();
-        let Some(mut retreat) = jostle.retreat.take() else { continue };
-        let (Ok(winner), Some(rule)) = (paths.get(retreat.winner), pose.rule(grid)) else {
-            continue;
-        };
-        if retreat.turning.is_none() {
-            let start = rule.site_at(pose.feet(grid, &transforms), pose.floor());
-            let must_return = paths.contains(entity);
-            // If the winner has nowhere to go either, even a dead end will do.
-            let refuge = refuges.find(&rule, start, winner, must_return).or_else(|| {
-                (must_return && retreat.rank.is_cornered)
-                    .then(|| refuges.find(&rule, start, winner, false))?
-            });
-            let Some(refuge) = refuge else {
-                jostle.cornered_until = now + CORNERED;
-                jostle.is_at_impasse = retreat.rank.is_cornered && !refuges.has_met_taken;
-                continue;
+        let goes_on = |retreat: &mut Retreat| {
+            let (Ok(winner), Some(rule)) = (paths.get(retreat.winner), pose.rule(grid)) else {
+                return false;
             };
-            let junction = refuges.trail(refuge).find(|site| refuges.winners_way.contains(site));
-            retreat.turning = junction.map(|junction| [junction, refuge]);
-            jostle.way_back.clear();
-            jostle.way_back.extend(
-                refuges
-                    .trail(refuge)
-                    .filter(|&site| site != start)
-                    .map(|site| rule.centre(site).as_vec2()),
-            );
+            if retreat.turning.is_none() {
+                let start = rule.site_at(pose.feet(grid, &transforms), pose.floor());
+                if !refuges.choose(retreat, &rule, start, winner, paths.contains(entity)) {
+                    jostle.cornered_until = now + CORNERED;
+                    jostle.is_at_impasse = retreat.rank.is_cornered && !refuges.has_met_taken;
+                }
+            }
+            retreat.is_still_needed(winner, now)
+        };
+        if !jostle.retreat.as_deref_mut().is_some_and(goes_on) {
+            spare_retreats.keep(jostle.retreat.take());
         }
-        jostle.retreat = retreat.is_still_needed(winner, now).then_some(retreat);
     }
 }
 
@@ -160,18 +170,9 @@ impl Retreat {
         };
         now < self.winner_progress.1 + COURTESY && self.turning.is_some_and(has_yet_to_pass)
     }
-}
 
-impl Jostle {
-    /// The stride of an agent that is backing out.
-    #[inline]
-    pub(super) fn retreating_stride(
-        &mut self,
-        feet: Vec2,
-        longest: f32,
-        cell_width: f32,
-    ) -> Option<Vec2> {
-        self.retreat?.turning?;
+    /// `None` until the refuge has been chosen.
+    pub(super) fn stride(&mut self, feet: Vec2, longest: f32, cell_width: f32) -> Option<Vec2> {
         while let [.., _, next] = self.way_back[..]
             && next.distance(feet) < longest.max(0.4 * cell_width)
         {

@@ -89,6 +89,7 @@ impl Gatherings {
     }
 
     /// `stalled` is the seconds for which the member has been held up.
+    #[inline]
     pub(super) fn approach(
         &mut self,
         crowd: &Crowd,
@@ -97,9 +98,21 @@ impl Gatherings {
         goal: Vec2,
         stalled: f32,
     ) -> Approach {
-        if !crowd.has_contacts(index) & (stalled == 0.0) {
+        if stalled == 0.0 && !crowd.touches_parked(index) {
             return Approach::Open;
         }
+        self.hindered_approach(crowd, index, rule, goal, stalled)
+    }
+
+    #[inline(never)]
+    fn hindered_approach(
+        &mut self,
+        crowd: &Crowd,
+        index: usize,
+        rule: &StepRule,
+        goal: Vec2,
+        stalled: f32,
+    ) -> Approach {
         let (own, mut approach) = (&crowd.members[index], Approach::Open);
         let outwards = own.feet - goal;
         let is_in_plain_view = own.room.is_finite() && own.room + own.radius > outwards.length();
@@ -108,12 +121,12 @@ impl Gatherings {
         let covers_goal =
             |other: &Member, position: Vec2| position.distance(goal) < own.radius + other.radius;
         for (other_index, other) in crowd.contacts(index) {
-            let shared_goal = other.settled_at.filter(|&theirs| covers_goal(other, theirs));
+            let shared_goal = other.settled_at().filter(|&theirs| covers_goal(other, theirs));
             let is_on_goal = other.is_parked && covers_goal(other, other.feet);
             let is_close =
                 || Touch::between((index, own), (other_index, other)).is_close(own, other);
             // Rivals for one goal can keep each other off it for ever, so that no gathering begins.
-            let is_rival = other.bound_for.is_some_and(|theirs| covers_goal(other, theirs));
+            let is_rival = other.bound_for().is_some_and(|theirs| covers_goal(other, theirs));
             if is_rival && stalled > CONTESTING && covers_goal(other, own.feet) && is_close() {
                 return Approach::NearEnough;
             }

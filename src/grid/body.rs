@@ -20,10 +20,11 @@ pub struct NavBody {
 }
 
 impl PartialEq for NavBody {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         // A body with a NaN must still equal itself, or its request would be replaced every tick.
         let parts = |body: &Self| (body.radius.map(FloatOrd), body.offset.to_array().map(FloatOrd));
-        parts(self) == parts(other)
+        (self.radius, self.offset) == (other.radius, other.offset) || parts(self) == parts(other)
     }
 }
 
@@ -52,6 +53,7 @@ impl NavBody {
     }
 
     /// The radius on a grid whose cells are `cell_width` across, unless it is out of range.
+    #[inline]
     pub(crate) fn radius_on(&self, cell_width: f64) -> Option<f64> {
         let radius = self.radius.map_or(0.3 * cell_width, f64::from);
         (0.0..=32.0 * cell_width).contains(&radius).then_some(radius)

@@ -49,7 +49,10 @@ impl NavPlane {
     /// The coordinate that [`Self::project`] drops.
     #[inline]
     pub(crate) fn height(self, point: Vec3) -> f32 {
-        point.dot(self.lift(Vec2::ZERO, 1.0))
+        match self {
+            Self::XY => point.z,
+            Self::XZ => point.y,
+        }
     }
 }
 

@@ -4,8 +4,10 @@ use bevy::math::DVec2;
 
 use super::body::Footprint;
 use super::cell::Site;
+use super::direction::Directions;
 use super::placement::edges;
 use super::rule::StepRule;
+use super::store::{Node, Store};
 use super::sweep::{Contact, Sweep};
 
 /// The gap kept from walls, in cell widths, so that rounding to `f32` leaves no overlap.
@@ -29,10 +31,11 @@ impl<'a> StepRule<'a> {
         let has_open_neighbours = || {
             let node = grid.store.node(self.site_at(position, floor));
             let (spot, open) = (node.spot(), &grid.store.page(node).open.0);
+            if !spot.is_inner() {
+                return is_amid_open_cells(&grid.store, node);
+            }
             // Unlike the table of moves, these bits are few enough to stay in the cache.
-            spot.is_inner()
-                && (open[spot.y() - 1] & open[spot.y()] & open[spot.y() + 1]) >> (spot.x() - 1) & 7
-                    == 7
+            (open[spot.y() - 1] & open[spot.y()] & open[spot.y() + 1]) >> (spot.x() - 1) & 7 == 7
         };
         // Even on hexes, the cells beyond a cell's neighbours are farther from it than this.
         self.radius + length < 0.55 * grid.placement.width
@@ -127,4 +130,11 @@ impl<'a> StepRule<'a> {
         }
         position
     }
+}
+
+/// Whether a cell and the eight round it are open, on whichever pages they lie.
+#[cold]
+fn is_amid_open_cells(store: &Store, node: Node) -> bool {
+    store.is_open(node)
+        && Directions::ALL.into_iter().all(|step| store.is_open(store.step(node, step)))
 }

@@ -53,7 +53,10 @@ pub(crate) fn take_orders<G: Gait>(
     let (grid, has_changes) = (&*watch.snapshot, !changes.is_empty());
     stats.queued = 0;
     for (mut agent, mut order, mut path, gait) in &mut agents {
-        let order = order.bypass_change_detection();
+        let (order, smooth) = (order.bypass_change_detection(), gait.is_some_and(G::smooths));
+        if !has_changes && agent.is_content(order, smooth) {
+            continue;
+        }
         let mut path = path.as_mut().map(Mut::bypass_change_detection);
         if changes.is_new_map || (order.terms.is_none() && path.is_some()) {
             *order = Order::default();
@@ -70,7 +73,7 @@ pub(crate) fn take_orders<G: Gait>(
         };
         let field =
             field.filter(|field| field.terms.as_ref().is_some_and(|terms| !terms.request.is_range));
-        agent.take_terms(order, path.as_deref_mut(), field, gait.is_some_and(G::smooths));
+        agent.take_terms(order, path.as_deref_mut(), field, smooth);
         if let (Some(path), Some(terms)) = (path, &order.terms) {
             let mut need = if has_changes {
                 review(path, terms, grid, changes, order.need)
@@ -103,6 +106,14 @@ pub(crate) fn take_orders<G: Gait>(
 }
 
 impl RequesterItem<'_, '_> {
+    /// Whether it has the path that it wants, on terms that still hold.
+    #[inline(always)]
+    fn is_content(&self, order: &Order, smooth: bool) -> bool {
+        let holds =
+            |terms: &Terms| !terms.has_moving_goal && terms.suits(self.body, self.profile, smooth);
+        !order.is_pending() && !self.request.is_changed() && order.terms.as_ref().is_some_and(holds)
+    }
+
     /// Notices a new request, body, profile or field.
     #[inline]
     fn take_terms(
@@ -112,13 +123,11 @@ impl RequesterItem<'_, '_> {
         field: Option<&FieldOrder>,
         smooth: bool,
     ) {
-        let body = self.body.copied().unwrap_or_default();
-        let profile = self.profile.filter(|profile| !profile.is_default());
         let field = field.and_then(|field| field.terms.as_ref());
         let same_request = (order.terms.as_ref())
             .filter(|terms| !self.request.is_changed() || *terms.request == *self.request);
         let is_same = |terms: &Terms| {
-            (terms.body, terms.smooth, terms.profile.as_deref()) == (body, smooth, profile)
+            terms.suits(self.body, self.profile, smooth)
                 && terms.field.as_ref().map(Arc::as_ptr) == field.map(Arc::as_ptr)
         };
         if let Some(terms) = same_request.filter(|terms| is_same(terms)) {
@@ -135,6 +144,8 @@ impl RequesterItem<'_, '_> {
             .or(self.floor.map(|floor| floor.0))
             .unwrap_or(0);
         *asked_on = Some(floor);
+        let body = self.body.copied().unwrap_or_default();
+        let profile = self.profile.filter(|profile| !profile.is_default());
         let terms = Terms::new(&self.request, field, (body, profile), smooth, floor);
         if let Some(path) = path {
             path.is_stale = true;

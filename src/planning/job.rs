@@ -121,7 +121,7 @@ impl Job {
         );
         let mut path = Path::new(&brief.rule, plan.route, legs, self.goals.clone());
         (path.blocked, path.sightings, path.is_endless) =
-            (brief.units.blocked.clone(), plan.sightings, is_endless);
+            (brief.units.blocked.clone(), plan.sightings.into(), is_endless);
         Outcome::Found(Box::new(path))
     }
 

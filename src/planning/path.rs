@@ -16,35 +16,41 @@ use crate::search::place::Location;
 use crate::search::route::Route;
 use crate::search::smooth::{Legs, Mark, PointKind};
 
+/// Room for the detours of an agent that is pushed off its legs, so that its ticks need not allocate.
+const SPARE_POINTS: usize = 6;
+
 /// The way to an agent's goal. The plugin inserts it, replaces it and removes it.
 ///
 /// It counts as changed when it is replaced, not as the agent moves along it.
 #[derive(Component, Debug, Clone)]
+// Most ticks read only the first cache line, which ends with the flags.
+#[repr(C, align(64))]
 pub struct Path {
-    pub(crate) route: Route,
-    legs: Box<Legs>,
-    leg: Leg,
-    /// The point being walked to. The line from `position` to it is known to be good.
-    pub(crate) next: usize,
     /// Where the agent's feet should be.
     pub(crate) position: DVec2,
+    /// The point being walked to. The line from `position` to it is known to be good.
+    pub(crate) next: usize,
+    leg: Leg,
     pub(crate) is_stale: bool,
     /// It starts outside its route, on a first leg that heeds no walls.
     pub(crate) is_leaving_wall: bool,
-    pub(super) outline: Outline,
-    /// Where the goals were.
-    pub(super) goals: Arc<[Location]>,
-    /// One has since gone far enough that the end of this path is no arrival.
+    /// One of `goals` has gone far enough that the end of this path is no arrival.
     pub(super) goal_has_moved: bool,
-    /// False once the request has been replaced.
-    pub(super) serves_request: bool,
     /// It is a lap of a patrol.
     pub(super) is_endless: bool,
+
+    pub(super) outline: Outline,
+    pub(crate) route: Box<Route>,
+    legs: Box<Legs>,
+    /// Where the goals were.
+    pub(super) goals: Arc<[Location]>,
     /// The cells that are walls for this path alone.
     pub(crate) blocked: Option<Arc<CellSet>>,
-    pub(super) sightings: Vec<(Aim, Site)>,
+    pub(super) sightings: Box<[(Aim, Site)]>,
     /// The checkpoints before this point have been counted.
-    counted: usize,
+    counted: u32,
+    /// False once the request has been replaced.
+    pub(super) serves_request: bool,
 }
 
 /// What a tick needs of the leg being walked. Reading the legs would cost each agent two cache misses.
@@ -52,9 +58,9 @@ pub struct Path {
 pub(crate) struct Leg {
     /// The index of its end, or 0 if the legs have changed since this was read from them.
     next: u32,
-    point: Vec2,
-    floor: i32,
-    kind: PointKind,
+    pub(crate) point: Vec2,
+    pub(crate) floor: i32,
+    pub(crate) kind: PointKind,
     pub(crate) may_skip: bool,
     /// Of the route, so that legs that are cut short do not pass for progress.
     pub(crate) steps_beyond: u32,
@@ -89,14 +95,21 @@ pub(crate) struct Nearest {
 }
 
 impl Path {
-    pub(super) fn new(rule: &StepRule, route: Route, legs: Legs, goals: Arc<[Location]>) -> Self {
+    pub(super) fn new(
+        rule: &StepRule,
+        route: Route,
+        mut legs: Legs,
+        goals: Arc<[Location]>,
+    ) -> Self {
+        legs.points.reserve(SPARE_POINTS);
+        legs.marks.reserve(SPARE_POINTS);
         let (start, first) = (legs.points[0].as_dvec2(), route.corners[0].site);
         Self {
             outline: Outline::new(rule, &route, &legs, goals.len()),
             leg: Leg::ending_at(1, &legs, &route),
             position: start,
             is_leaving_wall: rule.site_at(start, first.floor) != first,
-            route,
+            route: Box::new(route),
             legs: Box::new(legs),
             next: 1,
             is_stale: false,
@@ -105,7 +118,7 @@ impl Path {
             serves_request: true,
             is_endless: false,
             blocked: None,
-            sightings: Vec::new(),
+            sightings: default(),
             counted: 0,
         }
     }
@@ -167,6 +180,12 @@ impl Path {
             self.leg = Leg::ending_at(self.next, &self.legs, &self.route);
         }
         &self.leg
+    }
+
+    /// The leg being walked, unless it has changed since [`Self::leg`] was last called.
+    #[inline]
+    pub(crate) fn leg_at_hand(&self) -> Option<&Leg> {
+        self.kept(self.next)
     }
 
     #[inline]
@@ -267,7 +286,7 @@ impl Path {
 
     /// The checkpoints that the agent has gone by since this was last asked.
     pub(super) fn take_checkpoints(&mut self) -> usize {
-        let behind = std::mem::replace(&mut self.counted, self.next)..self.next;
+        let behind = std::mem::replace(&mut self.counted, self.next as u32) as usize..self.next;
         behind
             .filter(|&index| self.serves_request && self.kind(index) == PointKind::Checkpoint)
             .count()
@@ -319,7 +338,7 @@ impl Path {
     pub(crate) fn stand_on(&mut self, step: u32, position: DVec2) {
         let marks = &self.legs.marks;
         let is_ahead = |&index: &usize| marks[index].step > step;
-        let first = (self.counted.max(1)..self.next).rev().take_while(is_ahead).last();
+        let first = (self.counted.max(1) as usize..self.next).rev().take_while(is_ahead).last();
         let next = (first.unwrap_or(self.next)..marks.len()).find(is_ahead);
         (self.next, self.position) = (next.unwrap_or(self.last_point()), position);
     }

@@ -59,6 +59,19 @@ impl Terms {
         }
     }
 
+    /// Whether they were made for an agent like this.
+    #[inline(always)]
+    pub(super) fn suits(
+        &self,
+        body: Option<&NavBody>,
+        profile: Option<&NavProfile>,
+        smooth: bool,
+    ) -> bool {
+        self.smooth == smooth
+            && self.body == body.copied().unwrap_or_default()
+            && self.profile.as_deref() == profile.filter(|profile| !profile.is_default())
+    }
+
     /// A route that was shown is walked as it was shown.
     pub(crate) fn is_smooth(&self) -> bool {
         self.smooth && !matches!(self.request.goal, Goal::Route(_))

@@ -112,6 +112,13 @@ impl Steering {
         self.paused = paused;
     }
 
+    /// Finite, so that it comes to nothing in no time.
+    #[inline]
+    pub(super) fn top_speed(&self) -> f64 {
+        self.speed.min(f32::MAX).into()
+    }
+
+    #[inline]
     pub(crate) fn is_valid(&self) -> bool {
         self.speed >= 0.0
             && self.arrival_distance >= 0.0

@@ -4,7 +4,7 @@ use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 
 use super::components::DesiredVelocity;
-use super::motion::{AtPortal, Motion};
+use super::motion::{AtPortal, Crossing, Motion};
 use crate::grid::floor::NavFloor;
 use crate::planning::order::Order;
 use crate::planning::path::Path;
@@ -16,27 +16,20 @@ pub(crate) fn move_agents(
 ) {
     for (entity, mut transform, mut motion, mut velocity) in &mut agents {
         let motion = motion.bypass_change_detection();
-        if let Some([from, to]) = motion.translation.take() {
-            if transform.translation == from {
-                transform.translation = to;
-            } else {
-                // The game has moved it since, so this step might now lead into a wall.
-                (motion.arrival, motion.new_floor) = (None, None);
-            }
+        let step = motion.translation.take();
+        // If the game has moved it since, this step might now lead into a wall.
+        let is_overruled = step.is_some_and(|[from, _]| transform.translation != from);
+        if is_overruled {
+            motion.arrival = None;
+        } else if let Some([_, to]) = step {
+            transform.translation = to;
         }
-        if let Some(rotation) = motion.rotation.take() {
-            transform.rotation = rotation;
+        if let Some(swivel) = motion.rotation.take() {
+            transform.rotation = swivel.to_quat();
         }
-        if let Some(floor) = motion.new_floor.take() {
-            commands.entity(entity).try_insert(NavFloor(floor));
-        }
-        let [portal, announced] = &mut motion.portal;
-        if std::mem::replace(announced, *portal) != *portal {
-            let mut agent = commands.entity(entity);
-            agent.try_remove::<AtPortal>();
-            if let Some(portal) = *portal {
-                agent.try_insert(portal);
-            }
+        if let Some(crossing) = &mut motion.crossing {
+            crossing.new_floor.take_if(|_| is_overruled);
+            announce_crossing(crossing, entity, &mut commands);
         }
         if std::mem::take(&mut motion.has_passed_point)
             && let Ok((mut order, mut path)) = orders.get_mut(entity)
@@ -48,6 +41,19 @@ pub(crate) fn move_agents(
         {
             velocity.0 = Vec2::ZERO;
             order.end(entity, Ok(arrival), &mut commands);
+        }
+    }
+}
+
+fn announce_crossing(crossing: &mut Crossing, entity: Entity, commands: &mut Commands) {
+    if let Some(floor) = crossing.new_floor.take() {
+        commands.entity(entity).try_insert(NavFloor(floor));
+    }
+    if std::mem::replace(&mut crossing.announced, crossing.waits_at) != crossing.waits_at {
+        let mut agent = commands.entity(entity);
+        agent.try_remove::<AtPortal>();
+        if let Some(portal) = crossing.waits_at {
+            agent.try_insert(portal);
         }
     }
 }

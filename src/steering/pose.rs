@@ -1,7 +1,7 @@
 //! Where an agent is in the grid's plane, and the `Transform` that takes it somewhere else.
 
 use bevy::ecs::query::QueryData;
-use bevy::math::{Affine3A, DVec2};
+use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use crate::grid::Grid;
@@ -39,19 +39,15 @@ impl<'w> PoseItem<'w, '_> {
         StepRule::new(grid, &self.body(), self.profile).ok()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn feet(&self, grid: &Grid, transforms: &WorldTransforms) -> DVec2 {
         (grid.plane.project(transforms.translation(self.transform, self.parent))
             + self.body().offset())
         .as_dvec2()
     }
 
-    fn to_local(&self, transforms: &WorldTransforms) -> Option<Affine3A> {
-        self.parent.map(|parent| transforms.of(parent.parent()).inverse())
-    }
-
     /// The local translation now, and the one that takes the feet from one world position to another.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(
         &self,
         plane: NavPlane,
@@ -59,36 +55,56 @@ impl<'w> PoseItem<'w, '_> {
         [from, to]: [DVec2; 2],
     ) -> Option<[Vec3; 2]> {
         let now = self.transform.translation;
-        let next = match self.to_local(transforms) {
-            Some(to_local) => {
-                now + to_local.transform_vector3(plane.lift((to - from).as_vec2(), 0.0))
-            }
+        let next = match self.parent {
+            Some(parent) => now + to_local(parent, transforms, plane, (to - from).as_vec2()),
             None => plane.lift(to.as_vec2() - self.body().offset(), plane.height(now)),
         };
-        next.is_finite().then_some([now, next])
+        Vec3A::from(next).is_finite().then_some([now, next])
     }
 
     /// The local rotation that turns `forward` along `velocity`.
+    #[inline(always)]
     pub(crate) fn facing(
         &self,
         plane: NavPlane,
         transforms: &WorldTransforms,
         forward: Dir2,
         velocity: Vec2,
-    ) -> Option<Quat> {
-        let to_local = |to_local: Affine3A| {
-            plane.project(to_local.transform_vector3(plane.lift(velocity, 0.0)))
-        };
-        let heading = self.to_local(transforms).map_or(velocity, to_local).try_normalize()?;
-        // Half the angle's sine and cosine, by square roots alone, which every platform rounds alike.
+    ) -> Option<Swivel> {
+        let local = |parent| plane.project(to_local(parent, transforms, plane, velocity));
+        Swivel::between(forward, self.parent.map_or(velocity, local), plane)
+    }
+}
+
+/// A vector of the grid's plane, as a child of `parent` sees it.
+#[inline(never)]
+fn to_local(parent: &ChildOf, transforms: &WorldTransforms, plane: NavPlane, vector: Vec2) -> Vec3 {
+    transforms.of(parent.parent()).inverse().transform_vector3(plane.lift(vector, 0.0))
+}
+
+/// A rotation within a plane, in half the room of a `Quat`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Swivel {
+    /// The sine and cosine of half the angle.
+    half: Vec2,
+    plane: NavPlane,
+}
+
+impl Swivel {
+    /// It takes square roots alone, which every platform rounds alike.
+    pub(super) fn between(forward: Dir2, heading: Vec2, plane: NavPlane) -> Option<Self> {
+        let heading = heading.try_normalize()?;
         let (sine, cosine) = (forward.perp_dot(heading), forward.dot(heading));
         let half = if cosine >= 0.0 {
             Vec2::new(sine, 1.0 + cosine)
         } else {
             Vec2::new(1.0 - cosine, sine)
-        }
-        .normalize();
-        let axis = plane.lift(Vec2::X, 0.0).cross(plane.lift(Vec2::Y, 0.0));
-        Some(Quat::from_vec4((axis * half.x).extend(half.y)))
+        };
+        Some(Self { half: half.normalize(), plane })
+    }
+
+    pub(super) fn to_quat(self) -> Quat {
+        let axis = self.plane.lift(Vec2::X, 0.0).cross(self.plane.lift(Vec2::Y, 0.0));
+        Quat::from_vec4((axis * self.half.x).extend(self.half.y))
     }
 }

@@ -17,14 +17,14 @@ const FOLLOWING: f64 = 0.25;
 
 /// Whether the feet are where the path expects them, give or take rounding.
 #[inline]
-pub(super) fn is_on_track(path: &Path, rule: &StepRule, feet: DVec2) -> bool {
-    feet.abs_diff_eq(path.position, tolerance(rule, feet))
+pub(super) fn is_on_track(path: &Path, cell_width: f64, feet: DVec2) -> bool {
+    feet == path.position.as_vec2().as_dvec2()
+        || feet.abs_diff_eq(path.position, tolerance(cell_width, feet))
 }
 
 #[inline]
-fn tolerance(rule: &StepRule, feet: DVec2) -> f64 {
-    SAME_POINT * rule.grid.placement.width
-        + feet.abs().max_element().min(1e9) * f64::from(f32::EPSILON)
+fn tolerance(cell_width: f64, feet: DVec2) -> f64 {
+    SAME_POINT * cell_width + feet.abs().max_element().min(1e9) * f64::from(f32::EPSILON)
 }
 
 /// Follows the progress of an agent that the game moves along the path in its own way.
@@ -70,7 +70,7 @@ pub(super) fn rejoin(
         path.next -= 1;
     }
     let (nearest, is_level) = (path.nearest(feet, FOLLOWING * width), floor == path.floor());
-    if is_level && nearest.distance <= tolerance(rule, feet) {
+    if is_level && nearest.distance <= tolerance(width, feet) {
         (path.next, path.position) = (nearest.next, nearest.position);
         return Need::Nothing;
     }

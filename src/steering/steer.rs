@@ -1,14 +1,16 @@
 //! Decides where each agent goes this tick.
 
-use bevy::ecs::query::QueryData;
+use bevy::ecs::query::{QueryData, QueryItem};
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::components::{DesiredVelocity, Steering};
+use super::cruise::Cruiser;
 use super::motion::{AtPortal, Course, Intent, Motion};
 use super::pose::{Pose, PoseItem};
 use super::rejoin::{heed_walls, is_on_track, rejoin};
 use super::walk::walk;
+use crate::grid::Grid;
 use crate::grid::placement::NavPlane;
 use crate::grid::rule::StepRule;
 use crate::planning::order::{Arrival, Order};
@@ -19,7 +21,7 @@ use crate::search::smooth::PointKind;
 use crate::transforms::WorldTransforms;
 
 /// The most ticks that an agent waits at the end of a partial path for a search that is out.
-const MAX_HESITATION: u32 = 30;
+const MAX_HESITATION: u8 = 30;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -42,80 +44,112 @@ pub(crate) struct Stride {
     pub(crate) leapt_to: Option<DVec2>,
 }
 
+type Agent<'a> = (Walker, Pose, Option<&'a mut Intent>);
+type MayCruise<Other> = (With<Order>, Without<ChildOf>, Without<Other>);
+type CannotCruise<Other> = (Or<(Without<Path>, Without<Order>, With<ChildOf>)>, Without<Other>);
+type Agents<'w, 's, Other> = (
+    Query<'w, 's, Cruiser, MayCruise<Other>>,
+    Query<'w, 's, Agent<'static>, Without<Other>>,
+    Query<'w, 's, Agent<'static>, CannotCruise<Other>>,
+);
+
 /// `Other` is a component that moves an agent in another way, and takes precedence.
 pub(crate) fn steer<Other: Component>(
-    mut agents: Query<(Walker, Pose, Option<&mut Intent>), Without<Other>>,
+    mut agents: ParamSet<Agents<Other>>,
     transforms: WorldTransforms,
     planner: Res<Planner>,
     time: Res<Time>,
+    mut left_over: Local<Vec<Entity>>,
 ) {
     let (grid, seconds) = (&**planner.grid(), time.delta_secs_f64());
-    for (mut agent, pose, intent) in &mut agents {
-        let (feet, floor, rule) = (pose.feet(grid, &transforms), pose.floor(), pose.rule(grid));
-        // A velocity must suit the whole of the step for which physics will keep it.
-        let (tick, mut course) = (seconds, None);
-        let seconds =
-            agent.motion.physics_step.filter(|_| tick > 0.0).map_or(tick, |step| step.max(tick));
-        let noted = intent.is_some().then_some(&mut course);
-        let stride =
-            rule.and_then(|rule| next_stride(&mut agent, &rule, (feet, floor), seconds, noted));
-        if stride.is_none() {
-            agent.motion.bypass_change_detection().speed = 0.0;
-        }
-        let stride = stride.unwrap_or(Stride { from: feet, walked_to: feet, leapt_to: None });
-        agent.take(stride, &pose, grid.plane, &transforms, seconds);
-        if let Some(mut intent) = intent {
-            let (steering, is_at_portal) =
-                (agent.steering, agent.motion.portal[0].is_some() || stride.leapt_to.is_some());
-            let may_move = steering.is_valid() && !steering.paused && !is_at_portal;
-            *intent.bypass_change_detection() = Intent {
-                feet: rule.map_or(Vec2::NAN, |_| feet.as_vec2()),
-                floor,
-                radius: rule.map_or(0.0, |rule| rule.radius as f32),
-                stride: (stride.walked_to - feet).as_vec2()
-                    * if seconds > tick { (tick / seconds) as f32 } else { 1.0 },
-                top_speed: if may_move { steering.speed } else { 0.0 },
-                is_arriving: agent.motion.arrival.is_some(),
-                has_drifted: agent.motion.drift.is_some(),
-                course,
-            };
+    for agent in &mut agents.p0() {
+        let entity = agent.entity;
+        if agent.cruise(grid, seconds).is_none() {
+            left_over.push(entity);
         }
     }
+    let mut any = agents.p1();
+    let mut rest = any.iter_many_mut(left_over.drain(..));
+    while let Some(agent) = rest.fetch_next() {
+        steer_one(agent, grid, &transforms, seconds);
+    }
+    drop(rest);
+    agents.p2().iter_mut().for_each(|agent| steer_one(agent, grid, &transforms, seconds));
+}
+
+fn steer_one(
+    (mut agent, pose, intent): QueryItem<Agent>,
+    grid: &Grid,
+    transforms: &WorldTransforms,
+    tick: f64,
+) {
+    let (feet, floor, rule) = (pose.feet(grid, transforms), pose.floor(), pose.rule(grid));
+    // A velocity must suit the whole of the step for which physics will keep it.
+    let seconds =
+        agent.motion.physics_step.filter(|_| tick > 0.0).map_or(tick, |step| step.max(tick));
+    let mut course = None;
+    let noted = intent.is_some().then_some(&mut course);
+    let stride =
+        rule.and_then(|rule| next_stride(&mut agent, &rule, (feet, floor), seconds, noted));
+    if stride.is_none() {
+        agent.motion.bypass_change_detection().speed = 0.0;
+    }
+    let stride = stride.unwrap_or(Stride { from: feet, walked_to: feet, leapt_to: None });
+    agent.take(stride, &pose, grid.plane, transforms, seconds);
+    let Some(mut intent) = intent else { return };
+    let is_at_portal = agent.motion.is_at_portal() || stride.leapt_to.is_some();
+    let may_move = agent.steering.is_valid() && !agent.steering.paused && !is_at_portal;
+    *intent.bypass_change_detection() = Intent {
+        feet: rule.map_or(Vec2::NAN, |_| feet.as_vec2()),
+        floor,
+        radius: rule.map_or(0.0, |rule| rule.radius as f32),
+        stride: (stride.walked_to - feet).as_vec2()
+            * if seconds > tick { (tick / seconds) as f32 } else { 1.0 },
+        top_speed: if may_move { agent.steering.speed } else { 0.0 },
+        is_arriving: agent.motion.arrival.is_some(),
+        has_drifted: agent.motion.drift.is_some(),
+        course,
+    };
 }
 
 impl WalkerItem<'_, '_> {
     #[inline]
-    fn gait(&self) -> Steering {
-        Steering {
-            moved_by_game: self.steering.moved_by_game || self.motion.physics_step.is_some(),
-            ..*self.steering
-        }
+    fn is_moved_by_others(&self) -> bool {
+        self.steering.moved_by_game | self.motion.physics_step.is_some()
     }
 
     /// Writes the velocity, and leaves the rest for the move. A second call overrules the first.
     #[inline(always)]
     pub(crate) fn take(
         &mut self,
-        stride: Stride,
+        Stride { from, walked_to, leapt_to }: Stride,
         pose: &PoseItem,
         plane: NavPlane,
         transforms: &WorldTransforms,
         seconds: f64,
     ) {
-        let (Stride { from, walked_to, leapt_to }, steering) = (stride, self.gait());
+        let is_moved_by_others = self.is_moved_by_others();
         let motion = self.motion.bypass_change_detection();
-        let has_walked = walked_to.as_vec2() != from.as_vec2() && seconds > 0.0 && from.is_finite();
-        let target = leapt_to.or((has_walked && !steering.moved_by_game).then_some(walked_to));
-        motion.translation = target.and_then(|target| pose.step(plane, transforms, [from, target]));
-        if !has_walked || (leapt_to.is_some() && steering.moved_by_game) {
+        // False for feet that are nowhere, too.
+        let has_walked =
+            walked_to.as_vec2().distance_squared(from.as_vec2()) > 0.0 && seconds > 0.0;
+        motion.translation = match leapt_to {
+            Some(target) => pose.step(plane, transforms, [from, target]),
+            None if has_walked && !is_moved_by_others => {
+                pose.step(plane, transforms, [from, walked_to])
+            }
+            None => None,
+        };
+        motion.rotation = None;
+        if !has_walked || (leapt_to.is_some() && is_moved_by_others) {
             self.velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
-            motion.rotation = None;
             return;
         }
         let velocity = ((walked_to - from) / seconds).as_vec2();
         (self.velocity.0, motion.heading) = (velocity, velocity);
-        motion.rotation =
-            steering.facing.and_then(|forward| pose.facing(plane, transforms, forward, velocity));
+        if let Some(forward) = self.steering.facing {
+            motion.rotation = pose.facing(plane, transforms, forward, velocity);
+        }
     }
 }
 
@@ -128,7 +162,8 @@ fn next_stride(
     seconds: f64,
     course: Option<&mut Option<Course>>,
 ) -> Option<Stride> {
-    let (steering, motion) = (&agent.gait(), agent.motion.bypass_change_detection());
+    let steering = &Steering { moved_by_game: agent.is_moved_by_others(), ..*agent.steering };
+    let (motion, width) = (agent.motion.bypass_change_detection(), rule.grid.placement.width);
     let is_valid = steering.is_valid();
     if !is_valid && !std::mem::replace(&mut motion.has_warned, true) {
         warn!(
@@ -136,12 +171,12 @@ fn next_stride(
             agent.entity
         );
     }
-    let (may_move, waited_at) = (is_valid && !steering.paused, motion.portal[0].take());
+    let may_move = is_valid && !steering.paused;
+    let waited_at = motion.crossing.as_mut().and_then(|crossing| crossing.waits_at.take());
     motion.arrival = None;
     let Some(order) = &mut agent.order else {
         let way_out = way_out(motion, rule, feet, floor).filter(|_| may_move)?;
-        let walked_to =
-            feet.move_towards(way_out, f64::from(steering.speed.min(f32::MAX)) * seconds);
+        let walked_to = feet.move_towards(way_out, steering.top_speed() * seconds);
         return Some(Stride { from: feet, walked_to, leapt_to: None });
     };
     motion.way_out = None;
@@ -152,10 +187,10 @@ fn next_stride(
     let is_due = motion.drift.is_some_and(|drift| {
         drift.seconds_to_check <= 0.0 || course.is_none() || steering.waits_at_portals
     });
-    if !is_waiting && (is_due || floor != path.floor() || !is_on_track(path, rule, feet)) {
+    if !is_waiting && (is_due || floor != path.floor() || !is_on_track(path, width, feet)) {
         let (blocked, drift) = (path.blocked.clone(), motion.drift.take());
         if let Some(drift) = drift {
-            path.position = drift.anchor;
+            path.position = drift.anchor.as_dvec2();
             motion.has_passed_point |= brush_checkpoint(path, rule, feet);
         }
         // In a crowd, nobody can be sure of touching a corner.
@@ -170,10 +205,13 @@ fn next_stride(
         order.want(heed_walls(path, rule, feet, floor));
     }
     if let Some(course) = course {
-        *course = Some(course_of(path, rule, is_new));
+        let leg = *path.leg();
+        *course = Some(Course::of(path, &leg, width, is_new));
     }
     if !may_move || !feet.is_finite() {
-        motion.portal[0] = waited_at.filter(|_| is_waiting);
+        if is_waiting {
+            motion.crossing.get_or_insert_default().waits_at = waited_at;
+        }
         return None;
     }
     if is_new && steering.acceleration.is_some() {
@@ -182,9 +220,9 @@ fn next_stride(
         motion.speed *= heading.dot(motion.heading.as_dvec2().normalize_or_zero()).max(0.0);
     }
     let before = (path.position, path.next);
-    let is_at_end = walk(path, steering, &mut motion.speed, rule.grid.placement.width, seconds);
+    let is_at_end = walk(path, steering, &mut motion.speed, width, seconds);
     let may_go_farther = is_at_end && path.is_partial() && order.is_pending();
-    motion.hesitation = if may_go_farther { motion.hesitation + 1 } else { 0 };
+    motion.hesitation = if may_go_farther { motion.hesitation.saturating_add(1) } else { 0 };
     let arrives =
         is_at_end && path.ends_in_arrival() && !(1..=MAX_HESITATION).contains(&motion.hesitation);
     motion.arrival = arrives.then_some(Arrival::AtEnd);
@@ -197,29 +235,16 @@ fn next_stride(
     let is_released = !steering.waits_at_portals || (portal == waited_at && !agent.is_at_portal);
     let leapt_to = portal.filter(|_| is_released && seconds > 0.0).map(|portal| {
         (path.position, path.next) = (path.point(path.next), path.next + 1);
-        motion.new_floor = (portal.to.floor != floor).then_some(portal.to.floor);
+        motion.crossing.get_or_insert_default().new_floor =
+            (portal.to.floor != floor).then_some(portal.to.floor);
         path.position
     });
-    motion.portal[0] = portal.filter(|_| steering.waits_at_portals && leapt_to.is_none());
+    if portal.is_some() && steering.waits_at_portals && leapt_to.is_none() {
+        motion.crossing.get_or_insert_default().waits_at = portal;
+    }
     motion.has_passed_point |= path.next != before.1;
     path.leg();
     Some(Stride { from: feet, walked_to, leapt_to })
-}
-
-#[inline]
-fn course_of(path: &mut Path, rule: &StepRule, is_new: bool) -> Course {
-    let (leg, to_next) = (*path.leg(), path.point(path.next).as_vec2() - path.position.as_vec2());
-    let distance = to_next.length();
-    Course {
-        position: path.position,
-        next: path.next,
-        remaining: leg.steps_beyond as f32 + (distance + leg.slack) / rule.grid.cell_width(),
-        room: if leg.may_skip { f32::INFINITY } else { distance },
-        to_next,
-        end: leg.last_point,
-        ends_in_arrival: path.ends_in_arrival(),
-        is_new,
-    }
 }
 
 /// Passes a checkpoint that a jostled agent is as near to as it could be with another standing on it.

@@ -24,7 +24,7 @@ pub(crate) fn track_progress<Other: Component>(
     for (entity, mut path, mut order, pose) in &mut agents {
         let (path, feet) = (path.bypass_change_detection(), pose.feet(planner.grid(), &transforms));
         if let Some(rule) = pose.rule(planner.grid())
-            && (pose.floor() != path.floor() || !is_on_track(path, &rule, feet))
+            && (pose.floor() != path.floor() || !is_on_track(path, rule.grid.placement.width, feet))
         {
             order.want(track(path, &rule, feet, pose.floor()));
             order.pass_checkpoints(entity, path, &mut commands);

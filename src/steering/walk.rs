@@ -1,11 +1,29 @@
 //! One tick's progress along a path.
 
+use bevy::math::DVec2;
+
 use super::components::Steering;
-use crate::planning::path::Path;
+use crate::planning::path::{Leg, Path};
 use crate::search::smooth::PointKind;
 
 /// How near the goal, in cells, an agent that the game moves must come.
 const NEAR_ENOUGH: f64 = 0.01;
+
+/// Where a stride at full speed ends, if that is well short of the end of the leg.
+#[inline(always)]
+pub(super) fn stride_within(
+    leg: &Leg,
+    position: DVec2,
+    steering: &Steering,
+    cell_width: f64,
+    seconds: f64,
+) -> Option<DVec2> {
+    let (line, stride) = (leg.point.as_dvec2() - position, steering.top_speed() * seconds);
+    let length = line.length();
+    let is_short =
+        length > stride + NEAR_ENOUGH * cell_width + f64::from(steering.arrival_distance);
+    (is_short && leg.kind != PointKind::PortalExit).then(|| position + line * (stride / length))
+}
 
 /// Advances `path.position` by one tick, and updates `speed`. Returns whether the agent has arrived.
 pub(super) fn walk(
@@ -15,8 +33,7 @@ pub(super) fn walk(
     cell_width: f64,
     seconds: f64,
 ) -> bool {
-    let (top_speed, stop_short) =
-        (f64::from(steering.speed.min(f32::MAX)), f64::from(steering.arrival_distance));
+    let (top_speed, stop_short) = (steering.top_speed(), f64::from(steering.arrival_distance));
     let acceleration = steering.acceleration.map(f64::from).filter(|limit| limit.is_finite());
     *speed = acceleration.map_or(top_speed, |limit| {
         top_speed.clamp(*speed - limit * seconds, *speed + limit * seconds)
@@ -25,14 +42,11 @@ pub(super) fn walk(
     let stride = |speed: f64| if seconds > 0.0 { speed * seconds } else { 0.0 };
 
     let margin = NEAR_ENOUGH * cell_width;
-    // Most ticks end well short of the next point.
-    let line = path.point(path.next) - path.position;
-    let length = line.length();
-    if length > stride(*speed) + margin + stop_short
-        && acceleration.is_none()
-        && path.kind(path.next) != PointKind::PortalExit
+    let position = path.position;
+    if acceleration.is_none()
+        && let Some(next) = stride_within(path.leg(), position, steering, cell_width, seconds)
     {
-        path.position += line * (stride(*speed) / length);
+        path.position = next;
         return false;
     }
     let left = length_left(path, steering, braking + stride(*speed) + margin);

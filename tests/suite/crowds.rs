@@ -1,5 +1,6 @@
 //! Agents with `Avoidance`.
 
+mod cruising;
 mod manners;
 mod scenes;
 
