@@ -6,6 +6,9 @@ use smallvec::SmallVec;
 use super::patience::Patience;
 use crate::grid::cell::Site;
 
+/// The most retreats that are made at once. Agents take theirs with them when they are despawned.
+const MAX_BATCH: usize = 256;
+
 /// Who gives way to whom: the lower does. Fields are compared in order.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
@@ -66,23 +69,31 @@ pub(super) struct Retreat {
     pub(super) way_back: SmallVec<[Vec2; 8]>,
 }
 
-/// Those that have ended, whose memory serves the next. Few agents have one, so none has room for one.
+/// Retreats that are not in use. Few agents need one at a time, so none has room for its own.
 #[derive(Default)]
-#[expect(clippy::vec_box, reason = "the boxes are what is kept")]
-pub(super) struct SpareRetreats(Vec<Box<Retreat>>);
+pub(super) struct SpareRetreats {
+    #[expect(clippy::vec_box, reason = "the boxes are what is kept")]
+    spare: Vec<Box<Retreat>>,
+    /// The stock doubles when it runs out, as a list would.
+    next_batch: usize,
+}
 
 impl SpareRetreats {
     pub(super) fn begin(&mut self, winner: Entity, rank: Rank, now: f64) -> Box<Retreat> {
         let winner_progress = (u32::MAX, now);
         let fresh = |way_back| Retreat { winner, rank, turning: None, winner_progress, way_back };
-        let Some(mut retreat) = self.0.pop() else { return Box::new(fresh(default())) };
+        let Some(mut retreat) = self.spare.pop() else {
+            self.spare.resize_with(self.next_batch, || Box::new(fresh(default())));
+            self.next_batch = (2 * self.next_batch).clamp(1, MAX_BATCH);
+            return Box::new(fresh(default()));
+        };
         retreat.way_back.clear();
         *retreat = fresh(std::mem::take(&mut retreat.way_back));
         retreat
     }
 
     pub(super) fn keep(&mut self, ended: Option<Box<Retreat>>) {
-        self.0.extend(ended);
+        self.spare.extend(ended);
     }
 }
 

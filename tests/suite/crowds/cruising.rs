@@ -19,7 +19,9 @@ fn history(seed: u64, tune: fn(Steering) -> Steering) -> Vec<(Transform, Vec2)> 
         let steering = if rng.bool() { steering.with_facing(Dir2::Y) } else { steering };
         let request = PathRequest::to(open_cell(&mut rng));
         let agent = game.spawn_on(open_cell(&mut rng), (tune(steering), request));
-        game.agent(agent).insert_if(Avoidance::default(), || number % 4 > 0);
+        if number % 4 > 0 {
+            game.agent(agent).insert(Avoidance::default());
+        }
         agent
     };
     let (agents, mut history): (Vec<_>, Vec<_>) = ((0..40).map(spawn).collect(), Vec::new());
