@@ -5,7 +5,7 @@ use bevy::prelude::*;
 
 use super::jostle::{Bearing, Jostle, Rank, SpareRetreats};
 use super::limits::{Limits, shortened};
-use super::members::{Crowd, Member};
+use super::members::{Crowd, Member, Role};
 use super::patience::{Hindrance, Verdict};
 use super::pressure::{Pressure, Touch};
 use super::refuge::is_too_narrow;
@@ -27,6 +27,10 @@ const SWERVE_LAG: f32 = 0.06;
 const SWERVE_RANGE: [f32; 2] = [0.9, 0.02];
 /// An agent that gets less than this share of its stride is held up.
 const HELD_UP: f32 = 0.25;
+/// And with less than this share, it has been stopped.
+const STOPPED: f32 = 0.05;
+/// Seconds for which one that is held up tries to swerve round those who have arrived.
+const SHOULDERING: f32 = 1.0;
 /// Turns and scales the wish of one who backs out of a wedge: slowly, and a little to one side.
 const BACKING_OFF: Vec2 = Vec2::new(-0.4, 0.1);
 /// Seconds between an agent's looks for a refuge.
@@ -169,17 +173,20 @@ impl<'a> Turn<'a> {
         let is_touching = !limits.0.is_empty() || pressure.is_crushed;
         let (stride, has_met_wall) =
             self.stride_among_walls(pressure.wish, pressure.push.is_some(), limits);
-        let is_pinned = has_met_wall
-            && limits.0.len() <= FEW_LIMITS
-            && stride.length() < 0.05 * pressure.wish.length();
+        let is_stopped =
+            stride.length_squared() < STOPPED * STOPPED * pressure.wish.length_squared();
+        let is_pinned = is_stopped && has_met_wall && limits.0.len() <= FEW_LIMITS;
         self.consider_retreat(&pressure, is_pinned);
+        // One that is pushed into the notch between two bodies must ask both to move.
+        let is_in_notch = is_stopped && member.role == Role::Idle && pressure.push.is_some();
+        let pressing = if is_in_notch { limits.skewed(pressure.wish) } else { pressure.wish };
 
         let (push, retreat) = (pressure.push, self.jostle.retreat.as_deref());
         let winner = retreat
             .map(|retreat| retreat.winner)
             .or(push.filter(|push| push.is_unwelcome).map(|push| push.winner));
         self.jostle.bearing = Bearing {
-            pressing: if is_touching { pressure.wish / self.seconds } else { Vec2::ZERO },
+            pressing: if is_touching { pressing / self.seconds } else { Vec2::ZERO },
             borrowed: push.map(|push| push.rank).max(retreat.map(|retreat| retreat.rank)).max(
                 pressure.is_crushed.then_some(Rank {
                     is_walking: true,
@@ -210,8 +217,13 @@ impl<'a> Turn<'a> {
 
     #[inline(always)]
     fn swerving_stride(&mut self) -> Vec2 {
+        // Those who have arrived make room only for one who walks at them.
+        let is_shouldering =
+            self.jostle.patience.stalled() > SHOULDERING && self.crowd.touches_parked(self.index);
         let (speed, swerve) = (self.member().velocity.length(), &mut self.jostle.swerve);
-        let needed = shortened(self.crowd.encounters[self.index].swerve, SWERVE_RANGE[0] * speed);
+        let foreseen = self.crowd.encounters[self.index].swerve;
+        let needed =
+            if is_shouldering { Vec2::ZERO } else { shortened(foreseen, SWERVE_RANGE[0] * speed) };
         let needed = needed + std::mem::take(&mut self.jostle.skirt) * (speed * SKIRT);
         *swerve = swerve.lerp(needed, self.seconds / (self.seconds + SWERVE_LAG));
         let is_spent = (speed == 0.0) | (swerve.length() < SWERVE_RANGE[1] * speed);

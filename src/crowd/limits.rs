@@ -1,6 +1,6 @@
 //! The stride nearest to an agent's wish that leads into no body and no wall.
 
-use bevy::math::{DVec2, Vec2};
+use bevy::math::{DVec2, FloatOrd, Vec2};
 
 use crate::grid::rule::StepRule;
 
@@ -28,6 +28,14 @@ pub(super) struct Limits(pub(super) Vec<Limit>);
 impl Limits {
     pub(super) fn allow(&self, stride: Vec2) -> bool {
         self.0.iter().all(|limit| stride.dot(limit.towards) <= limit.distance)
+    }
+
+    /// `wish`, turned halfway to the way round the limit that it breaks the most.
+    pub(super) fn skewed(&self, wish: Vec2) -> Vec2 {
+        let excess = |limit: &&Limit| FloatOrd(wish.dot(limit.towards) - limit.distance);
+        let Some(tightest) = self.0.iter().max_by_key(excess) else { return wish };
+        let round = tightest.towards.perp() * tightest.towards.perp_dot(wish).signum();
+        (wish + round * wish.length()).normalize_or_zero() * wish.length()
     }
 
     /// Adds the limits one at a time: if one is broken, the answer lies on its edge (Seidel, 1991).

@@ -101,7 +101,12 @@ impl Gatherings {
         if stalled == 0.0 && !crowd.touches_parked(index) {
             return Approach::Open;
         }
-        self.hindered_approach(crowd, index, rule, goal, stalled)
+        let own = &crowd.members[index];
+        match self.hindered_approach(crowd, index, rule, goal, stalled) {
+            // In a door, that would only press it against the frame.
+            Approach::Skirt(way) if is_door(rule, own, own.feet, way) => Approach::Open,
+            approach => approach,
+        }
     }
 
     #[inline(never)]
@@ -167,12 +172,11 @@ impl Gatherings {
 fn passes_door(rule: &StepRule, own: &Member, goal: Vec2) -> bool {
     let (heading, stride) = ((goal - own.feet).normalize_or_zero(), 0.9 * rule.grid.cell_width());
     let looks = (0..DOOR_LOOKS).map(|look| f32::from(look) * stride);
-    looks.take_while(|&along| along < goal.distance(own.feet)).any(|along| {
-        is_narrower_than(
-            rule,
-            (own.feet + heading * along).as_dvec2(),
-            own.floor,
-            heading.perp() * (DOOR * own.radius),
-        )
-    })
+    looks
+        .take_while(|&along| along < goal.distance(own.feet))
+        .any(|along| is_door(rule, own, own.feet + heading * along, heading.perp()))
+}
+
+fn is_door(rule: &StepRule, own: &Member, position: Vec2, sideways: Vec2) -> bool {
+    is_narrower_than(rule, position.as_dvec2(), own.floor, sideways * (DOOR * own.radius))
 }

@@ -87,12 +87,15 @@ fn twenty_in_a_short_corridor_are_never_pushed_into_its_walls() {
 
 #[test]
 fn a_group_gathers_just_beyond_a_door() {
-    for (door, goal) in [(9..11, 27), (10..11, 23), (10..11, 21)] {
+    let scenes = [(9..11, 27), (10..11, 23), (10..11, 21)];
+    for (seed, (door, goal)) in seeds().flat_map(|seed| scenes.clone().map(|scene| (seed, scene))) {
+        let (_seed, mut rng) = (Seed(seed), Rng::with_seed(seed));
         let mut throng =
             Throng::on(super::field(40, 21, |cell| cell.x == 20 && !door.contains(&cell.y)));
         for index in 0..100 {
+            let offset = Vec2::new(rng.f32() - 0.5, rng.f32() - 0.5) * 0.3 * seed.min(1) as f32;
             throng.add(
-                IVec2::new(5 + index % 10, 5 + index / 10).as_vec2(),
+                IVec2::new(5 + index % 10, 5 + index / 10).as_vec2() + offset,
                 PathRequest::to((goal, 10)),
             );
         }
