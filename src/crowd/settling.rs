@@ -136,7 +136,8 @@ impl Gatherings {
                 return Approach::NearEnough;
             }
             // Beyond a wall or a door, nearness means nothing, and a queue that still moves is worth the wait.
-            let is_queueing = || self.joined.contains_key(&site()) && *is_cut_off;
+            let is_queueing =
+                || (stalled < SQUEEZING || self.joined.contains_key(&site())) && *is_cut_off;
             if !is_on_goal && (shared_goal.is_none() || is_queueing()) {
                 continue;
             }

@@ -108,6 +108,20 @@ fn a_group_gathers_just_beyond_a_door() {
 }
 
 #[test]
+fn a_second_group_follows_the_first_through_the_door_long_after() {
+    let mut throng = Throng::on(super::field(40, 21, |cell| cell.x == 20 && cell.y != 10));
+    for (count, deadline) in [(80, 80.0), (40, 140.0)] {
+        for index in 0..count {
+            let start = IVec2::new(5 + index / 10, 5 + index % 10);
+            throng.add(start.as_vec2(), PathRequest::to((23, 10)));
+        }
+        throng.assert_all_arrive_within(deadline);
+        throng.run_for(10.0);
+    }
+    assert_eq!(throng.positions().iter().filter(|at| at.x < 19.5).count(), 0);
+}
+
+#[test]
 fn an_arrival_says_whether_others_had_the_goal() {
     #[derive(Component)]
     struct Beside(bool);
