@@ -75,11 +75,11 @@ pub(super) struct TileParts {
     facts: Option<&'static TileFacts>,
 }
 
-type Edited = Or<(Changed<TileTextureIndex>, Changed<TileFlip>, Changed<TiledTileId>)>;
-
 pub(super) fn read_tiles(
     tilemaps: Query<(Ref<Legend>, &Sheet)>,
-    edited: Query<TileParts, Edited>,
+    retextured: Query<Entity, Changed<TileTextureIndex>>,
+    flipped: Query<Entity, Changed<TileFlip>>,
+    renumbered: Query<Entity, Changed<TiledTileId>>,
     tiles: Query<TileParts>,
     mut commands: Commands,
 ) {
@@ -97,6 +97,8 @@ pub(super) fn read_tiles(
     if tilemaps.iter().any(|(legend, _)| legend.is_changed()) {
         tiles.iter().for_each(&mut read);
     } else if !tilemaps.is_empty() {
-        edited.iter().for_each(&mut read);
+        // A loop for each component is far quicker than one `Or`.
+        let others = flipped.iter().chain(&renumbered).filter(|&tile| !retextured.contains(tile));
+        retextured.iter().chain(others).filter_map(|tile| tiles.get(tile).ok()).for_each(&mut read);
     }
 }

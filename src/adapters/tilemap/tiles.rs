@@ -1,6 +1,7 @@
 //! Follows tiles as they come, change and go.
 
 use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
@@ -23,18 +24,29 @@ pub(super) struct TileParts {
     facts: Option<&'static TileFacts>,
 }
 
-type Edited = Or<(
-    Changed<TilePos>,
-    Changed<TilemapId>,
-    Changed<TileTextureIndex>,
-    Changed<TileCost>,
-    Changed<NavTerrain>,
-    Added<TileCollider>,
-    Changed<TileFacts>,
-)>;
+type Scan<'w, 's, Filter> = Query<'w, 's, Entity, (Filter, With<TilePos>)>;
+
+/// Every tile is scanned in every tick, and a loop for each component is far quicker than one `Or`.
+#[derive(SystemParam)]
+pub(super) struct Altered<'w, 's> {
+    tilemaps: Scan<'w, 's, Changed<TilemapId>>,
+    textures: Scan<'w, 's, Changed<TileTextureIndex>>,
+    costs: Scan<'w, 's, Changed<TileCost>>,
+    terrains: Scan<'w, 's, Changed<NavTerrain>>,
+    colliders: Scan<'w, 's, Added<TileCollider>>,
+    facts: Scan<'w, 's, Changed<TileFacts>>,
+}
+
+impl Altered<'_, '_> {
+    fn iter(&self) -> impl Iterator<Item = Entity> {
+        let Self { tilemaps, textures, costs, terrains, colliders, facts } = self;
+        tilemaps.iter().chain(textures).chain(costs).chain(terrains).chain(colliders).chain(facts)
+    }
+}
 
 pub(super) fn follow_tiles(
-    edited: Query<TileParts, Edited>,
+    placed: Query<Entity, Changed<TilePos>>,
+    altered: Altered,
     tiles: Query<TileParts>,
     mut mirror: ResMut<Mirror>,
 ) {
@@ -44,7 +56,9 @@ pub(super) fn follow_tiles(
             Err(_) => mirror.set_tile(entity, None),
         }
     }
-    edited.iter().for_each(|parts| record(&mut mirror, &parts));
+    // On a new tile every component has changed, and it is read once.
+    let edited = placed.iter().chain(altered.iter().filter(|&tile| !placed.contains(tile)));
+    edited.filter_map(|tile| tiles.get(tile).ok()).for_each(|parts| record(&mut mirror, &parts));
 }
 
 fn record(mirror: &mut Mirror, parts: &TilePartsItem) {
