@@ -183,4 +183,7 @@ fn a_cell_has_the_terrain_of_all_its_tiles() {
     game.edit(plants.tile(0, 0)).remove::<NavTerrain>();
     game.update();
     assert_eq!(game.grid().terrain((0, 0)), water);
+    game.edit(plants.tile(1, 0)).insert(reeds);
+    game.update();
+    assert_eq!(game.grid().terrain((1, 0)), reeds);
 }
