@@ -5,14 +5,14 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use crate::grid::Grid;
-use crate::grid::cell::Site;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::placement::NavPlane;
 use crate::grid::cost::CellCost;
-use crate::grid::page::SIDE;
-use crate::grid::placement::NavPlane;
-use crate::grid::store::Node;
+use crate::grid::storage::page::SIDE;
+use crate::grid::storage::store::Node;
 use crate::map::NavGrid;
 use crate::planning::path::Path;
-use crate::search::smooth::PointKind;
+use crate::search::smoothing::PointKind;
 
 /// The pages drawn, nearest to the camera's focus first. More would be too small to read, and slow.
 const MAX_PAGES: usize = 9;
@@ -89,8 +89,8 @@ fn draw_cells(
         grid.store.loaded().filter(|(_, slot)| slot.key.0.floor == debug.floor).collect();
     pages.sort_by_key(|(_, slot)| slot.key.0.xy.as_dvec2().distance_squared(focus) as u64);
     for (number, slot) in pages.into_iter().take(MAX_PAGES) {
-        for spot in slot.page.inside.spots() {
-            draw_cell(&grid, &debug, Node::new(number, spot), slot.key.site(spot), &mut gizmos);
+        for local in slot.page.inside.local_indices() {
+            draw_cell(&grid, &debug, Node::new(number, local), slot.key.coord(local), &mut gizmos);
         }
     }
 }
@@ -103,8 +103,8 @@ fn focus_of(eye: &GlobalTransform, plane: NavPlane, height: f32) -> Vec2 {
     plane.project(eye.translation() + eye.forward() * distance.max(0.0))
 }
 
-fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, site: Site, gizmos: &mut Gizmos) {
-    let centre = grid.placement.centre(site.xy);
+fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, coord: LatticeCoord, gizmos: &mut Gizmos) {
+    let centre = grid.placement.centre(coord.xy);
     let lift = |point: DVec2| grid.plane.lift((centre + point).as_vec2(), debug.height);
     for [a, b] in
         grid.store.closed(node).filter(|_| debug.cells).map(|face| grid.placement.edge(face))
@@ -134,7 +134,8 @@ fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, site: Site, gizmos: &mut
 
 fn draw_portals(grid: Res<NavGrid>, debug: Res<NavDebug>, mut gizmos: Gizmos) {
     for link in grid.portals.links().filter(|link| debug.cells && link.from.floor == debug.floor) {
-        let [from, to] = [link.from, link.to].map(|site| grid.placement.centre(site.xy).as_vec2());
+        let [from, to] =
+            [link.from, link.to].map(|coord| grid.placement.centre(coord.xy).as_vec2());
         let corners = grid.placement.corners.iter().map(|corner| from + corner.as_vec2() * 0.6);
         let lift = |point| grid.plane.lift(point, debug.height);
         gizmos.lineloop(corners.map(lift), VIOLET_400);

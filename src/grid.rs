@@ -1,55 +1,34 @@
 //! The plain [`Grid`] value: cells, neighbours, the step rule, regions, and cell ↔ position.
 
-mod as_graph;
-pub(crate) mod body;
-pub(crate) mod build;
-pub(crate) mod cell;
-pub(crate) mod cell_set;
+pub(crate) mod agent;
+pub(crate) mod as_graph;
 pub(crate) mod changes;
+pub(crate) mod collision;
+pub(crate) mod coordinates;
 pub(crate) mod cost;
-pub(crate) mod direction;
-pub(crate) mod edit;
+pub(crate) mod derived;
+pub(crate) mod editing;
 pub(crate) mod error;
-pub(crate) mod fence;
-pub(crate) mod floor;
-pub(crate) mod landmarks;
-pub(crate) mod lattice;
-pub(crate) mod layout;
-pub(crate) mod links;
-mod nearest;
-pub(crate) mod page;
-mod page_changes;
-pub(crate) mod placement;
-pub(crate) mod portal;
-pub(crate) mod profile;
-pub(crate) mod regions;
-pub(crate) mod rounding;
-pub(crate) mod rule;
-mod setters;
-mod sight;
-pub(crate) mod silhouette;
-pub(crate) mod state;
-pub(crate) mod store;
-pub(crate) mod sweep;
-mod tables;
+pub(crate) mod line_of_sight;
+pub(crate) mod nearest_cell;
+pub(crate) mod storage;
 pub(crate) mod terrain;
-mod walls;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use bevy::math::{DAffine2, DVec2, Vec2};
 
-use self::cell::{NavCell, Site};
+use self::coordinates::cell::{LatticeCoord, NavCell};
+use self::coordinates::lattice::{Diagonals, Lattice};
+use self::coordinates::layout::CellLayout;
+use self::coordinates::placement::{NavPlane, Placement};
 use self::cost::CostRange;
+use self::derived::landmarks::{Index, Landmarks};
+use self::derived::regions::{Region, Regions};
 use self::error::GridError;
-use self::landmarks::{Index, Landmarks};
-use self::lattice::{Diagonals, Lattice};
-use self::layout::CellLayout;
-use self::links::Portals;
-use self::placement::{NavPlane, Placement};
-use self::regions::{Region, Regions};
-use self::store::{Node, Store};
+use self::storage::portal_links::Portals;
+use self::storage::store::{Node, Store};
 use self::terrain::NavTerrain;
 
 /// A map of open and blocked cells with costs, placed in the world.
@@ -159,11 +138,10 @@ impl Grid {
 
     /// Every cell of the map, open or blocked, in no stated order.
     pub fn cells(&self) -> impl Iterator<Item = NavCell> {
-        let sites = self
-            .store
-            .loaded()
-            .flat_map(|(_, slot)| slot.page.inside.spots().map(|spot| slot.key.site(spot)));
-        sites.map(|site| self.layout.cell(site))
+        let coords = self.store.loaded().flat_map(|(_, slot)| {
+            slot.page.inside.local_indices().map(|local| slot.key.coord(local))
+        });
+        coords.map(|coord| self.layout.cell(coord))
     }
 
     /// Whether the cell is on the map, open or blocked.
@@ -194,12 +172,12 @@ impl Grid {
 
     /// As [`Self::cell_at`], on any floor.
     pub fn cell_on_floor(&self, position: Vec2, floor: i32) -> Option<NavCell> {
-        self.site_at(position, floor).map(|site| self.layout.cell(site))
+        self.coord_at(position, floor).map(|coord| self.layout.cell(coord))
     }
 
     /// The world position of a cell's centre, whether or not the cell is on the map.
     pub fn position_of(&self, cell: impl Into<NavCell>) -> Vec2 {
-        self.placement.centre(self.layout.site(cell.into()).xy).as_vec2()
+        self.placement.centre(self.layout.coord(cell.into()).xy).as_vec2()
     }
 
     /// Whether the index that speeds up searches has caught up with the last edit.
@@ -238,14 +216,14 @@ impl Grid {
 
     #[inline]
     pub(crate) fn node(&self, cell: NavCell) -> Node {
-        self.store.node(self.layout.site(cell))
+        self.store.node(self.layout.coord(cell))
     }
 
-    /// The site of the map at a world position, if there is one.
-    pub(crate) fn site_at(&self, position: Vec2, floor: i32) -> Option<Site> {
+    /// The cell of the map at a world position, if there is one.
+    pub(crate) fn coord_at(&self, position: Vec2, floor: i32) -> Option<LatticeCoord> {
         let xy = self.lattice().round(self.placement.lattice(position.as_dvec2()));
-        let site = Site { xy: Site::tame(xy), floor };
-        (position.is_finite() && self.store.is_inside(self.store.node(site))).then_some(site)
+        let coord = LatticeCoord { xy: LatticeCoord::clamp_to_range(xy), floor };
+        (position.is_finite() && self.store.is_inside(self.store.node(coord))).then_some(coord)
     }
 
     /// The region of a cell, if it is open.

@@ -32,7 +32,6 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod adapters;
-mod crowd;
 #[cfg(feature = "debug")]
 mod debug;
 pub mod graph;
@@ -40,13 +39,14 @@ mod grid;
 #[cfg(doctest)]
 mod manual;
 mod map;
+mod movement;
 mod planning;
 mod plugin;
+mod request;
+mod route;
 mod saving;
 mod search;
 mod settings;
-mod steering;
-mod stepping;
 mod transforms;
 
 #[cfg(feature = "avian2d")]
@@ -55,39 +55,39 @@ pub use crate::adapters::avian::colliders::NavColliderLayers;
 pub use crate::adapters::level_rules::LevelRules;
 #[cfg(feature = "tilemap")]
 pub use crate::adapters::tilemap::markers::{NavOrigin, TileCollider, TileCost, TileRules};
-pub use crate::crowd::avoidance::Avoidance;
 #[cfg(feature = "debug")]
 pub use crate::debug::{NavDebug, NavGridDebugPlugin};
 pub use crate::grid::Grid;
-pub use crate::grid::body::NavBody;
-pub use crate::grid::cell::NavCell;
+pub use crate::grid::agent::body::NavBody;
+pub use crate::grid::agent::profile::NavProfile;
+pub use crate::grid::coordinates::cell::NavCell;
+pub use crate::grid::coordinates::floor::NavFloor;
+pub use crate::grid::coordinates::lattice::Diagonals;
+pub use crate::grid::coordinates::layout::CellLayout;
+pub use crate::grid::coordinates::placement::NavPlane;
+pub use crate::grid::editing::fence::NavFence;
+pub use crate::grid::editing::portal::NavPortal;
 pub use crate::grid::error::GridError;
-pub use crate::grid::fence::NavFence;
-pub use crate::grid::floor::NavFloor;
-pub use crate::grid::lattice::Diagonals;
-pub use crate::grid::layout::CellLayout;
-pub use crate::grid::placement::NavPlane;
-pub use crate::grid::portal::NavPortal;
-pub use crate::grid::profile::NavProfile;
 pub use crate::grid::terrain::NavTerrain;
-pub use crate::map::obstacle::NavObstacle;
+pub use crate::map::sources::obstacles::NavObstacle;
 pub use crate::map::{NavGrid, NavGridChanged, NavIgnore, nav_grid_ready};
+pub use crate::movement::avoidance::components::Avoidance;
+pub use crate::movement::steering::components::{DesiredVelocity, Steering};
+pub use crate::movement::steering::motion::AtPortal;
+pub use crate::movement::stepping::components::{CellEntered, Stepping};
+pub use crate::movement::stepping::reservations::Reservations;
 pub use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
 pub use crate::planning::path::Path;
 pub use crate::planning::stats::NavStats;
 pub use crate::plugin::{NavGridPlugin, NavSystems};
-pub use crate::search::error::PathError;
-pub use crate::search::field::DistanceField;
-pub use crate::search::field_request::FieldRequest;
-pub use crate::search::place::NavPlace;
+pub use crate::request::error::PathError;
+pub use crate::request::field_request::FieldRequest;
+pub use crate::request::path_request::PathRequest;
+pub use crate::request::place::NavPlace;
+pub use crate::route::{Route, RouteStep};
+pub use crate::search::field::distance_field::DistanceField;
 pub use crate::search::query::NavQuery;
-pub use crate::search::request::PathRequest;
-pub use crate::search::route::{Route, RouteStep};
 pub use crate::settings::NavSettings;
-pub use crate::steering::components::{DesiredVelocity, Steering};
-pub use crate::steering::motion::AtPortal;
-pub use crate::stepping::components::{CellEntered, Stepping};
-pub use crate::stepping::reservations::Reservations;
 
 /// What a game needs: `use bevy_navgrid::prelude::*;`.
 pub mod prelude {

@@ -1,21 +1,17 @@
 //! The [`NavGrid`] resource, and the news of its changes.
 
-#[cfg(feature = "tilemap")]
-pub(crate) mod claims;
-pub(crate) mod fences;
-pub(crate) mod obstacle;
 pub(crate) mod overlays;
-pub(crate) mod portals;
-pub(crate) mod shapes;
+pub(crate) mod rasterize;
+pub(crate) mod sources;
 
 use std::sync::Arc;
 
 use bevy::prelude::*;
 
 use crate::grid::Grid;
-use crate::grid::cell::NavCell;
 use crate::grid::changes::Changes;
-use crate::grid::layout::CellLayout;
+use crate::grid::coordinates::cell::NavCell;
+use crate::grid::coordinates::layout::CellLayout;
 
 /// The grid on which agents plan. It dereferences to [`Grid`], for queries and direct edits.
 ///
@@ -62,7 +58,7 @@ impl NavGridChanged {
 
     /// Whether this cell has come, gone, opened, closed, or changed its cost, terrain or fences. On a new map, all have.
     pub fn touches(&self, cell: impl Into<NavCell>) -> bool {
-        self.changes.is_new_map || self.changes.touches(self.layout.site(cell.into()))
+        self.changes.is_new_map || self.changes.touches(self.layout.coord(cell.into()))
     }
 }
 

@@ -5,41 +5,41 @@ use std::time::Duration;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
-use crate::crowd::avoid::avoid;
-use crate::crowd::avoidance::leave_crowd;
-use crate::crowd::gather::{gather_agents, gather_other_bodies};
-use crate::crowd::members::Crowd;
-use crate::crowd::refuge::seek_refuges;
 use crate::grid::Grid;
-use crate::grid::lattice::Diagonals;
-use crate::grid::placement::NavPlane;
-use crate::map::fences::follow_fences;
-use crate::map::obstacle::follow_obstacles;
+use crate::grid::coordinates::lattice::Diagonals;
+use crate::grid::coordinates::placement::NavPlane;
 use crate::map::overlays::{Overlays, prepare_overlays, write_overlays};
-use crate::map::portals::follow_portals;
+use crate::map::sources::fences::follow_fences;
+use crate::map::sources::obstacles::follow_obstacles;
+use crate::map::sources::portals::follow_portals;
 use crate::map::{NavGrid, NavGridChanged, announce_changes};
-use crate::planning::collect::collect_paths;
-use crate::planning::dispatch::start_searches;
+use crate::movement::avoidance::components::leave_crowd;
+use crate::movement::avoidance::crowd::Crowd;
+use crate::movement::avoidance::gather::{gather_agents, gather_other_bodies};
+use crate::movement::avoidance::solve::avoid;
+use crate::movement::avoidance::yielding::seek_refuges;
+use crate::movement::steering::apply::{come_to_rest, move_agents};
+use crate::movement::steering::components::Steering;
+use crate::movement::steering::follow::steer;
+use crate::movement::steering::motion::Motion;
+use crate::movement::stepping::advance::{move_steppers, pace_steps};
+use crate::movement::stepping::components::{CellEntered, StepState, Stepping};
+use crate::movement::stepping::decide::decide_steps;
+use crate::movement::stepping::reservations::Reservations;
+use crate::movement::unsteered::track_progress;
 use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
-use crate::planning::fields::{FieldOrder, refresh_fields, suspend_field, withdraw_field};
-use crate::planning::indexer::maintain_index;
-use crate::planning::intake::{suspend_order, take_orders, withdraw_order};
-use crate::planning::order::Order;
-use crate::planning::planner::{Planner, take_snapshot};
+use crate::planning::fields::{ActiveField, refresh_fields, suspend_field, withdraw_field};
+use crate::planning::index_rebuild::maintain_index;
+use crate::planning::requests::active_request::ActiveRequest;
+use crate::planning::requests::collect::collect_paths;
+use crate::planning::requests::dispatch::start_searches;
+use crate::planning::requests::intake::{suspend_order, take_orders, withdraw_order};
+use crate::planning::requests::queue::{Planner, take_snapshot};
 use crate::planning::stats::{NavStats, measure, register_diagnostics};
+use crate::request::field_request::FieldRequest;
+use crate::request::path_request::PathRequest;
 use crate::saving::register_saved_types;
-use crate::search::field_request::FieldRequest;
-use crate::search::request::PathRequest;
 use crate::settings::NavSettings;
-use crate::steering::components::Steering;
-use crate::steering::motion::Motion;
-use crate::steering::movement::{come_to_rest, move_agents};
-use crate::steering::steer::steer;
-use crate::steering::track::track_progress;
-use crate::stepping::advance::{move_steppers, pace_steps};
-use crate::stepping::components::{CellEntered, Footing, Stepping};
-use crate::stepping::decide::decide_steps;
-use crate::stepping::reservations::Reservations;
 
 /// The plugin's stages, chained in this order in one schedule.
 ///
@@ -140,7 +140,7 @@ impl NavGridPlugin {
 
 /// The stages within [`NavSystems::Map`] where adapters join in.
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Stage {
+enum MapStage {
     Cells,
     Shapes,
     Overlays,
@@ -156,7 +156,9 @@ impl Plugin for NavGridPlugin {
             self.schedule,
             (
                 (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
-                (Stage::Cells, Stage::Shapes, Stage::Overlays).chain().in_set(NavSystems::Map),
+                (MapStage::Cells, MapStage::Shapes, MapStage::Overlays)
+                    .chain()
+                    .in_set(NavSystems::Map),
             ),
         );
         self.add_map(app);
@@ -180,7 +182,7 @@ impl NavGridPlugin {
         let overlays = (write_overlays, follow_portals, announce_changes).chain();
         app.init_resource::<Overlays>().add_message::<NavGridChanged>().add_systems(
             self.schedule,
-            (shapes.in_set(Stage::Shapes), overlays.in_set(Stage::Overlays)),
+            (shapes.in_set(MapStage::Shapes), overlays.in_set(MapStage::Overlays)),
         );
     }
 
@@ -201,8 +203,8 @@ impl NavGridPlugin {
             .add_message::<CheckpointReached>()
             .add_message::<FieldFailed>()
             .add_message::<PathFailed>()
-            .register_required_components::<FieldRequest, FieldOrder>()
-            .register_required_components::<PathRequest, Order>()
+            .register_required_components::<FieldRequest, ActiveField>()
+            .register_required_components::<PathRequest, ActiveRequest>()
             .add_observer(suspend_field)
             .add_observer(withdraw_field)
             .add_observer(suspend_order)
@@ -226,7 +228,7 @@ impl NavGridPlugin {
             .add_message::<CellEntered>()
             .add_observer(leave_crowd)
             .add_observer(come_to_rest::<Steering, Motion>)
-            .add_observer(come_to_rest::<Stepping, Footing>)
+            .add_observer(come_to_rest::<Stepping, StepState>)
             .add_systems(self.schedule, steering.chain_ignore_deferred().in_set(NavSystems::Steer))
             .add_systems(
                 self.schedule,
@@ -241,7 +243,7 @@ impl NavGridPlugin {
         let systems = (crate::adapters::tiled::systems(), systems).chain();
         #[cfg(feature = "ldtk")]
         let systems = (crate::adapters::ldtk::systems(), systems).chain();
-        app.add_systems(self.schedule, systems.in_set(Stage::Cells));
+        app.add_systems(self.schedule, systems.in_set(MapStage::Cells));
     }
 
     #[cfg(feature = "avian2d")]
@@ -252,7 +254,7 @@ impl NavGridPlugin {
         app.init_resource::<NavColliderLayers>().register_type::<NavColliderLayers>().add_systems(
             self.schedule,
             (
-                prepare_bodies.in_set(NavSystems::Map).before(Stage::Cells),
+                prepare_bodies.in_set(NavSystems::Map).before(MapStage::Cells),
                 drive_bodies.in_set(NavSystems::Move).after(move_steppers),
             ),
         );

@@ -6,20 +6,20 @@ use bevy::prelude::*;
 use crate::adapters::level_rules::LevelRules;
 #[cfg(feature = "tilemap")]
 use crate::adapters::tilemap::markers::{NavOrigin, TileCollider, TileCost, TileRules};
-use crate::crowd::avoidance::Avoidance;
-use crate::grid::body::NavBody;
-use crate::grid::fence::NavFence;
-use crate::grid::floor::NavFloor;
-use crate::grid::portal::NavPortal;
-use crate::grid::profile::NavProfile;
+use crate::grid::agent::body::NavBody;
+use crate::grid::agent::profile::NavProfile;
+use crate::grid::coordinates::floor::NavFloor;
+use crate::grid::editing::fence::NavFence;
+use crate::grid::editing::portal::NavPortal;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
-use crate::map::obstacle::NavObstacle;
-use crate::search::field_request::FieldRequest;
-use crate::search::request::PathRequest;
+use crate::map::sources::obstacles::NavObstacle;
+use crate::movement::avoidance::components::Avoidance;
+use crate::movement::steering::components::{DesiredVelocity, Steering};
+use crate::movement::stepping::components::Stepping;
+use crate::request::field_request::FieldRequest;
+use crate::request::path_request::PathRequest;
 use crate::settings::NavSettings;
-use crate::steering::components::{DesiredVelocity, Steering};
-use crate::stepping::components::Stepping;
 
 pub(crate) fn register_saved_types(app: &mut App) {
     app.register_type::<Avoidance>()

@@ -1,24 +1,16 @@
 //! Tuned searches on a [`Grid`](crate::Grid). The technique is chosen for the caller, and never changes the cost.
 
-pub(crate) mod aim;
-pub(crate) mod error;
+pub(crate) mod best_first;
+pub(crate) mod bucket_queue;
+pub(crate) mod expanders;
+pub(crate) mod fewest_turns;
 pub(crate) mod field;
-pub(crate) mod field_request;
-pub(crate) mod flood;
-mod frontier;
-mod jump;
-pub(crate) mod meter;
-mod neighbors;
-pub(crate) mod place;
-mod pruning;
+pub(crate) mod generic;
+pub(crate) mod goal_set;
+pub(crate) mod heuristics;
+pub(crate) mod landmark_builder;
+pub(crate) mod multi_stage;
 pub(crate) mod query;
-mod queue;
-pub(crate) mod request;
-pub(crate) mod route;
 pub(crate) mod searcher;
-pub(crate) mod smooth;
-pub(crate) mod survey;
-mod targets;
-mod textbook;
-pub(crate) mod trip;
-mod turns;
+pub(crate) mod smoothing;
+pub(crate) mod work_counter;

@@ -5,7 +5,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 
-use crate::grid::floor::NavFloor;
+use crate::grid::coordinates::floor::NavFloor;
 
 /// Unlike Bevy's `TransformHelper`, this accepts an ancestor without a `Transform`.
 #[derive(SystemParam)]

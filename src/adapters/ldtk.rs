@@ -10,10 +10,10 @@ use bevy_ecs_ldtk::ldtk::{IntGridValueDefinition, LayerDefinition, Level, Type};
 use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::level_rules::{Label, LevelRules, Rulebook};
-use super::tilemap::sheet::{Sheet, TileFacts, set_aside};
-use crate::grid::layout::CellLayout;
-use crate::map::shapes::Traits;
+use super::level_rules::{Label, LevelRules, LevelRulesLookup};
+use super::tilemap::editor_layers::{LayerGeometry, TileProperties, set_aside};
+use crate::grid::coordinates::layout::CellLayout;
+use crate::map::sources::shapes::Traits;
 
 pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
     (read_levels, follow_values).chain().distributive_run_if(resource_exists::<Assets<LdtkProject>>)
@@ -21,16 +21,16 @@ pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
 
 /// On the tilemap of an IntGrid layer: what each of its values means.
 #[derive(Component, Default)]
-struct Legend(HashMap<i32, Traits>);
+struct TileMeanings(HashMap<i32, Traits>);
 
-impl Legend {
+impl TileMeanings {
     fn new(layer: &LayerDefinition, rules: &LevelRules) -> Self {
         let judge = |value: &IntGridValueDefinition| rules.judge(&labels(layer, value)).0;
         Self(layer.int_grid_values.iter().map(|value| (value.value, judge(value))).collect())
     }
 
-    fn facts(&self, value: i32) -> TileFacts {
-        TileFacts { traits: self.0.get(&value).copied().unwrap_or_default(), overhang: None }
+    fn facts(&self, value: i32) -> TileProperties {
+        TileProperties { traits: self.0.get(&value).copied().unwrap_or_default(), overhang: None }
     }
 
     fn has_solids(&self) -> bool {
@@ -77,14 +77,14 @@ impl Projects<'_, '_> {
 #[derive(SystemParam)]
 struct Spawned<'w, 's> {
     tilemaps: Query<'w, 's, (Entity, Ref<'static, LayerMetadata>, &'static TileStorage)>,
-    tiles: Query<'w, 's, (Option<&'static IntGridCell>, Option<&'static TileFacts>)>,
+    tiles: Query<'w, 's, (Option<&'static IntGridCell>, Option<&'static TileProperties>)>,
 }
 
 fn read_levels(
     levels: Query<(Entity, &LevelIid, &ChildOf, Ref<Children>)>,
     spawned: Spawned,
     projects: Projects,
-    mut rulebook: Rulebook,
+    mut rulebook: LevelRulesLookup,
     mut commands: Commands,
 ) {
     rulebook.forget_unless(|level| levels.contains(level));
@@ -101,7 +101,7 @@ fn read_levels(
     due.sort_by_key(|(.., (_, data))| data.uid);
     for (level, children, (definitions, data)) in due {
         let Some(rules) = rulebook.of(level) else {
-            commands.entity(level).try_remove::<Sheet>();
+            commands.entity(level).try_remove::<LayerGeometry>();
             for (tilemap, ..) in spawned.tilemaps.iter_many(children) {
                 set_aside(&mut commands.entity(tilemap), true);
             }
@@ -113,7 +113,7 @@ fn read_levels(
         rulebook.check(&rules, "the LDtk project", &Vec::from_iter(all));
         let legend = |layer: &LayerInstance| {
             let definition = definitions.iter().find(|other| other.uid == layer.layer_def_uid);
-            definition.map(|definition| Legend::new(definition, &rules)).unwrap_or_default()
+            definition.map(|definition| TileMeanings::new(definition, &rules)).unwrap_or_default()
         };
         let layers = data.layer_instances.as_deref().unwrap_or_default();
         spawned.read_layers(level, children, layers, legend, &mut commands);
@@ -126,7 +126,7 @@ impl Spawned<'_, '_> {
         level: Entity,
         children: &Children,
         layers: &[LayerInstance],
-        legend: impl Fn(&LayerInstance) -> Legend,
+        legend: impl Fn(&LayerInstance) -> TileMeanings,
         commands: &mut Commands,
     ) {
         let precedence = |layer: &&LayerInstance| {
@@ -175,12 +175,12 @@ fn offset(layer: &LayerInstance) -> DVec2 {
     DVec2::new(layer.px_total_offset_x.into(), -f64::from(layer.px_total_offset_y))
 }
 
-fn sheet(level: Entity, layer: &LayerInstance, offset: DVec2) -> Sheet {
+fn sheet(level: Entity, layer: &LayerInstance, offset: DVec2) -> LayerGeometry {
     let (size, cell_size) = (
         IVec2::new(layer.c_wid, layer.c_hei).max(IVec2::ZERO).as_uvec2(),
         DVec2::splat(layer.grid_size.into()),
     );
-    Sheet {
+    LayerGeometry {
         frame: level,
         layout: CellLayout::Square,
         size,
@@ -191,8 +191,8 @@ fn sheet(level: Entity, layer: &LayerInstance, offset: DVec2) -> Sheet {
 }
 
 fn follow_values(
-    cells: Query<(Entity, &IntGridCell, &TilemapId, Option<&TileFacts>), Changed<IntGridCell>>,
-    legends: Query<&Legend>,
+    cells: Query<(Entity, &IntGridCell, &TilemapId, Option<&TileProperties>), Changed<IntGridCell>>,
+    legends: Query<&TileMeanings>,
     mut commands: Commands,
 ) {
     for (tile, cell, tilemap, old) in &cells {

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
-use crate::map::shapes::Traits;
+use crate::map::sources::shapes::Traits;
 
 /// The most names in one list, so that an endless range of numbers ends.
 const MAX_NAMES: usize = 4096;
@@ -158,7 +158,7 @@ impl LevelRules {
 
 /// The rules that hold for each level.
 #[derive(SystemParam)]
-pub(super) struct Rulebook<'w, 's> {
+pub(super) struct LevelRulesLookup<'w, 's> {
     rules: Query<'w, 's, &'static LevelRules>,
     ignored: Query<'w, 's, (), With<NavIgnore>>,
     parents: Query<'w, 's, &'static ChildOf>,
@@ -167,7 +167,7 @@ pub(super) struct Rulebook<'w, 's> {
     warnings: Local<'s, HashSet<String>>,
 }
 
-impl Rulebook<'_, '_> {
+impl LevelRulesLookup<'_, '_> {
     /// Looks for the nearest rules at or above a level, and says whether they differ from last time.
     pub(super) fn has_news(&mut self, level: Entity) -> bool {
         let lineage = || [level].into_iter().chain(self.parents.iter_ancestors(level));

@@ -1,9 +1,9 @@
 //! A grid as a graph for the textbook searches.
 
 use super::Grid;
-use super::cell::NavCell;
-use super::cost::{STRAIGHT, price_to_f32};
-use super::rule::StepRule;
+use super::agent::step_rule::StepRule;
+use super::coordinates::cell::NavCell;
+use super::cost::{STRAIGHT, path_cost_to_f32};
 use crate::graph::heuristic::{DIAGONAL_LENGTH, Heuristic};
 use crate::graph::successors::Graph;
 
@@ -13,17 +13,17 @@ impl Graph for Grid {
     type Cost = f64;
 
     fn successors(&self, cell: &NavCell) -> impl IntoIterator<Item = (NavCell, f64)> {
-        let (site, rule) = (self.layout.site(*cell), StepRule::point(self));
-        let steps = rule.moves(site).map(move |step| {
+        let (coord, rule) = (self.layout.coord(*cell), StepRule::point(self));
+        let steps = rule.moves(coord).map(move |step| {
             let length =
                 if self.lattice().step_length(step) == STRAIGHT { 1.0 } else { DIAGONAL_LENGTH };
             (
-                self.layout.cell(site.step(step)),
-                length * f64::from(rule.cost(site.step(step)).to_f32()),
+                self.layout.cell(coord.step(step)),
+                length * f64::from(rule.cost(coord.step(step)).to_f32()),
             )
         });
         // Portals come last among the neighbours.
-        let portals = self.neighbors(*cell).skip(rule.moves(site).count());
+        let portals = self.neighbors(*cell).skip(rule.moves(coord).count());
         steps.chain(portals.map(|(cell, cost)| (cell, cost.into())))
     }
 }
@@ -31,13 +31,13 @@ impl Graph for Grid {
 impl Grid {
     /// The cells that are one legal step away, each with the cost of that step. Portals count.
     pub fn neighbors(&self, cell: impl Into<NavCell>) -> impl Iterator<Item = (NavCell, f32)> {
-        let (site, rule) = (self.layout.site(cell.into()), StepRule::point(self));
+        let (coord, rule) = (self.layout.coord(cell.into()), StepRule::point(self));
         let steps =
-            rule.moves(site).map(move |step| (site.step(step), rule.step_price(site, step)));
+            rule.moves(coord).map(move |step| (coord.step(step), rule.step_cost(coord, step)));
         let portals =
-            self.portals.leaving(site).filter(move |link| rule.fits(site) && rule.fits(link.to));
-        (steps.chain(portals.map(|link| (link.to, link.price))))
-            .map(|(site, price)| (self.layout.cell(site), price_to_f32(price)))
+            self.portals.leaving(coord).filter(move |link| rule.fits(coord) && rule.fits(link.to));
+        (steps.chain(portals.map(|link| (link.to, link.cost))))
+            .map(|(coord, cost)| (self.layout.cell(coord), path_cost_to_f32(cost)))
     }
 
     /// Estimates the cost between two cells, allowing for this grid's layout and its cheapest terrain.
@@ -48,7 +48,7 @@ impl Grid {
         from: impl Into<NavCell>,
         to: impl Into<NavCell>,
     ) -> f64 {
-        let (from, to) = (self.layout.site(from.into()).xy, self.layout.site(to.into()).xy);
+        let (from, to) = (self.layout.coord(from.into()).xy, self.layout.coord(to.into()).xy);
         let distance = match heuristic {
             Heuristic::Euclidean if self.layout.is_hex() => {
                 self.lattice().distance((to - from).as_dvec2())

@@ -4,31 +4,31 @@ use bevy::math::{DAffine2, IRect};
 use bevy::platform::collections::HashMap;
 
 use super::Grid;
-use super::cell::Site;
-use super::page::{Bits, PageKey, SIDE, Spot, ones};
-use super::page_changes::{PageChanges, compare_pages};
-use super::rule::StepRule;
+use super::agent::step_rule::StepRule;
+use super::coordinates::cell::LatticeCoord;
+use super::storage::page::{Bits, LocalIndex, PageKey, SIDE, ones};
+use super::storage::page_diff::{PageChanges, compare_pages};
 
-/// A box of sites on one floor. Both corners are inside it.
+/// A box of cells on one floor. Both corners are inside it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Patch {
+pub(crate) struct DirtyRect {
     pub(crate) area: IRect,
     pub(crate) floor: i32,
 }
 
-/// Whether two boxes share a site. The corners of each are inside it.
+/// Whether two boxes share a cell. The corners of each are inside it.
 #[inline]
 pub(crate) fn overlap(a: IRect, b: IRect) -> bool {
     a.min.cmple(b.max).all() && a.max.cmpge(b.min).all()
 }
 
-impl Patch {
+impl DirtyRect {
     pub(crate) fn around(key: PageKey, bits: &Bits) -> Option<Self> {
         let rows = (0..SIDE).filter(|&y| bits.0[y] != 0);
         let columns = bits.0.iter().fold(0, |all, row| all | row);
         let (left, right) = (ones(columns).next()?, ones(columns).last()?);
         let (bottom, top) = (rows.clone().min()?, rows.max()?);
-        let corner = |x, y| key.site(Spot::from_index(y * SIDE + x)).xy;
+        let corner = |x, y| key.coord(LocalIndex::from_index(y * SIDE + x)).xy;
         Some(Self {
             area: IRect { min: corner(left, bottom), max: corner(right, top) },
             floor: key.0.floor,
@@ -45,11 +45,11 @@ pub(crate) struct Changes {
     pub(crate) moved: Option<DAffine2>,
     pub(crate) pages: HashMap<PageKey, PageChanges>,
     /// Bounds on the cells that got worse, one for each page.
-    pub(crate) worse: Vec<Patch>,
+    pub(crate) worse: Vec<DirtyRect>,
     /// Bounds on the cells that got better, one for each page.
-    pub(crate) better: Vec<Patch>,
+    pub(crate) better: Vec<DirtyRect>,
     /// Bounds on the cells that changed in any way, one for each page.
-    pub(crate) any: Vec<Patch>,
+    pub(crate) any: Vec<DirtyRect>,
     pub(crate) portal_added: bool,
     pub(crate) portal_removed: bool,
 }
@@ -76,9 +76,9 @@ impl Changes {
             for (key, page) in
                 compare_pages(&old.store, &new.store).filter(|(_, page)| !page.any.is_empty())
             {
-                changes.worse.extend(Patch::around(key, &page.worse));
-                changes.better.extend(Patch::around(key, &page.better));
-                changes.any.extend(Patch::around(key, &page.any));
+                changes.worse.extend(DirtyRect::around(key, &page.worse));
+                changes.better.extend(DirtyRect::around(key, &page.better));
+                changes.any.extend(DirtyRect::around(key, &page.any));
                 changes.pages.insert(key, page);
             }
         }
@@ -98,8 +98,10 @@ impl Changes {
         !self.better.is_empty() || self.portal_added
     }
 
-    pub(crate) fn touches(&self, site: Site) -> bool {
-        self.pages.get(&PageKey::of(site)).is_some_and(|page| page.any.get(Spot::of(site.xy)))
+    pub(crate) fn touches(&self, coord: LatticeCoord) -> bool {
+        self.pages
+            .get(&PageKey::of(coord))
+            .is_some_and(|page| page.any.get(LocalIndex::of(coord.xy)))
     }
 
     /// The same changes as one body sees them.
@@ -115,8 +117,8 @@ impl Changes {
 /// The changes that may be for the worse, and for the better, for one body.
 pub(crate) struct SeenChanges<'a> {
     pub(crate) all: &'a Changes,
-    pub(crate) worse: &'a [Patch],
-    pub(crate) better: &'a [Patch],
+    pub(crate) worse: &'a [DirtyRect],
+    pub(crate) better: &'a [DirtyRect],
     is_default: bool,
 }
 

@@ -7,25 +7,26 @@ pub(crate) const STRAIGHT: u64 = 5741;
 /// The length of a diagonal step.
 pub(crate) const DIAGONAL: u64 = 8119;
 
-/// A sum of step lengths times cell costs. The dearest path on the largest grid is under 2⁶².
-pub(crate) type Price = u64;
+/// A sum of step lengths times cell costs. The most expensive path on the largest grid is under 2⁶².
+pub(crate) type PathCost = u64;
 
-/// The price of a straight step into a cell of cost 1.
-const UNIT_PRICE: f64 = (STRAIGHT * CellCost::ONE.0 as u64) as f64;
+/// The cost of a straight step into a cell of cost 1.
+const UNIT_COST: f64 = (STRAIGHT * CellCost::ONE.0 as u64) as f64;
 
-/// A price in the units that games see.
-pub(crate) fn price_to_f32(price: Price) -> f32 {
-    (price as f64 / UNIT_PRICE) as f32
+/// A cost in the units that games see.
+pub(crate) fn path_cost_to_f32(cost: PathCost) -> f32 {
+    (cost as f64 / UNIT_COST) as f32
 }
 
-/// A cost that is not negative, as a price to three decimals.
-pub(crate) fn price_of(cost: f32) -> Price {
+/// A cost that is not negative, as a cost to three decimals.
+pub(crate) fn path_cost_of(cost: f32) -> PathCost {
     (f64::from(cost) * 1000.0).round() as u64 * STRAIGHT
 }
 
-/// The least price that is over a budget. A route's own cost, rounded to `f32`, is within it.
-pub(crate) fn price_over(budget: f32) -> Price {
-    ((f64::from(budget) * UNIT_PRICE * (1.0 + f64::from(f32::EPSILON))) as Price).saturating_add(1)
+/// The least cost that is over a budget. A route's own cost, rounded to `f32`, is within it.
+pub(crate) fn path_cost_over(budget: f32) -> PathCost {
+    ((f64::from(budget) * UNIT_COST * (1.0 + f64::from(f32::EPSILON))) as PathCost)
+        .saturating_add(1)
 }
 
 /// The cost of entering a cell, in thousandths.
@@ -49,36 +50,36 @@ impl CellCost {
         self.0 as f32 / 1000.0
     }
 
-    /// The price of covering `length` at this cost.
+    /// The cost of covering `length` at this cost.
     #[inline]
-    pub(crate) fn times(self, length: u64) -> Price {
+    pub(crate) fn times(self, length: u64) -> PathCost {
         u64::from(self.0) * length
     }
 }
 
-/// The cheapest and the dearest of a set of cells.
+/// The cheapest and the most expensive of a set of cells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct CostRange {
     pub(crate) cheapest: CellCost,
-    pub(crate) dearest: CellCost,
+    pub(crate) most_expensive: CellCost,
 }
 
 impl CostRange {
-    pub(crate) const EMPTY: Self = Self { cheapest: CellCost::MAX, dearest: CellCost::MIN };
+    pub(crate) const EMPTY: Self = Self { cheapest: CellCost::MAX, most_expensive: CellCost::MIN };
 
     pub(crate) fn of(cost: CellCost) -> Self {
-        Self { cheapest: cost, dearest: cost }
+        Self { cheapest: cost, most_expensive: cost }
     }
 
     pub(crate) fn union(self, other: Self) -> Self {
         Self {
             cheapest: self.cheapest.min(other.cheapest),
-            dearest: self.dearest.max(other.dearest),
+            most_expensive: self.most_expensive.max(other.most_expensive),
         }
     }
 
     pub(crate) fn is_uniform(self) -> bool {
-        self.cheapest >= self.dearest
+        self.cheapest >= self.most_expensive
     }
 }
 
@@ -90,7 +91,7 @@ pub(crate) struct LayeredCost {
 }
 
 impl LayeredCost {
-    /// The cost of the highest layer, and on a tie the dearest.
+    /// The cost of the highest layer, and on a tie the most expensive.
     pub(crate) fn top(stated: impl Iterator<Item = Self>) -> Option<CellCost> {
         stated
             .max_by(|a, b| a.height.total_cmp(&b.height).then(a.cost.cmp(&b.cost)))

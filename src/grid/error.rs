@@ -1,6 +1,6 @@
 //! Why a grid could not be built or edited.
 
-use super::cell::NavCell;
+use super::coordinates::cell::NavCell;
 
 /// Why a grid could not be built or edited. The grid is left as it was.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -6,11 +6,11 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use super::{GridWatch, NavGrid};
-use crate::grid::cell::Site;
-use crate::grid::changes::Patch;
+use crate::grid::changes::DirtyRect;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::direction::Directions;
 use crate::grid::cost::LayeredCost;
-use crate::grid::direction::Directions;
-use crate::grid::state::Overlay;
+use crate::grid::storage::cell_state::Overlay;
 use crate::grid::terrain::NavTerrain;
 
 /// What one source does to one cell.
@@ -22,8 +22,8 @@ pub(crate) struct Effect {
     pub(crate) closed: Directions,
 }
 
-/// The effects of one source, in order of site and with none twice.
-pub(crate) type Effects = SmallVec<[(Site, Effect); 1]>;
+/// The effects of one source, in order of cell and with none twice.
+pub(crate) type Effects = SmallVec<[(LatticeCoord, Effect); 1]>;
 
 /// The kinds of component that lay effects over cells. One entity may have all of them.
 #[derive(Debug, Clone, Copy)]
@@ -39,14 +39,14 @@ pub(crate) enum Source {
 #[derive(Resource, Default)]
 pub(crate) struct Overlays {
     sources: [EntityHashMap<Effects>; 4],
-    cells: HashMap<Site, SmallVec<[Effect; 1]>>,
-    unwritten: Vec<Site>,
+    cells: HashMap<LatticeCoord, SmallVec<[Effect; 1]>>,
+    unwritten: Vec<LatticeCoord>,
     watch: GridWatch,
     revision: u64,
     /// The grid is another one this tick, or has moved, so every source must speak again.
     pub(crate) is_reset: bool,
     /// Bounds on the cells that have joined or left the map this tick.
-    pub(crate) new_extent: Vec<Patch>,
+    pub(crate) new_extent: Vec<DirtyRect>,
 }
 
 impl Overlays {
@@ -54,19 +54,19 @@ impl Overlays {
     pub(crate) fn set(&mut self, source: Source, entity: Entity, new: Effects) {
         let sources = &mut self.sources[source as usize];
         let old = sources.remove(&entity).unwrap_or_default();
-        let lacks = |list: &Effects, entry: &(Site, Effect)| {
+        let lacks = |list: &Effects, entry: &(LatticeCoord, Effect)| {
             !list.binary_search_by_key(&entry.0, |other| other.0).is_ok_and(|at| list[at] == *entry)
         };
-        for &(site, effect) in old.iter().filter(|entry| lacks(&new, entry)) {
-            let stated = self.cells.entry(site).or_default();
+        for &(coord, effect) in old.iter().filter(|entry| lacks(&new, entry)) {
+            let stated = self.cells.entry(coord).or_default();
             if let Some(index) = stated.iter().position(|&other| other == effect) {
                 stated.swap_remove(index);
             }
-            self.unwritten.push(site);
+            self.unwritten.push(coord);
         }
-        for &(site, effect) in new.iter().filter(|entry| lacks(&old, entry)) {
-            self.cells.entry(site).or_default().push(effect);
-            self.unwritten.push(site);
+        for &(coord, effect) in new.iter().filter(|entry| lacks(&old, entry)) {
+            self.cells.entry(coord).or_default().push(effect);
+            self.unwritten.push(coord);
         }
         if !new.is_empty() {
             sources.insert(entity, new);
@@ -80,15 +80,18 @@ pub(crate) fn prepare_overlays(mut overlays: ResMut<Overlays>, grid: Res<NavGrid
     let changes = overlays.watch.catch_up(&grid, grid.is_changed());
     overlays.is_reset =
         changes.is_new_map || changes.moved.is_some() || grid.overlay_revision != overlays.revision;
-    overlays.new_extent =
-        changes.pages.iter().filter_map(|(&key, page)| Patch::around(key, &page.extent)).collect();
+    overlays.new_extent = changes
+        .pages
+        .iter()
+        .filter_map(|(&key, page)| DirtyRect::around(key, &page.extent))
+        .collect();
     if !overlays.cells.is_empty() {
         // A cell that has left the map, however briefly, has lost its overlay.
         let arrived = changes
             .pages
             .iter()
-            .flat_map(|(key, page)| page.any.spots().map(|spot| key.site(spot)));
-        overlays.unwritten.extend(arrived.filter(|site| overlays.cells.contains_key(site)));
+            .flat_map(|(key, page)| page.any.local_indices().map(|local| key.coord(local)));
+        overlays.unwritten.extend(arrived.filter(|coord| overlays.cells.contains_key(coord)));
     }
 }
 
@@ -108,8 +111,8 @@ pub(crate) fn write_overlays(mut overlays: ResMut<Overlays>, mut grid: ResMut<Na
     if is_foreign {
         editor.clear_overlays();
     }
-    for site in unwritten.drain(..) {
-        let stated = cells.get(&site).map_or(&[][..], |stated| stated);
+    for coord in unwritten.drain(..) {
+        let stated = cells.get(&coord).map_or(&[][..], |stated| stated);
         let cost = LayeredCost::top(stated.iter().filter_map(|effect| effect.cost));
         let overlay = stated.iter().fold(Overlay { cost, ..default() }, |all, effect| Overlay {
             solid: all.solid || effect.solid,
@@ -119,9 +122,9 @@ pub(crate) fn write_overlays(mut overlays: ResMut<Overlays>, mut grid: ResMut<Na
             closed: all.closed.or(effect.closed),
             cost,
         });
-        editor.set_overlay(site, overlay);
+        editor.set_overlay(coord, overlay);
         if stated.is_empty() {
-            cells.remove(&site);
+            cells.remove(&coord);
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use bevy::prelude::*;
 
-use crate::search::error::PathError;
-use crate::search::request::PathRequest;
+use crate::request::error::PathError;
+use crate::request::path_request::PathRequest;
 
 /// A steered agent has reached the end of its path.
 ///
@@ -66,7 +66,7 @@ pub struct PathFailed {
 }
 
 /// Writes an event as a message, and sends it to observers.
-pub(super) fn announce<'a, E: Event<Trigger<'a>: Default> + Message + Clone>(
+pub(crate) fn announce<'a, E: Event<Trigger<'a>: Default> + Message + Clone>(
     world: &mut World,
     event: E,
 ) {

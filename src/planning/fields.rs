@@ -6,35 +6,35 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
-use super::background::{Background, Budget};
 use super::events::{FieldFailed, announce};
-use super::field_worker::{FieldAnswer, FieldJob, FieldTerms, FieldWorker};
-use super::planner::Planner;
-use super::whereabouts::{Drift, Whereabouts};
+use super::positions::{GoalMovement, Positions};
+use super::requests::queue::Planner;
+use super::tasks::background::{Background, Budget};
+use super::tasks::field_worker::{FieldAnswer, FieldInputs, FieldJob, FieldWorker};
 use crate::grid::Grid;
-use crate::grid::body::NavBody;
+use crate::grid::agent::body::NavBody;
+use crate::grid::agent::profile::NavProfile;
 use crate::grid::changes::Changes;
-use crate::grid::floor::NavFloor;
-use crate::grid::profile::NavProfile;
-use crate::search::field::DistanceField;
-use crate::search::field_request::FieldRequest;
+use crate::grid::coordinates::floor::NavFloor;
+use crate::request::field_request::FieldRequest;
+use crate::search::field::distance_field::DistanceField;
 use crate::settings::NavSettings;
 
 /// Comes and goes with a [`FieldRequest`].
 #[derive(Component, Debug, Default)]
-pub(crate) struct FieldOrder {
-    pub(super) terms: Option<Arc<FieldTerms>>,
+pub(crate) struct ActiveField {
+    pub(crate) terms: Option<Arc<FieldInputs>>,
     /// The latest, which may be on older terms.
-    pub(super) answer: Option<Arc<FieldAnswer>>,
+    pub(crate) answer: Option<Arc<FieldAnswer>>,
     /// Something has changed since the last job set out.
     is_due: bool,
     /// The tick of the job that is out.
     job: Option<u64>,
 }
 
-impl FieldOrder {
+impl ActiveField {
     /// Whether the answer takes in every edit up to a tick.
-    pub(super) fn is_current_as_of(&self, tick: u64) -> bool {
+    pub(crate) fn is_current_as_of(&self, tick: u64) -> bool {
         let is_settled = !self.is_due && self.job.is_none();
         self.answer.as_ref().is_some_and(|answer| is_settled || answer.job.tick >= tick)
     }
@@ -59,7 +59,7 @@ impl FieldOrder {
 pub(crate) struct FieldHolder {
     entity: Entity,
     request: Ref<'static, FieldRequest>,
-    order: &'static mut FieldOrder,
+    order: &'static mut ActiveField,
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
@@ -68,7 +68,7 @@ pub(crate) struct FieldHolder {
 
 pub(crate) fn refresh_fields(
     mut holders: Query<FieldHolder>,
-    whereabouts: Whereabouts,
+    positions: Positions,
     planner: Res<Planner>,
     settings: Res<NavSettings>,
     mut background: Local<Background<FieldWorker>>,
@@ -91,9 +91,9 @@ pub(crate) fn refresh_fields(
         {
             deliver(answer, order, &mut commands);
         }
-        let goals = || whereabouts.each_goal(grid, &terms.request.terms, terms.floor);
+        let goals = || positions.each_goal(grid, &terms.request.terms, terms.floor);
         if let Some(answer) = order.answer.as_ref().filter(|_| order.job.is_none()) {
-            order.is_due |= Drift::between(grid, &answer.job.goals, goals()).has_left_cell;
+            order.is_due |= GoalMovement::between(grid, &answer.job.goals, goals()).has_left_cell;
         }
         if let Some(worker) =
             worker.as_mut().filter(|_| order.is_due && order.job.is_none() && !grid.is_empty())
@@ -114,14 +114,14 @@ pub(crate) fn refresh_fields(
 
 impl FieldHolderItem<'_, '_> {
     /// Notices new terms, and returns those that hold.
-    fn take_terms(&mut self, planner: &Planner) -> Arc<FieldTerms> {
+    fn take_terms(&mut self, planner: &Planner) -> Arc<FieldInputs> {
         if planner.changes.is_new_map {
-            *self.order = FieldOrder::default();
+            *self.order = ActiveField::default();
         }
         let (body, floor) =
             (self.body.copied().unwrap_or_default(), self.floor.map_or(0, |floor| floor.0));
         let profile = self.profile.filter(|profile| !profile.is_default());
-        let is_same = |terms: &&Arc<FieldTerms>| {
+        let is_same = |terms: &&Arc<FieldInputs>| {
             (terms.body, terms.floor, terms.profile.as_ref()) == (body, floor, profile)
                 && (!self.request.is_changed() || terms.request == *self.request)
         };
@@ -132,13 +132,13 @@ impl FieldHolderItem<'_, '_> {
         self.order.is_due = true;
         self.order
             .terms
-            .insert(Arc::new(FieldTerms { request, body, profile: profile.cloned(), floor }))
+            .insert(Arc::new(FieldInputs { request, body, profile: profile.cloned(), floor }))
             .clone()
     }
 }
 
 /// An answer on older terms is still delivered, so that a request that changes every tick gets fields.
-fn deliver(answer: FieldAnswer, order: &mut FieldOrder, commands: &mut Commands) {
+fn deliver(answer: FieldAnswer, order: &mut ActiveField, commands: &mut Commands) {
     let (entity, field) = (answer.job.entity, answer.field.clone());
     let old = order.answer.replace(Arc::new(answer));
     let old_error = old.and_then(|old| old.field.clone().err());
@@ -163,18 +163,18 @@ fn deliver(answer: FieldAnswer, order: &mut FieldOrder, commands: &mut Commands)
 /// A disabled entity hears of no edits, so it starts over when it returns.
 pub(crate) fn suspend_field(
     disabled: On<Add, Disabled>,
-    mut orders: Query<&mut FieldOrder, Allow<Disabled>>,
+    mut orders: Query<&mut ActiveField, Allow<Disabled>>,
 ) {
     if let Ok(mut order) = orders.get_mut(disabled.entity) {
-        *order = FieldOrder::default();
+        *order = ActiveField::default();
     }
 }
 
 pub(crate) fn withdraw_field(removed: On<Remove, FieldRequest>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut holder: EntityWorldMut| {
-        holder.remove::<(FieldOrder, DistanceField)>();
+        holder.remove::<(ActiveField, DistanceField)>();
         if holder.contains::<FieldRequest>() {
-            holder.insert(FieldOrder::default());
+            holder.insert(ActiveField::default());
         }
     });
 }

@@ -1,20 +1,22 @@
 //! The way that an agent is to go, and how far along it is.
 
+pub(crate) mod bounds;
+
 use std::sync::Arc;
 
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
-use super::outline::Outline;
-use crate::grid::cell::{NavCell, Site};
-use crate::grid::cell_set::CellSet;
-use crate::grid::cost::price_to_f32;
-use crate::grid::rule::StepRule;
-use crate::grid::sweep::nearest_on_line;
-use crate::search::aim::Aim;
-use crate::search::place::Location;
-use crate::search::route::Route;
-use crate::search::smooth::{Legs, Mark, PointKind};
+use self::bounds::PathBounds;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::collision::sweep::nearest_on_line;
+use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::grid::cost::path_cost_to_f32;
+use crate::grid::storage::cell_set::CellSet;
+use crate::request::place::Location;
+use crate::route::Route;
+use crate::search::goal_set::GoalSet;
+use crate::search::smoothing::{Legs, PointKind, WaypointInfo};
 
 /// Room for the detours of an agent that is pushed off its legs, so that its ticks need not allocate.
 const SPARE_POINTS: usize = 6;
@@ -35,22 +37,22 @@ pub struct Path {
     /// It starts outside its route, on a first leg that heeds no walls.
     pub(crate) is_leaving_wall: bool,
     /// One of `goals` has gone far enough that the end of this path is no arrival.
-    pub(super) goal_has_moved: bool,
+    pub(crate) goal_has_moved: bool,
     /// It is a lap of a patrol.
-    pub(super) is_endless: bool,
+    pub(crate) is_endless: bool,
 
-    pub(super) outline: Outline,
+    pub(crate) outline: PathBounds,
     pub(crate) route: Box<Route>,
     legs: Box<Legs>,
     /// Where the goals were.
-    pub(super) goals: Arc<[Location]>,
+    pub(crate) goals: Arc<[Location]>,
     /// The cells that are walls for this path alone.
     pub(crate) blocked: Option<Arc<CellSet>>,
-    pub(super) sightings: Box<[(Aim, Site)]>,
+    pub(crate) sight_lines: Box<[(GoalSet, LatticeCoord)]>,
     /// The checkpoints before this point have been counted.
     counted: u32,
     /// False once the request has been replaced.
-    pub(super) serves_request: bool,
+    pub(crate) serves_request: bool,
 }
 
 /// What a tick needs of the leg being walked. Reading the legs would cost each agent two cache misses.
@@ -71,15 +73,15 @@ pub(crate) struct Leg {
 
 impl Leg {
     fn ending_at(next: usize, legs: &Legs, route: &Route) -> Self {
-        let Legs { points, marks } = legs;
-        let level = (next + 1..points.len()).take_while(|&end| marks[end].step == marks[next].step);
+        let Legs { points, info } = legs;
+        let level = (next + 1..points.len()).take_while(|&end| info[end].step == info[next].step);
         Self {
             next: next as u32,
             point: points[next],
-            floor: marks[next - 1].floor,
-            kind: marks[next].kind,
+            floor: info[next - 1].floor,
+            kind: info[next].kind,
             may_skip: legs.may_skip(next),
-            steps_beyond: route.last().step - marks[next].step,
+            steps_beyond: route.last().step - info[next].step,
             slack: level.map(|end| points[end - 1].distance(points[end])).sum(),
             last_point: points[points.len() - 1],
         }
@@ -95,20 +97,20 @@ pub(crate) struct Nearest {
 }
 
 impl Path {
-    pub(super) fn new(
+    pub(crate) fn new(
         rule: &StepRule,
         route: Route,
         mut legs: Legs,
         goals: Arc<[Location]>,
     ) -> Self {
         legs.points.reserve(SPARE_POINTS);
-        legs.marks.reserve(SPARE_POINTS);
-        let (start, first) = (legs.points[0].as_dvec2(), route.corners[0].site);
+        legs.info.reserve(SPARE_POINTS);
+        let (start, first) = (legs.points[0].as_dvec2(), route.corners[0].coord);
         Self {
-            outline: Outline::new(rule, &route, &legs, goals.len()),
+            outline: PathBounds::new(rule, &route, &legs, goals.len()),
             leg: Leg::ending_at(1, &legs, &route),
             position: start,
-            is_leaving_wall: rule.site_at(start, first.floor) != first,
+            is_leaving_wall: rule.coord_at(start, first.floor) != first,
             route: Box::new(route),
             legs: Box::new(legs),
             next: 1,
@@ -118,7 +120,7 @@ impl Path {
             serves_request: true,
             is_endless: false,
             blocked: None,
-            sightings: default(),
+            sight_lines: default(),
             counted: 0,
         }
     }
@@ -143,7 +145,7 @@ impl Path {
 
     /// The cost of the part of the route that is still to walk.
     pub fn remaining_cost(&self) -> f32 {
-        price_to_f32(self.route.last().price - self.route.at(self.step()).price)
+        path_cost_to_f32(self.route.last().cost - self.route.at(self.step()).cost)
     }
 
     /// The cells from the one that the agent has come level with, to the end.
@@ -215,13 +217,13 @@ impl Path {
 
     #[inline]
     pub(crate) fn kind(&self, index: usize) -> PointKind {
-        self.kept(index).map_or_else(|| self.legs.marks[index].kind, |leg| leg.kind)
+        self.kept(index).map_or_else(|| self.legs.info[index].kind, |leg| leg.kind)
     }
 
     /// The floor of the leg that ends at `next`.
     #[inline]
     pub(crate) fn floor_before(&self, next: usize) -> i32 {
-        self.kept(next).map_or_else(|| self.legs.marks[next - 1].floor, |leg| leg.floor)
+        self.kept(next).map_or_else(|| self.legs.info[next - 1].floor, |leg| leg.floor)
     }
 
     #[inline]
@@ -231,14 +233,14 @@ impl Path {
 
     /// The two ends of the portal that the agent has come to, if it has.
     #[inline]
-    pub(crate) fn portal_ahead(&self) -> Option<[Site; 2]> {
+    pub(crate) fn portal_ahead(&self) -> Option<[LatticeCoord; 2]> {
         (self.kind(self.next) == PointKind::PortalExit).then(|| self.portal_to(self.next))
     }
 
     /// The two ends of the portal whose exit is this point.
-    pub(super) fn portal_to(&self, exit: usize) -> [Site; 2] {
-        let step = self.legs.marks[exit].step;
-        [step - 1, step].map(|step| self.route.at(step).site)
+    pub(crate) fn portal_to(&self, exit: usize) -> [LatticeCoord; 2] {
+        let step = self.legs.info[exit].step;
+        [step - 1, step].map(|step| self.route.at(step).coord)
     }
 
     /// The legs still to go, portals too: where each starts and ends, and the index of its end.
@@ -255,29 +257,30 @@ impl Path {
 
     /// Whether no checkpoint or portal is left.
     pub(crate) fn is_on_last_stretch(&self) -> bool {
-        self.legs.marks[self.next..].iter().all(|mark| mark.kind == PointKind::Corner)
+        self.legs.info[self.next..].iter().all(|info| info.kind == PointKind::Corner)
     }
 
     /// Whether the leg being walked has a step that is legal and yet not clear, as one that cuts a corner is.
     pub(crate) fn is_tight(&self, rule: &StepRule) -> bool {
-        let [first, last] = [self.next - 1, self.next].map(|index| self.legs.marks[index].step);
+        let [first, last] = [self.next - 1, self.next].map(|index| self.legs.info[index].step);
         (first.min(last.saturating_sub(1))..last).any(|step| {
-            let [from, to] = [step, step + 1].map(|step| self.route.at(step).site);
-            rule.price_between(from, to, false).is_some()
+            let [from, to] = [step, step + 1].map(|step| self.route.at(step).coord);
+            rule.cost_between(from, to, false).is_some()
                 && !rule.is_clear(rule.centre(from), rule.centre(to), from.floor)
         })
     }
 
     /// Adds a point before the next one.
     pub(crate) fn insert_point(&mut self, point: DVec2, step: u32) {
-        let (next, mark) = (self.next, Mark { step, floor: self.floor(), kind: PointKind::Corner });
+        let (next, info) =
+            (self.next, WaypointInfo { step, floor: self.floor(), kind: PointKind::Corner });
         self.legs_mut().points.insert(next, point.as_vec2());
-        self.legs_mut().marks.insert(next, mark);
+        self.legs_mut().info.insert(next, info);
         self.outline.trail = None;
     }
 
     /// Moves it with its map.
-    pub(super) fn carry(&mut self, by: DAffine2) {
+    pub(crate) fn carry(&mut self, by: DAffine2) {
         for point in &mut self.legs_mut().points {
             *point = by.transform_point2(point.as_dvec2()).as_vec2();
         }
@@ -285,18 +288,15 @@ impl Path {
     }
 
     /// The checkpoints that the agent has gone by since this was last asked.
-    pub(super) fn take_checkpoints(&mut self) -> usize {
+    pub(crate) fn take_checkpoints(&mut self) -> usize {
         let behind = std::mem::replace(&mut self.counted, self.next as u32) as usize..self.next;
         behind
             .filter(|&index| self.serves_request && self.kind(index) == PointKind::Checkpoint)
             .count()
     }
 
-    pub(super) fn checkpoints_ahead(&self) -> usize {
-        self.legs.marks[self.next..]
-            .iter()
-            .filter(|mark| mark.kind == PointKind::Checkpoint)
-            .count()
+    pub(crate) fn checkpoints_ahead(&self) -> usize {
+        self.legs.info[self.next..].iter().filter(|info| info.kind == PointKind::Checkpoint).count()
     }
 
     /// The step of the route that the agent has come level with.
@@ -307,7 +307,7 @@ impl Path {
     /// The step of the route beneath a position on the leg that ends at `next`.
     pub(crate) fn step_beneath(&self, next: usize, position: DVec2) -> u32 {
         let (first, last, end) =
-            (self.legs.marks[next - 1].step, self.legs.marks[next].step, self.point(next));
+            (self.legs.info[next - 1].step, self.legs.info[next].step, self.point(next));
         if self.kind(next) == PointKind::PortalExit {
             return first;
         }
@@ -336,36 +336,36 @@ impl Path {
 
     /// Records that an agent which goes cell by cell has come to a step of the route.
     pub(crate) fn stand_on(&mut self, step: u32, position: DVec2) {
-        let marks = &self.legs.marks;
-        let is_ahead = |&index: &usize| marks[index].step > step;
+        let info = &self.legs.info;
+        let is_ahead = |&index: &usize| info[index].step > step;
         let first = (self.counted.max(1) as usize..self.next).rev().take_while(is_ahead).last();
-        let next = (first.unwrap_or(self.next)..marks.len()).find(is_ahead);
+        let next = (first.unwrap_or(self.next)..info.len()).find(is_ahead);
         (self.next, self.position) = (next.unwrap_or(self.last_point()), position);
     }
 
     /// The step of the next checkpoint or portal, or else of the end.
     pub(crate) fn end_of_stretch(&self) -> u32 {
-        let stop = self.legs.marks[self.next..].iter().find(|mark| mark.kind != PointKind::Corner);
-        stop.map_or(self.route.last().step, |mark| {
-            mark.step - u32::from(mark.kind == PointKind::PortalExit)
+        let stop = self.legs.info[self.next..].iter().find(|info| info.kind != PointKind::Corner);
+        stop.map_or(self.route.last().step, |info| {
+            info.step - u32::from(info.kind == PointKind::PortalExit)
         })
     }
 
     /// Ends the legs at `position`, on the leg that ends at `next`.
     pub(crate) fn cut(&mut self, next: usize, position: DVec2) {
         let (step, floor) = (self.step_beneath(next, position), self.floor_before(next));
-        let Legs { points, marks } = self.legs_mut();
-        (points[next], marks[next]) =
-            (position.as_vec2(), Mark { step, floor, kind: PointKind::Corner });
+        let Legs { points, info } = self.legs_mut();
+        (points[next], info[next]) =
+            (position.as_vec2(), WaypointInfo { step, floor, kind: PointKind::Corner });
         points.truncate(next + 1);
-        marks.truncate(next + 1);
+        info.truncate(next + 1);
         self.is_stale = true;
     }
 
     /// As [`Self::halt`], for an agent that may be on another floor by now.
     pub(crate) fn halt_on(&mut self, floor: i32) {
         let start = self.next - 1;
-        self.legs_mut().marks[start].floor = floor;
+        self.legs_mut().info[start].floor = floor;
         self.halt();
     }
 

@@ -5,22 +5,22 @@ use std::cell::RefCell;
 use bevy::math::Vec2;
 use fastrand::Rng;
 
-use super::error::PathError;
-use super::field::DistanceField;
-use super::field_request::FieldRequest;
-use super::flood::Flood;
-use super::place::{Location, NavPlace};
-use super::request::{Goal, PathRequest};
-use super::route::Route;
+use super::field::distance_field::DistanceField;
+use super::field::flood::Flood;
+use super::multi_stage::{CellMasks, MultiStageSearch, SearchContext};
 use super::searcher::{Searcher, check_start};
-use super::trip::{Brief, Trip, Units};
 use crate::grid::Grid;
-use crate::grid::body::NavBody;
-use crate::grid::cell::{NavCell, Site};
-use crate::grid::page::{AREA, Spot};
-use crate::grid::profile::NavProfile;
-use crate::grid::rule::StepRule;
-use crate::grid::store::Node;
+use crate::grid::agent::body::NavBody;
+use crate::grid::agent::profile::NavProfile;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::grid::storage::page::{AREA, LocalIndex};
+use crate::grid::storage::store::Node;
+use crate::request::error::PathError;
+use crate::request::field_request::FieldRequest;
+use crate::request::path_request::{Goal, PathRequest};
+use crate::request::place::{Location, NavPlace};
+use crate::route::Route;
 
 thread_local! {
     /// Serves the synchronous queries of this thread.
@@ -63,7 +63,7 @@ impl Grid {
         let region = self.region(self.node(from));
         region.is_some()
             && region == self.region(self.node(to))
-            && (StepRule::point(self).fills_regions() || self.find_path(from, to).is_ok())
+            && (StepRule::point(self).reaches_whole_region() || self.find_path(from, to).is_ok())
     }
 
     /// Begins a question that is answered at once, for the default body and profile on floor 0.
@@ -117,11 +117,11 @@ impl<'a> NavQuery<'a> {
             .collect())
     }
 
-    fn site(&self, rule: &StepRule, place: NavPlace) -> Result<Site, PathError> {
+    fn coord(&self, rule: &StepRule, place: NavPlace) -> Result<LatticeCoord, PathError> {
         match place.locate(self.grid.plane, self.floor, |_| Location::Gone) {
-            Location::Cell(cell) => Ok(self.grid.layout.site(cell)),
+            Location::Cell(cell) => Ok(self.grid.layout.coord(cell)),
             Location::Position(feet, floor) if feet.is_finite() => {
-                Ok(rule.site_at(feet.as_dvec2(), floor))
+                Ok(rule.coord_at(feet.as_dvec2(), floor))
             }
             Location::Position(..) => Err(PathError::OutsideMap),
             Location::Gone => Err(NEEDS_WORLD),
@@ -139,18 +139,24 @@ impl<'a> NavQuery<'a> {
         request: &PathRequest,
     ) -> Result<Route, PathError> {
         let rule = self.rule()?;
-        let start = self.site(&rule, start.into())?;
-        let (goals, units) =
-            (&self.locate(request, start.floor)?, &Units::new(&rule, request, &[], Some(start)));
-        let brief = Brief {
-            rule: rule.blocking(units.blocked.as_deref()),
+        let start = self.coord(&rule, start.into())?;
+        let (goals, masks) = (
+            &self.locate(request, start.floor)?,
+            &CellMasks::new(&rule, request, &[], Some(start)),
+        );
+        let context = SearchContext {
+            rule: rule.blocking(masks.blocked.as_deref()),
             request,
             goals,
-            units,
+            masks,
             passed: 0,
         };
         SEARCHER.with_borrow_mut(|searcher| {
-            let plan = Trip::begin(&brief, start, searcher)?.advance(&brief, searcher, u64::MAX);
+            let plan = MultiStageSearch::begin(&context, start, searcher)?.advance(
+                &context,
+                searcher,
+                u64::MAX,
+            );
             plan.unwrap_or(Err(PathError::Unreachable)).map(|plan| plan.route)
         })
     }
@@ -187,17 +193,17 @@ impl<'a> NavQuery<'a> {
         let mut trial = self.grid.clone();
         trial.block_all(&request.blocked);
         let rule = NavQuery { grid: &trial, ..*self }.rule()?;
-        let units = &Units::new(&rule, &request, &[], None);
-        let rule = rule.blocking(units.blocked.as_deref().filter(|_| !rule.keeps_to_regions()));
-        let brief = Brief { rule, request: &request, goals, units, passed: 0 };
+        let masks = &CellMasks::new(&rule, &request, &[], None);
+        let rule = rule.blocking(masks.blocked.as_deref().filter(|_| !rule.stays_within_regions()));
+        let context = SearchContext { rule, request: &request, goals, masks, passed: 0 };
         for start in starts {
-            let start = self.site(&rule, start.into())?;
+            let start = self.coord(&rule, start.into())?;
             let outcome = SEARCHER.with_borrow_mut(|searcher| {
-                let mut trip = Trip::begin(&brief, start, searcher)?;
-                let answer = if rule.fills_regions() {
+                let mut search = MultiStageSearch::begin(&context, start, searcher)?;
+                let answer = if rule.reaches_whole_region() {
                     None
                 } else {
-                    trip.advance(&brief, searcher, u64::MAX)
+                    search.advance(&context, searcher, u64::MAX)
                 };
                 answer.transpose().map(drop)
             });
@@ -214,9 +220,9 @@ impl<'a> NavQuery<'a> {
     /// on this floor, the position is not finite, or the body or profile is out of range.
     pub fn nearest_open_cell(&self, position: Vec2) -> Option<NavCell> {
         let rule = self.rule().ok().filter(|_| position.is_finite())?;
-        rule.ways_out(position.as_dvec2(), self.floor)
+        rule.exits_from_wall(position.as_dvec2(), self.floor)
             .first()
-            .map(|&site| self.grid.layout.cell(site))
+            .map(|&coord| self.grid.layout.cell(coord))
     }
 
     /// One of the cells that can be reached from `start`, each as likely as the next. The same seed on
@@ -231,21 +237,21 @@ impl<'a> NavQuery<'a> {
         seed: u64,
     ) -> Result<NavCell, PathError> {
         let (rule, grid, mut rng) = (self.rule()?, self.grid, Rng::with_seed(seed));
-        let start = self.site(&rule, start.into())?;
+        let start = self.coord(&rule, start.into())?;
         check_start(&rule, start)?;
-        if rule.fills_regions() {
+        if rule.reaches_whole_region() {
             let (home, slots) =
                 (grid.region(grid.store.node(start)), grid.store.slots().len() as u32);
             let mut pick = |_| {
                 Node::new(
                     rng.u32(..slots) as usize,
-                    Spot::from_index(rng.u32(..AREA as u32) as usize),
+                    LocalIndex::from_index(rng.u32(..AREA as u32) as usize),
                 )
             };
             if let Some(node) =
                 (0..RANDOM_TRIES).map(&mut pick).find(|&node| grid.region(node) == home)
             {
-                return Ok(grid.layout.cell(grid.store.site(node)));
+                return Ok(grid.layout.cell(grid.store.coord(node)));
             }
         }
         let range = self.field(&FieldRequest::range(grid.layout.cell(start), f32::INFINITY))?;
@@ -262,7 +268,7 @@ impl<'a> NavQuery<'a> {
     pub fn slide(&self, position: Vec2, motion: Vec2) -> Vec2 {
         let (Ok(rule), true) = (self.rule(), motion.is_finite()) else { return position };
         let offset = self.body.offset();
-        if self.grid.site_at(position + offset, self.floor).is_none() {
+        if self.grid.coord_at(position + offset, self.floor).is_none() {
             return position + motion;
         }
         // No walk is longer, and a longer line would lose the precision to find the first wall.

@@ -2,22 +2,22 @@
 
 use smallvec::SmallVec;
 
-use super::aim::{Aim, Mark, Shortfall};
-use super::error::PathError;
-use super::frontier::{Everywhere, Frontier, Target, Visit};
-use super::jump::{self, Jumper};
-use super::meter::Meter;
-use super::neighbors::{self, Step, Stepper};
-use super::request::{PathRequest, Reach};
-use super::route::Route;
-use super::targets::{Goals, Pursuit, SingleGoal, Surveyed};
-use super::textbook::Textbook;
-use super::turns::FewestTurns;
+use super::best_first::{Everywhere, Frontier, Target, Visit};
+use super::expanders::astar::{self, AStarExpander, Step};
+use super::expanders::jps::{self, JpsExpander};
+use super::fewest_turns::FewestTurns;
+use super::generic::GenericSearch;
+use super::goal_set::{GoalDistance, GoalSet, ResolvedGoal};
+use super::heuristics::{Goals, LandmarkHeuristic, MultiGoalHeuristic, SingleGoal};
+use super::work_counter::WorkCounter;
 use crate::graph::algorithm::Algorithm;
-use crate::grid::cell::Site;
-use crate::grid::cost::{Price, STRAIGHT};
-use crate::grid::rule::StepRule;
-use crate::grid::store::Node;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::cost::{PathCost, STRAIGHT};
+use crate::grid::storage::store::Node;
+use crate::request::error::PathError;
+use crate::request::path_request::{GoalCondition, PathRequest};
+use crate::route::Route;
 
 /// The most cells round its goals that a search looks at beforehand, to list where it may end.
 const LISTING_EFFORT: f64 = 2048.0;
@@ -27,15 +27,15 @@ const SEPARATE_SEARCHES: usize = 4;
 
 /// The options of one search.
 #[derive(Clone, Copy)]
-pub(super) struct Manner {
-    /// The least price that is too much.
-    pub(super) limit: Price,
+pub(crate) struct SearchOptions {
+    /// The least cost that is too much.
+    pub(crate) limit: PathCost,
     allow_partial: bool,
     fewest_turns: bool,
     algorithm: Option<Algorithm>,
 }
 
-impl From<&PathRequest> for Manner {
+impl From<&PathRequest> for SearchOptions {
     fn from(request: &PathRequest) -> Self {
         let &PathRequest { allow_partial, fewest_turns, algorithm, .. } = request;
         Self { limit: request.limit(), allow_partial, fewest_turns, algorithm }
@@ -43,15 +43,15 @@ impl From<&PathRequest> for Manner {
 }
 
 /// A search that has begun. It goes on only with the same [`Searcher`], snapshot and body.
-pub(super) struct Search {
-    pub(super) aim: Aim,
-    start: Site,
-    manner: Manner,
+pub(crate) struct Search {
+    pub(crate) aim: GoalSet,
+    start: LatticeCoord,
+    manner: SearchOptions,
     phase: Phase,
     /// The goal has been given up, for the cells that come closest.
     is_partial: bool,
     /// Ends that have yet to be searched for, each with a lower bound, the most promising last.
-    rivals: Vec<(Price, Site)>,
+    rivals: Vec<(PathCost, LatticeCoord)>,
     /// The ends that have had a search of their own, and the cheapest route to any of them.
     tried: (usize, Option<Route>),
 }
@@ -60,15 +60,15 @@ enum Phase {
     /// The common case, which has code of its own.
     Plain(Node),
     Tuned(Box<Goals>),
-    Textbook(Box<(Goals, Textbook)>),
+    GenericSearch(Box<(Goals, GenericSearch)>),
     FewestTurns(Box<(Goals, FewestTurns)>),
     /// Floods all that can be reached, for the cells that come closest.
-    Closest(Shortfall, SmallVec<[Site; 1]>),
+    Closest(GoalDistance, SmallVec<[LatticeCoord; 1]>),
 }
 
 impl Search {
-    fn price_to_beat(&self) -> Price {
-        self.tried.1.as_ref().map_or(self.manner.limit, |route| route.last().price)
+    fn cost_to_beat(&self) -> PathCost {
+        self.tried.1.as_ref().map_or(self.manner.limit, |route| route.last().cost)
     }
 
     /// Whether a search for one end is so much faster, or its bound so sharp, that several pay.
@@ -78,15 +78,19 @@ impl Search {
             && self.manner.algorithm.is_none()
             && !self.manner.fewest_turns;
         is_plain
-            && (jump::applies(rule)
-                || (self.aim.reach == Reach::On && rule.grid.landmarks().is_some()))
+            && (jps::applies(rule)
+                || (self.aim.reach == GoalCondition::On && rule.grid.landmarks().is_some()))
     }
 }
 
-/// The ends with lower bounds on their prices, highest first.
-fn ranked(rule: &StepRule, start: Site, ends: &[Site]) -> Vec<(Price, Site)> {
+/// The ends with lower bounds on their costs, highest first.
+fn ranked(
+    rule: &StepRule,
+    start: LatticeCoord,
+    ends: &[LatticeCoord],
+) -> Vec<(PathCost, LatticeCoord)> {
     let (store, from) = (&rule.grid.store, rule.grid.store.node(start));
-    let at_least = |&end: &Site| {
+    let at_least = |&end: &LatticeCoord| {
         let to = store.node(end);
         let surveyed =
             rule.grid.landmarks().map_or(0, |table| table.estimate(&table.towards_one(to), from));
@@ -100,24 +104,24 @@ fn ranked(rule: &StepRule, start: Site, ends: &[Site]) -> Vec<(Price, Site)> {
 /// Runs one search at a time, and keeps its memory for the next.
 #[derive(Default)]
 pub(crate) struct Searcher {
-    pub(super) frontier: Frontier,
+    pub(crate) frontier: Frontier,
 }
 
 impl Searcher {
     /// What all searches have done so far.
-    pub(crate) fn meter(&self) -> Meter {
-        self.frontier.meter
+    pub(crate) fn counter(&self) -> WorkCounter {
+        self.frontier.counter
     }
 
     /// The cheapest route between two open cells of one region, for a plain body and with no portals.
-    pub(super) fn find_plain(&mut self, rule: &StepRule, start: Node, goal: Node) -> Option<Route> {
+    pub(crate) fn find_plain(&mut self, rule: &StepRule, start: Node, goal: Node) -> Option<Route> {
         self.begin_plain(rule, start, goal);
         self.advance_plain(rule, goal, u64::MAX);
         self.frontier.route(rule)
     }
 
     fn begin_plain(&mut self, rule: &StepRule, start: Node, goal: Node) {
-        let estimate = SingleGoal::new(rule, goal).estimate(start, rule.grid.store.site(start).xy);
+        let estimate = SingleGoal::new(rule, goal).estimate(start, rule.grid.store.coord(start).xy);
         self.frontier.begin(rule, start, estimate);
     }
 
@@ -125,7 +129,7 @@ impl Searcher {
         let goal = SingleGoal::new(rule, end);
         match rule.grid.landmarks() {
             Some(table) => {
-                let target = Surveyed { goal, table, bound: table.towards_one(end) };
+                let target = LandmarkHeuristic { goal, table, bound: table.towards_one(end) };
                 self.run(rule, &target, Some(end), work, |_| {})
             }
             None => self.run(rule, &goal, Some(end), work, |_| {}),
@@ -133,21 +137,21 @@ impl Searcher {
     }
 
     /// Starts a search, unless the answer is already known to be an error.
-    pub(super) fn begin(
+    pub(crate) fn begin(
         &mut self,
         rule: &StepRule,
-        start: Site,
-        aim: Aim,
-        manner: Manner,
+        start: LatticeCoord,
+        aim: GoalSet,
+        manner: SearchOptions,
     ) -> Result<Search, PathError> {
         check_start(rule, start)?;
         let grid = rule.grid;
-        let region = |site| grid.region(grid.store.node(site));
+        let region = |coord| grid.region(grid.store.node(coord));
         let mut ends = aim.ends(rule, LISTING_EFFORT);
         let mut error = None;
         if let Some(ends) = &mut ends {
             let cause = if ends.is_empty() { aim.blocked(rule) } else { PathError::Unreachable };
-            ends.retain(|end| !rule.keeps_to_regions() || region(*end) == region(start));
+            ends.retain(|end| !rule.stays_within_regions() || region(*end) == region(start));
             error = ends.is_empty().then_some(cause);
         }
         let mut search = Search {
@@ -173,14 +177,14 @@ impl Searcher {
         Ok(search)
     }
 
-    fn pursue(&mut self, rule: &StepRule, search: &mut Search, ends: Option<&[Site]>) {
+    fn pursue(&mut self, rule: &StepRule, search: &mut Search, ends: Option<&[LatticeCoord]>) {
         let (grid, manner) = (rule.grid, search.manner);
         let start = grid.store.node(search.start);
         let goals = || Goals::new(rule, &search.aim, ends);
         search.phase = if let Some(algorithm) = manner.algorithm {
-            Phase::Textbook(Box::new((
+            Phase::GenericSearch(Box::new((
                 goals().without_index(),
-                Textbook::begin(algorithm, search.start),
+                GenericSearch::begin(algorithm, search.start),
             )))
         } else if manner.fewest_turns {
             Phase::FewestTurns(Box::new((goals(), FewestTurns::begin(start, manner.limit))))
@@ -189,8 +193,8 @@ impl Searcher {
             Phase::Plain(grid.store.node(end))
         } else {
             let goals = goals();
-            let estimate =
-                Pursuit { goals: &goals, aim: &search.aim, rule }.estimate(start, search.start.xy);
+            let estimate = MultiGoalHeuristic { goals: &goals, aim: &search.aim, rule }
+                .estimate(start, search.start.xy);
             self.frontier.begin(rule, start, estimate);
             Phase::Tuned(Box::new(goals))
         };
@@ -200,10 +204,11 @@ impl Searcher {
     /// Heads for the most promising of the ends that could beat the best route so far, or for all of them.
     fn pursue_rivals(&mut self, rule: &StepRule, search: &mut Search) {
         let first = if search.tried.0 < SEPARATE_SEARCHES { search.rivals.len() - 1 } else { 0 };
-        let ends: SmallVec<[Site; 1]> = search.rivals.drain(first..).map(|(_, end)| end).collect();
+        let ends: SmallVec<[LatticeCoord; 1]> =
+            search.rivals.drain(first..).map(|(_, end)| end).collect();
         self.pursue(rule, search, Some(&ends));
         search.tried.0 += 1;
-        self.frontier.limit = search.price_to_beat();
+        self.frontier.limit = search.cost_to_beat();
     }
 
     /// Heads for the cells that come closest, or first floods to find them if labels cannot.
@@ -221,7 +226,7 @@ impl Searcher {
     }
 
     /// Expands up to `work` nodes. Returns the answer once there is one.
-    pub(super) fn advance(
+    pub(crate) fn advance(
         &mut self,
         rule: &StepRule,
         search: &mut Search,
@@ -233,32 +238,37 @@ impl Searcher {
                 self.advance_plain(rule, end, work).then(|| self.frontier.route(rule))?
             }
             Phase::Tuned(goals) => {
-                let ended =
-                    self.run(rule, &Pursuit { goals, aim, rule }, goals.only_end, work, |_| {});
+                let ended = self.run(
+                    rule,
+                    &MultiGoalHeuristic { goals, aim, rule },
+                    goals.only_end,
+                    work,
+                    |_| {},
+                );
                 ended.then(|| self.frontier.route(rule))?
             }
-            Phase::Textbook(state) => {
-                let target = Pursuit { goals: &state.0, aim, rule };
-                state.1.advance(rule, &target, work, &mut self.frontier.meter)?
+            Phase::GenericSearch(state) => {
+                let target = MultiGoalHeuristic { goals: &state.0, aim, rule };
+                state.1.advance(rule, &target, work, &mut self.frontier.counter)?
             }
             Phase::FewestTurns(state) => {
-                let target = Pursuit { goals: &state.0, aim, rule };
-                state.1.advance(rule, &target, work, &mut self.frontier.meter)?
+                let target = MultiGoalHeuristic { goals: &state.0, aim, rule };
+                state.1.advance(rule, &target, work, &mut self.frontier.counter)?
             }
             Phase::Closest(best, ends) => {
                 let has_ended = self.run(rule, &Everywhere, None, work, |visit| {
-                    let site = store.site(visit.node);
-                    let (shortfall, _) = aim.closest(rule, site);
-                    if shortfall <= *best && aim.is_free(rule, site) {
+                    let coord = store.coord(visit.node);
+                    let (shortfall, _) = aim.closest(rule, coord);
+                    if shortfall <= *best && aim.is_free(rule, coord) {
                         if std::mem::replace(best, shortfall) != shortfall {
                             ends.clear();
                         }
-                        ends.push(site);
+                        ends.push(coord);
                     }
                 });
                 if has_ended {
                     // An algorithm that is not optimal could miss what the flood has found.
-                    search.manner.algorithm.take_if(|_| search.manner.limit != Price::MAX);
+                    search.manner.algorithm.take_if(|_| search.manner.limit != PathCost::MAX);
                     let ends = std::mem::take(ends);
                     self.pursue(rule, search, Some(&ends));
                 }
@@ -266,14 +276,14 @@ impl Searcher {
             }
         };
         search.tried.1 = route.or(search.tried.1.take());
-        let to_beat = search.price_to_beat();
+        let to_beat = search.cost_to_beat();
         search.rivals.retain(|&(at_least, _)| at_least < to_beat);
         if !search.rivals.is_empty() {
             self.pursue_rivals(rule, search);
             return None;
         }
-        let has_limit = search.manner.limit != Price::MAX;
-        match search.tried.1.take().filter(|route| route.last().price < search.manner.limit) {
+        let has_limit = search.manner.limit != PathCost::MAX;
+        match search.tried.1.take().filter(|route| route.last().cost < search.manner.limit) {
             Some(route) => Some(Ok(Route { is_partial: search.is_partial, ..route })),
             None if search.manner.allow_partial && !search.is_partial => {
                 self.settle_for_less(rule, search);
@@ -286,7 +296,7 @@ impl Searcher {
     }
 
     /// Runs the frontier with the fastest expansion that is right, and shows `note` each node.
-    pub(super) fn run<T: Target>(
+    pub(crate) fn run<T: Target>(
         &mut self,
         rule: &StepRule,
         target: &T,
@@ -298,11 +308,11 @@ impl Searcher {
         let mut also = |frontier: &mut Frontier, visit: Visit| {
             note(visit);
             if has_portals {
-                neighbors::by_portal(rule, target, frontier, visit);
+                astar::by_portal(rule, target, frontier, visit);
             }
         };
-        if let Some(end) = only_end.filter(|_| jump::applies(rule)) {
-            let jumper = Jumper::new(rule, target, end);
+        if let Some(end) = only_end.filter(|_| jps::applies(rule)) {
+            let jumper = JpsExpander::new(rule, target, end);
             self.frontier.run(
                 target,
                 work,
@@ -313,13 +323,13 @@ impl Searcher {
                 },
             )
         } else if rule.is_plain() {
-            let stepper = Stepper::new(rule.grid);
+            let stepper = AStarExpander::new(rule.grid);
             self.frontier.run(
                 target,
                 work,
                 #[inline(always)]
                 |frontier, visit| {
-                    stepper.expand(target, frontier, visit, T::IS_SINGLE_GOAL, Step::price);
+                    stepper.expand(target, frontier, visit, T::IS_SINGLE_GOAL, Step::cost);
                     also(frontier, visit);
                 },
             )
@@ -329,7 +339,7 @@ impl Searcher {
                 work,
                 #[inline(always)]
                 |frontier, visit| {
-                    neighbors::by_rule(rule, target, frontier, visit);
+                    astar::by_rule(rule, target, frontier, visit);
                     also(frontier, visit);
                 },
             )
@@ -337,7 +347,7 @@ impl Searcher {
     }
 }
 
-pub(super) fn check_start(rule: &StepRule, start: Site) -> Result<(), PathError> {
+pub(crate) fn check_start(rule: &StepRule, start: LatticeCoord) -> Result<(), PathError> {
     let grid = rule.grid;
     if rule.fits(start) {
         Ok(())
@@ -349,19 +359,20 @@ pub(super) fn check_start(rule: &StepRule, start: Site) -> Result<(), PathError>
 }
 
 /// The reachable cells that come closest to the goals, or none if region labels cannot tell.
-fn closest_by_labels(rule: &StepRule, search: &Search) -> Vec<Site> {
+fn closest_by_labels(rule: &StepRule, search: &Search) -> Vec<LatticeCoord> {
     let (grid, aim) = (rule.grid, &search.aim);
-    if !rule.fills_regions()
-        || search.manner.limit != Price::MAX
-        || matches!(aim.reach, Reach::Away(_))
+    if !rule.reaches_whole_region()
+        || search.manner.limit != PathCost::MAX
+        || matches!(aim.reach, GoalCondition::Away(_))
     {
         return Vec::new();
     }
     let home = grid.region(grid.store.node(search.start));
-    let will_do = |site| grid.region(grid.store.node(site)) == home && aim.is_free(rule, site);
-    let near =
-        |cell: Site| grid.nearest_sites(cell.xy.as_dvec2(), cell.floor, |page| &page.open, will_do);
-    let nearest_to = |&mark: &Mark| {
+    let will_do = |coord| grid.region(grid.store.node(coord)) == home && aim.is_free(rule, coord);
+    let near = |cell: LatticeCoord| {
+        grid.nearest_coords(cell.xy.as_dvec2(), cell.floor, |page| &page.open, will_do)
+    };
+    let nearest_to = |&mark: &ResolvedGoal| {
         let own = aim.only(mark);
         near(mark.cell).into_iter().map(move |end| (own.closest(rule, end).0, end))
     };

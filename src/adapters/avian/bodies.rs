@@ -5,11 +5,11 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use crate::grid::body::NavBody;
+use crate::grid::agent::body::NavBody;
 use crate::map::NavGrid;
-use crate::steering::components::{DesiredVelocity, Steering};
-use crate::steering::motion::Motion;
-use crate::stepping::components::Stepping;
+use crate::movement::steering::components::{DesiredVelocity, Steering};
+use crate::movement::steering::motion::Motion;
+use crate::movement::stepping::components::Stepping;
 use crate::transforms::WorldTransforms;
 
 /// Without a limit on acceleration, an agent shakes off a shove as fast as its own speed in this time.
@@ -45,7 +45,7 @@ type IsPhysical = Or<(With<RigidBody>, With<Drive>)>;
 /// Tells steering which agents physics moves, and gives those without a `NavBody` their colliders' size.
 pub(crate) fn prepare_bodies(
     mut agents: Query<Candidate, IsPhysical>,
-    tailor: Tailor,
+    fitter: BodyFitter,
     time: Option<Res<Time<Fixed>>>,
     mut commands: Commands,
 ) {
@@ -58,7 +58,7 @@ pub(crate) fn prepare_bodies(
 
         let fitted = agent.drive.as_ref().and_then(|drive| drive.fitted);
         let is_ours = agent.body.is_none_or(|&body| Some(body) == fitted);
-        let fit = is_ours.then(|| tailor.refit(agent.entity, agent.body)).flatten();
+        let fit = is_ours.then(|| fitter.refit(agent.entity, agent.body)).flatten();
         if let Some(body) = fit {
             commands.entity(agent.entity).try_insert(body);
         }
@@ -73,14 +73,14 @@ pub(crate) fn prepare_bodies(
 
 /// Measures the colliders of rigid bodies.
 #[derive(SystemParam)]
-pub(crate) struct Tailor<'w, 's> {
+pub(crate) struct BodyFitter<'w, 's> {
     bodies: Query<'w, 's, (&'static RigidBodyColliders, Option<&'static LockedAxes>)>,
     colliders: Query<'w, 's, &'static Collider, (Without<Sensor>, Without<ColliderDisabled>)>,
     transforms: WorldTransforms<'w, 's>,
     grid: Res<'w, NavGrid>,
 }
 
-impl Tailor<'_, '_> {
+impl BodyFitter<'_, '_> {
     /// The body that suits an agent's colliders, unless `worn` is near enough.
     fn refit(&self, agent: Entity, worn: Option<&NavBody>) -> Option<NavBody> {
         let (parts, locks) = self.bodies.get(agent).ok().filter(|_| !self.grid.is_empty())?;

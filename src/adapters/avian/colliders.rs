@@ -8,11 +8,11 @@ use bevy::ecs::query::QueryData;
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
-use crate::grid::silhouette::{Overlap, Silhouette};
 use crate::map::NavIgnore;
 use crate::map::overlays::Source;
-use crate::map::shapes::{Shapes, Traits};
-use crate::steering::components::DesiredVelocity;
+use crate::map::rasterize::{Overlap, Shape};
+use crate::map::sources::shapes::{Shapes, Traits};
+use crate::movement::steering::components::DesiredVelocity;
 
 /// A half-space has no bounds, and this is farther than any map reaches.
 const FAR: f64 = 1e12;
@@ -49,7 +49,7 @@ impl Solid<'_> {
     }
 }
 
-impl Silhouette for Solid<'_> {
+impl Shape for Solid<'_> {
     fn bounds(&self) -> [DVec2; 2] {
         let bounds = self.0.compute_local_aabb();
         [bounds.mins, bounds.maxs].map(|corner| {

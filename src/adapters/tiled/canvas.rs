@@ -11,8 +11,8 @@ use bevy_ecs_tiled::prelude::*;
 
 use super::figures::FLIP_Y;
 use super::labels::NestedLayer;
+use crate::adapters::tilemap::editor_layers::LayerGeometry;
 use crate::adapters::tilemap::geometry::layout_of;
-use crate::adapters::tilemap::sheet::Sheet;
 
 /// The cells of a map, under the tiles that are nearest to a cell in size.
 pub(super) fn ground(
@@ -20,7 +20,7 @@ pub(super) fn ground(
     asset: &TiledMapAsset,
     layers: &[NestedLayer],
     anchor: &TilemapAnchor,
-) -> Sheet {
+) -> LayerGeometry {
     let (size, cell) = (UVec2::from(asset.tilemap_size), tile_pitch(&asset.map));
     let mut is_used = vec![false; asset.map.tilesets().len()];
     for layer in layers.iter().filter_map(|nested| nested.layer.as_tile_layer()) {
@@ -35,7 +35,7 @@ pub(super) fn ground(
     let centre = (size.min_element() > 0).then(|| {
         asset.tile_relative_position(&TilePos::default(), &picture.as_vec2().into(), anchor)
     });
-    Sheet {
+    LayerGeometry {
         frame: map,
         layout: layout_of(tilemap_type_from_map(&asset.map)),
         size,
@@ -46,10 +46,10 @@ pub(super) fn ground(
 }
 
 /// Takes Tiled's pixels to the map entity's space. On an isometric map they count from the top corner.
-pub(super) fn from_pixels(map: &Map, ground: &Sheet) -> DAffine2 {
+pub(super) fn from_pixels(map: &Map, ground: &LayerGeometry) -> DAffine2 {
     let (cell, top) = (ground.cell_size, ground.size.y as i32 - 1);
     let centre = |x: i32, y: i32| {
-        ground.origin + ground.layout.basis(cell) * ground.layout.site((x, y).into()).xy.as_dvec2()
+        ground.origin + ground.layout.basis(cell) * ground.layout.coord((x, y).into()).xy.as_dvec2()
     };
     let (mut pitch, mut stretch) = (cell, DVec2::ONE);
     if map.orientation == Orientation::Hexagonal {

@@ -5,10 +5,10 @@ use bevy_ecs_tiled::prelude::tiled::{ObjectData, ObjectShape, Tile};
 use bevy_ecs_tiled::prelude::{TileFlip, tile_size};
 
 use super::labels::label;
-use crate::grid::silhouette::Figure;
+use crate::map::rasterize::Polygon;
 
 /// A figure, and what places it.
-pub(super) type Placed = (Figure, DAffine2);
+pub(super) type Placed = (Polygon, DAffine2);
 
 pub(super) const FLIP_Y: DAffine2 = DAffine2::from_cols(DVec2::X, DVec2::NEG_Y, DVec2::ZERO);
 
@@ -19,18 +19,20 @@ fn point(x: f32, y: f32) -> DVec2 {
 /// An object's shape about its own origin, unless it has no extent.
 pub(super) fn figure(shape: &ObjectShape) -> Option<Placed> {
     let chain = |points: &[(f32, f32)], is_closed| {
-        Figure::chain(points.iter().map(|&(x, y)| point(x, y)), is_closed)
+        Polygon::chain(points.iter().map(|&(x, y)| point(x, y)), is_closed)
     };
     let mut placing = DAffine2::IDENTITY;
     let figure = match *shape {
-        ObjectShape::Rect { width, height } => Figure::rectangle(DVec2::ZERO, point(width, height)),
+        ObjectShape::Rect { width, height } => {
+            Polygon::rectangle(DVec2::ZERO, point(width, height))
+        }
         ObjectShape::Ellipse { width, height } if width.min(height) > 0.0 => {
             placing = DAffine2::from_scale(point(width, height));
-            Figure::capsule([DVec2::splat(0.5); 2], 0.5)
+            Polygon::capsule([DVec2::splat(0.5); 2], 0.5)
         }
         ObjectShape::Capsule { width, height } => {
             let radius = f64::from(width.min(height)) / 2.0;
-            Figure::capsule([DVec2::splat(radius), point(width, height) - radius], radius)
+            Polygon::capsule([DVec2::splat(radius), point(width, height) - radius], radius)
         }
         ObjectShape::Polygon { ref points } => chain(points, true),
         ObjectShape::Polyline { ref points } => chain(points, false),

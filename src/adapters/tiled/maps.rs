@@ -6,10 +6,10 @@ use bevy_ecs_tiled::prelude::*;
 
 use super::canvas::{from_pixels, ground};
 use super::labels::{all_labels, nested_layers};
-use super::objects::{ObjectFigures, Setting};
-use super::tiles::Legend;
-use crate::adapters::level_rules::Rulebook;
-use crate::adapters::tilemap::sheet::{Sheet, set_aside};
+use super::objects::{ObjectFigures, ObjectPlacement};
+use super::tiles::TileMeanings;
+use crate::adapters::level_rules::LevelRulesLookup;
+use crate::adapters::tilemap::editor_layers::{LayerGeometry, set_aside};
 
 /// The entities that the loader has made.
 #[derive(SystemParam)]
@@ -36,7 +36,7 @@ pub(super) fn read_maps(
     maps: Query<(Entity, &TiledMap, Ref<TiledMapStorage>, &TilemapAnchor)>,
     spawned: Spawned,
     assets: Res<Assets<TiledMapAsset>>,
-    mut rulebook: Rulebook,
+    mut rulebook: LevelRulesLookup,
     mut commands: Commands,
 ) {
     rulebook.forget_unless(|map| maps.contains(map));
@@ -46,13 +46,13 @@ pub(super) fn read_maps(
         let Some(asset) = assets.get(&handle.0).filter(|_| is_due) else { continue };
         let (map, layers, rules) = (&asset.map, nested_layers(&asset.map), rulebook.of(entity));
         let ground = ground(entity, asset, &layers, anchor);
-        let setting = Setting { asset, anchor, from_pixels: from_pixels(map, &ground) };
+        let setting = ObjectPlacement { asset, anchor, from_pixels: from_pixels(map, &ground) };
         if let Some(rules) = &rules {
             rulebook.check(rules, &map.source.to_string_lossy(), &all_labels(map, &layers));
             // The ground belongs to the map, so that it stays while the layers are spawned again.
             commands.entity(entity).try_insert(ground);
         } else {
-            commands.entity(entity).try_remove::<Sheet>();
+            commands.entity(entity).try_remove::<LayerGeometry>();
         }
 
         let [mut idless_layers, mut idless_objects] = spawned.without_ids(entity);
@@ -69,7 +69,7 @@ pub(super) fn read_maps(
                 if let Some((rules, tileset)) = rules.zip(get_tileset_from_map(map, tileset.0)) {
                     let offset = Vec2::new(nested.offset[0], -nested.offset[1]).as_dvec2();
                     let (tileset, layer) = (tileset.clone(), nested.labels.clone());
-                    let legend = Legend { tileset, layer, rules: rules.clone() };
+                    let legend = TileMeanings { tileset, layer, rules: rules.clone() };
                     tilemap.try_insert((ground.layer_at(offset), legend));
                 }
             }

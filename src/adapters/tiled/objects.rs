@@ -9,23 +9,23 @@ use super::canvas::projection;
 use super::figures::{FLIP_Y, Placed, collision_shapes, drawing_offset, figure, turn};
 use super::labels::label;
 use crate::adapters::level_rules::{Label, LevelRules};
-use crate::grid::silhouette::Figure;
 use crate::map::NavIgnore;
 use crate::map::overlays::Source;
-use crate::map::shapes::{Shapes, Traits};
+use crate::map::rasterize::Polygon;
+use crate::map::sources::shapes::{Shapes, Traits};
 
 /// The figures of an object that matters, in the space of its entity.
 #[derive(Component)]
 pub(super) struct ObjectFigures(Vec<Placed>, Traits);
 
 /// What places the objects of one map.
-pub(super) struct Setting<'a> {
+pub(super) struct ObjectPlacement<'a> {
     pub(super) asset: &'a TiledMapAsset,
     pub(super) anchor: &'a TilemapAnchor,
     pub(super) from_pixels: DAffine2,
 }
 
-impl Setting<'_> {
+impl ObjectPlacement<'_> {
     pub(super) fn figures(
         &self,
         object: &Object,
@@ -52,7 +52,7 @@ impl Setting<'_> {
             let top_left =
                 drawing_offset(tile) - size * self.pivot(tile.tileset().object_alignment);
             placing = DAffine2::from_scale(extent / size) * DAffine2::from_translation(top_left);
-            figures = vec![(Figure::rectangle(DVec2::ZERO, size), DAffine2::IDENTITY)];
+            figures = vec![(Polygon::rectangle(DVec2::ZERO, size), DAffine2::IDENTITY)];
             if shapes_block && !shapes.is_empty() {
                 (figures, traits.solid) = (shapes, true);
             }

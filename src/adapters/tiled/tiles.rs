@@ -12,9 +12,9 @@ use bevy_ecs_tiled::prelude::*;
 use super::figures::{FLIP_Y, collision_shapes, drawing_offset};
 use super::labels::label;
 use crate::adapters::level_rules::{Label, LevelRules};
-use crate::adapters::tilemap::sheet::{Sheet, TileFacts};
-use crate::grid::placement::Placement;
-use crate::grid::silhouette::{Stencil, TOUCH};
+use crate::adapters::tilemap::editor_layers::{LayerGeometry, TileProperties};
+use crate::grid::coordinates::placement::Placement;
+use crate::map::rasterize::{Rasterizer, TOUCH};
 
 /// Shapes are drawn by hand, so one blocks a neighbouring cell only if it reaches this share of the way
 /// to its centre.
@@ -24,21 +24,21 @@ const MAX_OVERHANG: i32 = 64;
 
 /// On the tilemap of one layer and one tileset: all that its tiles are judged by.
 #[derive(Component)]
-pub(super) struct Legend {
+pub(super) struct TileMeanings {
     pub(super) tileset: Arc<Tileset>,
     pub(super) layer: Vec<Label>,
     pub(super) rules: LevelRules,
 }
 
-impl Legend {
-    fn facts(&self, sheet: &Sheet, tile: Option<Tile>, flip: TileFlip) -> TileFacts {
+impl TileMeanings {
+    fn facts(&self, sheet: &LayerGeometry, tile: Option<Tile>, flip: TileFlip) -> TileProperties {
         let own = tile.as_ref().map(|tile| label([&tile.user_type], &tile.properties));
         let (mut traits, shapes_block) = self.rules.judge(own.iter().chain(&self.layer));
         // On a layer that the game has named as the only one, a tile blocks its own cell and no other.
         let tile = tile.filter(|_| shapes_block && self.rules.judge([]).1);
         let lattice = DAffine2::from_mat2(sheet.layout.basis(sheet.cell_size));
         let Some(tile) = tile.filter(|_| Placement::check(lattice).is_ok()) else {
-            return TileFacts { traits, overhang: None };
+            return TileProperties { traits, overhang: None };
         };
 
         let (placement, (size, shapes)) =
@@ -50,7 +50,7 @@ impl Legend {
         for (figure, placing) in &shapes {
             for (inset, reach) in [(TOUCH, 0), (STRAY, MAX_OVERHANG)] {
                 let to_cell = FLIP_Y * DAffine2::from_translation(top_left) * *placing;
-                if let Some(stencil) = Stencil::new(figure, to_cell, &placement, inset) {
+                if let Some(stencil) = Rasterizer::new(figure, to_cell, &placement, inset) {
                     stencil.trace(
                         IRect::from_center_half_size(IVec2::ZERO, IVec2::splat(reach)),
                         &mut |offset| offsets.push(offset),
@@ -61,7 +61,7 @@ impl Legend {
         offsets.sort_unstable_by_key(IVec2::to_array);
         offsets.dedup();
         traits.solid |= offsets.extract_if(.., |offset| *offset == IVec2::ZERO).count() > 0;
-        TileFacts { traits, overhang: (!offsets.is_empty()).then(|| Arc::new(offsets)) }
+        TileProperties { traits, overhang: (!offsets.is_empty()).then(|| Arc::new(offsets)) }
     }
 }
 
@@ -72,11 +72,11 @@ pub(super) struct TileParts {
     texture: &'static TileTextureIndex,
     flip: &'static TileFlip,
     id: Option<&'static TiledTileId>,
-    facts: Option<&'static TileFacts>,
+    facts: Option<&'static TileProperties>,
 }
 
 pub(super) fn read_tiles(
-    tilemaps: Query<(Ref<Legend>, &Sheet)>,
+    tilemaps: Query<(Ref<TileMeanings>, &LayerGeometry)>,
     retextured: Query<Entity, Changed<TileTextureIndex>>,
     flipped: Query<Entity, Changed<TileFlip>>,
     renumbered: Query<Entity, Changed<TiledTileId>>,

@@ -6,13 +6,13 @@ use bevy::prelude::*;
 use bevy::sprite_render::TilemapChunk;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::sheet::Sheet;
-use crate::grid::build::check_size;
-use crate::grid::cell::{NavCell, Site};
+use super::editor_layers::LayerGeometry;
+use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::placement::{NavPlane, Placement};
+use crate::grid::editing::build::check_size;
 use crate::grid::error::GridError;
-use crate::grid::layout::CellLayout;
-use crate::grid::page::PageKey;
-use crate::grid::placement::{NavPlane, Placement};
+use crate::grid::storage::page::PageKey;
 
 /// How far a tile's centre may be from its cell's, in cells.
 const ALIGNMENT_TOLERANCE: f64 = 0.1;
@@ -59,13 +59,13 @@ pub(super) struct TilemapShape {
 }
 
 /// Whichever an entity has, the first counting most.
-pub(super) type AnyShape = AnyOf<(&'static Sheet, TilemapShape, &'static TilemapChunk)>;
+pub(super) type AnyShape = AnyOf<(&'static LayerGeometry, TilemapShape, &'static TilemapChunk)>;
 
 pub(super) fn sheet_of(
     entity: Entity,
-    shapes: &(Option<&Sheet>, Option<TilemapShapeItem>, Option<&TilemapChunk>),
-) -> Sheet {
-    let square = Sheet {
+    shapes: &(Option<&LayerGeometry>, Option<TilemapShapeItem>, Option<&TilemapChunk>),
+) -> LayerGeometry {
+    let square = LayerGeometry {
         frame: entity,
         layout: CellLayout::Square,
         size: UVec2::ZERO,
@@ -84,7 +84,7 @@ pub(super) fn sheet_of(
                 anchor.as_offset(shape.size, shape.grid_size, &tile_size, shape.kind)
             });
             let cell_size = Vec2::from(*shape.grid_size).as_dvec2();
-            Sheet {
+            LayerGeometry {
                 layout: layout_of(*shape.kind),
                 size,
                 cell_size,
@@ -94,7 +94,12 @@ pub(super) fn sheet_of(
         }
         (.., Some(chunk)) => {
             let (size, cell_size) = (chunk.chunk_size, chunk.tile_display_size.as_dvec2());
-            Sheet { size, cell_size, origin: (1.0 - size.as_dvec2()) * cell_size / 2.0, ..square }
+            LayerGeometry {
+                size,
+                cell_size,
+                origin: (1.0 - size.as_dvec2()) * cell_size / 2.0,
+                ..square
+            }
         }
         _ => square,
     }
@@ -114,13 +119,13 @@ pub(super) struct Geometry {
 impl Geometry {
     /// `affine` is that of the sheet's frame, and `height` that of the tilemap itself.
     pub(super) fn new(
-        sheet: &Sheet,
+        sheet: &LayerGeometry,
         affine: Affine3A,
         plane: NavPlane,
         floor: i32,
         height: f32,
     ) -> Result<Self, GridError> {
-        let Sheet { size, layout, is_ground, .. } = *sheet;
+        let LayerGeometry { size, layout, is_ground, .. } = *sheet;
         check_size(size)?;
         let local = DAffine2::from_mat2_translation(layout.basis(sheet.cell_size), sheet.origin);
         let [x, y, translation] = [affine.x_axis, affine.y_axis, affine.translation]
@@ -135,7 +140,11 @@ impl Geometry {
     }
 
     /// Lays this tilemap over the grid's lattice.
-    pub(super) fn fit(&self, layout: CellLayout, placement: &Placement) -> Result<Fit, Refusal> {
+    pub(super) fn fit(
+        &self,
+        layout: CellLayout,
+        placement: &Placement,
+    ) -> Result<TileToCell, Refusal> {
         let exact = placement.to_lattice * self.to_world;
         let whole = DAffine2::from_cols_array(&exact.to_cols_array().map(f64::round));
         let lattice = layout.lattice(default());
@@ -145,7 +154,7 @@ impl Geometry {
             == [1.0, 1.0, lattice.dot(DVec2::X, DVec2::Y)];
         let far = self.size.as_ivec2() - 1;
         let corners = [IVec2::ZERO, far.with_x(0), far.with_y(0), far]
-            .map(|tile| self.layout.site(tile.into()).xy.as_dvec2());
+            .map(|tile| self.layout.coord(tile.into()).xy.as_dvec2());
         let lines_up = |&corner: &DVec2| {
             exact
                 .transform_point2(corner)
@@ -155,14 +164,13 @@ impl Geometry {
         {
             return Err(Refusal::Misaligned);
         }
-        if corners
-            .iter()
-            .any(|&corner| whole.transform_point2(corner).abs().max_element() > Site::LIMIT.into())
-        {
+        if corners.iter().any(|&corner| {
+            whole.transform_point2(corner).abs().max_element() > LatticeCoord::LIMIT.into()
+        }) {
             return Err(GridError::TooFar.into());
         }
         let [x, y, origin] = [x, y, whole.translation].map(|column| column.as_ivec2());
-        Ok(Fit {
+        Ok(TileToCell {
             layout: self.layout,
             size: self.size,
             axes: [x, y],
@@ -176,7 +184,7 @@ impl Geometry {
 
 /// Which cell of the grid each tile of a tilemap falls on.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Fit {
+pub(super) struct TileToCell {
     layout: CellLayout,
     size: UVec2,
     axes: [IVec2; 2],
@@ -186,13 +194,13 @@ pub(super) struct Fit {
     pub(super) is_ground: bool,
 }
 
-impl Fit {
-    /// The site of a tile, unless that is beyond the tilemap's size.
+impl TileToCell {
+    /// The cell of a tile, unless that is beyond the tilemap's size.
     #[inline]
-    pub(super) fn site(&self, tile: UVec2) -> Option<Site> {
+    pub(super) fn coord(&self, tile: UVec2) -> Option<LatticeCoord> {
         tile.cmplt(self.size).all().then(|| {
-            let own = self.layout.site(tile.as_ivec2().into()).xy;
-            Site { xy: self.origin + self.turn(own), floor: self.floor }
+            let own = self.layout.coord(tile.as_ivec2().into()).xy;
+            LatticeCoord { xy: self.origin + self.turn(own), floor: self.floor }
         })
     }
 
@@ -201,9 +209,9 @@ impl Fit {
         self.axes[0] * offset.x + self.axes[1] * offset.y
     }
 
-    pub(super) fn sites(&self) -> impl Iterator<Item = Site> {
+    pub(super) fn coords(&self) -> impl Iterator<Item = LatticeCoord> {
         (0..self.size.y)
-            .flat_map(move |y| (0..self.size.x).filter_map(move |x| self.site(UVec2::new(x, y))))
+            .flat_map(move |y| (0..self.size.x).filter_map(move |x| self.coord(UVec2::new(x, y))))
     }
 
     /// The pages that the tilemap touches, from a sample that misses at most slivers.
@@ -211,7 +219,7 @@ impl Fit {
         let samples = |side: u32| (0..side).step_by(16).chain([side - 1]);
         let tiles =
             samples(self.size.y).flat_map(|y| samples(self.size.x).map(move |x| UVec2::new(x, y)));
-        tiles.filter_map(|tile| self.site(tile)).map(PageKey::of).collect()
+        tiles.filter_map(|tile| self.coord(tile)).map(PageKey::of).collect()
     }
 
     /// Where the grid must lie for this fit to hold for a tilemap that has moved to `geometry`.

@@ -5,20 +5,20 @@ use std::mem::Discriminant;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
-use super::geometry::{Fit, Geometry, Refusal};
+use super::editor_layers::TileProperties;
+use super::geometry::{Geometry, Refusal, TileToCell};
 use super::markers::TileRules;
-use super::sheet::TileFacts;
-use crate::grid::cell::Site;
+use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::{CellCost, LayeredCost};
 use crate::grid::error::GridError;
-use crate::map::claims::{Claim, Claims, Stake};
+use crate::map::sources::tiles::{Claim, Claims, Stake};
 
 /// What matters of a tile. It is kept here because a despawned tile cannot be asked.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Tile {
     pub(super) position: UVec2,
     pub(super) texture: Option<u32>,
-    pub(super) facts: TileFacts,
+    pub(super) facts: TileProperties,
 }
 
 /// A tilemap. It also exists for tiles whose tilemap has yet to come, or has gone.
@@ -29,7 +29,7 @@ pub(super) struct Layer {
     chunk: (u32, Vec<Option<u16>>),
     rules: TileRules,
     /// Set while the layer is part of the grid.
-    fit: Option<Fit>,
+    fit: Option<TileToCell>,
     /// As of the last tick in which it was valid and not left out.
     pub(super) geometry: Option<Geometry>,
     pub(super) refusal: Option<Refusal>,
@@ -47,7 +47,7 @@ pub(super) enum Warning {
 }
 
 impl Layer {
-    pub(super) fn fit(&self) -> Option<Fit> {
+    pub(super) fn fit(&self) -> Option<TileToCell> {
         self.fit
     }
 
@@ -112,7 +112,7 @@ impl Layer {
         }
     }
 
-    pub(super) fn set_fit(&mut self, claims: &mut Claims, fit: Option<Fit>) {
+    pub(super) fn set_fit(&mut self, claims: &mut Claims, fit: Option<TileToCell>) {
         if self.fit != fit {
             self.restake(claims, |layer| layer.fit = fit);
         }
@@ -136,8 +136,8 @@ impl Layer {
 
     fn stake_all(&self, claims: &mut Claims, stake: Stake) {
         let Some(fit) = self.fit else { return };
-        for site in fit.sites().take_while(|_| fit.is_ground) {
-            claims.stake(stake, site, Claim { covers: true, ..default() });
+        for coord in fit.coords().take_while(|_| fit.is_ground) {
+            claims.stake(stake, coord, Claim { covers: true, ..default() });
         }
         self.tiles.values().for_each(|tile| self.stake(claims, stake, tile));
         (0..self.chunk.1.len())
@@ -146,12 +146,12 @@ impl Layer {
     }
 
     fn stake(&self, claims: &mut Claims, stake: Stake, tile: &Tile) {
-        self.claims(tile).for_each(|(site, claim)| claims.stake(stake, site, claim));
+        self.claims(tile).for_each(|(coord, claim)| claims.stake(stake, coord, claim));
     }
 
-    fn claims(&self, tile: &Tile) -> impl Iterator<Item = (Site, Claim)> {
-        let placed = self.fit.and_then(|fit| Some((fit, fit.site(tile.position)?)));
-        placed.into_iter().flat_map(move |(fit, site)| {
+    fn claims(&self, tile: &Tile) -> impl Iterator<Item = (LatticeCoord, Claim)> {
+        let placed = self.fit.and_then(|fit| Some((fit, fit.coord(tile.position)?)));
+        placed.into_iter().flat_map(move |(fit, coord)| {
             let traits = tile.facts.traits;
             let cost = traits.cost.or_else(|| CellCost::new(self.rules.cost(tile.texture)?).ok());
             let own = Claim {
@@ -163,9 +163,9 @@ impl Layer {
             };
             let overhang = tile.facts.overhang.iter().flat_map(|offsets| offsets.iter());
             let others = overhang.map(move |&offset| {
-                (site.offset(fit.turn(offset)), Claim { solid: true, ..default() })
+                (coord.offset(fit.turn(offset)), Claim { solid: true, ..default() })
             });
-            [(site, own)].into_iter().chain(others)
+            [(coord, own)].into_iter().chain(others)
         })
     }
 }

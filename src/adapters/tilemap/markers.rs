@@ -17,7 +17,7 @@ pub struct TileCollider;
 
 /// The cost of entering a tile's cell, where plain ground costs 1.
 ///
-/// Of the layers that state a cost for a cell, the highest global z decides, and on a tie the dearer
+/// Of the layers that state a cost for a cell, the highest global z decides, and on a tie the more expensive
 /// cost. It overrides the [`TileRules`] of its own tilemap.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Reflect)]
 #[reflect(Component)]
@@ -56,6 +56,7 @@ pub struct TileRules {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::adapters::tilemap::markers"]
 struct TextureRule {
     solid: bool,
     cost: Option<f32>,

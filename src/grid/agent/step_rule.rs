@@ -1,0 +1,265 @@
+//! The step rule: where one body may stand and step, and at what cost.
+//!
+//! Searches, smoothing and steering all ask this, or the tables derived from it.
+
+use bevy::math::{DVec2, IVec2};
+
+use super::body::{Footprint, NavBody};
+use super::profile::NavProfile;
+use crate::grid::Grid;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::direction::{Direction, Directions};
+use crate::grid::cost::{CellCost, CostRange, PathCost};
+use crate::grid::editing::fence::fenced_off;
+use crate::grid::storage::cell_set::CellSet;
+use crate::grid::storage::page::{Page, PageKey, row_spans};
+use crate::grid::storage::portal_links::Link;
+use crate::grid::storage::store::Node;
+
+/// Why a body or a profile cannot be used.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct InvalidAgent(pub(crate) &'static str);
+
+/// One body's view of a grid.
+#[derive(Clone, Copy)]
+pub(crate) struct StepRule<'a> {
+    pub(crate) grid: &'a Grid,
+    /// In world units.
+    pub(crate) radius: f64,
+    pub(crate) footprint: Footprint,
+    /// `None` for the default.
+    pub(crate) profile: Option<&'a NavProfile>,
+    /// Cells that are walls for this body alone.
+    pub(crate) blocked: Option<&'a CellSet>,
+}
+
+impl<'a> StepRule<'a> {
+    #[inline]
+    pub(crate) fn new(
+        grid: &'a Grid,
+        body: &NavBody,
+        profile: Option<&'a NavProfile>,
+    ) -> Result<Self, InvalidAgent> {
+        let width = grid.placement.width;
+        let radius = (body.radius_on(width))
+            .ok_or(InvalidAgent("the radius of a NavBody must be from 0 to 32 cells"))?;
+        if profile.is_some_and(|profile| !profile.is_valid()) {
+            return Err(InvalidAgent("the costs of a NavProfile must be from 0.01 to 10000"));
+        }
+        let footprint = if radius <= 0.5 * width {
+            Footprint::Cell
+        } else {
+            Footprint::holding(radius / width, grid.layout.is_hex())
+        };
+        let profile = profile.filter(|profile| !profile.is_default());
+        Ok(Self { grid, radius, footprint, profile, blocked: None })
+    }
+
+    /// The view of a body without size.
+    pub(crate) fn point(grid: &'a Grid) -> Self {
+        Self { grid, radius: 0.0, footprint: Footprint::Cell, profile: None, blocked: None }
+    }
+
+    pub(crate) fn blocking<'b>(self, blocked: Option<&'b CellSet>) -> StepRule<'b>
+    where
+        'a: 'b,
+    {
+        StepRule { blocked, ..self }
+    }
+
+    /// Whether the pages' own tables hold for this body.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.footprint == Footprint::Cell && self.profile.is_none() && self.blocked.is_none()
+    }
+
+    /// Whether it can only go where the default body can, so that region labels can refuse its goals.
+    pub(crate) fn stays_within_regions(&self) -> bool {
+        !self.profile.is_some_and(NavProfile::passes_walls)
+    }
+
+    /// Whether sharing a region also proves that there is a way.
+    pub(crate) fn reaches_whole_region(&self) -> bool {
+        self.is_plain() && self.grid.regions().is_two_way
+    }
+
+    /// Whether no trip is cheaper for it than for the default body, so that the index bounds its own.
+    pub(crate) fn can_use_landmarks(&self) -> bool {
+        let mut tag_costs = self.profile.into_iter().flat_map(NavProfile::tag_costs);
+        self.stays_within_regions()
+            && tag_costs.all(|(_, cost)| cost >= self.grid.cost_range.most_expensive)
+    }
+
+    #[inline]
+    pub(crate) fn is_blocked_by_fences(&self) -> bool {
+        self.grid.has_fences() && !self.profile.is_some_and(NavProfile::flies)
+    }
+
+    /// Of all the cells that it may enter.
+    #[inline]
+    pub(crate) fn cost_range(&self) -> CostRange {
+        let Some(profile) = self.profile else { return self.grid.cost_range };
+        let own = match (profile.flies(), profile.passes_walls()) {
+            (true, _) => CostRange::of(CellCost::ONE),
+            (_, true) => self.grid.cost_range_with_walls,
+            _ => self.grid.cost_range,
+        };
+        profile.tag_costs().map(|(_, cost)| CostRange::of(cost)).fold(own, CostRange::union)
+    }
+
+    /// The cells of one row of a page that the body must not touch.
+    #[inline]
+    pub(crate) fn solid_row(&self, key: PageKey, y: usize) -> u64 {
+        self.solid_in(self.grid.store.page_at(key), key, y)
+    }
+
+    #[inline]
+    fn solid_in(&self, page: &Page, key: PageKey, y: usize) -> u64 {
+        let passable = self.profile.map_or(page.open.0[y], |profile| profile.passable_row(page, y));
+        !passable | self.blocked.map_or(0, |blocked| blocked.row(key, y))
+    }
+
+    #[inline]
+    fn may_enter(&self, node: Node) -> bool {
+        let (slot, local) = (&self.grid.store.slots()[node.slot()], node.local());
+        self.solid_in(&slot.page, slot.key, local.y()) >> local.x() & 1 == 0
+    }
+
+    #[inline]
+    pub(crate) fn fits(&self, coord: LatticeCoord) -> bool {
+        if self.footprint == Footprint::Cell {
+            return self.may_enter(self.grid.store.node(coord));
+        }
+        let has_room = self.footprint.rows().all(|(y, first, last)| {
+            row_spans(coord.offset(IVec2::new(first, y)), last - first + 1)
+                .all(|(key, y, span)| self.solid_row(key, y) & span == 0)
+        });
+        has_room && !(self.is_blocked_by_fences() && self.is_split_by_fence(coord))
+    }
+
+    /// A wide body may straddle a ledge on its way down, but never a fence.
+    fn is_split_by_fence(&self, coord: LatticeCoord) -> bool {
+        let store = &self.grid.store;
+        self.footprint.offsets().any(|offset| {
+            let node = store.node(coord.offset(offset));
+            store.closed(node).any(|step| {
+                self.footprint.covers(offset + step.offset())
+                    && store.closed(store.step(node, step)).has(step.opposite())
+            })
+        })
+    }
+
+    /// What the body pays for each unit of length on its way into `coord`.
+    #[inline]
+    pub(crate) fn cost(&self, coord: LatticeCoord) -> CellCost {
+        let range = self.cost_range();
+        if range.is_uniform() {
+            return range.cheapest;
+        }
+        let costs = self
+            .footprint
+            .offsets()
+            .map(|offset| self.cost_of(self.grid.store.node(coord.offset(offset))));
+        costs.max().unwrap_or(CellCost::ONE)
+    }
+
+    #[inline]
+    fn cost_of(&self, node: Node) -> CellCost {
+        let (page, local) = (self.grid.store.page(node), node.local());
+        let Some(profile) = self.profile else { return page.costs[local.index()] };
+        let tag_costs = profile
+            .tag_costs()
+            .filter(|&(tags, _)| page.tagged_row(tags, local.y()) >> local.x() & 1 != 0);
+        let own = if profile.flies() { CellCost::ONE } else { page.costs[local.index()] };
+        tag_costs.map(|(_, cost)| cost).max().unwrap_or(own)
+    }
+
+    pub(crate) fn step_cost(&self, from: LatticeCoord, direction: Direction) -> PathCost {
+        self.cost(from.step(direction)).times(self.grid.lattice().step_length(direction))
+    }
+
+    /// The steps allowed from a cell where the body fits.
+    pub(crate) fn moves(&self, coord: LatticeCoord) -> Directions {
+        let (store, lattice) = (&self.grid.store, self.grid.lattice());
+        let node = store.node(coord);
+        if self.is_plain() {
+            return store.moves(node);
+        }
+        let moves = lattice.moves(Directions::ALL.only(|step| match self.footprint {
+            Footprint::Cell => self.may_enter(store.step(node, step)),
+            _ => self.fits(coord.step(step)),
+        }));
+        moves.except(self.fenced_off(coord))
+    }
+
+    /// The steps from `coord` that a closed edge forbids to any of the body's cells.
+    pub(crate) fn fenced_off(&self, coord: LatticeCoord) -> Directions {
+        if !self.is_blocked_by_fences() {
+            return Directions::NONE;
+        }
+        let (store, lattice) = (&self.grid.store, self.grid.lattice());
+        let cells = self.footprint.offsets().map(|offset| store.node(coord.offset(offset)));
+        cells.map(|node| fenced_off(store, lattice, node)).fold(Directions::NONE, Directions::or)
+    }
+
+    /// The portals that the body can take from a cell where it fits.
+    pub(crate) fn portals(&self, coord: LatticeCoord) -> impl Iterator<Item = Link> {
+        self.grid.portals.leaving(coord).filter(|link| self.fits(link.to))
+    }
+
+    /// The cost of one step or one portal between two cells, if the body can take it.
+    pub(crate) fn cost_between(
+        &self,
+        from: LatticeCoord,
+        to: LatticeCoord,
+        by_portal: bool,
+    ) -> Option<PathCost> {
+        if by_portal {
+            return self.portals(from).find(|link| link.to == to).map(|link| link.cost);
+        }
+        let step = Direction::of(to.xy - from.xy).filter(|_| from.floor == to.floor)?;
+        self.moves(from).has(step).then(|| self.step_cost(from, step))
+    }
+
+    /// Where the body's middle is in the world when it stands on `coord`.
+    #[inline]
+    pub(crate) fn centre(&self, coord: LatticeCoord) -> DVec2 {
+        self.grid.placement.world(coord.xy.as_dvec2() + self.footprint.middle())
+    }
+
+    /// A position of the body's middle, as the lattice point that it stands on.
+    #[inline]
+    pub(crate) fn lattice_point(&self, position: DVec2) -> DVec2 {
+        self.grid.placement.lattice(position) - self.footprint.middle()
+    }
+
+    /// The cell that the body stands on when its middle is at a finite `position`.
+    #[inline]
+    pub(crate) fn coord_at(&self, position: DVec2, floor: i32) -> LatticeCoord {
+        LatticeCoord {
+            xy: LatticeCoord::clamp_to_range(
+                self.grid.lattice().round(self.lattice_point(position)),
+            ),
+            floor,
+        }
+    }
+
+    /// Each cell's share of a straight line times its cost, summed. `None` if the line passes a cell
+    /// where a wide body does not fit; walls are otherwise not looked at.
+    pub(crate) fn line_cost(&self, from: DVec2, to: DVec2, floor: i32) -> Option<f64> {
+        let (from, to, lattice) =
+            (self.lattice_point(from), self.lattice_point(to), self.grid.lattice());
+        let length = lattice.distance(to - from);
+        let (range, is_small) = (self.cost_range(), self.footprint == Footprint::Cell);
+        if is_small && range.is_uniform() {
+            return Some(length * f64::from(range.cheapest.to_f32()));
+        }
+        let mut mean_cost = 0.0;
+        let fits = lattice.trace(from, to, |xy, share| {
+            let coord = LatticeCoord { xy, floor };
+            mean_cost += share * f64::from(self.cost(coord).to_f32());
+            is_small || share * length < 1e-3 || self.fits(coord)
+        });
+        fits.then_some(mean_cost * length)
+    }
+}

@@ -1,0 +1,4 @@
+//! Round bodies that move in straight lines among walls.
+
+pub(crate) mod sweep;
+pub(crate) mod walls;

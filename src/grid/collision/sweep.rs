@@ -1,0 +1,214 @@
+//! Moving a round body in a straight line until it touches a cell.
+
+use bevy::math::{DVec2, IVec2};
+
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::placement::{Placement, edges};
+use crate::grid::coordinates::rounding::{round_down, round_up};
+use crate::grid::storage::page::{LocalIndex, PageKey, SIDE, ones, row_spans};
+use crate::grid::storage::store::Store;
+
+/// A long line is tested in pieces of this many cells, so that an early wall ends the work.
+const PIECE: f64 = 16.0;
+
+/// Where a moving body first touches a cell.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Contact {
+    /// The share of the line covered.
+    pub(crate) share: f64,
+    /// Points away from the cell.
+    pub(crate) normal: DVec2,
+    /// How far the body was inside the cell from the start.
+    pub(crate) depth: f64,
+}
+
+/// A round body on one floor.
+#[derive(Clone, Copy)]
+pub(crate) struct Sweep<'a> {
+    pub(crate) placement: &'a Placement,
+    pub(crate) radius: f64,
+    pub(crate) floor: i32,
+}
+
+impl Sweep<'_> {
+    /// The first contact on the way between two positions, with the cells that `solid_row` picks
+    /// from a row of a page. A body that overlaps a cell may leave it, but go no deeper.
+    pub(crate) fn first_contact(
+        &self,
+        from: DVec2,
+        to: DVec2,
+        solid_row: impl Fn(PageKey, usize) -> u64,
+    ) -> Option<Contact> {
+        self.first_touch(from, to, solid_row, |coord| {
+            let start = from - self.placement.centre(coord.xy);
+            self.touch(&self.placement.corners, start, self.gap(start)?, to - from)
+        })
+    }
+
+    /// The first contact with a closed edge. An edge stops only a body that sets out on its closed side.
+    pub(crate) fn first_fence(&self, from: DVec2, to: DVec2, store: &Store) -> Option<Contact> {
+        let fenced_row = |key, y| fenced_row(store, key, y);
+        self.first_touch(from, to, fenced_row, |coord| {
+            let start = from - self.placement.centre(coord.xy);
+            let contacts = self.fences_facing(store, coord, start).filter_map(|ends| {
+                self.touch(
+                    &ends,
+                    start,
+                    start - nearest_on_line(ends[0], ends[1], start),
+                    to - from,
+                )
+            });
+            contacts.min_by(|a, b| a.share.total_cmp(&b.share))
+        })
+    }
+
+    /// The closed edges of a cell that have a point, given from the cell's centre, on their inner side.
+    fn fences_facing(
+        &self,
+        store: &Store,
+        coord: LatticeCoord,
+        point: DVec2,
+    ) -> impl Iterator<Item = [DVec2; 2]> {
+        let edges = store.closed(store.node(coord)).map(|face| self.placement.edge(face));
+        edges.filter(move |&[a, b]| (b - a).perp_dot(point - a) > 0.0)
+    }
+
+    fn first_touch(
+        &self,
+        from: DVec2,
+        to: DVec2,
+        rows: impl Fn(PageKey, usize) -> u64,
+        touch: impl Fn(LatticeCoord) -> Option<Contact>,
+    ) -> Option<Contact> {
+        let (start, end) = (self.placement.lattice(from), self.placement.lattice(to));
+        let pieces = round_up((end - start).abs().max_element() / PIECE).max(1);
+        let mut first: Option<Contact> = None;
+        for piece in 0..pieces {
+            let [near, far] = [piece, piece + 1].map(|cut| f64::from(cut) / f64::from(pieces));
+            self.for_cells_near(start.lerp(end, near), start.lerp(end, far), &rows, |coord| {
+                let is_first =
+                    |contact: &Contact| first.is_none_or(|first| contact.share < first.share);
+                first = touch(coord).filter(is_first).or(first);
+            });
+            if first.is_some_and(|first| first.share <= far) {
+                break;
+            }
+        }
+        first
+    }
+
+    /// Moves a body straight out of the cells that it overlaps.
+    pub(crate) fn push_out(
+        &self,
+        mut position: DVec2,
+        solid_row: impl Fn(PageKey, usize) -> u64,
+    ) -> DVec2 {
+        let point = self.placement.lattice(position);
+        // Deepest first, or the corner between two cells of a flat wall would push sideways.
+        for _ in 0..4 {
+            let mut push = DVec2::ZERO;
+            self.for_cells_near(point, point, &solid_row, |coord| {
+                if let Some(away) = self.gap(position - self.placement.centre(coord.xy)) {
+                    let needed = away.normalize_or_zero() * (self.radius - away.length()).max(0.0);
+                    if needed.length_squared() > push.length_squared() {
+                        push = needed;
+                    }
+                }
+            });
+            if push == DVec2::ZERO {
+                break;
+            }
+            position += push;
+        }
+        position
+    }
+
+    /// Visits every solid cell that the body could touch between two lattice points.
+    fn for_cells_near(
+        &self,
+        start: DVec2,
+        end: DVec2,
+        solid_row: &impl Fn(PageKey, usize) -> u64,
+        mut visit: impl FnMut(LatticeCoord),
+    ) {
+        let reach = self.placement.reach(self.radius);
+        let (low, high) = if start.y <= end.y { (start, end) } else { (end, start) };
+        let slope = (high.x - low.x) / (high.y - low.y);
+        for y in round_up(low.y - reach.y)..=round_down(high.y + reach.y) {
+            let (enters, leaves) = (f64::from(y) - reach.y, f64::from(y) + reach.y);
+            let a = if enters > low.y { low.x + (enters - low.y) * slope } else { low.x };
+            let b = if leaves < high.y { high.x - (high.y - leaves) * slope } else { high.x };
+            let left = round_up(a.min(b).max(low.x.min(high.x)) - reach.x);
+            let right = round_down(a.max(b).min(low.x.max(high.x)) + reach.x);
+            let first = LatticeCoord { xy: IVec2::new(left, y), floor: self.floor };
+            for (key, row, span) in row_spans(first, right - left + 1) {
+                for x in ones(solid_row(key, row) & span) {
+                    visit(key.coord(LocalIndex::from_index(row * SIDE + x)));
+                }
+            }
+        }
+    }
+
+    /// From the nearest point of the cell about the origin to `point`, unless that is inside it.
+    fn gap(&self, point: DVec2) -> Option<DVec2> {
+        edges(&self.placement.corners)
+            .filter(|&(a, b)| (b - a).perp_dot(point - a) < 0.0)
+            .map(|(a, b)| point - nearest_on_line(a, b, point))
+            .min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
+    }
+
+    /// Where a body that moves by `line` from `start`, which is `away` from an outline, touches it.
+    fn touch(&self, corners: &[DVec2], start: DVec2, away: DVec2, line: DVec2) -> Option<Contact> {
+        // The outline is convex, so a body that is not closing on it now never will.
+        if away.dot(line)
+            >= -1e-9
+                * away.length_squared().max(line.length_squared()).min(self.radius * self.radius)
+        {
+            return None;
+        }
+        if away.length_squared() <= self.radius * self.radius {
+            let distance = away.length();
+            return Some(Contact {
+                share: 0.0,
+                normal: away / distance,
+                depth: self.radius - distance,
+            });
+        }
+        let mut first = None;
+        let mut consider = |share: f64, normal: DVec2| {
+            if (0.0..=first.map_or(1.0, |first: Contact| first.share)).contains(&share) {
+                first = Some(Contact { share, normal, depth: 0.0 });
+            }
+        };
+        for (a, b) in edges(corners) {
+            let (edge, offset) = (b - a, start - a);
+            if edge.perp_dot(line) > 0.0 {
+                let normal = -edge.perp().normalize();
+                let share = (self.radius - offset.dot(normal)) / line.dot(normal);
+                if (0.0..=edge.length_squared()).contains(&(offset + line * share).dot(edge)) {
+                    consider(share, normal);
+                }
+            }
+            let miss = offset.perp_dot(line);
+            let discriminant = self.radius * self.radius * line.length_squared() - miss * miss;
+            if discriminant > 0.0 {
+                let share = (-offset.dot(line) - discriminant.sqrt()) / line.length_squared();
+                consider(share, (offset + line * share) / self.radius);
+            }
+        }
+        first
+    }
+}
+
+#[inline]
+fn fenced_row(store: &Store, key: PageKey, y: usize) -> u64 {
+    store.page_at(key).fences.as_ref().map_or(0, |fences| fences.cells.0[y])
+}
+
+/// The point between `a` and `b` that is nearest to `point`.
+#[inline]
+pub(crate) fn nearest_on_line(a: DVec2, b: DVec2, point: DVec2) -> DVec2 {
+    let line = b - a;
+    let along = (point - a).dot(line);
+    if along <= 0.0 { a } else { a + line * (along / line.length_squared()).min(1.0) }
+}

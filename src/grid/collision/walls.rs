@@ -1,0 +1,141 @@
+//! A body among walls: which lines are clear, where it can stand, and how it slides.
+
+use bevy::math::DVec2;
+
+use super::sweep::{Contact, Sweep};
+use crate::grid::agent::body::Footprint;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::direction::Directions;
+use crate::grid::coordinates::placement::edges;
+use crate::grid::storage::store::{Node, Store};
+
+/// The gap kept from walls, in cell widths, so that rounding to `f32` leaves no overlap.
+const SKIN: f64 = 1e-3;
+/// The most walls that one slide turns along.
+const MAX_DEFLECTIONS: usize = 8;
+
+impl<'a> StepRule<'a> {
+    /// The body with its skin, but never so large that it sticks in a gap that it fits exactly.
+    pub(crate) fn sweep(&self, floor: i32) -> Sweep<'a> {
+        let placement = &*self.grid.placement;
+        let (skin, room) =
+            (SKIN * placement.width, self.footprint.inner_radius() * placement.width);
+        Sweep { placement, radius: (self.radius + skin).min(room - skin / 10.0), floor }
+    }
+
+    /// Whether no move of this length can meet anything. False proves nothing.
+    #[inline]
+    pub(crate) fn is_in_the_open(&self, position: DVec2, floor: i32, length: f64) -> bool {
+        let grid = self.grid;
+        let has_open_neighbours = || {
+            let node = grid.store.node(self.coord_at(position, floor));
+            let (local, open) = (node.local(), &grid.store.page(node).open.0);
+            if !local.is_inner() {
+                return is_amid_open_cells(&grid.store, node);
+            }
+            // Unlike the table of moves, these bits are few enough to stay in the cache.
+            (open[local.y() - 1] & open[local.y()] & open[local.y() + 1]) >> (local.x() - 1) & 7
+                == 7
+        };
+        // Even on hexes, the cells beyond a cell's neighbours are farther from it than this.
+        self.radius + length < 0.55 * grid.placement.width
+            && self.is_plain()
+            && !grid.has_fences()
+            && has_open_neighbours()
+    }
+
+    /// The first wall or fence on the way from a position on the map.
+    pub(crate) fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
+        let wall = sweep.first_contact(from, to, |key, y| self.solid_row(key, y));
+        // The wall cuts the line short, which also keeps it on the map.
+        let reach = wall.map_or(1.0, |wall| wall.share);
+        let fence = self.fence_contact(sweep, from, from.lerp(to, reach));
+        fence.map(|fence| Contact { share: fence.share * reach, ..fence }).or(wall)
+    }
+
+    pub(crate) fn fence_contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
+        self.is_blocked_by_fences().then(|| sweep.first_fence(from, to, &self.grid.store))?
+    }
+
+    /// Whether a closed edge lies across the line itself, whatever the body's size.
+    pub(crate) fn is_fenced_between(&self, from: DVec2, to: DVec2, floor: i32) -> bool {
+        let line = Sweep { radius: SKIN * self.grid.placement.width, ..self.sweep(floor) };
+        self.fence_contact(&line, from, to).is_some()
+    }
+
+    /// Whether the body can go straight from `from`, which must be on the map, to `to`.
+    pub(crate) fn is_clear(&self, from: DVec2, to: DVec2, floor: i32) -> bool {
+        self.contact(&self.sweep(floor), from, to).is_none()
+    }
+
+    /// Whether the straight line is clear, and costs no more than `cost` by [`Self::line_cost`].
+    pub(crate) fn is_shortcut(&self, from: DVec2, to: DVec2, floor: i32, cost: f64) -> bool {
+        self.is_clear(from, to, floor)
+            && self.line_cost(from, to, floor).is_some_and(|line| line <= cost * (1.0 + 1e-6))
+    }
+
+    /// The point nearest to `wanted` at which a body on `coord` touches no wall.
+    pub(crate) fn standing_room(&self, coord: LatticeCoord, wanted: DVec2) -> DVec2 {
+        let (centre, sweep) = (self.centre(coord), self.sweep(coord.floor));
+        if self.coord_at(wanted, coord.floor) != coord {
+            return centre;
+        }
+        let freed = sweep.push_out(wanted, |key, y| self.solid_row(key, y));
+        // A thinner body, since the point just found touches the wall.
+        let thinner = Sweep { radius: sweep.radius * (1.0 - 1e-6), ..sweep };
+        let room = self
+            .contact(&thinner, centre, freed)
+            .map_or(freed, |contact| centre.lerp(freed, contact.share));
+        if self.coord_at(room, coord.floor) == coord { room } else { centre }
+    }
+
+    /// The nearest cells where a body at `position` fits. Several tie, or none if it fits nowhere.
+    pub(crate) fn exits_from_wall(&self, position: DVec2, floor: i32) -> Vec<LatticeCoord> {
+        self.grid.nearest_coords(
+            self.lattice_point(position),
+            floor,
+            |page| if self.stays_within_regions() { &page.open } else { &page.inside },
+            |coord| self.fits(coord),
+        )
+    }
+
+    /// The body as it meets walls when it is off its route.
+    pub(crate) fn sliding_sweep(&self, floor: i32) -> Sweep<'a> {
+        let mut sweep = self.sweep(floor);
+        if self.grid.layout.is_hex() && self.footprint == Footprint::Cell {
+            // Between two walls, the way into the next hex is only as wide as their shared edge.
+            let (corners, skin) = (&sweep.placement.corners, SKIN * sweep.placement.width);
+            let gaps = edges(corners).map(|(a, b)| (a + b).normalize().perp_dot(a).abs());
+            sweep.radius = gaps.fold(sweep.radius, |radius, gap| radius.min(gap - skin));
+        }
+        sweep
+    }
+
+    /// Moves the body from a position on the map, turning along the walls that it meets.
+    pub(crate) fn slide(&self, mut position: DVec2, mut motion: DVec2, floor: i32) -> DVec2 {
+        let (sweep, skin) = (self.sliding_sweep(floor), SKIN * self.grid.placement.width);
+        let intended = motion;
+        for _ in 0..MAX_DEFLECTIONS {
+            let Some(contact) = self.contact(&sweep, position, position + motion) else {
+                return position + motion;
+            };
+            // Easing off the wall keeps the seams between its cells from catching the body.
+            position +=
+                motion * contact.share + contact.normal * (contact.depth.min(skin) + skin * 1e-3);
+            motion *= 1.0 - contact.share;
+            motion -= contact.normal * motion.dot(contact.normal);
+            if motion.dot(intended) <= 1e-9 * intended.length_squared() {
+                break;
+            }
+        }
+        position
+    }
+}
+
+/// Whether a cell and the eight round it are open, on whichever pages they lie.
+#[cold]
+fn is_amid_open_cells(store: &Store, node: Node) -> bool {
+    store.is_open(node)
+        && Directions::ALL.into_iter().all(|step| store.is_open(store.step(node, step)))
+}

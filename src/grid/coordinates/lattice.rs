@@ -1,0 +1,163 @@
+//! Which cells are neighbours, and how far apart cells are.
+
+use bevy::math::{DVec2, IRect, IVec2};
+use bevy::reflect::Reflect;
+
+use super::direction::{Direction, Directions};
+use super::rounding::round_down;
+use crate::grid::cost::{DIAGONAL, STRAIGHT};
+
+/// When an agent may step diagonally on a square or isometric grid. Hex grids ignore it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_navgrid"]
+#[non_exhaustive]
+pub enum Diagonals {
+    /// Four-way movement.
+    Never,
+    /// Both cells beside the diagonal must be open.
+    #[default]
+    NoCornerCutting,
+    /// One of the cells beside the diagonal must be open.
+    OneSideOpen,
+    /// Only the destination must be open, so agents squeeze between walls that touch at a corner.
+    Always,
+}
+
+/// The neighbourhood of a cell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lattice {
+    Square(Diagonals),
+    Hex,
+}
+
+impl Lattice {
+    /// The steps that an open cell allows, given which of its eight neighbours are open.
+    #[inline]
+    pub(crate) fn moves(self, open: Directions) -> Directions {
+        let straight = open.0 & 0x0f;
+        let next_straight = (straight >> 1 | straight << 3) & 0x0f;
+        open.and(match self {
+            Self::Hex => Directions::HEX,
+            Self::Square(Diagonals::Never) => Directions::STRAIGHT,
+            Self::Square(Diagonals::NoCornerCutting) => {
+                Directions((straight & next_straight) << 4 | 0x0f)
+            }
+            Self::Square(Diagonals::OneSideOpen) => {
+                Directions((straight | next_straight) << 4 | 0x0f)
+            }
+            Self::Square(Diagonals::Always) => Directions::ALL,
+        })
+    }
+
+    /// The directions in which cells share an edge.
+    pub(crate) fn faces(self) -> Directions {
+        match self {
+            Self::Hex => Directions::HEX,
+            Self::Square(_) => Directions::STRAIGHT,
+        }
+    }
+
+    /// The steps that decide what is reachable: any other can be made of two of these.
+    pub(crate) fn links(self) -> Directions {
+        match self {
+            Self::Square(Diagonals::Always) => Directions::ALL,
+            _ => self.faces(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn step_length(self, direction: Direction) -> u64 {
+        if direction.is_diagonal() { self.diagonal_length() } else { STRAIGHT }
+    }
+
+    /// The length of a step that changes both coordinates.
+    #[inline]
+    pub(crate) fn diagonal_length(self) -> u64 {
+        if self == Self::Hex { STRAIGHT } else { DIAGONAL }
+    }
+
+    /// The length of the shortest walk by `offset` on an open map.
+    #[inline]
+    pub(crate) fn walk_length(self, offset: IVec2) -> u64 {
+        let (x, y) = (u64::from(offset.x.unsigned_abs()), u64::from(offset.y.unsigned_abs()));
+        match self {
+            Self::Square(Diagonals::Never) => (x + y) * STRAIGHT,
+            Self::Square(_) => x.max(y) * STRAIGHT + x.min(y) * (DIAGONAL - STRAIGHT),
+            Self::Hex => (x + y + u64::from((offset.x + offset.y).unsigned_abs())) / 2 * STRAIGHT,
+        }
+    }
+
+    /// A lower bound on the length of a walk to any cell of a box.
+    #[inline]
+    pub(crate) fn walk_length_to_box(self, from: IVec2, area: IRect) -> u64 {
+        let gap = from - from.clamp(area.min, area.max);
+        if self == Self::Hex && area.min != area.max {
+            // The nearest hex of a box is not the clamped one.
+            u64::from(gap.abs().max_element().unsigned_abs()) * STRAIGHT
+        } else {
+            self.walk_length(gap)
+        }
+    }
+
+    /// The dot product under which neighbours across an edge are 1 apart.
+    #[inline]
+    pub(crate) fn dot(self, a: DVec2, b: DVec2) -> f64 {
+        match self {
+            Self::Square(_) => a.dot(b),
+            Self::Hex => a.dot(b) + 0.5 * (a.x * b.y + a.y * b.x),
+        }
+    }
+
+    /// The straight-line length of `offset`, in cells.
+    pub(crate) fn distance(self, offset: DVec2) -> f64 {
+        self.dot(offset, offset).sqrt()
+    }
+
+    /// The cell that contains a finite point. Squares own their lower edges.
+    #[inline]
+    pub(crate) fn round(self, point: DVec2) -> IVec2 {
+        if self != Self::Hex {
+            return IVec2::new(round_down(point.x + 0.5), round_down(point.y + 0.5));
+        }
+        // Of the three cube coordinates, the one that rounded worst follows from the others.
+        let (mut nearest, sum) = ((point + 0.5).floor(), (point.x + point.y + 0.5).floor());
+        let error = (nearest - point).abs();
+        let sum_error = (sum - point.x - point.y).abs();
+        if error.x > error.y.max(sum_error) {
+            nearest.x = sum - nearest.y;
+        } else if error.y > sum_error {
+            nearest.y = sum - nearest.x;
+        }
+        nearest.as_ivec2()
+    }
+
+    /// Calls `visit` with each cell that the line crosses and the share of the line inside it,
+    /// until it returns false. Returns whether the line was followed to its end.
+    pub(crate) fn trace(
+        self,
+        from: DVec2,
+        to: DVec2,
+        mut visit: impl FnMut(IVec2, f64) -> bool,
+    ) -> bool {
+        let line = to - from;
+        let exits = self.faces().only(|face| self.dot(face.offset().as_dvec2(), line) > 0.0);
+        let (mut coord, mut entered) = (self.round(from), 0.0);
+        loop {
+            let (mut left, mut exit) = (1.0, None);
+            for face in exits {
+                let normal = face.offset().as_dvec2();
+                let crossing =
+                    (0.5 - self.dot(normal, from - coord.as_dvec2())) / self.dot(normal, line);
+                if crossing < left {
+                    (left, exit) = (crossing, Some(face));
+                }
+            }
+            let left = f64::max(left, entered);
+            if !visit(coord, left - entered) {
+                return false;
+            }
+            let Some(face) = exit else { return true };
+            (coord, entered) = (coord + face.offset(), left);
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! The index: each cell's distance from a few landmarks, which bounds the distance between any two
+//! cells by the triangle inequality (Goldberg and Harrelson, 2005).
+//!
+//! Paying for the cell entered makes distances depend on direction. So half of each cell's cost is
+//! set aside as a potential, which a path pays only at its two ends, and distances are taken over
+//! what is left of each step in its cheaper direction. One table then serves both ways.
+
+use std::sync::Arc;
+
+use bevy::math::{IVec4, Vec4};
+
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::cost::{CellCost, CostRange, PathCost, STRAIGHT};
+use crate::grid::storage::cell_state::CellState;
+use crate::grid::storage::page::{Bits, LocalIndex};
+use crate::grid::storage::page_diff::compare_pages;
+use crate::grid::storage::portal_links::Portals;
+use crate::grid::storage::store::{Node, Store};
+
+/// The most columns. A cell's row is then one cache line.
+const MAX_COLUMNS: usize = 16;
+/// The cells along a side of a block, and the blocks along a side of a page.
+const BLOCK: usize = 8;
+const MAX_BYTES_A_CELL: usize = 78;
+/// A map with fewer cells may take as much memory as one with this many.
+const SMALL_MAP: usize = 1024;
+/// Distances stop here, so that no difference overflows.
+pub(crate) const FARTHEST: i32 = 1 << 30;
+
+/// A table with a row for each open cell, and a column for each landmark of the cell's region.
+#[derive(Debug, Clone)]
+pub(crate) struct Landmarks {
+    /// The cells as they were measured.
+    basis: Store,
+    portals: Arc<Portals>,
+    /// For each block of each page, the table row of its lowest corner. Blocks keep nearby cells in one
+    /// page of memory. Only the lines from a block's first open cell to its last have rows, so this may
+    /// wrap below zero.
+    first_rows: Vec<u32>,
+    entries: Vec<i32>,
+    /// Entries skipped so that rows start on cache lines.
+    padding: usize,
+    columns: usize,
+    /// Whether the first column is the potential, which a map of one cost does not need.
+    has_potential: bool,
+    /// Entries count in this many halves of a cost.
+    unit: PathCost,
+    /// The units that rounding may have added to a bound.
+    slack: i32,
+}
+
+impl Landmarks {
+    /// A table of zeros, with as many columns as fit in `memory` bytes. `None` if four do not.
+    pub(crate) fn empty(
+        store: &Store,
+        portals: &Arc<Portals>,
+        costs: CostRange,
+        memory: usize,
+    ) -> Option<Self> {
+        let mut rows = 0u32;
+        let mut first_row = |open: &Bits, block: usize| {
+            let (x, y) = (block % BLOCK * BLOCK, block / BLOCK * BLOCK);
+            let lines = (0..BLOCK).fold(0u8, |lines, line| {
+                lines | u8::from((open.0[y + line] >> x) as u8 != 0) << line
+            });
+            let first = rows.wrapping_sub(lines.trailing_zeros() * BLOCK as u32);
+            rows += (u8::BITS - lines.leading_zeros()).saturating_sub(lines.trailing_zeros())
+                * BLOCK as u32;
+            first
+        };
+        let slots = store.slots();
+        let blocks = slots
+            .iter()
+            .flat_map(|slot| (0..BLOCK * BLOCK).map(move |block| (&slot.page.open, block)));
+        let first_rows = blocks.map(|(open, block)| first_row(open, block)).collect();
+        // A thin map has many rows that are mostly padding.
+        let cells: usize = slots.iter().map(|slot| slot.page.inside.count()).sum();
+        let memory = memory.min(MAX_BYTES_A_CELL * cells.max(SMALL_MAP));
+        let columns = [MAX_COLUMNS, 8, 4]
+            .into_iter()
+            .find(|columns| rows as usize <= memory / 4 / columns)?;
+        // Room to align the first row, and to read a whole line at the last.
+        let entries = vec![0; rows as usize * columns + 2 * MAX_COLUMNS];
+        let padding = entries.as_ptr().align_offset(4 * MAX_COLUMNS) % MAX_COLUMNS;
+        // A portal may cost less than the potential that it climbs.
+        let has_potential = !costs.is_uniform() && portals.is_empty();
+        Some(Self {
+            basis: store.clone(),
+            portals: portals.clone(),
+            first_rows,
+            entries,
+            padding,
+            columns,
+            has_potential,
+            unit: 1,
+            slack: 0,
+        })
+    }
+
+    /// Twice the cost of a step in the graph that landmarks measure, which is the same both ways.
+    #[inline]
+    pub(crate) fn symmetric_cost(&self, a: CellCost, b: CellCost, length: u64) -> PathCost {
+        2 * a.min(b).times(length)
+            + u64::from(self.has_potential) * a.times(STRAIGHT).abs_diff(b.times(STRAIGHT))
+    }
+
+    pub(crate) fn landmark_count(&self) -> usize {
+        self.columns - usize::from(self.has_potential)
+    }
+
+    /// Picks a unit that can count to `longest`. It is `divisor`, which divides every distance, if that will do.
+    pub(crate) fn choose_unit(&mut self, divisor: PathCost, longest: PathCost) {
+        self.unit = divisor.max(longest.div_ceil(FARTHEST as u64)).max(1);
+        self.slack = if self.unit == divisor { 0 } else { 2 };
+    }
+
+    /// Writes a cell's distance from one landmark, and returns how well it would serve as the next: far
+    /// from the nearest so far, and from all of them, which keeps landmarks to the map's rim.
+    #[inline]
+    pub(crate) fn record(&mut self, node: Node, landmark: usize, distance: PathCost) -> u64 {
+        let (start, first, unit) =
+            (self.row_start(node), usize::from(self.has_potential), self.unit);
+        let row = &mut self.entries[start..][..self.columns];
+        let in_units = |cost: PathCost| (cost / unit).min(FARTHEST as u64) as i32;
+        if self.has_potential && landmark == 0 {
+            row[0] = in_units(self.basis.cost(node).times(STRAIGHT));
+        }
+        row[first + landmark] = in_units(distance);
+        let known = row[first..=first + landmark].iter();
+        let (nearest, sum) = known.fold((FARTHEST, 0), |(nearest, sum), &distance| {
+            (nearest.min(distance), sum + i64::from(distance))
+        });
+        // The bits of floats that are not negative sort as the floats do.
+        (f64::from(nearest) * sum as f64 * sum as f64 * sum as f64).to_bits()
+    }
+
+    #[inline(always)]
+    fn row_start(&self, node: Node) -> usize {
+        let (x, y) = (node.local().x(), node.local().y());
+        let block = (node.slot() * BLOCK + y / BLOCK) * BLOCK + x / BLOCK;
+        let row = self.first_rows[block].wrapping_add((y % BLOCK * BLOCK + x % BLOCK) as u32);
+        self.padding + row as usize * self.columns
+    }
+
+    #[inline]
+    fn row(&self, node: Node) -> [i32; MAX_COLUMNS] {
+        let row = &self.entries[self.row_start(node)..][..MAX_COLUMNS];
+        std::array::from_fn(|column| row[column])
+    }
+
+    #[inline]
+    pub(crate) fn towards_one(&self, goal: Node) -> Bound {
+        let row = self.row(goal);
+        Bound { low: row, high: row }
+    }
+
+    /// The bounds on the way to the nearest of some open cells of one region. There must be one.
+    pub(crate) fn towards(&self, goals: impl Iterator<Item = Node>) -> Bound {
+        let (mut low, mut high) = ([FARTHEST; MAX_COLUMNS], [0; MAX_COLUMNS]);
+        for row in goals.map(|goal| self.row(goal)) {
+            low = std::array::from_fn(|column| low[column].min(row[column]));
+            high = std::array::from_fn(|column| high[column].max(row[column]));
+        }
+        Bound { low, high }
+    }
+
+    /// A lower bound on the cost from a cell to the goals of `bound`.
+    #[inline(always)]
+    pub(crate) fn estimate(&self, bound: &Bound, node: Node) -> PathCost {
+        let row = &self.entries[self.row_start(node)..][..MAX_COLUMNS];
+
+        let mut widest = Vec4::ZERO.max(bound.gaps(row, 0));
+        if self.columns > 4 {
+            widest = widest.max(bound.gaps(row, 4));
+        }
+        if self.columns > 8 {
+            widest = widest.max(bound.gaps(row, 8).max(bound.gaps(row, 12)));
+        }
+        let widest = widest.max_element() as i64;
+        let potential = if self.has_potential { bound.low[0] - row[0] } else { 0 };
+        // Past 2²⁴ a float may have rounded up.
+        let units = widest - (widest >> 24) + i64::from(potential - self.slack);
+        units.max(0) as u64 * self.unit / 2
+    }
+
+    /// How a cell that is now at `node` and in `state` compares with what was measured.
+    fn staleness(&self, coord: LatticeCoord, node: Node, state: CellState) -> Staleness {
+        let measured = self.basis.node(coord);
+        let before = self.basis.state(measured);
+        Staleness {
+            better: (state.is_better_than(before) || (state.open && node != measured)).into(),
+            worse: before.is_better_than(state).into(),
+        }
+    }
+}
+
+/// The range of each column over a search's goals.
+pub(crate) struct Bound {
+    low: [i32; MAX_COLUMNS],
+    high: [i32; MAX_COLUMNS],
+}
+
+impl Bound {
+    /// How far four columns of a row lie outside their ranges. Floats, because every x86-64 can take
+    /// their maxima four at a time.
+    #[inline(always)]
+    fn gaps(&self, row: &[i32], at: usize) -> Vec4 {
+        let own = IVec4::from_slice(&row[at..]);
+        let below = IVec4::from_slice(&self.low[at..]) - own;
+        below.as_vec4().max((own - IVec4::from_slice(&self.high[at..])).as_vec4())
+    }
+}
+
+/// Counts the cells that differ from what was measured.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+struct Staleness {
+    /// Open and cheaper, or newly open. Any of these makes the bounds unsafe.
+    better: isize,
+    /// More expensive or blocked, which leaves the bounds safe, but less sharp.
+    worse: isize,
+}
+
+/// A table, and how far a grid has moved on from it.
+#[derive(Debug, Clone)]
+pub(crate) struct Index {
+    table: Arc<Landmarks>,
+    staleness: Staleness,
+}
+
+impl Index {
+    /// `table` was measured on an earlier snapshot of the same grid, under the same step rule.
+    pub(crate) fn new(table: Arc<Landmarks>, store: &Store, portals: &Portals) -> Self {
+        let mut index = Self { table: table.clone(), staleness: Staleness::default() };
+        index.staleness.better += isize::from(portals.has_any_not_in(&table.portals));
+        for (key, changes) in compare_pages(&table.basis, store) {
+            // A page that has been loaded into another slot has lost its rows.
+            let has_moved = table.basis.slot_of(key) != store.slot_of(key);
+            let differs = |&local: &LocalIndex| has_moved || changes.any.get(local);
+            for coord in LocalIndex::all().filter(differs).map(|local| key.coord(local)) {
+                let node = store.node(coord);
+                index.count(1, table.staleness(coord, node, store.state(node)));
+            }
+        }
+        index
+    }
+
+    /// Whether no cell differs from what was measured.
+    pub(crate) fn is_current(&self) -> bool {
+        self.staleness == Staleness::default()
+    }
+
+    /// The table, if its bounds still hold.
+    #[inline]
+    pub(crate) fn sound_table(&self) -> Option<&Landmarks> {
+        (self.staleness.better == 0).then_some(&*self.table)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.table.entries[2 * MAX_COLUMNS..])
+    }
+
+    /// Takes note of an edit to one cell.
+    pub(crate) fn follow(&mut self, coord: LatticeCoord, node: Node, [old, new]: [CellState; 2]) {
+        self.count(-1, self.table.staleness(coord, node, old));
+        self.count(1, self.table.staleness(coord, node, new));
+    }
+
+    fn count(&mut self, sign: isize, cell: Staleness) {
+        self.staleness.better += sign * cell.better;
+        self.staleness.worse += sign * cell.worse;
+    }
+}

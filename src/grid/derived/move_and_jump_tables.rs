@@ -1,0 +1,120 @@
+//! Derives a page's move and jump tables from its cells.
+
+use bevy::math::{IRect, IVec2};
+
+use crate::grid::Grid;
+use crate::grid::coordinates::direction::{Direction, Directions};
+use crate::grid::coordinates::lattice::Lattice;
+use crate::grid::editing::fence::fenced_off;
+use crate::grid::storage::page::{Bits, LocalIndex, SIDE, set_bit};
+use crate::grid::storage::store::{Node, Store};
+
+/// Brings the tables of the spots in `area` up to date.
+pub(crate) fn refresh(grid: &mut Grid, slot: usize, area: IRect) {
+    let lattice = grid.lattice();
+    derive_steps(&mut grid.store, lattice, slot, area);
+    if grid.has_fences() {
+        close_fences(&mut grid.store, lattice, slot, area);
+    }
+    mark_entrances(grid, slot, area);
+    mark_uneven(&mut grid.store, slot, area);
+}
+
+fn local_indices(area: IRect) -> impl Iterator<Item = LocalIndex> {
+    (area.min.y..=area.max.y)
+        .flat_map(move |y| (area.min.x..=area.max.x).map(move |x| LocalIndex::of(IVec2::new(x, y))))
+}
+
+fn derive_steps(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
+    for y in area.min.y..=area.max.y {
+        let [below, level, above] = [y - 1, y, y + 1].map(|y| padded_row(store, slot, y));
+        let page = store.page_mut(slot);
+        for x in area.min.x..=area.max.x {
+            let [below, level, above] = [below, level, above].map(|row| (row >> x) as u8);
+            let open = |row: u8, column: u8| row >> column & 1;
+            let neighbours = Directions(
+                open(level, 2)
+                    | open(above, 1) << 1
+                    | open(level, 0) << 2
+                    | open(below, 1) << 3
+                    | open(above, 2) << 4
+                    | open(above, 0) << 5
+                    | open(below, 0) << 6
+                    | open(below, 2) << 7,
+            );
+            let (local, is_open) = (LocalIndex::of(IVec2::new(x, y)), open(level, 1) != 0);
+            page.moves[local.index()] =
+                if is_open { lattice.moves(neighbours) } else { Directions::NONE };
+            for (index, lanes) in page.lanes.iter_mut().enumerate() {
+                let travel = Direction::from_index(index);
+                let (line, place) = local.along(travel);
+                let is_jump_point = is_open && passes_corner(travel, neighbours);
+                set_bit(&mut lanes[line].stops, place, is_jump_point || !is_open);
+                set_bit(&mut lanes[line].jump_points, place, is_jump_point);
+            }
+        }
+    }
+}
+
+fn close_fences(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
+    for local in local_indices(area) {
+        let closed = fenced_off(store, lattice, Node::new(slot, local));
+        if closed != Directions::NONE {
+            let moves = &mut store.page_mut(slot).moves[local.index()];
+            *moves = moves.except(closed);
+        }
+    }
+}
+
+/// A jump must stop where a portal leaves.
+fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
+    let key = grid.store.slots()[slot].key;
+    let page = grid.store.page_mut(slot);
+    if grid.portals.is_empty() && page.entrances.is_empty() {
+        return;
+    }
+    for local in local_indices(area) {
+        let is_entrance =
+            page.open.get(local) && grid.portals.leaving(key.coord(local)).next().is_some();
+        page.entrances.set(local, is_entrance);
+        for travel in Directions::STRAIGHT.filter(|_| is_entrance) {
+            let (line, place) = local.along(travel);
+            let lane = &mut page.lanes[travel.index()][line];
+            set_bit(&mut lane.stops, place, true);
+            set_bit(&mut lane.jump_points, place, true);
+        }
+    }
+}
+
+fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
+    let (slots, own) = (store.slots(), &store.slots()[slot]);
+    let mut around = Directions::ALL.map(|pages| &slots[own.beside(pages.offset())].page);
+    let mut uneven = Bits::EMPTY;
+    if own.page.has_costs() || around.any(|page| page.has_costs()) {
+        uneven = own.page.uneven.clone();
+        for local in local_indices(area) {
+            let node = Node::new(slot, local);
+            let differs = store
+                .moves(node)
+                .any(|step| store.cost(store.step(node, step)) != store.cost(node));
+            uneven.set(node.local(), differs);
+        }
+    }
+    store.page_mut(slot).uneven = uneven;
+}
+
+/// Whether a side is open here that was walled one step back.
+#[inline]
+fn passes_corner(travel: Direction, open: Directions) -> bool {
+    travel.opposite().turns().iter().any(|&(side, behind)| open.has(side) && !open.has(behind))
+}
+
+/// The open cells from x = -1 to 64 of a row from -1 to 64.
+fn padded_row(store: &Store, slot: usize, y: i32) -> u128 {
+    let slots = store.slots();
+    let [west, middle, east] = [-1, 0, 1].map(|x| {
+        let page = &slots[slots[slot].beside(IVec2::new(x, y >> 6))].page;
+        u128::from(page.open.0[y as usize % SIDE])
+    });
+    west >> (SIDE - 1) | middle << 1 | east << (SIDE + 1)
+}

@@ -1,0 +1,7 @@
+//! Building a grid, and changing its cells, fences and portals.
+
+pub(crate) mod batch;
+pub(crate) mod build;
+pub(crate) mod fence;
+pub(crate) mod portal;
+pub(crate) mod single_edits;

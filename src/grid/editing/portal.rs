@@ -1,0 +1,105 @@
+//! Steps between cells that are not neighbours.
+
+use std::sync::Arc;
+
+use bevy::math::FloatOrd;
+use bevy::prelude::*;
+
+use crate::grid::Grid;
+use crate::grid::coordinates::cell::NavCell;
+use crate::grid::cost::path_cost_of;
+use crate::grid::error::GridError;
+use crate::grid::storage::portal_links::Link;
+
+/// Stairs or a teleporter: one step between any two cells, on any floors.
+///
+/// As a component it holds while its entity lives. [`Grid::add_portal`] is the direct edit. An agent
+/// can take it when its body fits at both ends.
+#[derive(Component, Debug, Clone, Copy, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_navgrid"]
+pub struct NavPortal {
+    from: NavCell,
+    to: NavCell,
+    is_two_way: bool,
+    cost: FloatOrd,
+}
+
+impl NavPortal {
+    /// A portal that leads both ways.
+    pub fn between(a: impl Into<NavCell>, b: impl Into<NavCell>) -> Self {
+        Self { is_two_way: true, ..Self::one_way(a, b) }
+    }
+
+    /// A portal that leads one way.
+    pub fn one_way(from: impl Into<NavCell>, to: impl Into<NavCell>) -> Self {
+        Self { from: from.into(), to: to.into(), is_two_way: false, cost: FloatOrd(1.0) }
+    }
+
+    /// Sets the whole cost of the step, from 0 to 10,000, whatever its cells cost. Defaults to 1.
+    #[must_use]
+    pub fn with_cost(mut self, cost: f32) -> Self {
+        self.cost = FloatOrd(cost);
+        self
+    }
+
+    pub(crate) fn cells(&self) -> [NavCell; 2] {
+        [self.from, self.to]
+    }
+
+    /// One link for each way that it leads, whether or not its cells are on the map.
+    pub(crate) fn links(
+        &self,
+        grid: &Grid,
+    ) -> Result<impl Iterator<Item = Link> + use<>, GridError> {
+        let cost = self.cost.0;
+        if !(0.0..=10_000.0).contains(&cost) {
+            return Err(GridError::InvalidPortalCost { cost });
+        }
+        let [from, to] = self.cells().map(|cell| grid.layout.coord(cell));
+        let link = Link { from, to, cost: path_cost_of(cost) };
+        let ways = if from == to { 0 } else { 1 + usize::from(self.is_two_way) };
+        Ok([link, link.reversed()].into_iter().take(ways))
+    }
+}
+
+impl Grid {
+    /// Adds a portal.
+    ///
+    /// # Errors
+    ///
+    /// Either cell is outside the map, or the cost is out of range.
+    pub fn add_portal(&mut self, portal: NavPortal) -> Result<(), GridError> {
+        self.check_inside(portal.cells())?;
+        let links: Vec<_> = portal.links(self)?.collect();
+        self.relink(&[], &links);
+        Ok(())
+    }
+
+    /// Removes a portal that equals this one, if one was added.
+    pub fn remove_portal(&mut self, portal: NavPortal) {
+        let was_added = |link: &Link| {
+            let placed = self.portals.placed.iter().filter(|&placed| placed == link).count();
+            self.portals.copies_of(link) > placed
+        };
+        let links: Vec<_> = portal.links(self).into_iter().flatten().filter(was_added).collect();
+        self.relink(&links, &[]);
+    }
+
+    /// Replaces the links that come from components. `links` must be in order.
+    pub(crate) fn place_portals(&mut self, links: Vec<Link>) {
+        let old = std::mem::replace(&mut Arc::make_mut(&mut self.portals).placed, links.clone());
+        self.relink(&old, &links);
+    }
+
+    fn relink(&mut self, removed: &[Link], added: &[Link]) {
+        if added.iter().any(|link| self.portals.copies_of(link) == 0) {
+            self.index = None;
+        }
+        let portals = Arc::make_mut(&mut self.portals);
+        added.iter().for_each(|&link| portals.count(link, 1));
+        removed.iter().for_each(|&link| portals.count(link, -1));
+        let mut editor = self.edit();
+        added.iter().chain(removed).for_each(|link| editor.rewrite(link.from));
+    }
+}

@@ -1,0 +1,33 @@
+//! A set of cells, as rows of bits that lie over the pages.
+
+use bevy::platform::collections::HashMap;
+
+use super::page::{Bits, LocalIndex, PageKey};
+use crate::grid::coordinates::cell::LatticeCoord;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct CellSet(HashMap<PageKey, Box<Bits>>);
+
+impl CellSet {
+    pub(crate) fn set(&mut self, coord: LatticeCoord, is_member: bool) {
+        let bits = self.0.entry(PageKey::of(coord)).or_insert_with(|| Box::new(Bits::EMPTY));
+        bits.set(LocalIndex::of(coord.xy), is_member);
+    }
+
+    pub(crate) fn contains(&self, coord: LatticeCoord) -> bool {
+        self.0.get(&PageKey::of(coord)).is_some_and(|bits| bits.get(LocalIndex::of(coord.xy)))
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, key: PageKey, y: usize) -> u64 {
+        self.0.get(&key).map_or(0, |bits| bits.0[y])
+    }
+}
+
+impl FromIterator<LatticeCoord> for CellSet {
+    fn from_iter<I: IntoIterator<Item = LatticeCoord>>(coords: I) -> Self {
+        let mut set = Self::default();
+        coords.into_iter().for_each(|coord| set.set(coord, true));
+        set
+    }
+}

@@ -1,0 +1,136 @@
+//! Shapes that block, reprice or tag cells.
+
+use bevy::math::{DAffine2, DVec2};
+use bevy::prelude::*;
+
+use super::shapes::{Shapes, Traits};
+use crate::grid::cost::CellCost;
+use crate::grid::terrain::NavTerrain;
+use crate::map::overlays::Source;
+use crate::map::rasterize::Polygon;
+
+/// The most points of a polygon or a polyline.
+const MAX_POINTS: usize = 4096;
+
+/// Blocks every cell that its shape overlaps. Touching a cell's edge is no overlap.
+///
+/// The shape lies in the grid's plane about its entity, in the entity's own units, and follows it as it
+/// moves, turns, scales, changes floor or is disabled. One with no extent, a value that is not finite,
+/// a cost out of range or over 4,096 points gets one warning and has no effect.
+#[derive(Component, Debug, Clone, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_navgrid"]
+#[require(Transform)]
+pub struct NavObstacle {
+    shape: ObstacleShape,
+    solid: bool,
+    cost: Option<f32>,
+    terrain: NavTerrain,
+}
+
+#[derive(Debug, Clone, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::map::obstacle"]
+#[type_name = "Shape"]
+enum ObstacleShape {
+    Rectangle { size: Vec2 },
+    Capsule { radius: f32, length: f32 },
+    Polyline(Vec<Vec2>),
+    Polygon(Vec<Vec2>),
+}
+
+impl NavObstacle {
+    const fn new(shape: ObstacleShape) -> Self {
+        Self { shape, solid: true, cost: None, terrain: NavTerrain::NONE }
+    }
+
+    /// A rectangle of this width and height, centred on the entity.
+    pub const fn rectangle(size: Vec2) -> Self {
+        Self::new(ObstacleShape::Rectangle { size })
+    }
+
+    /// A disc, centred on the entity.
+    pub const fn circle(radius: f32) -> Self {
+        Self::capsule(radius, 0.0)
+    }
+
+    /// An upright capsule, centred on the entity. `length` is without the two caps, as in `Capsule2d`.
+    pub const fn capsule(radius: f32, length: f32) -> Self {
+        Self::new(ObstacleShape::Capsule { radius, length })
+    }
+
+    /// A line with no thickness. Where it runs exactly between cells it blocks none: use a
+    /// [`NavFence`](crate::NavFence) there.
+    pub fn polyline(points: impl IntoIterator<Item = Vec2>) -> Self {
+        Self::new(ObstacleShape::Polyline(points.into_iter().take(MAX_POINTS + 1).collect()))
+    }
+
+    /// A filled polygon, which may be concave and go round either way.
+    pub fn polygon(corners: impl IntoIterator<Item = Vec2>) -> Self {
+        Self::new(ObstacleShape::Polygon(corners.into_iter().take(MAX_POINTS + 1).collect()))
+    }
+
+    /// Gives the cells a cost from 0.01 to 10,000 in place of their own, and does not block them. Of
+    /// several on one cell the highest above the plane decides, and on a tie the more expensive.
+    #[must_use]
+    pub fn with_cost(self, cost: f32) -> Self {
+        Self { cost: Some(cost), ..self.passable() }
+    }
+
+    /// Adds terrain tags to the cells. They are still blocked, as a door is, unless it is also
+    /// [passable](Self::passable).
+    #[must_use]
+    pub fn with_terrain(self, terrain: NavTerrain) -> Self {
+        Self { terrain, ..self }
+    }
+
+    /// Does not block the cells.
+    #[must_use]
+    pub fn passable(self) -> Self {
+        Self { solid: false, ..self }
+    }
+
+    fn figure(&self) -> Option<Polygon> {
+        let figure = match &self.shape {
+            ObstacleShape::Rectangle { size } if size.min_element() > 0.0 => {
+                Polygon::rectangle(size.as_dvec2() / -2.0, size.as_dvec2() / 2.0)
+            }
+            &ObstacleShape::Capsule { radius, length } if radius > 0.0 && length >= 0.0 => {
+                Polygon::capsule(
+                    [-0.5, 0.5].map(|end| DVec2::new(0.0, end * f64::from(length))),
+                    radius.into(),
+                )
+            }
+            ObstacleShape::Polyline(points) | ObstacleShape::Polygon(points)
+                if points.len() <= MAX_POINTS =>
+            {
+                Polygon::chain(
+                    points.iter().map(|point| point.as_dvec2()),
+                    matches!(self.shape, ObstacleShape::Polygon(_)),
+                )
+            }
+            _ => return None,
+        };
+        figure.is_sound().then_some(figure)
+    }
+}
+
+pub(crate) fn follow_obstacles(
+    obstacles: Query<(NameOrEntity, Ref<NavObstacle>)>,
+    mut shapes: Shapes,
+) {
+    for (name, obstacle) in &obstacles {
+        shapes.offer(Source::Obstacle, &name, obstacle.is_changed(), |canvas| {
+            let figure = obstacle
+                .figure()
+                .ok_or("its shape has no extent, is not finite, or has over 4096 points")?;
+            let cost =
+                obstacle.cost.map(CellCost::new).transpose().map_err(|error| error.to_string())?;
+            canvas.draw(
+                &figure,
+                DAffine2::IDENTITY,
+                Traits { solid: obstacle.solid, cost, terrain: obstacle.terrain },
+            )
+        });
+    }
+    shapes.forget_the_rest(Source::Obstacle);
+}

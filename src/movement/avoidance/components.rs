@@ -1,0 +1,70 @@
+//! How an agent treats others.
+
+use bevy::prelude::*;
+
+use super::state::AvoidanceState;
+use crate::movement::steering::motion::Intent;
+
+/// Makes a steered agent keep out of the way of others.
+///
+/// It avoids other agents that have this, and every entity with this or a `NavBody` but no `Steering`,
+/// such as a player, which it never moves. While idle it gives way. If its goal is taken it arrives
+/// beside those who are there, and if others block it for good it fails with `PathError::Stuck`.
+///
+/// Such an agent covers at most two cells in a tick while others are near.
+#[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
+#[require(Transform, Intent, AvoidanceState)]
+pub struct Avoidance {
+    pub(super) priority: i32,
+    pub(super) holds_ground: bool,
+    groups: u32,
+    avoided: u32,
+}
+
+impl Default for Avoidance {
+    fn default() -> Self {
+        Self { priority: 0, holds_ground: false, groups: 1, avoided: u32::MAX }
+    }
+}
+
+impl Avoidance {
+    /// Sets who gives way when two are walking: the lower does. Defaults to 0. Between equals, the one
+    /// with less far to go comes first.
+    #[must_use]
+    pub const fn with_priority(mut self, priority: i32) -> Self {
+        self.priority = priority;
+        self
+    }
+
+    /// Stands fast while idle, so that others must go round. A paused agent always does.
+    #[must_use]
+    pub const fn hold_ground(mut self) -> Self {
+        self.holds_ground = true;
+        self
+    }
+
+    /// Sets the groups that the agent is in and those that it avoids, one bit for each. Two agents
+    /// pass through each other unless each avoids a group of the other. By default it is in group
+    /// `0b1`, and avoids all.
+    #[must_use]
+    pub const fn with_groups(mut self, groups: u32, avoided: u32) -> Self {
+        (self.groups, self.avoided) = (groups, avoided);
+        self
+    }
+
+    #[inline]
+    pub(super) fn minds(&self, other: &Self) -> bool {
+        (self.groups & other.avoided != 0) & (other.groups & self.avoided != 0)
+    }
+}
+
+/// Steering would otherwise go on stating its intent, and the agent stay in the crowd.
+pub(crate) fn leave_crowd(removed: On<Remove, Avoidance>, mut commands: Commands) {
+    commands.entity(removed.entity).queue_silenced(|mut agent: EntityWorldMut| {
+        if !agent.contains::<Avoidance>() {
+            agent.remove::<(Intent, AvoidanceState)>();
+        }
+    });
+}

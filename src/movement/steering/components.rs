@@ -1,0 +1,141 @@
+//! How an agent wants to move.
+
+use bevy::prelude::*;
+
+use super::motion::Motion;
+use crate::planning::requests::intake::Gait;
+
+/// Makes an agent walk its `Path`.
+///
+/// It goes in straight lines wherever its body fits and that costs no more, stops dead on the goal,
+/// and keeps its height. If the game shoves or teleports it, it carries on from there. With or without
+/// a request, an agent that finds itself in a wall steps out to the nearest open cell.
+///
+/// A speed, acceleration or distance that is negative or NaN gets one warning, and holds the agent
+/// still until it is corrected.
+#[derive(Component, Debug, Clone, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_navgrid"]
+#[require(Transform, DesiredVelocity, Motion)]
+pub struct Steering {
+    pub(crate) speed: f32,
+    pub(crate) acceleration: Option<f32>,
+    pub(crate) arrival_distance: f32,
+    pub(crate) facing: Option<Dir2>,
+    pub(crate) smoothing: bool,
+    pub(crate) moved_by_game: bool,
+    pub(crate) paused: bool,
+    pub(crate) waits_at_portals: bool,
+}
+
+impl Steering {
+    /// Walks at `speed` world units a second, whatever the terrain costs.
+    pub const fn new(speed: f32) -> Self {
+        Self {
+            speed,
+            acceleration: None,
+            arrival_distance: 0.0,
+            facing: None,
+            smoothing: true,
+            moved_by_game: false,
+            paused: false,
+            waits_at_portals: false,
+        }
+    }
+
+    /// Limits how fast the agent speeds up and brakes, in world units a second squared. It must be
+    /// above zero. Turns stay sharp, so that the body keeps clear of walls. Defaults to no limit.
+    #[must_use]
+    pub const fn with_acceleration(mut self, acceleration: f32) -> Self {
+        self.acceleration = Some(acceleration);
+        self
+    }
+
+    /// Sets how near the goal counts as arriving, in world units along the path.
+    ///
+    /// Defaults to zero: the agent stops on the goal itself.
+    #[must_use]
+    pub const fn with_arrival_distance(mut self, distance: f32) -> Self {
+        self.arrival_distance = distance;
+        self
+    }
+
+    /// Turns the agent to face the way it moves. `forward` is the way that it faces when unrotated, in
+    /// the grid's plane: `Dir2::X` for a sprite that looks right, `Dir2::NEG_Y` for a model that looks
+    /// along -Z. By default the rotation is left alone.
+    #[must_use]
+    pub const fn with_facing(mut self, forward: Dir2) -> Self {
+        self.facing = Some(forward);
+        self
+    }
+
+    /// Walks from cell centre to cell centre, and cuts across nothing.
+    #[must_use]
+    pub const fn without_smoothing(mut self) -> Self {
+        self.smoothing = false;
+        self
+    }
+
+    /// Leaves the translation to the game, which reads [`DesiredVelocity`] and moves the agent itself.
+    /// Such an agent arrives within a hundredth of a cell, or its arrival distance if that is more.
+    #[must_use]
+    pub const fn moved_by_game(mut self) -> Self {
+        self.moved_by_game = true;
+        self
+    }
+
+    /// Stops at each portal with an [`AtPortal`](crate::AtPortal), until the game removes that.
+    /// By default the agent crosses at once.
+    #[must_use]
+    pub const fn wait_at_portals(mut self) -> Self {
+        self.waits_at_portals = true;
+        self
+    }
+
+    /// The top speed, in world units a second.
+    pub const fn speed(&self) -> f32 {
+        self.speed
+    }
+
+    /// Changes the top speed. The path stays as it is.
+    pub const fn set_speed(&mut self, speed: f32) {
+        self.speed = speed;
+    }
+
+    /// Whether the agent is paused.
+    pub const fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Stops the agent at once, or lets it go on. A paused agent's path is still kept valid.
+    pub const fn set_paused(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+
+    /// Finite, so that it comes to nothing in no time.
+    #[inline]
+    pub(crate) fn top_speed(&self) -> f64 {
+        self.speed.min(f32::MAX).into()
+    }
+
+    #[inline]
+    pub(crate) fn is_valid(&self) -> bool {
+        self.speed >= 0.0
+            && self.arrival_distance >= 0.0
+            && self.acceleration.is_none_or(|limit| limit > 0.0)
+    }
+}
+
+impl Gait for Steering {
+    fn smooths(&self) -> bool {
+        self.smoothing
+    }
+}
+
+/// The velocity that a steered agent wants this tick, in world units a second in the grid's plane.
+///
+/// It is written in `NavSystems::Steer`, and is zero while the agent has nowhere to go.
+#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Deref, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
+pub struct DesiredVelocity(pub(crate) Vec2);

@@ -1,0 +1,144 @@
+//! How an agent goes from cell to cell.
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+
+use super::distance_cache::DistanceCache;
+use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::movement::steering::components::DesiredVelocity;
+
+/// Makes an agent walk its `Path` from cell centre to cell centre, in place of `Steering`.
+///
+/// No two such agents share a cell, swap through each other or cross on diagonals. They make way for
+/// each other, and an idle one then returns to its cell. A body wider than a cell neither makes way
+/// nor is given it. An agent that others block for good fails with `PathError::Stuck`.
+///
+/// A rate that is negative or NaN gets one warning, and holds the agent still until it is corrected.
+#[derive(Component, Debug, Clone, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_navgrid"]
+#[require(Transform, DesiredVelocity, StepState)]
+pub struct Stepping {
+    pub(super) rate: f32,
+    pub(super) on_command: bool,
+    pub(super) holds_ground: bool,
+    pub(super) paused: bool,
+    pub(super) is_commanded: bool,
+    #[reflect(ignore)]
+    pub(super) is_under_way: bool,
+}
+
+impl Stepping {
+    /// Takes `rate` steps a second, diagonal or not, and at most one in a tick.
+    pub const fn new(rate: f32) -> Self {
+        Self {
+            rate,
+            on_command: false,
+            holds_ground: false,
+            paused: false,
+            is_commanded: false,
+            is_under_way: false,
+        }
+    }
+
+    /// Moves only when told to by [`Self::step`], as in a turn-based game.
+    #[must_use]
+    pub const fn on_command(mut self) -> Self {
+        self.on_command = true;
+        self
+    }
+
+    /// Stands fast while idle, so that others must go round. A paused agent always does.
+    #[must_use]
+    pub const fn hold_ground(mut self) -> Self {
+        self.holds_ground = true;
+        self
+    }
+
+    /// Gives an agent that moves [on command](Self::on_command) one turn, in which it steps, makes way or
+    /// waits. If its path has yet to come, the turn is kept until then. Turns do not add up.
+    pub const fn step(&mut self) {
+        self.is_commanded = self.on_command;
+    }
+
+    /// Whether it is between two cells, or has a turn that it has not yet taken.
+    pub const fn is_busy(&self) -> bool {
+        self.is_commanded || self.is_under_way
+    }
+
+    /// The steps that it takes in a second.
+    pub const fn rate(&self) -> f32 {
+        self.rate
+    }
+
+    /// Changes the steps that it takes in a second, from the next one on.
+    pub const fn set_rate(&mut self, rate: f32) {
+        self.rate = rate;
+    }
+
+    /// Whether the agent is paused.
+    pub const fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Stops the agent once it has finished the step that it is taking, or lets it go on.
+    pub const fn set_paused(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+}
+
+/// An agent with [`Stepping`] has finished a step. It goes to observers and is written as a message.
+#[derive(EntityEvent, Message, Debug, Clone)]
+#[non_exhaustive]
+pub struct CellEntered {
+    /// The agent.
+    pub entity: Entity,
+    /// The cell that it has left.
+    pub from: NavCell,
+    /// The cell that it stands on.
+    pub to: NavCell,
+}
+
+/// A step that is being taken.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Step {
+    pub(super) from: LatticeCoord,
+    pub(super) to: LatticeCoord,
+    /// On the lattice, so that it moves with the map.
+    pub(super) start: DVec2,
+    /// A step that starts off centre goes by the centre, since only lines from there are clear.
+    pub(super) via: DVec2,
+    pub(super) is_portal: bool,
+    pub(super) seconds: f32,
+    pub(super) elapsed: f32,
+    /// The local translation in the plane that it was last given, by which a teleport is noticed.
+    pub(super) translation: Vec2,
+}
+
+/// What stepping remembers from tick to tick.
+#[derive(Component, Debug, Default)]
+pub(crate) struct StepState {
+    pub(super) step: Option<Step>,
+    /// Where it stood or was heading in the last tick.
+    pub(super) coord: Option<LatticeCoord>,
+    /// The local translation that this tick takes it to.
+    pub(super) destination: Option<Vec3>,
+    pub(super) guide: DistanceCache,
+    /// The cell on which its request has just ended, which becomes its home.
+    pub(super) arrived_on: Option<LatticeCoord>,
+    /// Seconds until one that had to wait tries again, which keeps neighbours in time with each other.
+    pub(super) rest: f32,
+    /// The turns since it last stood where it wants to be. The one with the most chooses first.
+    pub(super) urgency: u32,
+    /// The turns in a row in which neither it nor the one in its way has moved.
+    pub(super) deadlocked: u32,
+    /// The fewest steps that it has had left, and the turns that others have cost it since.
+    pub(super) nearest: Option<(u32, u32)>,
+    /// The turns for which an idle agent has been away from its home.
+    pub(super) astray: u32,
+    /// It has left its route, and has asked for another since it was last on one or stood still.
+    pub(super) has_replanned: bool,
+    /// Its last turn was given back.
+    pub(super) was_refunded: bool,
+    pub(super) has_warned: bool,
+}

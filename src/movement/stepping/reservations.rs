@@ -1,0 +1,39 @@
+//! Which cells stepping agents have taken.
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+
+use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::grid::coordinates::layout::CellLayout;
+
+/// The cells that agents with [`Stepping`](crate::Stepping) stand on or are stepping into.
+///
+/// It is worked out afresh in each tick's `NavSystems::Steer`, so a cell is free in the tick after its
+/// agent is despawned or teleported.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn round_everyone(goal: NavCell, taken: &Reservations) -> PathRequest {
+///     PathRequest::to(goal).with_blocked_cells(taken.cells())
+/// }
+/// ```
+#[derive(Resource, Debug, Default)]
+pub struct Reservations {
+    pub(super) layout: CellLayout,
+    pub(super) holders: HashMap<LatticeCoord, Entity>,
+}
+
+impl Reservations {
+    /// The agent that has taken a cell.
+    pub fn holder(&self, cell: impl Into<NavCell>) -> Option<Entity> {
+        self.holders.get(&self.layout.coord(cell.into())).copied()
+    }
+
+    /// Every cell that is taken, in order of floor, row and column.
+    pub fn cells(&self) -> impl Iterator<Item = NavCell> + use<> {
+        let mut cells: Vec<_> = self.holders.keys().map(|&coord| self.layout.cell(coord)).collect();
+        cells.sort_unstable_by_key(|cell| (cell.floor, cell.y, cell.x));
+        cells.into_iter()
+    }
+}

@@ -1,0 +1,88 @@
+//! Where entities and the goals of requests are right now.
+
+use std::sync::Arc;
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use crate::grid::Grid;
+use crate::grid::agent::body::NavBody;
+use crate::grid::coordinates::floor::NavFloor;
+use crate::request::path_request::PathRequest;
+use crate::request::place::Location;
+use crate::transforms::WorldTransforms;
+
+type Standing = (
+    &'static Transform,
+    Option<&'static ChildOf>,
+    Option<&'static NavBody>,
+    Option<&'static NavFloor>,
+);
+
+#[derive(SystemParam)]
+pub(crate) struct Positions<'w, 's> {
+    entities: Query<'w, 's, Standing>,
+    transforms: WorldTransforms<'w, 's>,
+}
+
+impl Positions<'_, '_> {
+    /// The position of an entity's feet, and its floor.
+    pub(crate) fn feet(&self, grid: &Grid, entity: Entity) -> Option<(Vec2, i32)> {
+        let (transform, parent, body, floor) = self.entities.get(entity).ok()?;
+        let origin = grid.plane.project(self.transforms.translation(transform, parent));
+        Some((origin + body.map_or(Vec2::ZERO, NavBody::offset), floor.map_or(0, |floor| floor.0)))
+    }
+
+    /// `floor` is that of positions, unless the request names one.
+    pub(crate) fn each_goal(
+        &self,
+        grid: &Grid,
+        request: &PathRequest,
+        floor: i32,
+    ) -> impl Iterator<Item = Location> {
+        let find = move |entity| {
+            self.feet(grid, entity)
+                .map_or(Location::Gone, |(feet, floor)| Location::Position(feet, floor))
+        };
+        request
+            .goals()
+            .iter()
+            .map(move |goal| goal.locate(grid.plane, request.floor.unwrap_or(floor), find))
+    }
+
+    pub(crate) fn goals(&self, grid: &Grid, request: &PathRequest, floor: i32) -> Arc<[Location]> {
+        self.each_goal(grid, request, floor).collect()
+    }
+}
+
+/// How far the goals have moved since they were planned for.
+#[derive(Default)]
+pub(crate) struct GoalMovement {
+    /// Of the one that has gone farthest, in cells.
+    pub(crate) distance: f32,
+    pub(crate) has_left_cell: bool,
+}
+
+impl GoalMovement {
+    pub(crate) fn between(
+        grid: &Grid,
+        before: &[Location],
+        now: impl Iterator<Item = Location>,
+    ) -> Self {
+        let mut movement = Self::default();
+        for (&before, now) in before.iter().zip(now) {
+            match (before, now) {
+                (Location::Position(a, a_floor), Location::Position(b, b_floor))
+                    if a_floor == b_floor && a.is_finite() == b.is_finite() =>
+                {
+                    movement.distance = movement.distance.max(a.distance(b) / grid.cell_width());
+                    movement.has_left_cell |=
+                        a != b && grid.coord_at(a, a_floor) != grid.coord_at(b, b_floor);
+                }
+                (Location::Cell(_), Location::Cell(_)) | (Location::Gone, Location::Gone) => {}
+                _ => return Self { distance: f32::INFINITY, has_left_cell: true },
+            }
+        }
+        movement
+    }
+}
