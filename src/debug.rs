@@ -12,6 +12,7 @@ use crate::grid::storage::page::SIDE;
 use crate::grid::storage::store::Node;
 use crate::map::NavGrid;
 use crate::planning::path::Path;
+use crate::planning::path::corridor::Segment;
 use crate::search::smoothing::PointKind;
 
 /// The pages drawn, nearest to the camera's focus first. More would be too small to read, and slow.
@@ -146,10 +147,11 @@ fn draw_portals(grid: Res<NavGrid>, debug: Res<NavDebug>, mut gizmos: Gizmos) {
 fn draw_paths(grid: Res<NavGrid>, debug: Res<NavDebug>, paths: Query<&Path>, mut gizmos: Gizmos) {
     for path in paths.iter().filter(|_| debug.paths) {
         let color = if path.is_stale() { AMBER_400 } else { CYAN_300 };
-        let is_walked = |next| {
-            path.kind(next) != PointKind::PortalExit && path.floor_before(next) == debug.floor
-        };
-        for (start, end, _) in path.remaining_legs().filter(|&(.., next)| is_walked(next)) {
+        let is_walked =
+            |next| path.kind(next) != PointKind::PortalExit && path.leg_floor(next) == debug.floor;
+        for Segment { start, end, .. } in
+            path.legs_from(path.cursor()).filter(|leg| is_walked(leg.index))
+        {
             let [start, end] =
                 [start, end].map(|point| grid.plane.lift(point.as_vec2(), debug.height));
             gizmos.line(start, end, color);

@@ -36,6 +36,7 @@ mod adapters;
 mod debug;
 pub mod graph;
 mod grid;
+mod grid_state;
 #[cfg(doctest)]
 mod manual;
 mod map;
@@ -48,6 +49,7 @@ mod saving;
 mod search;
 mod settings;
 mod transforms;
+mod warn_once;
 
 #[cfg(feature = "avian2d")]
 pub use crate::adapters::avian::colliders::NavColliderLayers;
@@ -72,10 +74,11 @@ pub use crate::grid::terrain::NavTerrain;
 pub use crate::map::sources::obstacles::NavObstacle;
 pub use crate::map::{NavGrid, NavGridChanged, NavIgnore, nav_grid_ready};
 pub use crate::movement::avoidance::components::Avoidance;
-pub use crate::movement::steering::components::{DesiredVelocity, Steering};
-pub use crate::movement::steering::motion::AtPortal;
+pub use crate::movement::steering::components::Steering;
+pub use crate::movement::steering::portals::AtPortal;
 pub use crate::movement::stepping::components::{CellEntered, Stepping};
 pub use crate::movement::stepping::reservations::Reservations;
+pub use crate::movement::velocity::DesiredVelocity;
 pub use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
 pub use crate::planning::path::Path;
 pub use crate::planning::stats::NavStats;

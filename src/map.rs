@@ -2,6 +2,7 @@
 
 pub(crate) mod overlays;
 pub(crate) mod rasterize;
+pub(crate) mod snapshot;
 pub(crate) mod sources;
 
 use std::sync::Arc;
@@ -59,35 +60,5 @@ impl NavGridChanged {
     /// Whether this cell has come, gone, opened, closed, or changed its cost, terrain or fences. On a new map, all have.
     pub fn touches(&self, cell: impl Into<NavCell>) -> bool {
         self.changes.is_new_map || self.changes.touches(self.layout.coord(cell.into()))
-    }
-}
-
-/// A reader's view of the grid, which catches up when asked and learns what it has missed.
-#[derive(Default)]
-pub(crate) struct GridWatch {
-    pub(crate) snapshot: Arc<Grid>,
-}
-
-impl GridWatch {
-    pub(crate) fn catch_up(&mut self, grid: &NavGrid, is_changed: bool) -> Changes {
-        if !is_changed {
-            return Changes::default();
-        }
-        let before = std::mem::replace(&mut self.snapshot, Arc::new(grid.0.clone()));
-        Changes::between(&before, grid)
-    }
-}
-
-pub(crate) fn announce_changes(
-    grid: Res<NavGrid>,
-    mut watch: Local<GridWatch>,
-    mut messages: MessageWriter<NavGridChanged>,
-    mut commands: Commands,
-) {
-    let changes = watch.catch_up(&grid, grid.is_changed());
-    if !changes.is_empty() {
-        let event = NavGridChanged { changes: Arc::new(changes), layout: grid.layout() };
-        messages.write(event.clone());
-        commands.trigger(event);
     }
 }

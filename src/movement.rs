@@ -1,8 +1,13 @@
-//! Moves agents along their paths: by steering, with or without avoidance, or by stepping.
+//! Moves agents along their paths: by [`steering`], with or without [`avoidance`], or by [`stepping`].
+//!
+//! Every kind of mover follows Detour's order in a tick: follow the path, avoid others, move, and only
+//! then [`advance`] along the path. An agent with both `Steering` and `Stepping` steps.
 
+pub(crate) mod advance;
 pub(crate) mod avoidance;
-pub(crate) mod pose;
+mod pose;
 pub(crate) mod steering;
 pub(crate) mod stepping;
-pub(crate) mod stuck;
+mod stuck;
 pub(crate) mod unsteered;
+pub(crate) mod velocity;

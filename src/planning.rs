@@ -1,10 +1,11 @@
-//! From a request, through a task, to a `Path` or a field, and again whenever the map calls for it.
+//! Turns requests into paths and fields in the background, and repaths when the map changes.
 
 pub(crate) mod events;
 pub(crate) mod fields;
 pub(crate) mod index_rebuild;
+pub(crate) mod inputs;
 pub(crate) mod path;
-pub(crate) mod positions;
+mod positions;
 pub(crate) mod requests;
 pub(crate) mod stats;
-pub(crate) mod tasks;
+mod tasks;

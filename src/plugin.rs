@@ -8,33 +8,34 @@ use bevy::prelude::*;
 use crate::grid::Grid;
 use crate::grid::coordinates::lattice::Diagonals;
 use crate::grid::coordinates::placement::NavPlane;
-use crate::map::overlays::{Overlays, prepare_overlays, write_overlays};
+use crate::grid_state::GridState;
+use crate::map::overlays::{prepare_overlays, write_overlays};
+use crate::map::snapshot::{announce_changes, take_snapshot};
 use crate::map::sources::fences::follow_fences;
 use crate::map::sources::obstacles::follow_obstacles;
 use crate::map::sources::portals::follow_portals;
-use crate::map::{NavGrid, NavGridChanged, announce_changes};
+use crate::map::{NavGrid, NavGridChanged};
+use crate::movement::advance::advance_paths;
 use crate::movement::avoidance::components::leave_crowd;
-use crate::movement::avoidance::crowd::Crowd;
 use crate::movement::avoidance::gather::{gather_agents, gather_other_bodies};
 use crate::movement::avoidance::solve::avoid;
 use crate::movement::avoidance::yielding::seek_refuges;
-use crate::movement::steering::apply::{come_to_rest, move_agents};
-use crate::movement::steering::components::Steering;
-use crate::movement::steering::follow::steer;
-use crate::movement::steering::motion::Motion;
-use crate::movement::stepping::advance::{move_steppers, pace_steps};
-use crate::movement::stepping::components::{CellEntered, StepState, Stepping};
+use crate::movement::steering::apply::{move_agents, stop_steering};
+use crate::movement::steering::components::set_smoothing;
+use crate::movement::steering::steer::steer;
+use crate::movement::stepping::advance::{move_steppers, pace_steps, stop_stepping};
+use crate::movement::stepping::components::CellEntered;
 use crate::movement::stepping::decide::decide_steps;
 use crate::movement::stepping::reservations::Reservations;
-use crate::movement::unsteered::track_progress;
+use crate::movement::unsteered::track_unsteered;
 use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
 use crate::planning::fields::{ActiveField, refresh_fields, suspend_field, withdraw_field};
 use crate::planning::index_rebuild::maintain_index;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::collect::collect_paths;
 use crate::planning::requests::dispatch::start_searches;
-use crate::planning::requests::intake::{suspend_order, take_orders, withdraw_order};
-use crate::planning::requests::queue::{Planner, take_snapshot};
+use crate::planning::requests::ending::{suspend_request, withdraw_request};
+use crate::planning::requests::intake::queue_searches;
 use crate::planning::stats::{NavStats, measure, register_diagnostics};
 use crate::request::field_request::FieldRequest;
 use crate::request::path_request::PathRequest;
@@ -53,7 +54,7 @@ pub enum NavSystems {
     Plan,
     /// Writes each agent's `DesiredVelocity`.
     Steer,
-    /// Moves agents. Every [`Arrived`] of the tick has been sent by its end.
+    /// Moves agents, and records their progress along their paths. Every [`Arrived`] of the tick has been sent by its end.
     Move,
 }
 
@@ -113,7 +114,8 @@ impl NavGridPlugin {
     /// Sets [`NavSettings::search_budget`].
     #[must_use]
     pub fn with_search_budget(mut self, budget: Duration) -> Self {
-        (self.settings.search_budget, self.has_own_budget) = (budget, true);
+        self.settings.search_budget = budget;
+        self.has_own_budget = true;
         self
     }
 
@@ -152,7 +154,7 @@ impl Plugin for NavGridPlugin {
             let grid = Grid::default().with_diagonals(self.diagonals).with_plane(self.plane);
             app.insert_resource(NavGrid::from(grid));
         }
-        app.insert_resource(self.settings.clone()).configure_sets(
+        app.init_resource::<GridState>().insert_resource(self.settings.clone()).configure_sets(
             self.schedule,
             (
                 (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
@@ -180,7 +182,7 @@ impl NavGridPlugin {
         #[cfg(feature = "avian2d")]
         let shapes = (shapes, crate::adapters::avian::colliders::follow_colliders).chain();
         let overlays = (write_overlays, follow_portals, announce_changes).chain();
-        app.init_resource::<Overlays>().add_message::<NavGridChanged>().add_systems(
+        app.add_message::<NavGridChanged>().add_systems(
             self.schedule,
             (shapes.in_set(MapStage::Shapes), overlays.in_set(MapStage::Overlays)),
         );
@@ -191,14 +193,14 @@ impl NavGridPlugin {
         let systems = (
             take_snapshot,
             refresh_fields,
-            take_orders::<Steering>,
+            set_smoothing,
+            queue_searches,
             collect_paths,
             start_searches,
             maintain_index,
             measure,
         );
-        app.init_resource::<Planner>()
-            .init_resource::<NavStats>()
+        app.init_resource::<NavStats>()
             .add_message::<Arrived>()
             .add_message::<CheckpointReached>()
             .add_message::<FieldFailed>()
@@ -207,32 +209,32 @@ impl NavGridPlugin {
             .register_required_components::<PathRequest, ActiveRequest>()
             .add_observer(suspend_field)
             .add_observer(withdraw_field)
-            .add_observer(suspend_order)
-            .add_observer(withdraw_order)
+            .add_observer(suspend_request)
+            .add_observer(withdraw_request)
             .add_systems(self.schedule, systems.chain().in_set(NavSystems::Plan));
     }
 
     fn add_movement(&self, app: &mut App) {
         let steering = (
-            track_progress::<Stepping>,
-            steer::<Stepping>,
+            steer,
             seek_refuges,
-            gather_agents::<Stepping>,
-            gather_other_bodies::<Stepping>,
+            gather_agents,
+            gather_other_bodies,
             avoid,
             decide_steps,
             pace_steps,
         );
-        app.init_resource::<Crowd>()
-            .init_resource::<Reservations>()
+        app.init_resource::<Reservations>()
             .add_message::<CellEntered>()
             .add_observer(leave_crowd)
-            .add_observer(come_to_rest::<Steering, Motion>)
-            .add_observer(come_to_rest::<Stepping, StepState>)
+            .add_observer(stop_steering)
+            .add_observer(stop_stepping)
             .add_systems(self.schedule, steering.chain_ignore_deferred().in_set(NavSystems::Steer))
             .add_systems(
                 self.schedule,
-                (move_agents, move_steppers).chain_ignore_deferred().in_set(NavSystems::Move),
+                (move_agents, move_steppers, track_unsteered, advance_paths)
+                    .chain_ignore_deferred()
+                    .in_set(NavSystems::Move),
             );
     }
 
@@ -255,7 +257,7 @@ impl NavGridPlugin {
             self.schedule,
             (
                 prepare_bodies.in_set(NavSystems::Map).before(MapStage::Cells),
-                drive_bodies.in_set(NavSystems::Move).after(move_steppers),
+                drive_bodies.in_set(NavSystems::Move).after(advance_paths),
             ),
         );
     }

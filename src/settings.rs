@@ -11,6 +11,7 @@ pub(crate) const HAS_THREADS: bool = bevy::tasks::cfg::multi_threaded!();
 
 /// Settings that can change while the game runs. [`NavGridPlugin`](crate::NavGridPlugin) has a
 /// method for the first value of each.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Resource, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_navgrid"]

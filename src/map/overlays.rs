@@ -5,7 +5,8 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
-use super::{GridWatch, NavGrid};
+use super::NavGrid;
+use super::snapshot::{Reader, Snapshot};
 use crate::grid::changes::DirtyRect;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Directions;
@@ -36,12 +37,11 @@ pub(crate) enum Source {
     TiledObject,
 }
 
-#[derive(Resource, Default)]
+#[derive(Component, Default)]
 pub(crate) struct Overlays {
     sources: [EntityHashMap<Effects>; 4],
     cells: HashMap<LatticeCoord, SmallVec<[Effect; 1]>>,
     unwritten: Vec<LatticeCoord>,
-    watch: GridWatch,
     revision: u64,
     /// The grid is another one this tick, or has moved, so every source must speak again.
     pub(crate) is_reset: bool,
@@ -75,11 +75,16 @@ impl Overlays {
 }
 
 /// Notices what has become of the grid, before any source speaks.
-pub(crate) fn prepare_overlays(mut overlays: ResMut<Overlays>, grid: Res<NavGrid>) {
-    let overlays = &mut *overlays;
-    let changes = overlays.watch.catch_up(&grid, grid.is_changed());
-    overlays.is_reset =
-        changes.is_new_map || changes.moved.is_some() || grid.overlay_revision != overlays.revision;
+pub(crate) fn prepare_overlays(
+    mut overlays: Single<&mut Overlays>,
+    mut snapshot: Single<&mut Snapshot>,
+    grid: Res<NavGrid>,
+) {
+    let overlays = &mut **overlays;
+    overlays.is_reset = grid.overlay_revision != overlays.revision;
+    overlays.new_extent.clear();
+    let Some(changes) = snapshot.catch_up(Reader::Overlays, &grid) else { return };
+    overlays.is_reset |= changes.is_new_map || changes.moved.is_some();
     overlays.new_extent = changes
         .pages
         .iter()
@@ -95,8 +100,8 @@ pub(crate) fn prepare_overlays(mut overlays: ResMut<Overlays>, grid: Res<NavGrid
     }
 }
 
-pub(crate) fn write_overlays(mut overlays: ResMut<Overlays>, mut grid: ResMut<NavGrid>) {
-    let Overlays { cells, unwritten, revision, is_reset, .. } = &mut *overlays;
+pub(crate) fn write_overlays(mut overlays: Single<&mut Overlays>, mut grid: ResMut<NavGrid>) {
+    let Overlays { cells, unwritten, revision, is_reset, .. } = &mut **overlays;
     let is_foreign = grid.overlay_revision != *revision;
     if *is_reset {
         unwritten.extend(cells.keys());

@@ -46,20 +46,22 @@ impl<'w> PoseItem<'w, '_> {
         .as_dvec2()
     }
 
-    /// The local translation now, and the one that takes the feet from one world position to another.
+    /// The change of local translation that takes the feet from one world position to another. `None` if
+    /// the result is not finite.
     #[inline(always)]
-    pub(crate) fn step(
+    pub(crate) fn move_feet(
         &self,
         plane: NavPlane,
         transforms: &WorldTransforms,
-        [from, to]: [DVec2; 2],
-    ) -> Option<[Vec3; 2]> {
+        from: DVec2,
+        to: DVec2,
+    ) -> Option<LocalMove> {
         let now = self.transform.translation;
         let next = match self.parent {
             Some(parent) => now + to_local(parent, transforms, plane, (to - from).as_vec2()),
             None => plane.lift(to.as_vec2() - self.body().offset(), plane.height(now)),
         };
-        Vec3A::from(next).is_finite().then_some([now, next])
+        Vec3A::from(next).is_finite().then_some(LocalMove { from: now, to: next })
     }
 
     /// The local rotation that turns `forward` along `velocity`.
@@ -74,6 +76,13 @@ impl<'w> PoseItem<'w, '_> {
         let local = |parent| plane.project(to_local(parent, transforms, plane, velocity));
         PlaneRotation::between(forward, self.parent.map_or(velocity, local), plane)
     }
+}
+
+/// A move between two values of an agent's `Transform::translation`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LocalMove {
+    pub(crate) from: Vec3,
+    pub(crate) to: Vec3,
 }
 
 /// A vector of the grid's plane, as a child of `parent` sees it.
@@ -91,10 +100,12 @@ pub(crate) struct PlaneRotation {
 }
 
 impl PlaneRotation {
-    /// It takes square roots alone, which every platform rounds alike.
+    /// The rotation that turns `forward` along `heading`. It uses square roots and no trigonometry, so that
+    /// every platform gets the same bits.
     pub(crate) fn between(forward: Dir2, heading: Vec2, plane: NavPlane) -> Option<Self> {
         let heading = heading.try_normalize()?;
-        let (sine, cosine) = (forward.perp_dot(heading), forward.dot(heading));
+        let sine = forward.perp_dot(heading);
+        let cosine = forward.dot(heading);
         let half = if cosine >= 0.0 {
             Vec2::new(sine, 1.0 + cosine)
         } else {

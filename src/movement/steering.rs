@@ -1,12 +1,17 @@
-//! From a `Path` to a desired velocity, and from that to movement.
+//! Path following for agents that move freely: from a `Path` to a velocity, and from that to a `Transform`.
 //!
-//! An agent runs along legs that were checked when they were made, so a tick costs no geometry. Only
-//! one that has been moved off them looks for a new line.
+//! An agent runs along legs that were checked when they were made, so a tick costs no geometry. Only an
+//! agent that has been moved off them looks for a new line. A *stride* is how far it goes in one tick.
 
+pub(super) mod agent;
 pub(crate) mod apply;
 pub(crate) mod components;
-pub(crate) mod fast_path;
-pub(crate) mod follow;
+mod fast_path;
+mod follow;
+pub(super) mod intent;
+mod leave_wall;
 pub(crate) mod motion;
-pub(crate) mod rejoin;
-pub(crate) mod walk;
+pub(crate) mod portals;
+pub(super) mod rejoin;
+pub(crate) mod steer;
+mod walk;

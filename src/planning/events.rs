@@ -1,4 +1,4 @@
-//! How a request ends.
+//! The events that tell a game how its requests are getting on.
 
 use bevy::prelude::*;
 
@@ -18,7 +18,7 @@ pub struct Arrived {
     pub request: PathRequest,
     /// Whether the path ended short of the goal.
     pub is_partial: bool,
-    /// Whether it stopped short of the path's end, beside other bodies that were there: a gathering at
+    /// Whether it stopped short of the path's end, beside other bodies that were there: those that have arrived at
     /// its goal, or the one that it chased.
     pub is_beside_others: bool,
     /// Which of the request's goals it has come to, counted from 0.

@@ -1,4 +1,4 @@
-//! Keeps the `DistanceField` of each `FieldRequest` current.
+//! Keeps the `DistanceField` of each `FieldRequest` current, as the map is edited and its goals move.
 
 use std::sync::Arc;
 
@@ -7,50 +7,55 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::events::{FieldFailed, announce};
+use super::inputs::FieldInputs;
 use super::positions::{GoalMovement, Positions};
-use super::requests::queue::Planner;
 use super::tasks::background::{Background, Budget};
-use super::tasks::field_worker::{FieldAnswer, FieldInputs, FieldJob, FieldWorker};
+use super::tasks::field_worker::{FieldAnswer, FieldJob, FieldWorker};
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::snapshot::Snapshot;
 use crate::request::field_request::FieldRequest;
 use crate::search::field::distance_field::DistanceField;
 use crate::settings::NavSettings;
 
-/// Comes and goes with a [`FieldRequest`].
+/// The one worker that computes all of a grid's fields.
+#[derive(Component, Default)]
+pub(crate) struct FieldTask(Background<FieldWorker>);
+
+/// The plugin's record of one [`FieldRequest`], with which it comes and goes.
 #[derive(Component, Debug, Default)]
 pub(crate) struct ActiveField {
-    pub(crate) terms: Option<Arc<FieldInputs>>,
-    /// The latest, which may be on older terms.
-    pub(crate) answer: Option<Arc<FieldAnswer>>,
-    /// Something has changed since the last job set out.
-    is_due: bool,
-    /// The tick of the job that is out.
-    job: Option<u64>,
+    pub(super) inputs: Option<Arc<FieldInputs>>,
+    /// The latest answer, which may be for older inputs.
+    pub(super) answer: Option<Arc<FieldAnswer>>,
+    /// Something has changed since the last job started.
+    is_dirty: bool,
+    /// The tick in which the running job started, which identifies it.
+    running_job: Option<u64>,
 }
 
 impl ActiveField {
-    /// Whether the answer takes in every edit up to a tick.
-    pub(crate) fn is_current_as_of(&self, tick: u64) -> bool {
-        let is_settled = !self.is_due && self.job.is_none();
-        self.answer.as_ref().is_some_and(|answer| is_settled || answer.job.tick >= tick)
+    /// Whether the answer includes every edit up to a tick.
+    pub(super) fn is_current_as_of(&self, tick: u64) -> bool {
+        let is_up_to_date = !self.is_dirty && self.running_job.is_none();
+        self.answer.as_ref().is_some_and(|answer| is_up_to_date || answer.job.tick >= tick)
     }
 
+    /// Only a movement range can ignore far edits. A flow field may have a blocked goal anywhere.
     fn is_affected_by(&self, changes: &Changes, grid: &Grid) -> bool {
         let field = self.answer.as_ref().and_then(|answer| answer.field.as_ref().ok());
-        let is_far = |field: &DistanceField| {
-            let is_local =
+        let is_out_of_range = |field: &DistanceField| {
+            let are_edits_local =
                 grid.portals.is_empty() && !changes.portal_removed && changes.moved.is_none();
-            // A goal that was blocked, and has opened, can be anywhere.
-            is_local
+            are_edits_local
                 && field.0.is_range
-                && self.job.is_none()
+                && self.running_job.is_none()
                 && !changes.pages.keys().any(|&page| field.0.is_near(page))
         };
-        !changes.is_empty() && !field.is_some_and(is_far)
+        !changes.is_empty() && !field.is_some_and(is_out_of_range)
     }
 }
 
@@ -59,7 +64,7 @@ impl ActiveField {
 pub(crate) struct FieldHolder {
     entity: Entity,
     request: Ref<'static, FieldRequest>,
-    order: &'static mut ActiveField,
+    active: &'static mut ActiveField,
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
@@ -69,86 +74,94 @@ pub(crate) struct FieldHolder {
 pub(crate) fn refresh_fields(
     mut holders: Query<FieldHolder>,
     positions: Positions,
-    planner: Res<Planner>,
+    grid_state: Single<(&Snapshot, &mut FieldTask)>,
     settings: Res<NavSettings>,
-    mut background: Local<Background<FieldWorker>>,
     mut commands: Commands,
 ) {
-    let (grid, budget) = (planner.grid(), Budget::new(&settings));
-    let mut worker = background.poll(budget);
+    let (snapshot, mut task) = grid_state.into_inner();
+    let grid = snapshot.grid();
+    let changes = snapshot.changes();
+    let budget = Budget::new(&settings);
+    let mut worker = task.0.poll(budget);
     let mut answers =
         worker.as_mut().map(|worker| std::mem::take(&mut worker.answers)).unwrap_or_default();
     for mut holder in &mut holders {
-        let terms = holder.take_terms(&planner);
-        let (entity, order) = (holder.entity, &mut *holder.order);
-        order.is_due |= order.is_affected_by(&planner.changes, grid);
-        if holder.has_field && (grid.is_empty() || planner.changes.is_new_map) {
+        if changes.is_new_map {
+            *holder.active = ActiveField::default();
+        }
+        let inputs = holder.update_inputs();
+        let entity = holder.entity;
+        let active = &mut *holder.active;
+        active.is_dirty |= active.is_affected_by(changes, grid);
+        if holder.has_field && (grid.is_empty() || changes.is_new_map) {
             commands.entity(entity).try_remove::<DistanceField>();
         }
-        let job = order.job;
-        for answer in answers
-            .extract_if(.., |answer| (answer.job.entity, Some(answer.job.tick)) == (entity, job))
-        {
-            deliver(answer, order, &mut commands);
+        let is_awaited = |answer: &FieldAnswer| {
+            answer.job.entity == entity && active.running_job == Some(answer.job.tick)
+        };
+        if let Some(index) = answers.iter().position(is_awaited) {
+            deliver(answers.swap_remove(index), active, &mut commands);
         }
-        let goals = || positions.each_goal(grid, &terms.request.terms, terms.floor);
-        if let Some(answer) = order.answer.as_ref().filter(|_| order.job.is_none()) {
-            order.is_due |= GoalMovement::between(grid, &answer.job.goals, goals()).has_left_cell;
+        if active.running_job.is_some() {
+            continue;
         }
-        if let Some(worker) =
-            worker.as_mut().filter(|_| order.is_due && order.job.is_none() && !grid.is_empty())
+        let goals = || positions.goals(grid, &inputs.request.terms, inputs.floor);
+        if let Some(answer) = &active.answer {
+            active.is_dirty |=
+                GoalMovement::between(grid, &answer.job.goals, goals()).has_left_cell;
+        }
+        if active.is_dirty
+            && !grid.is_empty()
+            && let Some(worker) = &mut worker
         {
-            let (goals, snapshot, tick) = (goals().collect(), grid.clone(), planner.tick);
-            worker.jobs.push_back(FieldJob { entity, terms, goals, snapshot, tick });
-            (order.is_due, order.job) = (false, Some(tick));
+            let goals = goals().collect();
+            let tick = snapshot.tick();
+            worker.jobs.push_back(FieldJob { entity, inputs, goals, snapshot: grid.clone(), tick });
+            active.is_dirty = false;
+            active.running_job = Some(tick);
         }
     }
     let Some(worker) = worker else { return };
     worker.retain(|job| {
-        holders.get(job.entity).is_ok_and(|holder| holder.order.job == Some(job.tick))
+        holders.get(job.entity).is_ok_and(|holder| holder.active.running_job == Some(job.tick))
     });
     if !worker.jobs.is_empty() {
-        background.send(budget, move |worker| worker.run(budget));
+        task.0.send(budget, move |worker| worker.run(budget));
     }
 }
 
 impl FieldHolderItem<'_, '_> {
-    /// Notices new terms, and returns those that hold.
-    fn take_terms(&mut self, planner: &Planner) -> Arc<FieldInputs> {
-        if planner.changes.is_new_map {
-            *self.order = ActiveField::default();
-        }
-        let (body, floor) =
-            (self.body.copied().unwrap_or_default(), self.floor.map_or(0, |floor| floor.0));
+    /// Notices a new request, body, profile or floor, and returns the inputs that hold now.
+    fn update_inputs(&mut self) -> Arc<FieldInputs> {
+        let body = self.body.copied().unwrap_or_default();
+        let floor = self.floor.map_or(0, |floor| floor.0);
         let profile = self.profile.filter(|profile| !profile.is_default());
-        let is_same = |terms: &&Arc<FieldInputs>| {
-            (terms.body, terms.floor, terms.profile.as_ref()) == (body, floor, profile)
-                && (!self.request.is_changed() || terms.request == *self.request)
-        };
-        if let Some(terms) = self.order.terms.as_ref().filter(is_same) {
-            return terms.clone();
+        if let Some(old) = &self.active.inputs
+            && (old.body, old.floor, old.profile.as_ref()) == (body, floor, profile)
+            && (!self.request.is_changed() || old.request == *self.request)
+        {
+            return old.clone();
         }
         let request = FieldRequest::clone(&self.request);
-        self.order.is_due = true;
-        self.order
-            .terms
-            .insert(Arc::new(FieldInputs { request, body, profile: profile.cloned(), floor }))
-            .clone()
+        let inputs = Arc::new(FieldInputs { request, body, profile: profile.cloned(), floor });
+        self.active.inputs = Some(inputs.clone());
+        self.active.is_dirty = true;
+        inputs
     }
 }
 
-/// An answer on older terms is still delivered, so that a request that changes every tick gets fields.
-fn deliver(answer: FieldAnswer, order: &mut ActiveField, commands: &mut Commands) {
-    let (entity, field) = (answer.job.entity, answer.field.clone());
-    let old = order.answer.replace(Arc::new(answer));
+/// An answer for older inputs is still delivered, so that a request that changes every tick gets fields.
+fn deliver(answer: FieldAnswer, active: &mut ActiveField, commands: &mut Commands) {
+    let entity = answer.job.entity;
+    let field = answer.field.clone();
+    let old = active.answer.replace(Arc::new(answer));
     let old_error = old.and_then(|old| old.field.clone().err());
-    order.job = None;
+    active.running_job = None;
     commands.queue(move |world: &mut World| {
-        let Some(mut holder) =
-            world.get_entity_mut(entity).ok().filter(|holder| holder.contains::<FieldRequest>())
-        else {
+        let Ok(mut holder) = world.get_entity_mut(entity) else { return };
+        if !holder.contains::<FieldRequest>() {
             return;
-        };
+        }
         match field {
             Ok(field) => _ = holder.insert(field),
             Err(error) if old_error.as_ref() != Some(&error) => {
@@ -160,19 +173,21 @@ fn deliver(answer: FieldAnswer, order: &mut ActiveField, commands: &mut Commands
     });
 }
 
-/// A disabled entity hears of no edits, so it starts over when it returns.
+/// A disabled entity hears of no edits, so its field starts over when it is enabled.
 pub(crate) fn suspend_field(
     disabled: On<Add, Disabled>,
-    mut orders: Query<&mut ActiveField, Allow<Disabled>>,
+    mut fields: Query<&mut ActiveField, Allow<Disabled>>,
 ) {
-    if let Ok(mut order) = orders.get_mut(disabled.entity) {
-        *order = ActiveField::default();
+    if let Ok(mut field) = fields.get_mut(disabled.entity) {
+        *field = ActiveField::default();
     }
 }
 
+/// Removes the field when the game removes its request.
 pub(crate) fn withdraw_field(removed: On<Remove, FieldRequest>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut holder: EntityWorldMut| {
         holder.remove::<(ActiveField, DistanceField)>();
+        // Another observer may have inserted the next request already.
         if holder.contains::<FieldRequest>() {
             holder.insert(ActiveField::default());
         }

@@ -1,119 +1,142 @@
-//! Keeps the landmark index up to date in the background, when that is worth the work.
+//! Builds the landmark (ALT) index in the background, and again after edits when that is worth the work.
+//!
+//! An edit that opens a way makes the index unusable, and spoils a build that is under way. So builds
+//! back off: each one that is wasted doubles the quiet time that the next one waits for.
 
 use std::sync::Arc;
 
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
-use super::requests::queue::Planner;
-use super::tasks::background::{Background, Budget, discard};
+use super::requests::queue::SearchQueue;
+use super::tasks::background::{Background, Budget, drop_in_background};
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
-use crate::map::{GridWatch, NavGrid};
+use crate::map::NavGrid;
+use crate::map::snapshot::Snapshot;
 use crate::search::landmark_builder::LandmarkBuilder;
 use crate::settings::NavSettings;
 
-/// An index that edits have only blunted is built again after this many ticks without one.
+/// An index that new walls have only made less tight is built again after this many ticks without an edit.
 const LONG_QUIET: u32 = 30;
-/// The longest wait for quiet, in ticks, however many builds have come to nothing.
-const MAX_PATIENCE: u32 = 240;
+/// The longest back-off, in ticks.
+const MAX_BACKOFF: u32 = 240;
+
+/// Decides when to build the index, and holds the build that is under way.
+#[derive(Component, Default)]
+pub(crate) struct Indexer {
+    /// The setting of `index_memory` that the rest holds for.
+    memory: usize,
+    build: Option<Build>,
+    ticks_since_edit: u32,
+    ticks_since_opening: u32,
+    /// The ticks without an opening that a build waits for.
+    backoff: u32,
+    /// A build counts as wasted unless its index lasts as long as it took. This many ticks of that are left.
+    ticks_to_pay_off: u32,
+    /// No index of the present grid fits in `memory`.
+    is_too_large: bool,
+}
 
 /// An index under construction.
 struct Build {
+    /// The snapshot that it measures.
     basis: Arc<Grid>,
-    progress: Background<BuildState>,
+    state: Background<BuildState>,
     ticks: u32,
 }
 
 enum BuildState {
     NotBegun,
-    Surveying(LandmarkBuilder),
+    Building(LandmarkBuilder),
     Complete(LandmarkBuilder),
-    /// No index fits in the memory allowed.
     TooLarge,
 }
 
-#[derive(Default)]
-pub(crate) struct Indexer {
-    watch: GridWatch,
-    memory: usize,
-    build: Option<Build>,
-    /// Ticks since any edit, and since one that opened something.
-    quiet: [u32; 2],
-    /// The ticks without an opening that a build waits for. It grows while builds are wasted.
-    patience: u32,
-    /// The ticks that the present index has yet to serve to be worth its build.
-    debt: u32,
-    is_too_large: bool,
-}
-
 pub(crate) fn maintain_index(
-    mut indexer: Local<Indexer>,
+    grid_state: Single<(&mut Indexer, &mut Snapshot, &SearchQueue)>,
     mut grid: ResMut<NavGrid>,
-    mut planner: ResMut<Planner>,
     settings: Res<NavSettings>,
 ) {
-    let indexer = &mut *indexer;
-    let changes = indexer.watch.catch_up(&grid, grid.is_changed());
+    let (indexer, mut snapshot, queue) = grid_state.into_inner();
+    let indexer = indexer.into_inner();
     // An index changes no answer, so the game hears nothing of it.
-    let grid: &mut Grid = grid.bypass_change_detection();
+    let live_grid: &mut Grid = grid.bypass_change_detection();
     let memory = settings.index_memory;
-    if std::mem::replace(&mut indexer.memory, memory) != memory || changes.is_new_map {
-        discard(std::mem::take(indexer));
-        (indexer.memory, indexer.watch.snapshot) = (memory, Arc::new(grid.clone()));
-        if grid.index.take_if(|index| index.bytes() > memory).is_some() {
-            Arc::make_mut(&mut planner.watch.snapshot).index = None;
+    if indexer.memory != memory || snapshot.changes().is_new_map {
+        drop_in_background(std::mem::replace(indexer, Indexer { memory, ..default() }));
+        if live_grid.index.as_ref().is_some_and(|index| index.bytes() > memory) {
+            live_grid.index = None;
+            snapshot.edit_index(|grid| grid.index = None);
         }
     }
-    indexer.note(&changes, grid);
+    indexer.note_edits(snapshot.changes(), snapshot.grid());
 
-    let budget = Budget::new(&settings);
-    if indexer.build.is_none() && indexer.is_due(grid) {
-        let progress = Background::new(BuildState::NotBegun);
-        indexer.build = Some(Build { basis: Arc::new(grid.clone()), progress, ticks: 0 });
+    if indexer.build.is_none() && indexer.is_due(snapshot.grid()) {
+        let state = Background::new(BuildState::NotBegun);
+        indexer.build = Some(Build { basis: snapshot.grid().clone(), state, ticks: 0 });
     }
     let Some(build) = &mut indexer.build else { return };
     build.ticks += 1;
-    let Some(progress) = build.progress.poll(budget) else { return };
-    match progress {
-        BuildState::Complete(builder) => {
-            let planned = Arc::make_mut(&mut planner.watch.snapshot);
-            let old = [grid, planned].map(|grid| builder.install(grid));
-            indexer.debt = build.ticks;
-            discard((old, indexer.build.take()));
+    let budget = Budget::new(&settings);
+    match build.state.poll(budget) {
+        None => {}
+        // An observer has replaced the map since the snapshot. The next tick starts over.
+        Some(BuildState::Complete(_))
+            if Changes::between(snapshot.grid(), live_grid).is_new_map => {}
+        Some(BuildState::Complete(builder)) => {
+            let replaced =
+                [builder.install(live_grid), snapshot.edit_index(|grid| builder.install(grid))];
+            indexer.ticks_to_pay_off = build.ticks;
+            drop_in_background((replaced, indexer.build.take()));
         }
-        BuildState::TooLarge => (indexer.build, indexer.is_too_large) = (None, true),
-        BuildState::NotBegun | BuildState::Surveying(_) => {
+        Some(BuildState::TooLarge) => {
+            indexer.build = None;
+            indexer.is_too_large = true;
+        }
+        Some(BuildState::NotBegun | BuildState::Building(_)) => {
             // Searches come first where both want the thread.
-            let budget = budget.divided(if planner.is_behind() { 4 } else { 1 });
+            let budget = if queue.has_backlog() { budget.divided(4) } else { budget };
             let basis = build.basis.clone();
-            build.progress.send(budget, move |progress| progress.advance(&basis, memory, budget));
+            build.state.send(budget, move |state| state.advance(&basis, memory, budget));
         }
     }
 }
 
 impl Indexer {
-    fn note(&mut self, changes: &Changes, grid: &Grid) {
-        self.is_too_large &= changes.is_empty();
-        for (ticks, ended) in self.quiet.iter_mut().zip([!changes.is_empty(), changes.opens()]) {
-            *ticks = if ended { 0 } else { ticks.saturating_add(1) };
+    /// Counts the quiet ticks, abandons a build that an opening has spoilt, and adjusts the back-off.
+    fn note_edits(&mut self, changes: &Changes, grid: &Grid) {
+        self.ticks_since_edit = self.ticks_since_edit.saturating_add(1);
+        self.ticks_since_opening = self.ticks_since_opening.saturating_add(1);
+        if !changes.is_empty() {
+            self.ticks_since_edit = 0;
+            self.is_too_large = false;
         }
-        let is_spoilt = |build: &mut Build| Changes::between(&build.basis, grid).opens();
-        let spoilt = self.build.take_if(|build| changes.opens() && is_spoilt(build));
-        if spoilt.is_some() || (self.debt > 0 && grid.landmarks().is_none()) {
-            (self.patience, self.debt) = ((2 * self.patience).clamp(2, MAX_PATIENCE), 0);
-            discard(spoilt);
-        } else if self.debt > 0 {
-            self.debt -= 1;
-            self.patience /= if self.debt == 0 { 4 } else { 1 };
+        let mut is_wasted = self.ticks_to_pay_off > 0 && grid.landmarks().is_none();
+        if changes.opens() {
+            self.ticks_since_opening = 0;
+            // Reopening a door that was open when the build began spoils nothing.
+            if self.build.as_ref().is_some_and(|build| Changes::between(&build.basis, grid).opens())
+            {
+                drop_in_background(self.build.take());
+                is_wasted = true;
+            }
+        }
+        if is_wasted {
+            self.backoff = (2 * self.backoff).clamp(2, MAX_BACKOFF);
+            self.ticks_to_pay_off = 0;
+        } else if self.ticks_to_pay_off > 0 {
+            self.ticks_to_pay_off -= 1;
+            if self.ticks_to_pay_off == 0 {
+                self.backoff /= 4;
+            }
         }
     }
 
     fn is_due(&self, grid: &Grid) -> bool {
-        let [since_edit, since_opening] = self.quiet;
         let has_waited = match grid.landmarks() {
-            Some(_) => since_edit >= LONG_QUIET.max(self.patience),
-            None => since_opening >= self.patience,
+            Some(_) => self.ticks_since_edit >= LONG_QUIET.max(self.backoff),
+            None => self.ticks_since_opening >= self.backoff,
         };
         has_waited
             && self.memory > 0
@@ -128,7 +151,7 @@ impl BuildState {
         let _span = info_span!("build_index").entered();
         let started = Instant::now();
         let builder = match std::mem::replace(self, Self::TooLarge) {
-            Self::Surveying(builder) | Self::Complete(builder) => Some(builder),
+            Self::Building(builder) | Self::Complete(builder) => Some(builder),
             Self::NotBegun | Self::TooLarge => LandmarkBuilder::new(grid, memory),
         };
         let Some(mut builder) = builder else { return };
@@ -139,7 +162,7 @@ impl BuildState {
             }
             work += LandmarkBuilder::WORK;
             if budget.is_spent(started, work) {
-                break Self::Surveying(builder);
+                break Self::Building(builder);
             }
         };
     }

@@ -1,7 +1,5 @@
 //! Where entities and the goals of requests are right now.
 
-use std::sync::Arc;
-
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
@@ -12,7 +10,7 @@ use crate::request::path_request::PathRequest;
 use crate::request::place::Location;
 use crate::transforms::WorldTransforms;
 
-type Standing = (
+type Placed = (
     &'static Transform,
     Option<&'static ChildOf>,
     Option<&'static NavBody>,
@@ -21,20 +19,20 @@ type Standing = (
 
 #[derive(SystemParam)]
 pub(crate) struct Positions<'w, 's> {
-    entities: Query<'w, 's, Standing>,
+    entities: Query<'w, 's, Placed>,
     transforms: WorldTransforms<'w, 's>,
 }
 
 impl Positions<'_, '_> {
     /// The position of an entity's feet, and its floor.
-    pub(crate) fn feet(&self, grid: &Grid, entity: Entity) -> Option<(Vec2, i32)> {
+    pub(super) fn feet(&self, grid: &Grid, entity: Entity) -> Option<(Vec2, i32)> {
         let (transform, parent, body, floor) = self.entities.get(entity).ok()?;
         let origin = grid.plane.project(self.transforms.translation(transform, parent));
         Some((origin + body.map_or(Vec2::ZERO, NavBody::offset), floor.map_or(0, |floor| floor.0)))
     }
 
-    /// `floor` is that of positions, unless the request names one.
-    pub(crate) fn each_goal(
+    /// Where each goal of a request is. Goals that are positions are on `floor`, unless the request names one.
+    pub(super) fn goals(
         &self,
         grid: &Grid,
         request: &PathRequest,
@@ -49,22 +47,18 @@ impl Positions<'_, '_> {
             .iter()
             .map(move |goal| goal.locate(grid.plane, request.floor.unwrap_or(floor), find))
     }
-
-    pub(crate) fn goals(&self, grid: &Grid, request: &PathRequest, floor: i32) -> Arc<[Location]> {
-        self.each_goal(grid, request, floor).collect()
-    }
 }
 
 /// How far the goals have moved since they were planned for.
 #[derive(Default)]
-pub(crate) struct GoalMovement {
-    /// Of the one that has gone farthest, in cells.
-    pub(crate) distance: f32,
-    pub(crate) has_left_cell: bool,
+pub(super) struct GoalMovement {
+    /// The farthest that any goal has moved, in cells.
+    pub(super) distance: f32,
+    pub(super) has_left_cell: bool,
 }
 
 impl GoalMovement {
-    pub(crate) fn between(
+    pub(super) fn between(
         grid: &Grid,
         before: &[Location],
         now: impl Iterator<Item = Location>,

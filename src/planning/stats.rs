@@ -8,10 +8,10 @@ use bevy::prelude::*;
 /// The work done for `PathRequest`s since the app started. Synchronous queries are not counted.
 #[derive(Resource, Debug, Clone, Default)]
 pub struct NavStats {
-    pub(crate) queued: usize,
-    pub(crate) searches: u64,
-    pub(crate) expansions: u64,
-    pub(crate) search_time: Duration,
+    pub(super) queued: usize,
+    pub(super) searches: u64,
+    pub(super) expansions: u64,
+    pub(super) search_time: Duration,
 }
 
 impl NavStats {

@@ -1,6 +1,7 @@
-//! The work that runs on the async compute pool.
+//! The work that runs on the async compute pool, away from the ECS.
 
-pub(crate) mod background;
-pub(crate) mod field_worker;
-pub(crate) mod path_job;
-pub(crate) mod path_worker;
+pub(super) mod background;
+pub(super) mod cancel_token;
+pub(super) mod field_worker;
+pub(super) mod path_job;
+pub(super) mod path_worker;

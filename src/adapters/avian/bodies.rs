@@ -7,9 +7,10 @@ use bevy::prelude::*;
 
 use crate::grid::agent::body::NavBody;
 use crate::map::NavGrid;
-use crate::movement::steering::components::{DesiredVelocity, Steering};
+use crate::movement::steering::components::Steering;
 use crate::movement::steering::motion::Motion;
 use crate::movement::stepping::components::Stepping;
+use crate::movement::velocity::DesiredVelocity;
 use crate::transforms::WorldTransforms;
 
 /// Without a limit on acceleration, an agent shakes off a shove as fast as its own speed in this time.

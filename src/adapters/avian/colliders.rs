@@ -12,7 +12,7 @@ use crate::map::NavIgnore;
 use crate::map::overlays::Source;
 use crate::map::rasterize::{Overlap, Shape};
 use crate::map::sources::shapes::{Shapes, Traits};
-use crate::movement::steering::components::DesiredVelocity;
+use crate::movement::velocity::DesiredVelocity;
 
 /// A half-space has no bounds, and this is farther than any map reaches.
 const FAR: f64 = 1e12;

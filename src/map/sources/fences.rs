@@ -13,7 +13,7 @@ pub(crate) fn follow_fences(
     fences: Query<(NameOrEntity, &NavFence)>,
     changed: Query<Entity, Changed<NavFence>>,
     grid: Res<NavGrid>,
-    mut overlays: ResMut<Overlays>,
+    mut overlays: Single<&mut Overlays>,
     mut has_warned: Local<EntityHashMap<bool>>,
 ) {
     let are_the_same = fences.count() == has_warned.len()

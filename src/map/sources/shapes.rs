@@ -45,7 +45,7 @@ pub(crate) struct Records(EntityHashMap<Record>);
 #[derive(SystemParam)]
 pub(crate) struct Shapes<'w, 's> {
     records: Local<'s, Records>,
-    overlays: ResMut<'w, Overlays>,
+    overlays: Single<'w, 's, &'static mut Overlays>,
     grid: Res<'w, NavGrid>,
     transforms: WorldTransforms<'w, 's>,
 }
@@ -69,7 +69,7 @@ impl Shapes<'_, '_> {
         draw: impl FnOnce(&mut Canvas) -> Result<(), String>,
     ) {
         let (record, overlays) =
-            (self.records.0.entry(name.entity).or_default(), &mut *self.overlays);
+            (self.records.0.entry(name.entity).or_default(), &mut **self.overlays);
         let (affine, floor) = (self.transforms.of(name.entity), self.transforms.floor(name.entity));
         let is_in_place = record.stance.replace((affine, floor)).is_some_and(|stance| {
             stance == (affine, floor) || !(affine.is_finite() || stance.0.is_finite())

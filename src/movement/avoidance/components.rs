@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::state::AvoidanceState;
-use crate::movement::steering::motion::Intent;
+use crate::movement::steering::intent::Intent;
 
 /// Makes a steered agent keep out of the way of others.
 ///

@@ -142,7 +142,7 @@ struct ContactLink {
 }
 
 /// All of its lists keep their memory from tick to tick.
-#[derive(Resource, Default)]
+#[derive(Component, Default)]
 pub(crate) struct Crowd {
     pub(super) members: Vec<Member>,
     /// One for each member.

@@ -7,10 +7,11 @@ use super::components::Avoidance;
 use super::crowd::{Crowd, GoalState, Member, Role};
 use super::state::{AvoidanceState, PushState, Rank};
 use crate::grid::agent::body::NavBody;
+use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::components::Steering;
-use crate::movement::steering::motion::Intent;
-use crate::planning::requests::queue::Planner;
+use crate::movement::steering::intent::Intent;
+use crate::movement::stepping::components::Stepping;
 use crate::request::field_request::FieldRequest;
 use crate::transforms::WorldTransforms;
 
@@ -27,28 +28,27 @@ fn sight(speed: f32, radius: f32, cell_width: f32) -> f32 {
 
 type Agent<'a> = (Entity, &'a Avoidance, &'a Intent, &'a mut AvoidanceState);
 
-/// `Other` is a component that moves an agent in another way, and takes precedence.
-pub(crate) fn gather_agents<Other: Component>(
-    mut agents: Query<Agent, (With<Steering>, Without<Other>)>,
-    planner: Res<Planner>,
+pub(crate) fn gather_agents(
+    mut agents: Query<Agent, (With<Steering>, Without<Stepping>)>,
+    snapshot: Single<&Snapshot>,
     time: Res<Time>,
-    mut crowd: ResMut<Crowd>,
+    mut crowd: Single<&mut Crowd>,
 ) {
-    let (crowd, seconds, width) = (&mut *crowd, time.delta_secs(), planner.grid().cell_width());
+    let (crowd, seconds, width) = (&mut **crowd, time.delta_secs(), snapshot.grid().cell_width());
     crowd.clear();
     crowd.now += f64::from(seconds);
     for (entity, &manners, intent, mut jostle) in &mut agents {
         let jostle = jostle.bypass_change_detection();
         let mut nearness = 0;
-        if let Some(course) = &intent.course {
+        if let Some(progress) = &intent.progress {
             // Where a halted agent is on its route is known too roughly to tell progress by.
             let is_halted =
-                !course.ends_in_arrival && intent.stride == Vec2::ZERO && !course.is_new;
-            if !is_halted && jostle.patience.measure(course.remaining, course.is_new) {
+                !progress.ends_in_arrival && intent.stride == Vec2::ZERO && !progress.is_new;
+            if !is_halted && jostle.patience.measure(progress.remaining, progress.is_new) {
                 jostle.bearing.hope = crowd.now;
             }
-            jostle.settled_at = intent.is_arriving.then_some(course.end);
-            nearness = (course.remaining * -16.0) as i32;
+            jostle.settled_at = intent.is_arriving.then_some(progress.end);
+            nearness = (progress.remaining * -16.0) as i32;
         } else {
             jostle.patience = default();
         }
@@ -81,12 +81,12 @@ pub(crate) fn gather_agents<Other: Component>(
             } else {
                 (intent.top_speed * seconds).min(LONGEST_STRIDE * width)
             },
-            room: intent.course.map_or(0.0, |course| course.room),
+            room: intent.progress.map_or(0.0, |progress| progress.distance_to_stop),
             rank,
             bearing: if role == Role::Fixed { default() } else { jostle.bearing },
-            is_parked: role == Role::Fixed || intent.course.is_none(),
-            errand: match &intent.course {
-                Some(course) if course.ends_in_arrival => GoalState::BoundFor(course.end),
+            is_parked: role == Role::Fixed || intent.progress.is_none(),
+            errand: match &intent.progress {
+                Some(progress) if progress.ends_in_arrival => GoalState::BoundFor(progress.end),
                 Some(_) => GoalState::None,
                 None => jostle.settled_at.map_or(GoalState::None, GoalState::SettledAt),
             },
@@ -100,17 +100,17 @@ pub(crate) fn gather_agents<Other: Component>(
 
 /// The body of a field's holder is only the size that the field is for.
 type IsBody = Or<(With<Avoidance>, (With<NavBody>, Without<FieldRequest>))>;
-type Unsteered<Other> = (IsBody, Or<(Without<Steering>, With<Other>)>);
+type Unsteered = (IsBody, Or<(Without<Steering>, With<Stepping>)>);
 
-pub(crate) fn gather_other_bodies<Other: Component>(
-    bodies: Query<(Entity, Pose, Option<&Avoidance>), Unsteered<Other>>,
+pub(crate) fn gather_other_bodies(
+    bodies: Query<(Entity, Pose, Option<&Avoidance>), Unsteered>,
     transforms: WorldTransforms,
-    planner: Res<Planner>,
+    snapshot: Single<&Snapshot>,
     time: Res<Time>,
-    mut crowd: ResMut<Crowd>,
+    mut crowd: Single<&mut Crowd>,
     mut positions: Local<[EntityHashMap<Vec2>; 2]>,
 ) {
-    let (grid, [before, now]) = (planner.grid(), &mut *positions);
+    let (grid, [before, now]) = (snapshot.grid(), &mut *positions);
     std::mem::swap(before, now);
     now.clear();
     if crowd.members.is_empty() {

@@ -12,12 +12,13 @@ use super::yielding::is_too_narrow;
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
-use crate::movement::steering::follow::{Stride, Walker, WalkerItem};
-use crate::movement::steering::motion::{Deviation, Intent};
+use crate::movement::steering::agent::{SteeredAgent, SteeredAgentItem, Stride};
+use crate::movement::steering::intent::Intent;
+use crate::movement::steering::motion::Deviation;
 use crate::movement::stuck::{BlockCause, StuckAction};
-use crate::planning::requests::active_request::Arrival;
-use crate::planning::requests::queue::Planner;
+use crate::planning::path::cursor::{Arrival, Cursor, PathUpdate};
 use crate::request::error::PathError;
 use crate::transforms::WorldTransforms;
 
@@ -54,19 +55,19 @@ pub(crate) struct Scratch {
 #[derive(SystemParam)]
 pub(crate) struct AvoidParams<'w, 's> {
     transforms: WorldTransforms<'w, 's>,
-    planner: Res<'w, Planner>,
+    snapshot: Single<'w, 's, &'static Snapshot>,
     time: Res<'w, Time>,
 }
 
 pub(crate) fn avoid(
-    mut agents: Query<(Entity, Walker, Pose, &Intent, &mut AvoidanceState)>,
+    mut agents: Query<(Entity, SteeredAgent, Pose, &Intent, &mut AvoidanceState)>,
     world: AvoidParams,
-    mut crowd: ResMut<Crowd>,
+    mut crowd: Single<&mut Crowd>,
     mut scratch: Local<Scratch>,
     mut commands: Commands,
 ) {
     let _span = info_span!("avoid").entered();
-    let (crowd, grid, seconds) = (&mut *crowd, &**world.planner.grid(), world.time.delta_secs());
+    let (crowd, grid, seconds) = (&mut **crowd, &**world.snapshot.grid(), world.time.delta_secs());
     crowd.meet();
     let mut spare_retreats = std::mem::take(&mut crowd.spare_retreats);
     scratch.gatherings.begin_tick(crowd.now);
@@ -89,11 +90,10 @@ pub(crate) fn avoid(
         let outcome = if turn.is_untouched() { turn.take_alone(limits) } else { turn.take(limits) };
         if outcome.stride != intent.stride {
             let from = intent.feet.as_dvec2();
-            let stride =
-                Stride { from, walked_to: from + outcome.stride.as_dvec2(), leapt_to: None };
-            agent.take(stride, &pose, grid.plane, &world.transforms, seconds.into());
+            let stride = Stride::walk(from, from + outcome.stride.as_dvec2());
+            agent.set_stride(stride, &pose, grid.plane, &world.transforms, seconds.into());
         }
-        turn.follow_on_path(&mut agent, &outcome);
+        turn.update_progress(&mut agent, &outcome);
         turn.seek_an_end(&mut agent, &outcome, &mut scratch.gatherings, &mut commands);
         let member = &mut crowd.members[index];
         (member.feet, member.bearing) = (member.feet + outcome.stride, jostle.bearing);
@@ -241,7 +241,7 @@ impl<'a> Turn<'a> {
         let (rule, Intent { feet, floor, stride: planned, .. }) = (&self.rule, *self.intent);
         let feet = feet.as_dvec2();
         // Its legs are known to be clear of walls.
-        let is_on_legs = self.intent.course.is_some() & !self.intent.has_deviated;
+        let is_on_legs = self.intent.progress.is_some() & !self.intent.has_deviated;
         let may_keep_to_legs = is_on_legs & limits.allow(planned) & self.is_within_reach(planned);
         if (wish == Vec2::ZERO) | (may_keep_to_legs & (wish == planned)) {
             return (wish, false);
@@ -266,7 +266,7 @@ impl<'a> Turn<'a> {
         }
         let jumps_down = |line: Vec2| rule.is_fenced_between(feet + line.as_dvec2(), feet, floor);
         let is_over_ledge = jumps_down(stride)
-            && !self.intent.course.is_some_and(|course| jumps_down(course.to_next));
+            && !self.intent.progress.is_some_and(|progress| jumps_down(progress.to_next));
         (if is_over_ledge { Vec2::ZERO } else { stride }, has_met_wall)
     }
 
@@ -291,25 +291,29 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Takes back the progress that steering has recorded, if the agent has gone elsewhere.
-    fn follow_on_path(&self, agent: &mut WalkerItem, outcome: &Avoided) {
+    /// Replaces the progress that path following has proposed, if the agent goes elsewhere.
+    fn update_progress(&self, agent: &mut SteeredAgentItem, outcome: &Avoided) {
         let motion = agent.motion.bypass_change_detection();
-        let (Some(path), Some(course)) = (&mut agent.path, self.intent.course) else {
+        let (Some(update), Some(progress)) = (&mut agent.update, self.intent.progress) else {
             motion.deviation = None;
             return;
         };
+        let next = progress.next as usize;
         if outcome.stride == self.intent.stride {
-            motion.deviation.take_if(|_| path.next != course.next as usize);
-            motion.deviation.iter_mut().for_each(|deviation| deviation.seconds_to_check = 0.0);
+            if let Some(deviation) = &mut motion.deviation {
+                deviation.seconds_to_check = 0.0;
+                if update.cursor.is_some_and(|cursor| cursor.next != next) {
+                    motion.deviation = None;
+                }
+            }
             return;
         }
-        let path = path.bypass_change_detection();
-        (path.next, path.position) =
-            (course.next as usize, (self.intent.feet + outcome.stride).as_dvec2());
-        (motion.arrival, motion.speed) =
-            (None, motion.speed.min(f64::from(2.0 * outcome.stride.length() / self.seconds)));
+        let position = (self.intent.feet + outcome.stride).as_dvec2();
+        *update.bypass_change_detection() =
+            PathUpdate { cursor: Some(Cursor { position, next }), arrival: None };
+        motion.speed = motion.speed.min(f64::from(2.0 * outcome.stride.length() / self.seconds));
         let near = 2.0 * self.rule.radius + 0.5 * self.rule.grid.placement.width;
-        let to_next = (course.to_next - outcome.stride).as_dvec2();
+        let to_next = (progress.to_next - outcome.stride).as_dvec2();
         let is_urgent = outcome.has_met_wall | (to_next.length_squared() < near * near);
         let deviation = motion
             .deviation
@@ -320,25 +324,29 @@ impl<'a> Turn<'a> {
     /// Arrives beside a goal that is taken, plans round a jam, or gives up.
     fn seek_an_end(
         &mut self,
-        agent: &mut WalkerItem,
+        agent: &mut SteeredAgentItem,
         outcome: &Avoided,
         gatherings: &mut ArrivalClusters,
         commands: &mut Commands,
     ) {
-        let (Some(path), Some(order), Some(course)) =
-            (&agent.path, &mut agent.order, self.intent.course)
+        let (Some(path), Some(request), Some(progress)) =
+            (&agent.path, &mut agent.request, self.intent.progress)
         else {
             return;
         };
         let (crowd, patience) = (self.crowd, &mut self.jostle.patience);
         let approach =
-            gatherings.approach(crowd, self.index, &self.rule, course.end, patience.stalled());
+            gatherings.approach(crowd, self.index, &self.rule, progress.end, patience.stalled());
         if let Approach::Skirt(direction) = approach {
             (self.jostle.skirt, self.jostle.is_stirred) = (direction, true);
         }
-        if approach == Approach::NearEnough && course.ends_in_arrival && path.is_on_last_stretch() {
-            agent.motion.arrival.get_or_insert(Arrival::Beside);
-            self.jostle.settled_at = Some(course.end);
+        if approach == Approach::NearEnough
+            && progress.ends_in_arrival
+            && let Some(update) = &mut agent.update
+            && path.is_on_last_stretch(update.cursor.unwrap_or(path.cursor()))
+        {
+            update.arrival.get_or_insert(Arrival::BesideOthers);
+            self.jostle.settled_at = Some(progress.end);
             return;
         }
         match patience.endure(
@@ -350,8 +358,10 @@ impl<'a> Turn<'a> {
             self.index,
         ) {
             StuckAction::GoOn => {}
-            StuckAction::GoRound => _ = order.go_round(self.coords_in_the_way(), |_| true),
-            StuckAction::GiveUp => order.end(self.member().entity, Err(PathError::Stuck), commands),
+            StuckAction::GoRound => _ = request.detour_round(self.coords_in_the_way(), |_| true),
+            StuckAction::GiveUp => {
+                request.end(self.member().entity, Err(PathError::Stuck), commands)
+            }
         }
     }
 

@@ -9,9 +9,10 @@ use super::crowd::Crowd;
 use super::state::{AvoidanceState, Retreat};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::planning::path::Path;
-use crate::planning::requests::queue::Planner;
+use crate::planning::path::cursor::{Cursor, PathUpdate};
 use crate::transforms::WorldTransforms;
 
 /// The steps of the winner's route that must be left free, and the most cells searched for a refuge.
@@ -34,6 +35,13 @@ pub(super) fn is_narrower_than(rule: &StepRule, feet: DVec2, floor: i32, across:
     free_share(across) + free_share(-across) < 1.0
 }
 
+/// Another agent's path, and where on it this tick takes that agent.
+#[derive(Clone, Copy)]
+struct PathAhead<'a> {
+    path: &'a Path,
+    cursor: Cursor,
+}
+
 /// Keeps its memory between searches.
 #[derive(Default)]
 pub(crate) struct YieldSearch {
@@ -52,7 +60,7 @@ impl YieldSearch {
         retreat: &mut Retreat,
         rule: &StepRule,
         start: LatticeCoord,
-        winner: &Path,
+        winner: PathAhead,
         must_return: bool,
     ) -> bool {
         // If the winner has nowhere to go either, even a dead end will do.
@@ -73,15 +81,19 @@ impl YieldSearch {
         &mut self,
         rule: &StepRule,
         start: LatticeCoord,
-        winner: &Path,
+        winner: PathAhead,
         must_return: bool,
     ) -> Option<LatticeCoord> {
         self.winners_way.clear();
-        self.winners_way.extend(winner.route.coords_from(winner.step()).take(HORIZON));
-        let winners_coord = rule.coord_at(winner.position, winner.floor());
+        self.winners_way.extend(
+            winner.path.route.coords_from(winner.path.step_at(winner.cursor)).take(HORIZON),
+        );
+        let winners_coord =
+            rule.coord_at(winner.cursor.position, winner.path.leg_floor(winner.cursor.next));
         // Beyond the winner's goal, it would be shut in by the winner.
-        let is_closed =
-            |coord| coord == winners_coord || (must_return && coord == winner.route.last().coord);
+        let is_closed = |coord| {
+            coord == winners_coord || (must_return && coord == winner.path.route.last().coord)
+        };
         self.parents.clear();
         self.parents.insert(start, start);
         self.queue.clear();
@@ -99,7 +111,7 @@ impl YieldSearch {
                 let next = coord.step(step);
                 let is_past_winner = coord == winners_coord
                     && (rule.centre(next) - rule.centre(coord))
-                        .dot(winner.point(winner.next) - winner.position)
+                        .dot(winner.path.point(winner.cursor.next) - winner.cursor.position)
                         <= 0.0;
                 let can_return = rule.moves(next).has(step.opposite());
                 if can_return
@@ -125,14 +137,14 @@ impl YieldSearch {
 /// Chooses refuges for those that want one, and lets out those whose winner has gone by.
 pub(crate) fn seek_refuges(
     mut agents: Query<(&mut AvoidanceState, Pose)>,
-    paths: Query<&Path>,
+    paths: Query<(&Path, &PathUpdate)>,
     transforms: WorldTransforms,
-    planner: Res<Planner>,
-    mut crowd: ResMut<Crowd>,
+    snapshot: Single<&Snapshot>,
+    mut crowd: Single<&mut Crowd>,
     mut refuges: Local<YieldSearch>,
 ) {
-    let (grid, now) = (planner.grid(), crowd.now);
-    let Crowd { retreating, spare_retreats, .. } = &mut *crowd;
+    let (grid, now) = (snapshot.grid(), crowd.now);
+    let Crowd { retreating, spare_retreats, .. } = &mut **crowd;
     let retreats = agents.iter_many(&*retreating).filter_map(|(jostle, _)| jostle.retreat.as_ref());
     refuges.taken.clear();
     refuges.taken.extend(retreats.filter_map(|retreat| retreat.turning).map(|[_, refuge]| refuge));
@@ -140,9 +152,11 @@ pub(crate) fn seek_refuges(
         let Ok((mut jostle, pose)) = agents.get_mut(entity) else { continue };
         let jostle = jostle.bypass_change_detection();
         let goes_on = |retreat: &mut Retreat| {
-            let (Ok(winner), Some(rule)) = (paths.get(retreat.winner), pose.rule(grid)) else {
+            let (Ok((path, update)), Some(rule)) = (paths.get(retreat.winner), pose.rule(grid))
+            else {
                 return false;
             };
+            let winner = PathAhead { path, cursor: update.cursor.unwrap_or(path.cursor()) };
             if retreat.turning.is_none() {
                 let start = rule.coord_at(pose.feet(grid, &transforms), pose.floor());
                 if !refuges.choose(retreat, &rule, start, winner, paths.contains(entity)) {
@@ -159,14 +173,14 @@ pub(crate) fn seek_refuges(
 }
 
 impl Retreat {
-    fn is_still_needed(&mut self, winner: &Path, now: f64) -> bool {
-        let step = winner.step();
-        let left = winner.route.last().step - step;
+    fn is_still_needed(&mut self, winner: PathAhead, now: f64) -> bool {
+        let step = winner.path.step_at(winner.cursor);
+        let left = winner.path.route.last().step - step;
         if left < self.winner_progress.0 {
             self.winner_progress = (left, now);
         }
         let has_yet_to_pass = |[junction, _]: [LatticeCoord; 2]| {
-            winner.route.coords_from(step).take(HORIZON).any(|coord| coord == junction)
+            winner.path.route.coords_from(step).take(HORIZON).any(|coord| coord == junction)
         };
         now < self.winner_progress.1 + COURTESY && self.turning.is_some_and(has_yet_to_pass)
     }

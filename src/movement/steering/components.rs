@@ -1,9 +1,10 @@
-//! How an agent wants to move.
+//! The [`Steering`] component: how fast and how an agent walks its path.
 
 use bevy::prelude::*;
 
 use super::motion::Motion;
-use crate::planning::requests::intake::Gait;
+use crate::movement::velocity::DesiredVelocity;
+use crate::planning::inputs::Smoothing;
 
 /// Makes an agent walk its `Path`.
 ///
@@ -13,10 +14,11 @@ use crate::planning::requests::intake::Gait;
 ///
 /// A speed, acceleration or distance that is negative or NaN gets one warning, and holds the agent
 /// still until it is corrected.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, Motion)]
+#[require(Transform, DesiredVelocity, Motion, Smoothing)]
 pub struct Steering {
     pub(crate) speed: f32,
     pub(crate) acceleration: Option<f32>,
@@ -112,7 +114,7 @@ impl Steering {
         self.paused = paused;
     }
 
-    /// Finite, so that it comes to nothing in no time.
+    /// The speed, kept finite so that a tick of zero seconds gives a stride of zero and not NaN.
     #[inline]
     pub(crate) fn top_speed(&self) -> f64 {
         self.speed.min(f32::MAX).into()
@@ -126,16 +128,9 @@ impl Steering {
     }
 }
 
-impl Gait for Steering {
-    fn smooths(&self) -> bool {
-        self.smoothing
+/// Tells planning which agents want their paths smoothed.
+pub(crate) fn set_smoothing(mut agents: Query<(&Steering, &mut Smoothing)>) {
+    for (steering, mut smoothing) in &mut agents {
+        smoothing.bypass_change_detection().0 = steering.smoothing;
     }
 }
-
-/// The velocity that a steered agent wants this tick, in world units a second in the grid's plane.
-///
-/// It is written in `NavSystems::Steer`, and is zero while the agent has nowhere to go.
-#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Deref, Reflect)]
-#[reflect(Component, Default)]
-#[type_path = "bevy_navgrid"]
-pub struct DesiredVelocity(pub(crate) Vec2);

@@ -1,30 +1,34 @@
 //! The commonest tick, which only takes an agent farther along its leg at full speed.
 //!
-//! It comes to the same as the whole of steering, at a third of the cost.
+//! The result is the same as that of steering in full, at a third of the cost.
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
-use super::components::{DesiredVelocity, Steering};
-use super::motion::{Deviation, Intent, Motion, PathProgress};
+use super::components::Steering;
+use super::intent::{Intent, PathProgress};
+use super::motion::{Deviation, Motion};
 use super::rejoin::is_on_track;
 use super::walk::stride_within;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
-use crate::movement::pose::PlaneRotation;
+use crate::movement::pose::{LocalMove, PlaneRotation};
+use crate::movement::velocity::DesiredVelocity;
 use crate::planning::path::Path;
+use crate::planning::path::cursor::{Cursor, PathUpdate};
 
-/// It must have an order, and no parent.
+/// The query must leave out agents with a parent.
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct FastPathAgent {
-    pub(crate) entity: Entity,
+    pub(super) entity: Entity,
     transform: &'static Transform,
     steering: &'static Steering,
     motion: &'static mut Motion,
     velocity: &'static mut DesiredVelocity,
-    path: &'static mut Path,
+    path: Ref<'static, Path>,
+    update: &'static mut PathUpdate,
     intent: Option<&'static mut Intent>,
     body: Option<&'static NavBody>,
     floor: Option<&'static NavFloor>,
@@ -34,7 +38,7 @@ impl FastPathAgentItem<'_, '_> {
     #[inline(always)]
     fn is_steady(&self) -> bool {
         let Self { steering, motion, path, .. } = self;
-        let may_drift_on = |deviation: Deviation| {
+        let needs_no_check = |deviation: Deviation| {
             deviation.seconds_to_check > 0.0 && self.intent.is_some() && !steering.waits_at_portals
         };
         steering.acceleration.is_none()
@@ -42,29 +46,40 @@ impl FastPathAgentItem<'_, '_> {
             && steering.is_valid()
             && motion.physics_step.is_none()
             && !motion.is_at_portal()
-            && motion.deviation.is_none_or(may_drift_on)
+            && motion.deviation.is_none_or(needs_no_check)
             && !path.is_changed()
             && !path.is_leaving_wall
     }
 
-    /// `None`, with nothing changed, if there is more to this tick.
+    /// Returns false, with nothing changed, if there is more to this tick.
     #[inline(always)]
-    pub(crate) fn cruise(mut self, grid: &Grid, seconds: f64) -> Option<()> {
-        let leg = self.path.leg_at_hand().filter(|_| self.is_steady())?;
-        let (body, now) = (self.body.copied().unwrap_or_default(), self.transform.translation);
-        let (plane, width) = (grid.plane, grid.placement.width);
-        let (feet, radius) = (plane.project(now) + body.offset(), body.radius_on(width)?);
-        let end = stride_within(leg, self.path.position, self.steering, width, seconds)?;
-        let next = plane.lift(end.as_vec2() - body.offset(), plane.height(now));
-        let is_walking = leg.floor == self.floor.map_or(0, |floor| floor.0)
-            && is_on_track(&self.path, width, feet.as_dvec2())
-            && end != self.path.position
-            && end.as_vec2() != feet
-            && Vec3A::from(next).is_finite();
-        if !is_walking {
-            return None;
+    pub(super) fn try_steer(mut self, grid: &Grid, seconds: f64) -> bool {
+        if !self.is_steady() {
+            return false;
         }
-        let (stride, motion) = (end - feet.as_dvec2(), self.motion.bypass_change_detection());
+        let leg = self.path.current_leg();
+        let cursor = self.path.cursor();
+        let plane = grid.plane;
+        let width = grid.placement.width;
+        let body = self.body.copied().unwrap_or_default();
+        let Some(radius) = body.radius_on(width) else { return false };
+        let Some(end) = stride_within(leg, cursor.position, self.steering, width, seconds) else {
+            return false;
+        };
+        let from = self.transform.translation;
+        let to = plane.lift(end.as_vec2() - body.offset(), plane.height(from));
+        let feet = plane.project(from) + body.offset();
+        let is_walking = leg.floor == self.floor.map_or(0, |floor| floor.0)
+            && is_on_track(cursor, width, feet.as_dvec2())
+            && end != cursor.position
+            && end.as_vec2() != feet
+            && Vec3A::from(to).is_finite();
+        if !is_walking {
+            return false;
+        }
+
+        let stride = end - feet.as_dvec2();
+        let motion = self.motion.bypass_change_detection();
         if let Some(intent) = &mut self.intent {
             *intent.bypass_change_detection() = Intent {
                 feet,
@@ -74,18 +89,21 @@ impl FastPathAgentItem<'_, '_> {
                 top_speed: self.steering.speed,
                 is_arriving: false,
                 has_deviated: motion.deviation.is_some(),
-                course: Some(PathProgress::of(&self.path, leg, width, false)),
+                progress: Some(PathProgress::new(&self.path, cursor, leg, width, false)),
             };
         }
         let velocity = (stride / seconds).as_vec2();
-        self.path.bypass_change_detection().position = end;
-        (self.velocity.0, motion.heading) = (velocity, velocity);
-        (motion.speed, motion.translation) = (self.steering.top_speed(), Some([now, next]));
+        self.update.bypass_change_detection().cursor = Some(Cursor { position: end, ..cursor });
+        self.velocity.0 = velocity;
+        motion.heading = velocity;
+        motion.speed = self.steering.top_speed();
+        motion.translation = Some(LocalMove { from, to });
         motion.rotation = self
             .steering
             .facing
             .and_then(|forward| PlaneRotation::between(forward, velocity, plane));
-        (motion.arrival, motion.way_out, motion.hesitation) = (None, None, 0);
-        Some(())
+        motion.wall_exit = None;
+        motion.ticks_at_partial_end = 0;
+        true
     }
 }

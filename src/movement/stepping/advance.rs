@@ -5,19 +5,19 @@ use bevy::prelude::*;
 
 use super::components::{CellEntered, Step, StepState, Stepping};
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
-use crate::movement::steering::components::DesiredVelocity;
-use crate::planning::requests::queue::Planner;
+use crate::movement::velocity::DesiredVelocity;
 use crate::transforms::WorldTransforms;
 
 /// Works out where each agent's step takes it in this tick.
 pub(crate) fn pace_steps(
     mut agents: Query<(&mut StepState, &mut DesiredVelocity, Pose), With<Stepping>>,
     transforms: WorldTransforms,
-    planner: Res<Planner>,
+    snapshot: Single<&Snapshot>,
     time: Res<Time>,
 ) {
-    let (grid, seconds) = (&**planner.grid(), time.delta_secs());
+    let (grid, seconds) = (&**snapshot.grid(), time.delta_secs());
     for (mut footing, mut velocity, pose) in &mut agents {
         let footing = footing.bypass_change_detection();
         let (Some(step), Some(rule), true) = (&mut footing.step, pose.rule(grid), seconds > 0.0)
@@ -32,7 +32,8 @@ pub(crate) fn pace_steps(
         }
         let feet = pose.feet(grid, &transforms);
         let target = grid.placement.world(step.point() + rule.footprint.middle());
-        footing.destination = pose.step(grid.plane, &transforms, [feet, target]).map(|[_, to]| to);
+        footing.destination =
+            pose.move_feet(grid.plane, &transforms, feet, target).map(|step| step.to);
         velocity.0 = if step.is_portal { Vec2::ZERO } else { (target - feet).as_vec2() / seconds };
     }
 }
@@ -64,11 +65,11 @@ impl Step {
 
 pub(crate) fn move_steppers(
     mut agents: Query<(Entity, &mut Transform, &mut StepState, &mut Stepping)>,
-    planner: Res<Planner>,
+    snapshot: Single<&Snapshot>,
     mut entered: MessageWriter<CellEntered>,
     mut commands: Commands,
 ) {
-    let grid = planner.grid();
+    let grid = snapshot.grid();
     for (entity, mut transform, mut footing, mut stepping) in &mut agents {
         let footing = footing.bypass_change_detection();
         let destination = footing.destination.take();
@@ -91,5 +92,16 @@ pub(crate) fn move_steppers(
             commands.trigger(event);
         }
         stepping.bypass_change_detection().is_under_way = footing.step.is_some();
+    }
+}
+
+/// Stops an agent that has lost its [`Stepping`].
+pub(crate) fn stop_stepping(
+    removed: On<Remove, Stepping>,
+    mut agents: Query<(&mut DesiredVelocity, &mut StepState)>,
+) {
+    if let Ok((mut velocity, mut state)) = agents.get_mut(removed.entity) {
+        *velocity = default();
+        *state = default();
     }
 }

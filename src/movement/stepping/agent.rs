@@ -9,9 +9,11 @@ use super::pibt::{Mobility, ReservationTable};
 use super::reservations::Reservations;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::map::snapshot::Snapshot;
 use crate::planning::path::Path;
-use crate::planning::requests::active_request::{ActiveRequest, Arrival, Repath};
-use crate::planning::requests::queue::Planner;
+use crate::planning::path::cursor::{Arrival, PathUpdate};
+use crate::planning::requests::active_request::ActiveRequest;
+use crate::planning::requests::state::Repath;
 use crate::request::error::PathError;
 
 /// The turns in a row without a move by an agent or the one in its way, after which it gives up.
@@ -27,8 +29,9 @@ pub(crate) struct StepperData {
     pub(super) entity: Entity,
     pub(super) stepping: &'static mut Stepping,
     pub(super) footing: &'static mut StepState,
-    pub(super) order: Option<&'static mut ActiveRequest>,
+    pub(super) request: Option<&'static mut ActiveRequest>,
     pub(super) path: Option<&'static mut Path>,
+    update: Option<&'static mut PathUpdate>,
 }
 
 /// An agent that is on the map, as it begins the tick.
@@ -54,11 +57,11 @@ pub(super) struct Decision {
 
 impl StepAgent<'_> {
     /// Notices a teleport, or a wall built where it is heading.
-    pub(super) fn find_footing(&mut self, planner: &Planner) {
+    pub(super) fn find_footing(&mut self, snapshot: &Snapshot) {
         let footing = &mut *self.agent.footing;
-        if planner.is_on_new_map() {
+        if snapshot.changes().is_new_map {
             *footing = default();
-        } else if planner.has_news() {
+        } else if !snapshot.changes().is_empty() {
             footing.guide.forget_surroundings();
         }
         footing.step.take_if(|step| step.translation != self.translation);
@@ -91,18 +94,21 @@ impl StepAgent<'_> {
     pub(super) fn follow_path(&mut self, reservations: &Reservations, commands: &mut Commands) {
         let (agent, rule, coord) = (&mut self.agent, &self.rule, self.coord);
         let footing = &mut *agent.footing;
-        if let (Some(path), Some(order)) = (&mut agent.path, &mut agent.order) {
+        if let (Some(path), Some(request), Some(update)) =
+            (&agent.path, &mut agent.request, &mut agent.update)
+        {
             footing.guide.set_home(None);
             footing.arrived_on = None;
             if path.is_changed() {
                 footing.guide.forget();
             }
-            let path = path.bypass_change_detection();
             let step = footing.guide.locate(path, coord);
             if let Some(step) = step.filter(|_| footing.step.is_none()) {
-                path.stand_on(step, self.feet);
-                order.pass_checkpoints(agent.entity, path, commands);
-                if footing.guide.catch_up(path, step) {
+                let cursor = path.cursor_at_step(step, self.feet);
+                update.cursor = Some(cursor);
+                // Now, while the agent still stands on the checkpoint.
+                request.pass_checkpoints(agent.entity, path, cursor, commands);
+                if footing.guide.catch_up(path.end_of_stretch(cursor), step) {
                     footing.nearest = None;
                 }
                 let is_centred =
@@ -113,15 +119,16 @@ impl StepAgent<'_> {
                     && reservations
                         .holders
                         .get(&end.coord)
-                        .is_some_and(|&holder| order.chases(holder));
+                        .is_some_and(|&holder| request.chases(holder));
                 if (step == end.step || is_beside_quarry)
                     && path.ends_in_arrival()
                     && is_centred
                     && !agent.stepping.paused
                 {
                     (footing.urgency, footing.nearest, footing.arrived_on) = (0, None, Some(coord));
-                    let arrival = if is_beside_quarry { Arrival::Beside } else { Arrival::AtEnd };
-                    order.end(agent.entity, Ok(arrival), commands);
+                    let arrival =
+                        if is_beside_quarry { Arrival::BesideOthers } else { Arrival::AtEnd };
+                    request.end(agent.entity, Ok(arrival), commands);
                     self.onward = Some(coord);
                     return;
                 }
@@ -149,7 +156,7 @@ impl StepAgent<'_> {
             );
         }
         agent.rest -= seconds;
-        let is_idle = self.agent.order.is_none() && self.rule.fits(self.coord);
+        let is_idle = self.agent.request.is_none() && self.rule.fits(self.coord);
         let may_move = stepping.rate > 0.0
             && seconds > 0.0
             && !stepping.paused
@@ -165,7 +172,7 @@ impl StepAgent<'_> {
     pub(super) fn takes_turn(&self) -> bool {
         let is_usable = |path: &Path| !(path.is_stale() && self.agent.stepping.on_command);
         let awaits_path =
-            self.agent.order.is_some() && !self.agent.path.as_deref().is_some_and(is_usable);
+            self.agent.request.is_some() && !self.agent.path.as_deref().is_some_and(is_usable);
         self.state == Mobility::Free && !awaits_path && self.agent.footing.rest <= 0.0
     }
 
@@ -184,7 +191,7 @@ impl StepAgent<'_> {
         let (footing, stepping) = (&mut *agent.footing, agent.stepping.bypass_change_detection());
         let (start, seconds) = (rule.lattice_point(self.feet), stepping.rate.recip());
         let is_off_centre =
-            agent.order.is_some() && start.distance(self.coord.xy.as_dvec2()) > 0.005;
+            agent.request.is_some() && start.distance(self.coord.xy.as_dvec2()) > 0.005;
         if next != self.coord || is_off_centre {
             let is_portal = next != self.coord
                 && rule.fits(self.coord)
@@ -222,7 +229,7 @@ impl StepAgent<'_> {
             decision.thwarted.is_some_and(|(_, has_stayed)| has_stayed && next == self.coord);
         footing.deadlocked = if is_deadlocked { footing.deadlocked + 1 } else { 0 };
 
-        let Some(order) = &mut agent.order else {
+        let Some(request) = &mut agent.request else {
             footing.nearest = None;
             footing.astray = if is_content { 0 } else { footing.astray.saturating_add(1) };
             if footing.deadlocked > MAX_DEADLOCKED || footing.astray > MAX_DELAY {
@@ -235,10 +242,12 @@ impl StepAgent<'_> {
         // A new route starts where the agent was. Asking at every step, it could pace between two for ever.
         let is_off_route = self.onward.is_none();
         if is_off_route && !footing.has_replanned {
-            order.want(Repath::Path);
+            request.repath(Repath::Required);
         }
         footing.has_replanned = is_off_route && next != self.coord;
-        let left = path.route.last().step - path.step();
+        let cursor =
+            agent.update.as_ref().and_then(|update| update.cursor).unwrap_or(path.cursor());
+        let left = path.route.last().step - path.step_at(cursor);
         let (fewest, turns) = footing.nearest.get_or_insert((left, 0));
         (*fewest, *turns) = if left < *fewest {
             (left, 0)
@@ -247,7 +256,7 @@ impl StepAgent<'_> {
         };
         if footing.deadlocked > MAX_DEADLOCKED || *turns > MAX_DELAY {
             (footing.deadlocked, footing.nearest) = (0, None);
-            order.end(agent.entity, Err(PathError::Stuck), commands);
+            request.end(agent.entity, Err(PathError::Stuck), commands);
         } else if let Some((coord, _)) = decision.thwarted.filter(|_| decision.is_barred) {
             let is_taken = |coord: LatticeCoord| {
                 board.standing.contains_key(&coord)
@@ -258,7 +267,9 @@ impl StepAgent<'_> {
                 .offsets()
                 .map(|offset| coord.offset(offset))
                 .filter(|&coord| is_taken(coord));
-            path.bypass_change_detection().is_stale |= order.go_round(taken, is_taken);
+            if request.detour_round(taken, is_taken) {
+                path.bypass_change_detection().mark_stale();
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 
 use super::distance_cache::DistanceCache;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
-use crate::movement::steering::components::DesiredVelocity;
+use crate::movement::velocity::DesiredVelocity;
 
 /// Makes an agent walk its `Path` from cell centre to cell centre, in place of `Steering`.
 ///

@@ -10,15 +10,15 @@ use super::pibt::{Mobility, PibtAgent, ReservationTable, Round, crossing};
 use super::reservations::Reservations;
 use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
-use crate::planning::requests::active_request::Repath;
-use crate::planning::requests::queue::Planner;
+use crate::planning::requests::state::Repath;
 use crate::request::path_request::Goal;
 use crate::transforms::WorldTransforms;
 
 /// Keeps its memory between ticks.
-#[derive(Default)]
-pub(crate) struct Scratch {
+#[derive(Component, Default)]
+pub(crate) struct SteppingScratch {
     board: ReservationTable,
     /// The agent that each idle one's cell belongs to.
     homes: HashMap<LatticeCoord, usize>,
@@ -29,12 +29,12 @@ pub(crate) struct Scratch {
 pub(crate) fn decide_steps(
     mut agents: Query<(StepperData, Pose)>,
     transforms: WorldTransforms,
-    (planner, time): (Res<Planner>, Res<Time>),
+    (snapshot, time): (Single<&Snapshot>, Res<Time>),
     mut reservations: ResMut<Reservations>,
-    mut scratch: Local<Scratch>,
+    mut scratch: Single<&mut SteppingScratch>,
     mut commands: Commands,
 ) {
-    let grid = &**planner.grid();
+    let grid = &**snapshot.grid();
     let mut entrants = Vec::new();
     for (mut agent, pose) in &mut agents {
         let feet = pose.feet(grid, &transforms);
@@ -43,9 +43,9 @@ pub(crate) fn decide_steps(
         else {
             *agent.footing = default();
             // The search then says what is wrong.
-            if let (Some(order), Some(path)) = (&mut agent.order, &mut agent.path) {
-                path.bypass_change_detection().is_stale = true;
-                order.want(Repath::Path);
+            if let (Some(request), Some(path)) = (&mut agent.request, &mut agent.path) {
+                path.bypass_change_detection().mark_stale();
+                request.repath(Repath::Required);
             }
             continue;
         };
@@ -60,7 +60,7 @@ pub(crate) fn decide_steps(
             state: Mobility::Fixed,
             onward: None,
         };
-        entrant.find_footing(&planner);
+        entrant.find_footing(&snapshot);
         entrant.follow_path(&reservations, &mut commands);
         entrant.state = entrant.state(time.delta_secs());
         entrants.push(entrant);
@@ -85,7 +85,7 @@ pub(crate) fn decide_steps(
     }
 }
 
-impl Scratch {
+impl SteppingScratch {
     /// Puts everyone on the board, and gives each idle agent a cell of its own to return to.
     fn set_up(&mut self, entrants: &mut [StepAgent]) {
         let Self { board, homes, .. } = self;
@@ -115,7 +115,7 @@ impl Scratch {
             for (who, entrant) in entrants.iter_mut().enumerate() {
                 let footing = &mut *entrant.agent.footing;
                 let (arrived_on, home) = (footing.arrived_on, footing.guide.home());
-                if entrant.agent.order.is_some()
+                if entrant.agent.request.is_some()
                     || (arrived_on.is_some(), home.is_some() && arrived_on.is_none()) != precedence
                 {
                     continue;
@@ -138,7 +138,7 @@ fn play_round(entrants: &mut [StepAgent], board: &mut ReservationTable) -> Vec<D
         (0..entrants.len()).filter(|&who| entrants[who].takes_turn()).collect();
     leaders.sort_by_key(|&who| Reverse(entrants[who].agent.footing.urgency));
     let pawns = entrants.iter_mut().map(|entrant| {
-        let terms = entrant.agent.order.as_ref().and_then(|order| order.terms.as_ref());
+        let terms = entrant.agent.request.as_ref().and_then(|request| request.inputs());
         let path = entrant.agent.path.as_deref();
         PibtAgent {
             rule: entrant.rule,

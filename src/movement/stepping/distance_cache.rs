@@ -64,7 +64,8 @@ impl DistanceCache {
 
     /// Notes where the agent is, and returns that step of the route, if it is on it.
     pub(super) fn locate(&mut self, path: &Path, coord: LatticeCoord) -> Option<u32> {
-        let [last_known, end] = *self.steps.get_or_insert_with(|| [0, path.end_of_stretch()]);
+        let [last_known, end] =
+            *self.steps.get_or_insert_with(|| [0, path.end_of_stretch(path.cursor())]);
         let is_here =
             |&step: &u32| path.route.at(step).coord == coord && step <= path.route.last().step;
         let step = [last_known, last_known + 1].into_iter().find(is_here).or_else(|| {
@@ -76,11 +77,11 @@ impl DistanceCache {
     }
 
     /// Guides on to the next checkpoint or portal, if the agent has passed one. Returns whether it has.
-    pub(super) fn catch_up(&mut self, path: &Path, step: u32) -> bool {
-        let has_passed = self.steps.is_none_or(|[_, end]| end != path.end_of_stretch());
+    pub(super) fn catch_up(&mut self, end_of_stretch: u32, step: u32) -> bool {
+        let has_passed = self.steps.is_none_or(|[_, end]| end != end_of_stretch);
         if has_passed {
             self.forget();
-            self.steps = Some([step, path.end_of_stretch()]);
+            self.steps = Some([step, end_of_stretch]);
         }
         has_passed
     }

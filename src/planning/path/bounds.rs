@@ -1,59 +1,65 @@
-//! Enough of a path to tell that most edits do not concern it, without reading the path.
+//! A summary of a path, which shows that most edits do not concern it without reading its route.
 
 use bevy::math::{IRect, IVec2};
 
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::PathCost;
-use crate::route::{Corner, Route};
+use crate::route::Route;
 use crate::search::smoothing::{Legs, PointKind};
 
-/// A block of a trail is 2 to this power cells wide.
+/// A block of a [`CoarseMask`] is 2 to this power cells wide.
 const BLOCK_SHIFT: u32 = 2;
+/// The blocks along each side of a [`CoarseMask`].
 const BLOCKS: i32 = u32::BITS as i32;
 
 #[derive(Debug, Clone)]
 pub(crate) struct PathBounds {
-    pub(crate) bounds: IRect,
+    /// The bounding box of the route's cells, on all floors.
+    pub(crate) rect: IRect,
     pub(crate) start: IVec2,
     pub(crate) end: LatticeCoord,
     pub(crate) cost: PathCost,
     pub(crate) goal_count: usize,
-    /// `None` once the legs have been added to.
-    pub(crate) trail: Option<Box<CoarseMask>>,
+    /// The blocks that the route and the legs cross. `None` once a waypoint has been added.
+    pub(super) mask: Option<Box<CoarseMask>>,
 }
 
 impl PathBounds {
-    pub(crate) fn new(rule: &StepRule, route: &Route, legs: &Legs, goal_count: usize) -> Self {
-        let mut trail = Box::<CoarseMask>::default();
-        route.coords_from(0).for_each(|coord| trail.add(coord.xy));
-        for (ends, info) in legs.points.windows(2).zip(&legs.info[1..]) {
-            let [from, to] = [ends[0], ends[1]].map(|point| rule.lattice_point(point.as_dvec2()));
-            let cells = if info.kind == PointKind::PortalExit {
-                1.0
-            } else {
-                (to - from).abs().max_element()
-            };
-            let (samples, stride) = (cells as u32 + 1, (to - from) / cells.max(1.0));
-            (0..=samples)
-                .for_each(|sample| trail.add((from + stride * f64::from(sample)).as_ivec2()));
+    pub(super) fn new(rule: &StepRule, route: &Route, legs: &Legs, goal_count: usize) -> Self {
+        let mut mask = Box::<CoarseMask>::default();
+        route.coords_from(0).for_each(|coord| mask.add(coord.xy));
+        for (ends, info) in legs.points.array_windows::<2>().zip(&legs.info[1..]) {
+            let [from, to] = ends.map(|point| rule.lattice_point(point.as_dvec2()));
+            let is_walked = info.kind != PointKind::PortalExit;
+            let cells = if is_walked { (to - from).abs().max_element() } else { 1.0 };
+            let stride = (to - from) / cells.max(1.0);
+            for sample in 0..=cells as u32 + 1 {
+                mask.add((from + stride * f64::from(sample)).as_ivec2());
+            }
         }
-        let coords = route.corners.iter().map(|corner| corner.coord.xy);
-        let bounds = coords.fold(IRect::EMPTY, |bounds, xy| bounds.union_point(xy));
-        let (start, Corner { coord: end, cost, .. }) = (route.corners[0].coord.xy, route.last());
-        Self { bounds, start, end, cost, goal_count, trail: Some(trail) }
+        let corners = route.corners.iter().map(|corner| corner.coord.xy);
+        Self {
+            rect: corners.fold(IRect::EMPTY, |rect, xy| rect.union_point(xy)),
+            start: route.corners[0].coord.xy,
+            end: route.last().coord,
+            cost: route.last().cost,
+            goal_count,
+            mask: Some(mask),
+        }
     }
 
     /// False only if neither the route nor any leg, as planned, has a point in the area.
     pub(crate) fn may_cross(&self, area: IRect) -> bool {
         // A sample is up to half a cell from a point of its leg, and is then rounded by up to one.
-        self.trail.as_ref().is_none_or(|trail| trail.meets(area.inflate(2)))
+        self.mask.as_ref().is_none_or(|mask| mask.meets(area.inflate(2)))
     }
 }
 
-/// One bit for each block of cells, in a square that wraps round and holds all floors.
+/// One bit for each block of cells. Coordinates wrap round and floors are merged, so a set bit may be a
+/// false positive, but a clear one is certain.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct CoarseMask([u32; BLOCKS as usize]);
+pub(super) struct CoarseMask([u32; BLOCKS as usize]);
 
 impl CoarseMask {
     fn add(&mut self, cell: IVec2) {

@@ -1,228 +1,137 @@
-//! The plugin's side of one request: what it needs, and how it ends.
+//! The plugin's record of one `PathRequest`: its inputs, its state, and the checkpoints passed.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy::prelude::*;
 
-use super::inputs::PlanInputs;
+use super::state::{Repath, RequestState};
 use crate::grid::coordinates::cell::LatticeCoord;
-use crate::planning::events::{Arrived, CheckpointReached, PathFailed, announce};
+use crate::planning::events::{CheckpointReached, announce};
+use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
-use crate::request::error::PathError;
-use crate::request::path_request::{Goal, PathRequest};
+use crate::planning::path::cursor::{Cursor, PathUpdate};
+use crate::request::path_request::PathRequest;
 
 /// The most cells that a path goes round on account of other agents. The oldest are forgotten.
 const MAX_DETOUR: usize = 256;
 
-/// The search that an order is waiting for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Repath {
-    #[default]
-    Nothing,
-    /// The path is sound, but an edit may have opened a cheaper one.
-    Shortcut,
-    /// There is no path, or it no longer serves.
-    Path,
-}
-
-/// Where an agent has arrived.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Arrival {
-    AtEnd,
-    /// Others have the end of its path.
-    Beside,
-}
-
-/// Ties a job to the order that sent it, and tells the job when it is no longer wanted.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct CancelToken(Arc<AtomicBool>);
-
-impl CancelToken {
-    pub(crate) fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn matches(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-/// A job that is out with a worker. Dropping this cancels it.
-#[derive(Debug)]
-pub(crate) struct InFlightJob {
-    pub(crate) ticket: CancelToken,
-    pub(crate) need: Repath,
-    /// The terms have changed since it left.
-    pub(crate) is_superseded: bool,
-}
-
-impl Drop for InFlightJob {
-    fn drop(&mut self) {
-        self.ticket.0.store(true, Ordering::Relaxed);
-    }
-}
-
 /// Comes and goes with a [`PathRequest`].
 #[derive(Component, Debug, Default)]
+#[require(PathUpdate)]
 pub(crate) struct ActiveRequest {
-    /// `None` until the request has been seen.
-    pub(crate) terms: Option<PlanInputs>,
-    pub(crate) need: Repath,
-    /// Whether it stands in the queue for paths, and in that for shortcuts.
-    pub(crate) is_queued: [bool; 2],
-    pub(crate) flight: Option<InFlightJob>,
-    /// The last search was cancelled for new terms, so the next is left to finish.
-    pub(crate) is_starved: bool,
-    pub(crate) has_retried: bool,
-    /// The points or cells of the request that the agent has passed.
-    pub(crate) passed: usize,
-    /// The tick since which it has needed a search, while it waits for its field to catch up with that.
-    pub(crate) held_since: Option<u64>,
+    /// `None` until intake has seen the request.
+    pub(super) inputs: Option<PlanInputs>,
+    pub(super) state: RequestState,
+    pub(super) queued: Queued,
+    /// How many of the request's points, or of the cells of its route, the agent has passed.
+    pub(super) passed: usize,
+    /// The checkpoints before this waypoint of the present path have been announced.
+    pub(super) announced_to: usize,
     /// Cells where other agents are in the way, which its paths go round.
-    pub(crate) detour: Vec<LatticeCoord>,
+    pub(super) detour: Vec<LatticeCoord>,
+}
+
+/// The queues that hold an entry for a request, so that it is not added twice.
+#[derive(Debug, Default)]
+pub(super) struct Queued {
+    pub(super) for_path: bool,
+    pub(super) for_shortcut: bool,
 }
 
 impl ActiveRequest {
-    /// Whether it needs a search that can set out now.
-    pub(crate) fn is_ready(&self) -> bool {
-        self.need != Repath::Nothing && self.flight.is_none() && self.held_since.is_none()
+    pub(crate) fn inputs(&self) -> Option<&PlanInputs> {
+        self.inputs.as_ref()
     }
 
-    /// Whether a search is wanted or out.
+    /// Whether a search is needed or running.
     pub(crate) fn is_pending(&self) -> bool {
-        self.need != Repath::Nothing || self.flight.is_some()
+        self.state.is_pending()
     }
 
+    /// Whether `entity` is one of the request's goals.
     pub(crate) fn chases(&self, entity: Entity) -> bool {
-        self.terms.as_ref().is_some_and(|terms| terms.resolved.goals().contains(&entity.into()))
+        self.inputs().is_some_and(|inputs| inputs.resolved.goals().contains(&entity.into()))
     }
 
-    pub(crate) fn want(&mut self, need: Repath) {
-        self.need = self.need.max(need);
-        if need == Repath::Path {
-            self.flight.take_if(|flight| flight.need == Repath::Shortcut);
-        }
+    /// Asks for a search, which the next intake queues.
+    pub(crate) fn repath(&mut self, repath: Repath) {
+        self.state.request(repath);
     }
 
-    pub(crate) fn replace_terms(&mut self, terms: PlanInputs) {
-        let old = self.terms.as_ref();
-        self.flight.take_if(|_| {
-            old.is_none_or(|old| !old.has_same_walls(&terms) || terms.request.has_checkpoints())
-        });
-        if old.is_none_or(|old| old.request != terms.request) {
-            (self.passed, self.detour) = (terms.request.progress.passed as usize, Vec::new());
+    pub(super) fn replace_inputs(&mut self, inputs: PlanInputs) {
+        let old = self.inputs.as_ref();
+        // A path for other checkpoints would announce the wrong ones.
+        let is_old_path_safe =
+            old.is_some_and(|old| old.has_same_walls(&inputs)) && !inputs.request.has_checkpoints();
+        if old.is_none_or(|old| old.request != inputs.request) {
+            self.passed = inputs.request.progress.passed as usize;
+            self.detour = Vec::new();
         }
-        self.terms = Some(terms);
-        self.has_retried = false;
-        self.want(Repath::Path);
-        // Cancelling every time would leave an agent whose goal moves every frame with no path at all.
-        match &mut self.flight {
-            Some(flight) if self.is_starved => flight.is_superseded = true,
-            Some(_) => (self.flight, self.is_starved) = (None, true),
-            None => {}
-        }
+        self.inputs = Some(inputs);
+        self.state.change_inputs(is_old_path_safe);
     }
 
     /// Asks for a path round cells where other agents stand, and round those named before that are
     /// still taken. Returns whether any is new.
-    pub(crate) fn go_round(
+    pub(crate) fn detour_round(
         &mut self,
-        coords: impl Iterator<Item = LatticeCoord>,
+        cells: impl Iterator<Item = LatticeCoord>,
         is_taken: impl Fn(LatticeCoord) -> bool,
     ) -> bool {
         self.detour.retain(|&coord| is_taken(coord));
         let known = self.detour.len();
-        for coord in coords {
+        for coord in cells {
             if !self.detour.contains(&coord) {
                 self.detour.push(coord);
             }
         }
-        let has_news = self.detour.len() > known;
-        self.want(if has_news { Repath::Path } else { Repath::Nothing });
-        self.detour.drain(..self.detour.len().saturating_sub(MAX_DETOUR));
-        has_news
-    }
-
-    /// Ends the request, as [`finish`] does.
-    pub(crate) fn end(
-        &self,
-        entity: Entity,
-        outcome: Result<Arrival, PathError>,
-        commands: &mut Commands,
-    ) {
-        if let Some(terms) = &self.terms {
-            commands.queue(finish(entity, terms.request.clone(), outcome));
+        let has_new_cells = self.detour.len() > known;
+        if has_new_cells {
+            self.repath(Repath::Required);
         }
+        self.detour.drain(..self.detour.len().saturating_sub(MAX_DETOUR));
+        has_new_cells
     }
 
-    /// Counts and announces the checkpoints that the agent has gone by on its path.
+    /// Announces each checkpoint behind `cursor`, once.
     pub(crate) fn pass_checkpoints(
         &mut self,
         entity: Entity,
-        path: &mut Path,
+        path: &Path,
+        cursor: Cursor,
         commands: &mut Commands,
     ) {
-        let passed = path.take_checkpoints();
-        let Some(request) =
-            self.terms.as_ref().map(|terms| terms.request.clone()).filter(|_| passed > 0)
-        else {
+        let count = path.checkpoints_in(self.announced_to..cursor.next);
+        self.announced_to = self.announced_to.max(cursor.next);
+        let Some(inputs) = &self.inputs else { return };
+        if count == 0 || !path.is_for_current_request {
             return;
-        };
-        for _ in 0..passed {
-            let index = self.passed % request.goals().len().max(1);
+        }
+        for _ in 0..count {
+            let index = self.passed % inputs.request.goals().len().max(1);
             self.passed = index + 1;
-            commands.queue(announce_checkpoint(entity, request.clone(), index));
+            commands.queue(announce_checkpoint(entity, inputs.request.clone(), index));
         }
-        // A search that is out would lead back to this point.
-        if let Some(flight) = self.flight.take() {
-            self.want(flight.need);
-        }
-        if path.is_endless && path.checkpoints_ahead() <= 1 {
-            self.want(Repath::Path);
+        // A running search would lead back to the checkpoint.
+        self.state.restart_search();
+        if path.is_patrol && path.checkpoints_in(cursor.next..path.last_index() + 1) <= 1 {
+            self.repath(Repath::Required);
         }
     }
 }
 
-fn announce_checkpoint(entity: Entity, request: Arc<PathRequest>, index: usize) -> impl Command {
-    move |world: &mut World| {
-        if let Some(mut standing) =
-            world.get_mut::<PathRequest>(entity).filter(|now| **now == *request)
-        {
-            standing.bypass_change_detection().progress.passed = index as u32 + 1;
-            announce(world, CheckpointReached { entity, index });
-        }
-    }
-}
-
-/// Ends a request and announces how, unless the game has replaced it by the time this runs.
-pub(crate) fn finish(
+/// Records a checkpoint in the request and sends its event, unless the game has replaced the request.
+pub(super) fn announce_checkpoint(
     entity: Entity,
     request: Arc<PathRequest>,
-    outcome: Result<Arrival, PathError>,
+    index: usize,
 ) -> impl Command {
     move |world: &mut World| {
-        if let (Goal::Through(points), Ok(_)) = (&request.goal, &outcome) {
-            announce_checkpoint(entity, request.clone(), points.len() - 1).apply(world);
-        }
-        if world.get::<PathRequest>(entity) != Some(&request) {
-            return;
-        }
-        let route = world.get::<Path>(entity).map(Path::route);
-        let (is_partial, goal_index) =
-            route.map_or((false, 0), |route| (route.is_partial, route.goal_index));
-        world.entity_mut(entity).remove::<(PathRequest, ActiveRequest, Path)>();
-        let mut request = Arc::unwrap_or_clone(request);
-        request.progress = default();
-        match outcome {
-            Ok(arrival) => {
-                let is_beside_others = arrival == Arrival::Beside;
-                announce(
-                    world,
-                    Arrived { entity, request, is_partial, is_beside_others, goal_index },
-                );
-            }
-            Err(error) => announce(world, PathFailed { entity, request, error }),
+        if let Some(mut current) = world.get_mut::<PathRequest>(entity)
+            && *current == *request
+        {
+            current.bypass_change_detection().progress.passed = index as u32 + 1;
+            announce(world, CheckpointReached { entity, index });
         }
     }
 }

@@ -1,34 +1,26 @@
-//! Notices new requests and map edits, and queues the agents that need a search.
+//! Notices new requests, map edits and goals that move, and queues the agents that need a search.
 
 use std::sync::Arc;
 
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
-use super::active_request::{ActiveRequest, Repath};
-use super::inputs::PlanInputs;
-use super::queue::Planner;
-use super::repath::review;
+use super::active_request::ActiveRequest;
+use super::queue::SearchQueue;
+use super::repath::{check_after_edits, check_after_goals_moved};
+use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::snapshot::Snapshot;
 use crate::planning::fields::ActiveField;
+use crate::planning::inputs::{AgentInputs, PlanInputs, Smoothing};
 use crate::planning::path::Path;
 use crate::planning::positions::{GoalMovement, Positions};
 use crate::planning::stats::NavStats;
 use crate::request::path_request::{Goal, PathRequest, RequestProgress};
 
-/// A goal that moves is planned for again once it has gone this share of the way that is left.
-const CHASE_SLACK: f32 = 1.0 / 8.0;
-/// Or this many cells, when little of the way is left.
-const CHASE_PRECISION: f32 = 0.1;
-
-/// A component that moves an agent, and so decides whether its path is smoothed.
-pub(crate) trait Gait: Component {
-    fn smooths(&self) -> bool;
-}
-
+/// The components from which an agent's [`PlanInputs`] are made.
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct Requester {
@@ -37,161 +29,148 @@ pub(crate) struct Requester {
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
+    smoothing: Option<&'static Smoothing>,
 }
 
-type Agent<G> =
-    (Requester, &'static mut ActiveRequest, Option<&'static mut Path>, Option<&'static G>);
-
-pub(crate) fn take_orders<G: Gait>(
-    mut agents: Query<Agent<G>>,
+pub(crate) fn queue_searches(
+    mut agents: Query<(Requester, &mut ActiveRequest, Option<&mut Path>)>,
     fields: Query<&ActiveField>,
     positions: Positions,
-    mut planner: ResMut<Planner>,
+    grid_state: Single<(&Snapshot, &mut SearchQueue)>,
     mut stats: ResMut<NavStats>,
     mut commands: Commands,
 ) {
-    let Planner { watch, changes, queues, tick, .. } = &mut *planner;
-    let (grid, has_changes) = (&*watch.snapshot, !changes.is_empty());
+    let (snapshot, mut queue) = grid_state.into_inner();
+    let grid = &**snapshot.grid();
+    let changes = snapshot.changes();
+    let has_changes = !changes.is_empty();
+    if changes.is_new_map || grid.is_empty() {
+        queue.clear();
+    }
     stats.queued = 0;
-    for (mut agent, mut order, mut path, gait) in &mut agents {
-        let (order, smooth) = (order.bypass_change_detection(), gait.is_some_and(G::smooths));
-        if !has_changes && agent.is_content(order, smooth) {
+    for (mut agent, mut active, mut path) in &mut agents {
+        let active = active.bypass_change_detection();
+        if !has_changes && agent.is_up_to_date(active) {
             continue;
         }
         let mut path = path.as_mut().map(Mut::bypass_change_detection);
-        if changes.is_new_map || (order.terms.is_none() && path.is_some()) {
-            *order = ActiveRequest::default();
+        // A path that is older than the request's record, as after being disabled, has missed edits.
+        if changes.is_new_map || (active.inputs.is_none() && path.is_some()) {
+            *active = ActiveRequest::default();
             if path.take().is_some() {
                 commands.entity(agent.entity).try_remove::<Path>();
             }
         }
-        // Most requests need not be read, which saves a cache miss for each agent.
-        let is_fixed = !agent.request.is_changed()
-            && order.terms.as_ref().is_some_and(|terms| !terms.has_moving_goal);
-        let field = match (!is_fixed).then(|| &agent.request.goal) {
-            Some(&Goal::Field(holder)) => fields.get(holder).ok(),
-            _ => None,
-        };
-        let field =
-            field.filter(|field| field.terms.as_ref().is_some_and(|terms| !terms.request.is_range));
-        agent.take_terms(order, path.as_deref_mut(), field, smooth);
-        if let (Some(path), Some(terms)) = (path, &order.terms) {
-            let mut need = if has_changes {
-                review(path, terms, grid, changes, order.need)
-            } else {
-                Repath::Nothing
-            };
-            if terms.has_moving_goal && path.serves_request {
-                let movement = match field.and_then(|field| field.answer.as_ref()) {
-                    Some(answer) if Arc::ptr_eq(&answer.job.goals, &path.goals) => {
-                        GoalMovement::default()
-                    }
-                    Some(answer) => {
-                        GoalMovement::between(grid, &path.goals, answer.job.goals.iter().copied())
-                    }
-                    None => GoalMovement::between(
-                        grid,
-                        &path.goals,
-                        positions.each_goal(grid, &terms.resolved, terms.floor),
-                    ),
-                };
-                need = need.max(chase(path, terms, &movement));
+        let field = agent.followed_field(active, &fields);
+        agent.update_inputs(active, path.as_deref_mut(), field);
+        if let (Some(path), Some(inputs)) = (path, &active.inputs) {
+            if has_changes {
+                let needed = active.state.needed();
+                active.state.request(check_after_edits(path, inputs, grid, changes, needed));
             }
-            order.want(need);
+            if inputs.has_moving_goal && path.is_for_current_request {
+                let movement = goal_movement(path, inputs, field, grid, &positions);
+                active.state.request(check_after_goals_moved(path, inputs, &movement));
+            }
         }
-        let wants_search = order.need != Repath::Nothing && order.flight.is_none();
-        let since = order.held_since.filter(|_| wants_search).unwrap_or(*tick);
-        order.held_since =
-            field.filter(|field| !wants_search || !field.is_current_as_of(since)).map(|_| since);
-        queues.join(agent.entity, order);
-        stats.queued += usize::from(order.is_pending());
+        let is_field_current = field.map(|field| |tick| field.is_current_as_of(tick));
+        active.state.wait_for_field(snapshot.tick(), is_field_current);
+        queue.push_back(agent.entity, active);
+        stats.queued += usize::from(active.is_pending());
     }
 }
 
 impl RequesterItem<'_, '_> {
-    /// Whether it has the path that it wants, on terms that still hold.
     #[inline(always)]
-    fn is_content(&self, order: &ActiveRequest, smooth: bool) -> bool {
-        let holds = |terms: &PlanInputs| {
-            !terms.has_moving_goal && terms.suits(self.body, self.profile, smooth)
-        };
-        !order.is_pending() && !self.request.is_changed() && order.terms.as_ref().is_some_and(holds)
+    fn agent_inputs(&self) -> AgentInputs<'_> {
+        AgentInputs {
+            body: self.body.copied().unwrap_or_default(),
+            profile: self.profile.filter(|profile| !profile.is_default()),
+            smooth: self.smoothing.is_some_and(|smoothing| smoothing.0),
+        }
     }
 
-    /// Notices a new request, body, profile or field.
+    /// Whether the agent has its path, and nothing but an edit could call for another.
+    #[inline(always)]
+    fn is_up_to_date(&self, active: &ActiveRequest) -> bool {
+        let still_hold =
+            |inputs: &PlanInputs| !inputs.has_moving_goal && inputs.is_for(self.agent_inputs());
+        !active.is_pending()
+            && !self.request.is_changed()
+            && active.inputs().is_some_and(still_hold)
+    }
+
+    /// The flow field that the request follows. A movement range is none.
     #[inline]
-    fn take_terms(
+    fn followed_field<'a>(
+        &self,
+        active: &ActiveRequest,
+        fields: &'a Query<&ActiveField>,
+    ) -> Option<&'a ActiveField> {
+        // Most requests need not be read, which saves a cache miss for each agent.
+        if !self.request.is_changed() && active.inputs().is_some_and(|old| !old.has_moving_goal) {
+            return None;
+        }
+        let Goal::Field(holder) = self.request.goal else { return None };
+        let field = fields.get(holder).ok()?;
+        (!field.inputs.as_ref()?.request.is_range).then_some(field)
+    }
+
+    /// Notices a new request, body, profile or field, and asks for a path that suits it.
+    #[inline]
+    fn update_inputs(
         &mut self,
-        order: &mut ActiveRequest,
+        active: &mut ActiveRequest,
         path: Option<&mut Path>,
         field: Option<&ActiveField>,
-        smooth: bool,
     ) {
-        let field = field.and_then(|field| field.terms.as_ref());
-        let same_request = (order.terms.as_ref())
-            .filter(|terms| !self.request.is_changed() || *terms.request == *self.request);
-        let is_same = |terms: &PlanInputs| {
-            terms.suits(self.body, self.profile, smooth)
-                && terms.field.as_ref().map(Arc::as_ptr) == field.map(Arc::as_ptr)
-        };
-        if let Some(terms) = same_request.filter(|terms| is_same(terms)) {
-            if self.request.is_changed() {
+        let field = field.and_then(|field| field.inputs.as_ref());
+        let is_changed = self.request.is_changed();
+        let same_request =
+            active.inputs().filter(|old| !is_changed || *old.request == *self.request);
+        if let Some(old) = same_request
+            && old.is_for(self.agent_inputs())
+            && old.field.as_ref().map(Arc::as_ptr) == field.map(Arc::as_ptr)
+        {
+            // An equal request has been inserted, and takes over the progress of the one before.
+            if is_changed {
                 self.request.bypass_change_detection().progress =
-                    RequestProgress { passed: order.passed as u32, asked_on: Some(terms.floor) };
+                    RequestProgress { passed: active.passed as u32, asked_on: Some(old.floor) };
             }
             return;
         }
-        let asked_on = &mut self.request.bypass_change_detection().progress.asked_on;
         let floor = same_request
-            .map(|terms| terms.floor)
-            .or(*asked_on)
+            .map(|old| old.floor)
+            .or(self.request.progress.asked_on)
             .or(self.floor.map(|floor| floor.0))
             .unwrap_or(0);
-        *asked_on = Some(floor);
-        let body = self.body.copied().unwrap_or_default();
-        let profile = self.profile.filter(|profile| !profile.is_default());
-        let terms = PlanInputs::new(&self.request, field, (body, profile), smooth, floor);
+        self.request.bypass_change_detection().progress.asked_on = Some(floor);
+        let inputs = PlanInputs::new(&self.request, field, self.agent_inputs(), floor);
         if let Some(path) = path {
-            path.is_stale = true;
-            path.serves_request &= same_request.is_some();
-            if order.terms.as_ref().is_none_or(|old| !old.has_same_walls(&terms)) {
+            path.mark_stale();
+            path.is_for_current_request &= same_request.is_some();
+            if active.inputs().is_none_or(|old| !old.has_same_walls(&inputs)) {
                 path.halt();
             }
         }
-        order.replace_terms(terms);
+        active.replace_inputs(inputs);
     }
 }
 
-/// Decides whether goals that have moved call for a new path yet.
-fn chase(path: &mut Path, terms: &PlanInputs, movement: &GoalMovement) -> Repath {
-    let is_exact = !terms.has_reach;
-    path.goal_has_moved = movement.has_left_cell && (!is_exact || movement.distance > 0.5);
-    let matters = movement.has_left_cell || (is_exact && movement.distance > CHASE_PRECISION);
-    let steps_left = || path.route.last().step - path.step();
-    if matters && movement.distance > steps_left() as f32 * CHASE_SLACK {
-        Repath::Path
-    } else {
-        Repath::Nothing
-    }
-}
-
-/// A disabled agent hears of no edits, so it starts over when it returns.
-pub(crate) fn suspend_order(
-    disabled: On<Add, Disabled>,
-    mut orders: Query<&mut ActiveRequest, Allow<Disabled>>,
-) {
-    if let Ok(mut order) = orders.get_mut(disabled.entity) {
-        *order = ActiveRequest::default();
-    }
-}
-
-pub(crate) fn withdraw_order(removed: On<Remove, PathRequest>, mut commands: Commands) {
-    commands.entity(removed.entity).queue_silenced(|mut agent: EntityWorldMut| {
-        // Another observer may have inserted the next request already.
-        if agent.contains::<PathRequest>() {
-            agent.insert(ActiveRequest::default()).remove::<Path>();
-        } else {
-            agent.remove::<(ActiveRequest, Path)>();
+/// How far the goals have moved since `path` was planned. Those of a field move only with the field.
+fn goal_movement(
+    path: &Path,
+    inputs: &PlanInputs,
+    field: Option<&ActiveField>,
+    grid: &Grid,
+    positions: &Positions,
+) -> GoalMovement {
+    match field.and_then(|field| field.answer.as_ref()) {
+        Some(answer) if Arc::ptr_eq(&answer.job.goals, &path.goals) => GoalMovement::default(),
+        Some(answer) => GoalMovement::between(grid, &path.goals, answer.job.goals.iter().copied()),
+        None => {
+            let goals = positions.goals(grid, &inputs.resolved, inputs.floor);
+            GoalMovement::between(grid, &path.goals, goals)
         }
-    });
+    }
 }

@@ -1,113 +1,143 @@
-//! What an edit means for a path that was planned before it.
+//! Decides whether a path must be planned again, after the map is edited or its goals move.
 
-use bevy::math::{DMat2, DVec2};
+use bevy::math::{DAffine2, DMat2, DVec2};
 
-use super::active_request::Repath;
-use super::inputs::PlanInputs;
+use super::state::Repath;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::{Changes, DirtyRect, SeenChanges, overlap};
+use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
 use crate::planning::path::bounds::PathBounds;
+use crate::planning::path::cursor::Cursor;
+use crate::planning::positions::GoalMovement;
 use crate::request::path_request::Goal;
 use crate::request::place::Location;
 use crate::route::{Corner, step_cost, stride};
 use crate::search::goal_set::GoalSet;
-use crate::search::smoothing::PointKind;
 
-/// Brings a path up to date with `changes`, which led to `grid`. Returns what it needs, or may return
-/// less if that is no more than it `awaits` already.
-pub(crate) fn review(
+/// A moving goal gets a new path once it has moved this share of the distance that the agent has left.
+const CHASE_SLACK: f32 = 1.0 / 8.0;
+/// A goal that moves within its cell must also have moved this many cells.
+const CHASE_PRECISION: f32 = 0.1;
+
+/// Decides whether goals that have moved call for a new path yet.
+pub(super) fn check_after_goals_moved(
     path: &mut Path,
-    terms: &PlanInputs,
-    grid: &Grid,
-    changes: &Changes,
-    awaits: Repath,
+    inputs: &PlanInputs,
+    movement: &GoalMovement,
 ) -> Repath {
-    let Ok(rule) = terms.rule(grid) else { return Repath::Path };
-    let blocked = path.blocked.clone();
-    let (rule, seen) = (&rule.blocking(blocked.as_deref()), &changes.seen_by(&rule));
-    let has_left_goal = changes.moved.is_some() && !carry_along(path, changes);
-    if is_worse(path, rule, seen) {
-        path.is_stale = true;
-        Repath::Path
-    } else if has_left_goal {
-        Repath::Path
-    } else if seen.opens() && awaits == Repath::Nothing {
-        need_after_opening(path, terms, rule, seen)
+    let is_exact = inputs.ends_on_goal;
+    path.goal_has_moved = movement.has_left_cell && (!is_exact || movement.distance > 0.5);
+    let matters = movement.has_left_cell || (is_exact && movement.distance > CHASE_PRECISION);
+    if matters && movement.distance > path.steps_left() as f32 * CHASE_SLACK {
+        Repath::Required
     } else {
-        Repath::Nothing
+        Repath::NotNeeded
     }
 }
 
-/// Moves a path with its map. Returns whether it still serves.
-fn carry_along(path: &mut Path, changes: &Changes) -> bool {
-    let moved = changes.moved.unwrap_or_default();
-    path.carry(moved);
+/// Checks a path against `changes`, which led to `grid`. It is moved with the map, and cut short of any
+/// new wall.
+///
+/// Looking for shortcuts is skipped if a search is `already_needed`, since that will find them.
+pub(super) fn check_after_edits(
+    path: &mut Path,
+    inputs: &PlanInputs,
+    grid: &Grid,
+    changes: &Changes,
+    already_needed: Repath,
+) -> Repath {
+    let Ok(rule) = inputs.rule(grid) else { return Repath::Required };
+    let seen = changes.seen_by(&rule);
+    let blocked = path.blocked.clone();
+    let rule = rule.blocking(blocked.as_deref());
+    if let Some(moved) = changes.moved {
+        path.transform(moved);
+    }
+    if has_got_worse(path, &rule, &seen) {
+        path.mark_stale();
+        Repath::Required
+    } else if changes.moved.is_some_and(|moved| !survives_map_move(path, moved)) {
+        Repath::Required
+    } else if seen.opens() && already_needed == Repath::NotNeeded {
+        check_after_opening(path, inputs, &rule, &seen)
+    } else {
+        Repath::NotNeeded
+    }
+}
+
+/// Whether a path that has moved with its map still fits the body and ends on its goal. A goal that is
+/// a world position stays behind.
+fn survives_map_move(path: &Path, moved: DAffine2) -> bool {
     let is_rigid = (moved.matrix2.transpose() * moved.matrix2).abs_diff_eq(DMat2::IDENTITY, 1e-4);
     is_rigid && path.goals.iter().all(|goal| matches!(goal, Location::Cell(_)))
 }
 
-/// How far from its cell a body can feel an edit: its own cells, and those beside a diagonal.
+/// How many cells from its own an edit can affect a body: its footprint, and those beside a diagonal.
 fn margin(rule: &StepRule) -> i32 {
     rule.footprint.span().1 + 1
 }
 
 /// Whether any of the path has become illegal or more expensive. It is cut short of whatever is in the way.
-fn is_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
-    let is_hidden = |(goal_set, end): &(GoalSet, _)| goal_set.reached(rule, *end).is_none();
+fn has_got_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
+    let is_hidden = |(goals, end): &(GoalSet, _)| goals.reached(rule, *end).is_none();
     let has_lost_sight = !changes.worse.is_empty() && path.sight_lines.iter().any(is_hidden);
-    // A shove can take the first leg outside the route's bounds.
-    let (bounds, margin) = (
-        path.outline.bounds.union_point(rule.lattice_point(path.position).as_ivec2()),
-        margin(rule),
-    );
+    let margin = margin(rule);
+    let cursor = path.cursor();
+    let here = rule.lattice_point(cursor.position);
+    // A shove can take the present leg outside the route's bounds.
+    let bounds = path.bounds.rect.union_point(here.as_ivec2());
 
     let nearby =
         || changes.worse.iter().filter(|dirty| overlap(bounds, dirty.area.inflate(margin + 1)));
     let may_concern = |dirty: &DirtyRect| {
-        let [here, next] = [path.position, path.point(path.next)].map(|at| rule.lattice_point(at));
-        passes(dirty, margin, here, next) || path.outline.may_cross(dirty.area.inflate(margin + 1))
+        passes(dirty, margin, here, rule.lattice_point(path.point(cursor.next)))
+            || path.bounds.may_cross(dirty.area.inflate(margin + 1))
     };
     if !changes.all.portal_removed && !nearby().any(may_concern) {
         return has_lost_sight;
     }
     let passes_edit =
         |floor, a, b| nearby().any(|dirty| dirty.floor == floor && passes(dirty, margin, a, b));
-    let route_is_worse = route_is_worse(path, rule, passes_edit);
-    cut_at_new_wall(path, rule, changes, passes_edit) || route_is_worse || has_lost_sight
+    let is_route_worse = is_route_worse(path, rule, passes_edit);
+    cut_at_new_wall(path, rule, changes, passes_edit) || is_route_worse || has_lost_sight
 }
 
-/// Whether the line between two lattice points comes within `margin` cells of a patch.
+/// Whether the line between two lattice points comes within `margin` cells of a dirty rectangle, by the
+/// separating axis test.
 #[inline]
 fn passes(dirty: &DirtyRect, margin: i32, a: DVec2, b: DVec2) -> bool {
-    let (low, high) = (dirty.area.min.as_dvec2(), dirty.area.max.as_dvec2());
+    let low = dirty.area.min.as_dvec2();
+    let high = dirty.area.max.as_dvec2();
+    // The corners are cell centres, and a hex reaches two thirds of a cell beyond its own.
     let half_size = (high - low) / 2.0 + f64::from(margin) + 0.7;
-    let (offset, half_line) = ((a + b - low - high) / 2.0, (b - a) / 2.0);
+    let offset = (a + b - low - high) / 2.0;
+    let half_line = (b - a) / 2.0;
     offset.abs().cmple(half_size + half_line.abs()).all()
         && offset.perp_dot(half_line).abs() <= half_size.dot(half_line.perp().abs())
 }
 
-/// Whether a step that is still to take has become illegal or more expensive.
-fn route_is_worse(
+/// Whether a step of the route that is still to take has become illegal or more expensive.
+fn is_route_worse(
     path: &Path,
     rule: &StepRule,
     passes_edit: impl Fn(i32, DVec2, DVec2) -> bool,
 ) -> bool {
     let reached = path.step();
-    let is_worse = |from: Corner, to: Corner| {
-        let (stride, cost) = (stride(from, to), step_cost(from, to));
+    let is_run_worse = |from: Corner, to: Corner| {
+        let stride = stride(from, to);
+        let planned = step_cost(from, to);
         (reached.saturating_sub(from.step)..to.step - from.step).any(|taken| {
             let coord = from.coord.offset(stride * taken as i32);
             let next = if to.is_portal { to.coord } else { coord.offset(stride) };
-            rule.cost_between(coord, next, to.is_portal).is_none_or(|now| now > cost)
+            rule.cost_between(coord, next, to.is_portal).is_none_or(|now| now > planned)
         })
     };
-    path.route.corners_from(reached).windows(2).any(|run| {
-        let (from, to) = (run[0], run[1]);
-        (to.is_portal
-            || passes_edit(to.coord.floor, from.coord.xy.as_dvec2(), to.coord.xy.as_dvec2()))
-            && is_worse(from, to)
+    path.route.corners_from(reached).array_windows().any(|&[from, to]| {
+        let is_near_edit =
+            || passes_edit(to.coord.floor, from.coord.xy.as_dvec2(), to.coord.xy.as_dvec2());
+        (to.is_portal || is_near_edit()) && is_run_worse(from, to)
     })
 }
 
@@ -119,7 +149,8 @@ fn cut_at_new_wall(
     changes: &SeenChanges,
     passes_edit: impl Fn(i32, DVec2, DVec2) -> bool,
 ) -> bool {
-    let here = rule.coord_at(path.position, path.floor());
+    let cursor = path.cursor();
+    let here = rule.coord_at(cursor.position, path.leg_floor(cursor.next));
     if passes_edit(here.floor, here.xy.as_dvec2(), here.xy.as_dvec2())
         && changes.all.touches(here)
         && !rule.fits(here)
@@ -128,65 +159,68 @@ fn cut_at_new_wall(
         return true;
     }
     let mut is_worse = false;
-    let wall = path.remaining_legs().find_map(|(start, end, next)| {
-        if path.kind(next) == PointKind::PortalExit {
-            let [entrance, exit] = path.portal_to(next);
-            let cost = rule.cost_between(entrance, exit, true);
-            return cost.is_none().then_some((next, start));
+    let wall = path.legs_from(cursor).find_map(|leg| {
+        if let Some([entrance, exit]) = path.portal_to(leg.index) {
+            let is_gone = rule.cost_between(entrance, exit, true).is_none();
+            return is_gone.then_some(Cursor { next: leg.index, position: leg.start });
         }
-        let floor = path.floor_before(next);
-        if !passes_edit(floor, rule.lattice_point(start), rule.lattice_point(end)) {
+        let floor = path.leg_floor(leg.index);
+        if !passes_edit(floor, rule.lattice_point(leg.start), rule.lattice_point(leg.end)) {
             return None;
         }
         let sweep = rule.sweep(floor);
-        is_worse |= sweep.first_contact(start, end, |key, y| changes.worse_row(key, y)).is_some();
-        let wall = sweep
-            .first_contact(start, end, |key, y| changes.worse_row(key, y) & rule.solid_row(key, y));
-        let contacts = wall.into_iter().chain(rule.fence_contact(&sweep, start, end));
+        let worse = |key, y| changes.worse_row(key, y);
+        is_worse |= sweep.first_contact(leg.start, leg.end, worse).is_some();
+        let new_walls = |key, y| worse(key, y) & rule.solid_row(key, y);
+        let wall = sweep.first_contact(leg.start, leg.end, new_walls);
+        let contacts = wall.into_iter().chain(rule.fence_contact(&sweep, leg.start, leg.end));
         let share = contacts.map(|contact| contact.share).min_by(f64::total_cmp)?;
-        Some((next, start.lerp(end, share)))
+        Some(Cursor { next: leg.index, position: leg.start.lerp(leg.end, share) })
     });
-    if let Some((next, position)) = wall {
-        path.cut(next, position);
+    if let Some(wall) = wall {
+        path.cut(wall);
     }
     is_worse || wall.is_some()
 }
 
-/// What a sound path needs when some way has opened or become cheaper.
-fn need_after_opening(
+/// What a path that can still be walked needs, when some way has opened or become cheaper.
+fn check_after_opening(
     path: &Path,
-    terms: &PlanInputs,
+    inputs: &PlanInputs,
     rule: &StepRule,
     changes: &SeenChanges,
 ) -> Repath {
     if path.is_partial() {
-        return Repath::Path;
+        return Repath::Required;
     }
-    // Without portals, a cheaper path would have to walk by way of a cell that got better.
-    let (&PathBounds { start, end, cost, goal_count, .. }, lattice) =
-        (&path.outline, rule.grid.lattice());
+    // Without portals, a cheaper path has to walk by way of a cell that got better. The cost of that on
+    // open ground is a lower bound, which rules most openings out.
+    let PathBounds { start, end, cost, goal_count, .. } = path.bounds;
+    let lattice = rule.grid.lattice();
     let could_help = |dirty: &DirtyRect| {
         let area = dirty.area.inflate(margin(rule));
-        let onward = if goal_count == 1 && !terms.has_reach {
+        let onward = if goal_count == 1 && inputs.ends_on_goal {
             lattice.walk_length_to_box(end.xy, area.inflate(margin(rule) - 1))
         } else {
             0
         };
-        let by_way_of_it = |from| {
+        let least_cost_from = |from| {
             rule.cost_range().cheapest.times(lattice.walk_length_to_box(from, area) + onward)
         };
-        dirty.floor == end.floor && by_way_of_it(start) < cost && {
-            let here = path.route.at(path.step());
-            by_way_of_it(here.coord.xy) < cost - here.cost
+        // The test from the start comes first because it does not read the route.
+        if dirty.floor != end.floor || least_cost_from(start) >= cost {
+            return false;
         }
+        let here = path.route.at(path.step());
+        least_cost_from(here.coord.xy) < cost - here.cost
     };
-    let is_unbounded = !rule.grid.portals.is_empty() || !path.sight_lines.is_empty();
-    if !is_unbounded && !changes.better.iter().any(could_help) {
-        return Repath::Nothing;
+    let has_lower_bound = rule.grid.portals.is_empty() && path.sight_lines.is_empty();
+    if has_lower_bound && !changes.better.iter().any(could_help) {
+        return Repath::NotNeeded;
     }
-    match terms.resolved.goal {
-        Goal::Route(_) => Repath::Nothing,
-        Goal::Through(_) | Goal::Patrol(_) => Repath::Path,
-        _ => Repath::Shortcut,
+    match inputs.resolved.goal {
+        Goal::Route(_) => Repath::NotNeeded,
+        Goal::Through(_) | Goal::Patrol(_) => Repath::Required,
+        _ => Repath::IfCheaper,
     }
 }

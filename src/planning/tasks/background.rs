@@ -15,7 +15,7 @@ const NANOS_AN_EXPANSION: u64 = 50;
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Budget {
     length: Duration,
-    /// Work is counted and not timed, and results are waited for.
+    /// Whether work is counted and not timed, and results are waited for.
     pub(crate) is_deterministic: bool,
 }
 
@@ -39,7 +39,7 @@ pub(crate) fn pool() -> &'static AsyncComputeTaskPool {
     AsyncComputeTaskPool::get_or_init(TaskPool::new)
 }
 
-/// A value that is either at hand or away in a task.
+/// A value that is either idle on the main thread, or being worked on in a task.
 pub(crate) struct Background<T> {
     value: Option<Box<T>>,
     task: Option<Task<Box<T>>>,
@@ -63,15 +63,15 @@ impl<T: Send + 'static> Background<T> {
                 Some(if budget.is_deterministic { block_on(task) } else { check_ready(task)? });
             self.task = None;
         }
-        self.at_hand()
+        self.idle()
     }
 
     /// The value, if an earlier poll has brought it back.
-    pub(crate) fn at_hand(&mut self) -> Option<&mut T> {
+    pub(crate) fn idle(&mut self) -> Option<&mut T> {
         self.value.as_deref_mut()
     }
 
-    /// Sends the value away to be worked on, if it is at hand.
+    /// Sends the value away to be worked on, if it is idle.
     pub(crate) fn send(&mut self, budget: Budget, work: impl FnOnce(&mut T) + Send + 'static) {
         let Some(mut value) = self.value.take() else { return };
         // A browser runs tasks only between frames, so waiting for one would never end.
@@ -88,6 +88,6 @@ impl<T: Send + 'static> Background<T> {
 }
 
 /// Frees a large value on another thread, since returning its memory can take milliseconds.
-pub(crate) fn discard(value: impl Send + 'static) {
+pub(crate) fn drop_in_background(value: impl Send + 'static) {
     pool().spawn(async move { drop(value) }).detach();
 }

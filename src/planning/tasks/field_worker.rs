@@ -1,4 +1,4 @@
-//! Works out fields one after another, inside a task.
+//! Computes distance fields one after another, inside a task.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -8,11 +8,9 @@ use bevy::prelude::*;
 
 use super::background::Budget;
 use crate::grid::Grid;
-use crate::grid::agent::body::NavBody;
-use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
+use crate::planning::inputs::FieldInputs;
 use crate::request::error::PathError;
-use crate::request::field_request::FieldRequest;
 use crate::request::place::Location;
 use crate::search::field::distance_field::DistanceField;
 use crate::search::field::flood::Flood;
@@ -23,23 +21,14 @@ const SLICE: u64 = 4_000;
 /// Beginning a field and copying it out take about as long as this many expansions.
 const OVERHEAD: u64 = 400;
 
-/// All that decides a field, apart from the map and where its goals are.
-#[derive(Debug, PartialEq)]
-pub(crate) struct FieldInputs {
-    pub(crate) request: FieldRequest,
-    pub(crate) body: NavBody,
-    pub(crate) profile: Option<NavProfile>,
-    pub(crate) floor: i32,
-}
-
-/// What one field is worked out from.
+/// What one field is computed from.
 #[derive(Debug, Clone)]
 pub(crate) struct FieldJob {
     pub(crate) entity: Entity,
-    pub(crate) terms: Arc<FieldInputs>,
+    pub(in crate::planning) inputs: Arc<FieldInputs>,
     pub(crate) goals: Arc<[Location]>,
     pub(crate) snapshot: Arc<Grid>,
-    /// The planner's tick when it set out.
+    /// The tick in which the job started.
     pub(crate) tick: u64,
 }
 
@@ -53,7 +42,7 @@ pub(crate) struct FieldAnswer {
 pub(crate) struct FieldWorker {
     pub(crate) jobs: VecDeque<FieldJob>,
     pub(crate) answers: Vec<FieldAnswer>,
-    /// Of the first job.
+    /// The unfinished flood of the first job.
     flood: Option<Flood>,
     searcher: Searcher,
 }
@@ -61,13 +50,17 @@ pub(crate) struct FieldWorker {
 impl FieldWorker {
     /// Forgets the jobs that nobody waits for any more.
     pub(crate) fn retain(&mut self, is_wanted: impl Fn(&FieldJob) -> bool) {
-        self.flood.take_if(|_| !self.jobs.front().is_some_and(&is_wanted));
+        if !self.jobs.front().is_some_and(&is_wanted) {
+            self.flood = None;
+        }
         self.jobs.retain(is_wanted);
     }
 
     pub(crate) fn run(&mut self, budget: Budget) {
         let _span = info_span!("flood_fields").entered();
-        let (started, before, mut overhead) = (Instant::now(), self.searcher.counter().work(), 0);
+        let started = Instant::now();
+        let before = self.searcher.counter().work();
+        let mut overhead = 0;
         while let Some(job) = self.jobs.pop_front() {
             match self.advance(&job).transpose() {
                 Some(field) => self.answers.push(FieldAnswer { job, field }),
@@ -81,14 +74,16 @@ impl FieldWorker {
     }
 
     fn advance(&mut self, job: &FieldJob) -> Result<Option<DistanceField>, PathError> {
-        let terms = &*job.terms;
-        let rule = StepRule::new(&job.snapshot, &terms.body, terms.profile.as_ref())?;
+        let inputs = &*job.inputs;
+        let rule = StepRule::new(&job.snapshot, &inputs.body, inputs.profile.as_ref())?;
         let mut flood = match self.flood.take() {
             Some(flood) => flood,
-            None => Flood::begin(&rule, &terms.request, &job.goals, &mut self.searcher)?,
+            None => Flood::begin(&rule, &inputs.request, &job.goals, &mut self.searcher)?,
         };
         let field = flood.advance(&rule, &mut self.searcher, SLICE);
-        self.flood = field.is_none().then_some(flood);
+        if field.is_none() {
+            self.flood = Some(flood);
+        }
         Ok(field)
     }
 }

@@ -22,15 +22,15 @@ const MAX_LONG: usize = 32;
 
 /// The searches of one thread. Short ones finish in their batch; long ones go on from tick to tick.
 #[derive(Default)]
-pub(crate) struct Worker {
+pub(crate) struct PathWorker {
     searcher: Searcher,
-    /// Holds the state of `paused`.
+    /// Holds the open list and the records of the paused search.
     long_searcher: Searcher,
     paused: Option<(Job, RunningSearch)>,
     /// Long jobs that start again once `long_searcher` is free.
     waiting: VecDeque<Job>,
     smoother: Smoother,
-    /// Jobs begun, each counted as the expansions that take as long as its own overhead.
+    /// [`JOB_OVERHEAD`] for each job begun in this tick.
     overhead: u64,
     pub(crate) report: Option<Report>,
 }
@@ -43,20 +43,31 @@ pub(crate) struct Report {
     pub(crate) time: Duration,
 }
 
-impl Worker {
+impl Report {
+    /// How many jobs were run to their end.
+    pub(crate) fn searches(&self) -> usize {
+        self.outcomes.iter().filter(|(_, outcome)| !matches!(outcome, JobOutcome::NotRun)).count()
+    }
+}
+
+impl PathWorker {
     pub(crate) fn has_long_search(&self) -> bool {
         self.paused.is_some() || !self.waiting.is_empty()
     }
 
     /// Forgets the long jobs that nobody waits for any more.
     pub(crate) fn drop_cancelled(&mut self) {
-        self.paused.take_if(|(job, _)| job.ticket.is_cancelled());
-        self.waiting.retain(|job| !job.ticket.is_cancelled());
+        if self.paused.as_ref().is_some_and(|(job, _)| job.token.is_cancelled()) {
+            self.paused = None;
+        }
+        self.waiting.retain(|job| !job.token.is_cancelled());
     }
 
     pub(crate) fn run(&mut self, batch: Vec<Job>, budget: Budget) {
         let _span = info_span!("search_paths", jobs = batch.len()).entered();
-        let (started, expansions, work) = (Instant::now(), self.expansions(), self.work());
+        let started = Instant::now();
+        let expansions = self.expansions();
+        let work = self.work();
         self.overhead = 0;
         let is_spent = |worker: &Self, budget: Budget| {
             budget.is_spent(started, worker.work() - work + worker.overhead)
@@ -65,10 +76,10 @@ impl Worker {
         for (index, job) in batch.into_iter().enumerate() {
             let share = budget.divided(if self.has_long_search() { 2 } else { 1 });
             let is_late = index > 0 && is_spent(self, share);
-            // When a task sees the flag is a matter of timing.
-            let is_cancelled = !budget.is_deterministic && job.ticket.is_cancelled();
+            // The moment at which a task sees a cancellation depends on timing, so deterministic mode ignores it.
+            let is_cancelled = !budget.is_deterministic && job.token.is_cancelled();
             if is_late || is_cancelled || self.waiting.len() >= MAX_LONG {
-                outcomes.push((job, JobOutcome::Dropped));
+                outcomes.push((job, JobOutcome::NotRun));
             } else {
                 outcomes.extend(self.try_short(job));
             }
@@ -88,12 +99,12 @@ impl Worker {
 
     fn try_short(&mut self, mut job: Job) -> Option<(Job, JobOutcome)> {
         self.overhead += JOB_OVERHEAD;
-        let mut begun = match job.begin(&mut self.searcher) {
-            Ok(begun) => begun,
+        let mut running = match job.begin(&mut self.searcher) {
+            Ok(running) => running,
             Err(outcome) => return Some((job, outcome)),
         };
         if let Some(outcome) =
-            job.advance(&mut begun, &mut self.searcher, &mut self.smoother, SHORT_SEARCH)
+            job.advance(&mut running, &mut self.searcher, &mut self.smoother, SHORT_SEARCH)
         {
             return Some((job, outcome));
         }
@@ -101,27 +112,27 @@ impl Worker {
             self.waiting.push_back(job);
         } else {
             std::mem::swap(&mut self.searcher, &mut self.long_searcher);
-            self.paused = Some((job, begun));
+            self.paused = Some((job, running));
         }
         None
     }
 
     fn continue_long(&mut self) -> Option<(Job, JobOutcome)> {
-        let (job, mut begun) = match self.paused.take() {
+        let (job, mut running) = match self.paused.take() {
             Some(paused) => paused,
             None => {
                 let mut job = self.waiting.pop_front()?;
                 match job.begin(&mut self.long_searcher) {
-                    Ok(begun) => (job, begun),
+                    Ok(running) => (job, running),
                     Err(outcome) => return Some((job, outcome)),
                 }
             }
         };
 
-        match job.advance(&mut begun, &mut self.long_searcher, &mut self.smoother, SLICE) {
+        match job.advance(&mut running, &mut self.long_searcher, &mut self.smoother, SLICE) {
             Some(outcome) => Some((job, outcome)),
             None => {
-                self.paused = Some((job, begun));
+                self.paused = Some((job, running));
                 None
             }
         }

@@ -1,0 +1,19 @@
+//! All that the plugin remembers about one grid, as the components of one entity.
+
+use bevy::prelude::*;
+
+use crate::map::overlays::Overlays;
+use crate::map::snapshot::Snapshot;
+use crate::movement::avoidance::crowd::Crowd;
+use crate::movement::stepping::decide::SteppingScratch;
+use crate::planning::fields::FieldTask;
+use crate::planning::index_rebuild::Indexer;
+use crate::planning::requests::dispatch::PathWorkers;
+use crate::planning::requests::queue::SearchQueue;
+
+/// The state that belongs to the [`NavGrid`](crate::NavGrid). Systems reach its parts through `Single`.
+///
+/// It is a resource so that a game that despawns a level's entities leaves it alone.
+#[derive(Resource, Default)]
+#[require(Snapshot, Overlays, SearchQueue, PathWorkers, FieldTask, Indexer, Crowd, SteppingScratch)]
+pub(crate) struct GridState;

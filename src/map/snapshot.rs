@@ -1,0 +1,187 @@
+//! The copy of the grid that a tick works on, and what has changed since the tick before.
+
+use std::sync::{Arc, Weak};
+
+use bevy::ecs::change_detection::Tick;
+use bevy::prelude::*;
+
+use super::{NavGrid, NavGridChanged};
+use crate::grid::Grid;
+use crate::grid::changes::Changes;
+
+/// The points of a tick that need to know what has changed, in the order in which they run.
+#[derive(Clone, Copy)]
+pub(crate) enum Reader {
+    Overlays,
+    ChangeEvent,
+    Planning,
+}
+
+/// Compares the [`NavGrid`] with its last snapshot, once for all readers.
+///
+/// It is compared again only if it is written between two readers, as it is when an obstacle moves or
+/// an observer of [`NavGridChanged`] edits it.
+#[derive(Component)]
+pub(crate) struct Snapshot {
+    latest: Arc<Grid>,
+    /// When the [`NavGrid`] had last been written, as of `latest`.
+    written_at: Option<Tick>,
+    /// The grid as each [`Reader`] last saw it.
+    seen: [Arc<Grid>; 3],
+    /// The last comparison with `latest`.
+    diff: Option<Diff>,
+    /// What planning has to catch up with in this tick.
+    changes: Arc<Changes>,
+    tick: u64,
+}
+
+struct Diff {
+    /// Weak, so that a map that has been replaced is freed.
+    from: Weak<Grid>,
+    changes: Arc<Changes>,
+}
+
+impl Default for Snapshot {
+    fn default() -> Self {
+        let empty = Arc::<Grid>::default();
+        Self {
+            seen: std::array::from_fn(|_| empty.clone()),
+            latest: empty,
+            written_at: None,
+            diff: None,
+            changes: default(),
+            tick: 0,
+        }
+    }
+}
+
+impl Snapshot {
+    /// The grid as of this tick's planning, which every path has been checked against.
+    pub(crate) fn grid(&self) -> &Arc<Grid> {
+        &self.seen[Reader::Planning as usize]
+    }
+
+    /// How [`Self::grid`] differs from that of the tick before.
+    pub(crate) fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
+    /// The number of this tick, counted from 1.
+    pub(crate) fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// What has changed since `reader` last asked, if anything has.
+    pub(crate) fn catch_up(&mut self, reader: Reader, grid: &Res<NavGrid>) -> Option<Arc<Changes>> {
+        if self.written_at != Some(grid.last_changed()) {
+            self.written_at = Some(grid.last_changed());
+            self.latest = Arc::new(Grid::clone(grid));
+            self.diff = None;
+        }
+        let seen = &mut self.seen[reader as usize];
+        if Arc::ptr_eq(seen, &self.latest) {
+            return None;
+        }
+        let before = std::mem::replace(seen, self.latest.clone());
+        let from = Arc::downgrade(&before);
+        let changes = match &self.diff {
+            Some(diff) if diff.from.ptr_eq(&from) => diff.changes.clone(),
+            _ => Arc::new(Changes::between(&before, &self.latest)),
+        };
+        self.diff = Some(Diff { from, changes: changes.clone() });
+        (!changes.is_empty()).then_some(changes)
+    }
+
+    /// Changes the index of [`Self::grid`], which is no change to its cells and so concerns no reader.
+    pub(crate) fn edit_index<T>(&mut self, edit: impl FnOnce(&mut Grid) -> T) -> T {
+        let old = self.grid().clone();
+        let mut new = Grid::clone(&old);
+        let result = edit(&mut new);
+        let new = Arc::new(new);
+        for grid in self.seen.iter_mut().chain([&mut self.latest]) {
+            if Arc::ptr_eq(grid, &old) {
+                *grid = new.clone();
+            }
+        }
+        result
+    }
+}
+
+pub(crate) fn announce_changes(
+    grid: Res<NavGrid>,
+    mut snapshot: Single<&mut Snapshot>,
+    mut messages: MessageWriter<NavGridChanged>,
+    mut commands: Commands,
+) {
+    if let Some(changes) = snapshot.catch_up(Reader::ChangeEvent, &grid) {
+        let event = NavGridChanged { changes, layout: grid.layout() };
+        messages.write(event.clone());
+        commands.trigger(event);
+    }
+}
+
+/// Fixes the grid that the rest of the tick plans and moves on.
+pub(crate) fn take_snapshot(grid: Res<NavGrid>, mut snapshot: Single<&mut Snapshot>) {
+    snapshot.tick += 1;
+    match snapshot.catch_up(Reader::Planning, &grid) {
+        Some(changes) => snapshot.changes = changes,
+        None if !snapshot.changes.is_empty() => snapshot.changes = default(),
+        None => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy::ecs::system::RunSystemOnce;
+
+    use super::*;
+
+    fn read(world: &mut World, reader: Reader) -> Option<Arc<Changes>> {
+        let system = move |grid: Res<NavGrid>, mut snapshot: Single<&mut Snapshot>| {
+            snapshot.catch_up(reader, &grid)
+        };
+        world.run_system_once(system).unwrap()
+    }
+
+    /// A world in which every reader has seen an open row of cells.
+    fn world() -> World {
+        let mut world = World::new();
+        world.insert_resource(NavGrid::from(Grid::from_drawing(default(), "....").unwrap()));
+        world.spawn(Snapshot::default());
+        for reader in [Reader::Overlays, Reader::ChangeEvent, Reader::Planning] {
+            assert!(read(&mut world, reader).unwrap().is_new_map);
+        }
+        world
+    }
+
+    fn block(world: &mut World, x: i32) {
+        world.resource_mut::<NavGrid>().set_blocked((x, 0), true).unwrap();
+    }
+
+    fn touched(changes: Option<Arc<Changes>>) -> Vec<i32> {
+        let event = NavGridChanged { changes: changes.unwrap_or_default(), layout: default() };
+        (0..4).filter(|&x| event.touches((x, 0))).collect()
+    }
+
+    #[test]
+    fn readers_share_one_comparison() {
+        let mut world = world();
+        block(&mut world, 1);
+        let first = read(&mut world, Reader::Overlays).unwrap();
+        for reader in [Reader::ChangeEvent, Reader::Planning] {
+            assert!(Arc::ptr_eq(&first, &read(&mut world, reader).unwrap()));
+            assert!(read(&mut world, reader).is_none());
+        }
+    }
+
+    #[test]
+    fn every_reader_hears_once_of_an_edit_between_readers() {
+        let mut world = world();
+        block(&mut world, 1);
+        assert_eq!(touched(read(&mut world, Reader::ChangeEvent)), [1]);
+        block(&mut world, 2);
+        assert_eq!(touched(read(&mut world, Reader::Planning)), [1, 2]);
+        assert_eq!(touched(read(&mut world, Reader::ChangeEvent)), [2]);
+        assert!(read(&mut world, Reader::Planning).is_none());
+    }
+}

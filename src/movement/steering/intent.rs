@@ -1,0 +1,68 @@
+//! What path following hands to avoidance.
+
+use bevy::prelude::*;
+
+use crate::planning::path::cursor::Cursor;
+use crate::planning::path::{CurrentLeg, Path};
+
+/// What an agent would do this tick if it were alone. Only agents that avoid others have one.
+#[derive(Component, Debug, Clone, Copy, Default)]
+pub(crate) struct Intent {
+    /// NaN if the agent's position is not finite, or its body is out of range.
+    pub(crate) feet: Vec2,
+    pub(crate) floor: i32,
+    pub(crate) radius: f32,
+    /// The preferred displacement for this tick.
+    pub(crate) stride: Vec2,
+    /// Zero if the agent cannot be moved.
+    pub(crate) top_speed: f32,
+    /// Whether the stride ends its request.
+    pub(crate) is_arriving: bool,
+    /// Whether its `Motion` has a deviation, which saves reading that component.
+    pub(crate) has_deviated: bool,
+    /// `None` without a path.
+    pub(crate) progress: Option<PathProgress>,
+}
+
+/// Where an agent is on its path, before this tick's stride.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PathProgress {
+    /// The index of the waypoint ahead.
+    pub(crate) next: u32,
+    /// About how many cells are left.
+    pub(crate) remaining: f32,
+    /// The distance to the next waypoint if the agent must touch that, or else infinity.
+    pub(crate) distance_to_stop: f32,
+    /// From the agent to the next waypoint.
+    pub(crate) to_next: Vec2,
+    /// The last waypoint.
+    pub(crate) end: Vec2,
+    /// False while the agent waits for another path.
+    pub(crate) ends_in_arrival: bool,
+    /// Whether the path came in this tick.
+    pub(crate) is_new: bool,
+}
+
+impl PathProgress {
+    /// `leg` is the one that `cursor` is on.
+    #[inline(always)]
+    pub(super) fn new(
+        path: &Path,
+        cursor: Cursor,
+        leg: &CurrentLeg,
+        cell_width: f64,
+        is_new: bool,
+    ) -> Self {
+        let to_next = leg.point - cursor.position.as_vec2();
+        let distance = to_next.length();
+        Self {
+            next: cursor.next as u32,
+            remaining: leg.steps_beyond as f32 + (distance + leg.detour_length) / cell_width as f32,
+            distance_to_stop: if leg.may_skip { f32::INFINITY } else { distance },
+            to_next,
+            end: leg.last_point,
+            ends_in_arrival: path.ends_in_arrival(),
+            is_new,
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! All that decides a path or a field, apart from the map and where entities stand.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use crate::grid::Grid;
+use crate::grid::agent::body::NavBody;
+use crate::grid::agent::profile::NavProfile;
+use crate::grid::agent::step_rule::{InvalidAgent, StepRule};
+use crate::request::field_request::FieldRequest;
+use crate::request::path_request::{Goal, GoalCondition, PathRequest};
+
+/// Whether an agent's paths are smoothed. Whatever moves the agent sets it.
+#[derive(Component, Debug, Default)]
+pub(crate) struct Smoothing(pub(crate) bool);
+
+/// The part of [`PlanInputs`] that comes from the agent's other components.
+#[derive(Clone, Copy)]
+pub(super) struct AgentInputs<'a> {
+    pub(super) body: NavBody,
+    /// `None` for the default.
+    pub(super) profile: Option<&'a NavProfile>,
+    pub(super) smooth: bool,
+}
+
+/// The inputs of a distance field.
+#[derive(Debug, PartialEq)]
+pub(super) struct FieldInputs {
+    pub(super) request: FieldRequest,
+    pub(super) body: NavBody,
+    /// `None` for the default.
+    pub(super) profile: Option<NavProfile>,
+    pub(super) floor: i32,
+}
+
+/// The inputs of a path. It is cheap to clone, since each job takes a copy.
+#[derive(Debug, Clone)]
+pub(crate) struct PlanInputs {
+    /// The request as the game gave it.
+    pub(crate) request: Arc<PathRequest>,
+    /// The request with the goals of the flow field that it follows, if it follows one.
+    pub(super) resolved: Arc<PathRequest>,
+    pub(super) field: Option<Arc<FieldInputs>>,
+    body: NavBody,
+    profile: Option<Arc<NavProfile>>,
+    smooth: bool,
+    /// The floor of goals that are given as positions: the agent's when it asked.
+    pub(super) floor: i32,
+    /// Whether the request chases an entity or follows a field.
+    pub(super) has_moving_goal: bool,
+    /// False if it is enough to come near a goal, to see it, or to get away from it.
+    pub(super) ends_on_goal: bool,
+}
+
+impl PlanInputs {
+    pub(super) fn new(
+        request: &PathRequest,
+        field: Option<&Arc<FieldInputs>>,
+        agent: AgentInputs,
+        floor: i32,
+    ) -> Self {
+        let request = Arc::new(request.clone());
+        let resolved = match field {
+            Some(field) => Arc::new(with_goals_of(&request, &field.request)),
+            None => request.clone(),
+        };
+        let is_chase = request.goals().iter().any(|goal| goal.is_entity());
+        Self {
+            has_moving_goal: is_chase || matches!(request.goal, Goal::Field(_)),
+            ends_on_goal: resolved.reach == GoalCondition::On,
+            floor: field.map_or(floor, |field| field.floor),
+            field: field.cloned(),
+            request,
+            resolved,
+            body: agent.body,
+            profile: agent.profile.cloned().map(Arc::new),
+            smooth: agent.smooth,
+        }
+    }
+
+    /// Whether these inputs were made for an agent like this one.
+    #[inline(always)]
+    pub(super) fn is_for(&self, agent: AgentInputs) -> bool {
+        self.smooth == agent.smooth
+            && self.body == agent.body
+            && self.profile.as_deref() == agent.profile
+    }
+
+    /// Whether the path is smoothed. A route that the game has given is walked as it was given.
+    pub(crate) fn is_smooth(&self) -> bool {
+        self.smooth && !matches!(self.request.goal, Goal::Route(_))
+    }
+
+    pub(super) fn rule<'a>(&'a self, grid: &'a Grid) -> Result<StepRule<'a>, InvalidAgent> {
+        StepRule::new(grid, &self.body, self.profile.as_deref())
+    }
+
+    /// Whether a path that is clear of walls under these inputs is also clear under `other`.
+    pub(super) fn has_same_walls(&self, other: &Self) -> bool {
+        self.body == other.body
+            && self.profile == other.profile
+            && self.resolved.blocked == other.resolved.blocked
+    }
+
+    /// Whether a field's routes are the ones that this agent would find by itself.
+    pub(super) fn agrees_with(&self, field: &FieldInputs, grid: &Grid) -> bool {
+        let footprint = |body| StepRule::new(grid, body, None).ok().map(|rule| rule.footprint);
+        footprint(&self.body) == footprint(&field.body)
+            && self.profile.as_deref() == field.profile.as_ref()
+            && self.resolved.blocked == field.request.terms.blocked
+            && self.resolved.occupied == field.request.terms.occupied
+            && !self.resolved.fewest_turns
+            && self.resolved.algorithm.is_none()
+    }
+}
+
+/// `request`, with the goals and the lists of cells of the field that it follows.
+fn with_goals_of(request: &PathRequest, field: &FieldRequest) -> PathRequest {
+    let mut resolved = request.clone();
+    resolved.goal = field.terms.goal.clone();
+    resolved.reach = field.terms.reach;
+    resolved.blocked.extend(&field.terms.blocked);
+    resolved.occupied.extend(&field.terms.occupied);
+    resolved
+}

@@ -1,0 +1,80 @@
+//! How a request ends: by arrival, by failure, or because the game removes it.
+
+use std::sync::Arc;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+
+use super::active_request::{ActiveRequest, announce_checkpoint};
+use crate::planning::events::{Arrived, PathFailed, announce};
+use crate::planning::path::Path;
+use crate::planning::path::cursor::{Arrival, PathUpdate};
+use crate::request::error::PathError;
+use crate::request::path_request::{Goal, PathRequest};
+
+/// What the plugin adds to an agent for the length of a request.
+type RequestParts = (ActiveRequest, PathUpdate, Path);
+
+impl ActiveRequest {
+    /// Removes the request and sends [`Arrived`] or [`PathFailed`], unless the game has replaced the
+    /// request by the time the commands run.
+    pub(crate) fn end(
+        &self,
+        entity: Entity,
+        outcome: Result<Arrival, PathError>,
+        commands: &mut Commands,
+    ) {
+        let Some(inputs) = self.inputs() else { return };
+        let request = inputs.request.clone();
+        if let (Goal::Through(points), Ok(_)) = (&request.goal, &outcome) {
+            commands.queue(announce_checkpoint(entity, request.clone(), points.len() - 1));
+        }
+        commands.queue(move |world: &mut World| {
+            if world.get::<PathRequest>(entity) == Some(&request) {
+                finish(world, entity, Arc::unwrap_or_clone(request), outcome);
+            }
+        });
+    }
+}
+
+fn finish(
+    world: &mut World,
+    entity: Entity,
+    mut request: PathRequest,
+    outcome: Result<Arrival, PathError>,
+) {
+    let route = world.get::<Path>(entity).map(Path::route);
+    let is_partial = route.is_some_and(|route| route.is_partial);
+    let goal_index = route.map_or(0, |route| route.goal_index);
+    world.entity_mut(entity).remove::<(PathRequest, RequestParts)>();
+    request.progress = default();
+    match outcome {
+        Ok(arrival) => {
+            let is_beside_others = arrival == Arrival::BesideOthers;
+            announce(world, Arrived { entity, request, is_partial, is_beside_others, goal_index });
+        }
+        Err(error) => announce(world, PathFailed { entity, request, error }),
+    }
+}
+
+/// A disabled agent hears of no edits, so its request starts over when it is enabled.
+pub(crate) fn suspend_request(
+    disabled: On<Add, Disabled>,
+    mut requests: Query<&mut ActiveRequest, Allow<Disabled>>,
+) {
+    if let Ok(mut request) = requests.get_mut(disabled.entity) {
+        *request = ActiveRequest::default();
+    }
+}
+
+/// Removes the path and cancels any search when the game removes a request.
+pub(crate) fn withdraw_request(removed: On<Remove, PathRequest>, mut commands: Commands) {
+    commands.entity(removed.entity).queue_silenced(|mut agent: EntityWorldMut| {
+        // Another observer may have inserted the next request already.
+        if agent.contains::<PathRequest>() {
+            agent.insert(ActiveRequest::default()).remove::<Path>();
+        } else {
+            agent.remove::<RequestParts>();
+        }
+    });
+}
