@@ -107,3 +107,39 @@ impl FastPathAgentItem<'_, '_> {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use bevy::time::TimeUpdateStrategy;
+
+    use super::*;
+    use crate::{NavGrid, NavGridPlugin, PathRequest};
+
+    /// Whether the fast path takes an agent that has just set out along a corridor.
+    fn is_taken(steering: Steering) -> bool {
+        let grid = Grid::from_drawing(default(), &".".repeat(40)).unwrap();
+        let mut app = App::new();
+        app.add_plugins((MinimalPlugins, NavGridPlugin::default().deterministic()))
+            .insert_resource(NavGrid::from(grid))
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(50)));
+        let agent = app.world_mut().spawn((steering, PathRequest::to((39, 0)))).id();
+        let system = app.register_system(|mut agents: Query<FastPathAgent>, grid: Res<NavGrid>| {
+            agents.iter_mut().any(|agent| agent.try_steer(&grid, 0.02))
+        });
+        for _ in 0..5 {
+            app.update();
+        }
+        assert!(app.world().get::<Transform>(agent).unwrap().translation.x > 0.0);
+        // To a system's first run, the path is new.
+        assert!(!app.world_mut().run_system(system).unwrap());
+        app.world_mut().run_system(system).unwrap()
+    }
+
+    #[test]
+    fn takes_an_agent_in_the_middle_of_a_leg_unless_it_may_have_to_brake() {
+        assert!(is_taken(Steering::new(3.0)));
+        assert!(!is_taken(Steering::new(3.0).with_acceleration(f32::INFINITY)));
+    }
+}
