@@ -4,8 +4,10 @@ use bevy::prelude::*;
 
 use crate::map::overlays::Overlays;
 use crate::map::snapshot::Snapshot;
+use crate::movement::avoidance::arrival::ArrivalClusters;
 use crate::movement::avoidance::crowd::Crowd;
-use crate::movement::stepping::decide::SteppingScratch;
+use crate::movement::avoidance::gather::OtherBodyPositions;
+use crate::movement::stepping::decide::StepPlanner;
 use crate::planning::fields::FieldTask;
 use crate::planning::index_rebuild::Indexer;
 use crate::planning::requests::dispatch::PathWorkers;
@@ -15,5 +17,16 @@ use crate::planning::requests::queue::SearchQueue;
 ///
 /// It is a resource so that a game that despawns a level's entities leaves it alone.
 #[derive(Resource, Default)]
-#[require(Snapshot, Overlays, SearchQueue, PathWorkers, FieldTask, Indexer, Crowd, SteppingScratch)]
+#[require(
+    Snapshot,
+    Overlays,
+    SearchQueue,
+    PathWorkers,
+    FieldTask,
+    Indexer,
+    Crowd,
+    OtherBodyPositions,
+    ArrivalClusters,
+    StepPlanner
+)]
 pub(crate) struct GridState;

@@ -19,11 +19,11 @@ use crate::movement::advance::advance_paths;
 use crate::movement::avoidance::components::leave_crowd;
 use crate::movement::avoidance::gather::{gather_agents, gather_other_bodies};
 use crate::movement::avoidance::solve::avoid;
-use crate::movement::avoidance::yielding::seek_refuges;
+use crate::movement::avoidance::yielding::update_retreats;
 use crate::movement::steering::apply::{move_agents, stop_steering};
 use crate::movement::steering::components::set_smoothing;
 use crate::movement::steering::steer::steer;
-use crate::movement::stepping::advance::{move_steppers, pace_steps, stop_stepping};
+use crate::movement::stepping::apply::{interpolate_steps, move_stepping_agents, stop_stepping};
 use crate::movement::stepping::components::CellEntered;
 use crate::movement::stepping::decide::decide_steps;
 use crate::movement::stepping::reservations::Reservations;
@@ -217,12 +217,12 @@ impl NavGridPlugin {
     fn add_movement(&self, app: &mut App) {
         let steering = (
             steer,
-            seek_refuges,
+            update_retreats,
             gather_agents,
             gather_other_bodies,
             avoid,
             decide_steps,
-            pace_steps,
+            interpolate_steps,
         );
         app.init_resource::<Reservations>()
             .add_message::<CellEntered>()
@@ -232,7 +232,7 @@ impl NavGridPlugin {
             .add_systems(self.schedule, steering.chain_ignore_deferred().in_set(NavSystems::Steer))
             .add_systems(
                 self.schedule,
-                (move_agents, move_steppers, track_unsteered, advance_paths)
+                (move_agents, move_stepping_agents, track_unsteered, advance_paths)
                     .chain_ignore_deferred()
                     .in_set(NavSystems::Move),
             );

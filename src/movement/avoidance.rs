@@ -1,17 +1,34 @@
-//! Agents that keep out of each other's way.
+//! Local avoidance: steered agents that keep out of each other's way.
 //!
-//! Each swerves early round those that it would meet. Then, one after another, each takes the stride
-//! nearest to its wish that leads into no body and no wall, so overlaps never arise. One that is in the
-//! way of a higher rank is asked to move, and borrows that rank to ask others in turn: this is priority
-//! inheritance (Okumura et al., 2022) without cells.
+//! Path following gives each agent a preferred stride, its displacement for the tick. Then:
+//!
+//! 1. [`yielding`] updates the agents that are backing out of a narrow place.
+//! 2. [`gather`] lists every body in the [`crowd`], which finds the near pairs with a [`spatial_hash`].
+//! 3. [`solve`] gives the agents their strides, one after another. Each [`swerve`]s early round those that
+//!    it would meet, gives way to [`contacts`] of a higher [`rank`], and takes the nearest [`stride`] that
+//!    meets its half-plane [`constraints`].
+//! 4. [`outcome`] applies the stride to the agent's path and request: it may count as an [`arrival`] beside
+//!    others, or as a [`jam`].
+//!
+//! Each agent sees the strides of those solved before it, so two never move into the same space. Bodies
+//! may still overlap a little, and [`contacts`] moves those apart that overlap by more.
 
 pub(crate) mod arrival;
+mod body;
 pub(crate) mod components;
-pub(crate) mod constraints;
-pub(crate) mod contacts;
+mod constraints;
+mod contacts;
 pub(crate) mod crowd;
 pub(crate) mod gather;
+pub(super) mod jam;
+mod outcome;
+mod passage;
+mod rank;
+mod retreat;
 pub(crate) mod solve;
-pub(crate) mod spatial_hash;
-pub(crate) mod state;
+mod spatial_hash;
+mod state;
+mod stride;
+mod swerve;
+mod yield_spot;
 pub(crate) mod yielding;

@@ -1,10 +1,18 @@
 //! Agents that go from cell centre to cell centre, and reserve the cells that they take.
+//!
+//! In each tick, [`decide`] finds every [`agent`] on its route, and has those that stand still choose their
+//! next cells in one round of [`pibt`]. Each then takes its [`turn`], which may bring a detour or a failure
+//! by the rules in [`deadlock`]. Last, [`apply`] moves the agents along the steps that they have begun.
 
-pub(crate) mod advance;
-pub(crate) mod agent;
+mod agent;
+pub(crate) mod apply;
 pub(crate) mod components;
+pub(super) mod deadlock;
 pub(crate) mod decide;
-pub(crate) mod distance_cache;
-pub(crate) mod pibt;
+mod distance_cache;
+mod home;
+mod pibt;
 pub(crate) mod reservations;
-pub(crate) mod swap;
+mod state;
+mod swap;
+mod turn;

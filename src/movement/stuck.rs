@@ -1,119 +1,123 @@
-//! Notices an agent that makes no progress, and decides what it tries next.
+//! Stuck detection: notices that a mover gets no nearer to its goal.
+//!
+//! A [`ProgressMonitor`] only measures. What to do about a delay is up to each kind of mover: see
+//! [`JamPolicy`](super::avoidance::jam::JamPolicy) for agents that avoid others, and
+//! [`DeadlockPolicy`](super::stepping::deadlock::DeadlockPolicy) for stepping agents.
 
-use fastrand::Rng;
+use std::ops::AddAssign;
 
-/// Coming this many cells nearer than ever before is progress.
-const PROGRESS: f32 = 0.25;
-/// In a jam, a new path that is within this many cells of the old one is measured as the same. Each
-/// little hook at its start would otherwise pass for progress.
-const SAME_PATH: f32 = 2.0;
-/// Seconds of being held up, after which an agent may be part of a wedge.
-const WEDGED: f32 = 1.0;
-/// It then backs off for this many seconds at a time, in one of this many such spells.
-const BACKING_OFF: (f32, u32) = (0.4, 3);
-/// Seconds against a body that will not move, after which an agent plans round it.
-const BARRED: f32 = 0.5;
-/// Seconds in a jam in which nobody gets anywhere, after which it plans round that.
-const JAMMED: f32 = 5.0;
-/// Seconds between such plans.
-const RETRY: f64 = 1.0;
-/// Seconds of either, after which it gives up.
-const STUCK: f32 = 12.0;
+/// The cells by which a mover must beat its least distance. Jitter on the spot then counts for nothing.
+const MIN_PROGRESS: f32 = 0.25;
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Patience {
-    /// The cells that it has left now, and the fewest that it has had.
-    remaining: Option<[f32; 2]>,
-    /// Seconds for which it has been held up since it last made progress.
-    stalled: f32,
-    /// Those of them that it spent against a body that will not move, or at an impasse with another.
-    barred: f32,
-    /// Seconds left of the present spell, and whether it is backing off in it.
-    spell: (f32, bool),
-    next_detour: f64,
+/// The least distance that a mover has had left, and how long it has been held up since.
+///
+/// Distances are in cells. `T` is the caller's unit of time, such as seconds or turns.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ProgressMonitor<T> {
+    least_remaining: f32,
+    held_up: T,
 }
 
-/// What keeps an agent from its stride.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum BlockCause {
-    None,
-    /// It is making way for a higher rank.
-    Outranked,
-    /// Those in front may move, but have not.
-    Jam,
-    /// A body that will not move.
-    Barrier,
+/// A monitor whose first measurement counts as progress.
+impl<T: Copy + Default + AddAssign> Default for ProgressMonitor<T> {
+    fn default() -> Self {
+        Self::starting_at(f32::INFINITY)
+    }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StuckAction {
-    GoOn,
-    GoRound,
-    GiveUp,
-}
+impl<T: Copy + Default + AddAssign> ProgressMonitor<T> {
+    pub(super) fn starting_at(remaining: f32) -> Self {
+        Self { least_remaining: remaining, held_up: T::default() }
+    }
 
-impl Patience {
-    /// Notes how far there is to go, and returns whether that is progress. A new path is none.
+    /// Notes the distance left, and returns whether that is progress. Progress clears the time held up.
     #[inline]
-    pub(crate) fn measure(&mut self, remaining: f32, is_new_path: bool) -> bool {
-        let [last, fewest] = self.remaining.get_or_insert([remaining, f32::INFINITY]);
-        if is_new_path && (self.stalled == 0.0 || (remaining - *last).abs() > SAME_PATH) {
-            *fewest += remaining - *last;
-        }
-        *last = remaining;
-        let is_progress = remaining < *fewest - PROGRESS;
+    pub(super) fn measure(&mut self, remaining: f32) -> bool {
+        let is_progress = remaining < self.least_remaining - MIN_PROGRESS;
         if is_progress {
-            (*fewest, self.stalled, self.barred) = (remaining, 0.0, 0.0);
+            *self = Self::starting_at(remaining);
         }
         is_progress
     }
 
-    pub(crate) fn stalled(&self) -> f32 {
-        self.stalled
+    /// Allows for a new path that is `extra` cells longer than the old, so that the change of path counts
+    /// neither as progress nor as a setback.
+    #[inline]
+    pub(super) fn change_path(&mut self, extra: f32) {
+        self.least_remaining += extra;
     }
 
-    /// Pushing only makes a wedge tighter, so those in one let up now and then.
-    pub(crate) fn is_backing_off(&self) -> bool {
-        self.spell.1
+    /// Counts time in which the mover tried to go on and could not. A voluntary wait is not to be counted.
+    #[inline]
+    pub(super) fn hold_up(&mut self, time: T) {
+        self.held_up += time;
     }
 
-    /// `hope` is when anyone in the same jam last made progress. `member` tells agents apart.
-    pub(crate) fn endure(
-        &mut self,
-        hindrance: BlockCause,
-        is_at_impasse: bool,
-        seconds: f32,
-        now: f64,
-        hope: f64,
-        member: usize,
-    ) -> StuckAction {
-        self.spell.0 -= seconds;
-        if self.spell.0 <= 0.0 {
-            let is_wedged = match hindrance {
-                BlockCause::None | BlockCause::Barrier => false,
-                BlockCause::Outranked => self.stalled.min((now - hope) as f32) > WEDGED,
-                BlockCause::Jam => self.stalled > WEDGED,
-            };
-            let draw = || Rng::with_seed(now.to_bits() ^ member as u64).u32(..BACKING_OFF.1);
-            self.spell = if is_wedged { (BACKING_OFF.0, draw() == 0) } else { (0.0, false) };
+    /// The time for which the mover has been held up since it last made progress.
+    #[inline]
+    pub(super) fn held_up(&self) -> T {
+        self.held_up
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TICK_RATES: [u16; 4] = [10, 30, 60, 240];
+
+    /// Holds a mover up in every tick of ten seconds. Returns the most time that the monitor shows.
+    fn longest_delay(rate: u16, remaining_at: impl Fn(f32) -> f32) -> f32 {
+        let mut monitor = ProgressMonitor::<f32>::default();
+        let mut longest = 0.0;
+        for tick in 0..10 * rate {
+            monitor.measure(remaining_at(f32::from(tick) / f32::from(rate)));
+            monitor.hold_up(1.0 / f32::from(rate));
+            longest = monitor.held_up().max(longest);
         }
-        if hindrance == BlockCause::None {
-            return StuckAction::GoOn;
+        longest
+    }
+
+    #[test]
+    fn creeping_on_is_progress_at_every_tick_rate() {
+        for rate in TICK_RATES {
+            // A quarter of a cell takes half a second, however little one tick brings.
+            let delay = longest_delay(rate, |time| 20.0 - 0.5 * time);
+            assert!((0.49..0.51 + 1.0 / f32::from(rate)).contains(&delay), "{rate} Hz: {delay}");
         }
-        self.stalled += seconds;
-        // Two at an impasse push each other to and fro, and each gain would renew their hope.
-        self.barred +=
-            if hindrance == BlockCause::Barrier || is_at_impasse { seconds } else { 0.0 };
-        let jammed = self.stalled.min((now - hope) as f32);
-        if jammed.max(self.barred) > STUCK {
-            StuckAction::GiveUp
-        } else if (jammed > JAMMED || (self.barred > BARRED && hindrance == BlockCause::Barrier))
-            && now >= self.next_detour
-        {
-            self.next_detour = now + RETRY;
-            StuckAction::GoRound
-        } else {
-            StuckAction::GoOn
+    }
+
+    #[test]
+    fn jitter_and_regained_ground_are_no_progress_at_any_tick_rate() {
+        for rate in TICK_RATES {
+            let jitter = longest_delay(rate, |time| 20.0 + 0.2 * (9.0 * time).sin());
+            let to_and_fro = longest_delay(rate, |time| 23.0 - 3.0 * (2.0 * time).cos());
+            assert!((jitter - 10.0).abs() < 0.01, "{rate} Hz: {jitter}");
+            assert!((to_and_fro - 10.0).abs() < 0.01, "{rate} Hz: {to_and_fro}");
+        }
+    }
+
+    #[test]
+    fn one_step_nearer_clears_the_turns_held_up() {
+        let mut monitor = ProgressMonitor::<u32>::starting_at(7.0);
+        for remaining in [7.0, 8.0, 7.0] {
+            assert!(!monitor.measure(remaining));
+            monitor.hold_up(1);
+        }
+        assert_eq!(monitor.held_up(), 3);
+        assert!(monitor.measure(6.0));
+        assert_eq!(monitor.held_up(), 0);
+    }
+
+    #[test]
+    fn a_change_of_path_is_neither_progress_nor_a_setback() {
+        for extra in [-6.0, 30.0] {
+            let mut monitor = ProgressMonitor::<u32>::starting_at(10.0);
+            monitor.hold_up(4);
+            monitor.change_path(extra);
+            assert!(!monitor.measure(10.0 + extra));
+            assert_eq!(monitor.held_up(), 4);
+            assert!(monitor.measure(9.0 + extra));
         }
     }
 }

@@ -1,100 +1,104 @@
-//! When an agent whose goal is taken has come near enough.
+//! Decides when an agent whose goal is taken has come near enough.
+//!
+//! The agents that have arrived at one goal form a cluster. A latecomer arrives when it touches the cluster
+//! within the disc that the cluster needs, or has tried for long enough to get there. Until then it goes
+//! round to the emptier side.
 
 use std::cell::LazyCell;
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::contacts::Touch;
-use super::crowd::{Crowd, Member, Role};
-use super::yielding::is_narrower_than;
+use super::body::{CrowdBody, Role};
+use super::contacts::Separation;
+use super::crowd::Crowd;
+use super::passage::is_narrower_than;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 
-/// The share of the ground round a goal that is covered by those who have arrived. It is half of what
-/// they could cover, since they often all come from one side.
-const PACKING: f32 = 0.4;
-/// Seconds for which a latecomer tries to get nearer than that leaves room for.
-const SQUEEZING: f32 = 1.5;
+/// The share of a cluster's disc that its bodies cover. It is half of what they could cover, since they
+/// often all come from one side.
+const PACKING_DENSITY: f32 = 0.4;
+/// Seconds for which a latecomer that is held up at the edge of a cluster's disc tries to get nearer.
+const TRY_SECONDS: f32 = 1.5;
+/// A latecomer tries for this many times [`TRY_SECONDS`] more, for each radius that it is outside the disc.
+const TRY_FACTOR_PER_RADIUS: f32 = 20.0;
+/// A latecomer tries for at most this many times [`TRY_SECONDS`].
+const MAX_TRY_FACTOR: f32 = 3.0;
+/// Agents that queue within this many of a cluster's radii outside its disc go round it.
+const GO_ROUND_WITHIN: f32 = 3.0;
+/// Seconds without an arrival, after which the agents that queue for a cluster arrive where they are.
+const QUEUE_TIMEOUT: f64 = 6.0;
+/// A place is a door if a body can go fewer than this many of its radii from side to side.
+const DOOR_RADII: f32 = 6.0;
+/// The most points on the way to a goal that are tested for a door.
+const MAX_DOOR_SAMPLES: u8 = 16;
+/// The cells between those points. It is under one, so that no wall fits between two.
+const DOOR_SAMPLE_SPACING: f32 = 0.9;
+/// Seconds for which an agent that is held up within a body's width of its goal competes for the goal itself.
+const COMPETE_SECONDS: f32 = 0.5;
 
-/// That grows by the first factor for each share of excess, up to the second.
-const EFFORT: (f32, f32) = (20.0, 3.0);
-/// The excess up to which those who queue for a gathering go round it.
-const OUTSKIRTS: f32 = 3.0;
-/// Seconds without a newcomer, after which those who queue for a gathering settle where they are.
-const QUEUE_STOPPED: f64 = 6.0;
-/// A place is a door if a body can go fewer than this many radii from side to side.
-const DOOR: f32 = 6.0;
-/// The most cells ahead in which one is looked for.
-const DOOR_LOOKS: u8 = 16;
-/// Seconds for which one that is jostled a body's width from its goal tries for the goal itself.
-const CONTESTING: f32 = 0.5;
-
-/// How an agent stands to those who have its goal.
+/// What an agent does about others that have its goal.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Approach {
-    Open,
-    /// There is more room on the far side of them, which lies this way.
-    Skirt(Vec2),
+    Direct,
+    /// There is more room on the far side of the cluster, and this direction leads round to it.
+    GoRound(Vec2),
     NearEnough,
 }
 
-/// Those who have arrived for one cell.
+/// The agents that have arrived at goals in one cell.
 #[derive(Debug, Clone, Copy, Default)]
-struct ArrivalCluster {
-    squared_radii: f32,
-    /// The sum of their offsets from their goals.
-    bulge: Vec2,
+struct Cluster {
+    sum_of_squared_radii: f32,
+    /// The sum of the agents' offsets from their goals, which points to the fuller side.
+    sum_of_offsets: Vec2,
 }
 
-impl ArrivalCluster {
-    /// How far beyond the room that they need a body is, as a share of that room's radius.
-    fn excess(&self, outwards: Vec2, radius: f32) -> f32 {
-        outwards.length() / ((self.squared_radii / PACKING).sqrt() + radius) - 1.0
+impl Cluster {
+    /// How far a body is outside the cluster's disc, in radii of that disc. Negative inside it.
+    fn radii_outside(&self, from_goal: Vec2, body_radius: f32) -> f32 {
+        let radius = (self.sum_of_squared_radii / PACKING_DENSITY).sqrt() + body_radius;
+        from_goal.length() / radius - 1.0
     }
 
-    fn skirt(&self, outwards: Vec2) -> Approach {
-        Approach::Skirt(
-            outwards.perp().normalize_or_zero() * self.bulge.perp_dot(outwards).signum(),
-        )
+    fn go_round(&self, from_goal: Vec2) -> Approach {
+        let side = self.sum_of_offsets.perp_dot(from_goal).signum();
+        Approach::GoRound(from_goal.perp().normalize_or_zero() * side)
     }
 }
 
-/// They are counted when first needed in a tick.
-#[derive(Default)]
-pub(super) struct ArrivalClusters {
-    by_goal: HashMap<LatticeCoord, ArrivalCluster>,
-    is_counted: bool,
-    /// When each that is still growing was last joined by someone on its own side of any door.
-    joined: HashMap<LatticeCoord, f64>,
+/// The clusters on one grid, by the cells of their goals.
+#[derive(Component, Default)]
+pub(crate) struct ArrivalClusters {
+    /// Filled when first needed in a tick.
+    by_goal: HashMap<LatticeCoord, Cluster>,
+    is_filled: bool,
+    /// When each cluster that is still growing was last joined by an agent on its own side of any door.
+    last_joined: HashMap<LatticeCoord, f64>,
 }
 
 impl ArrivalClusters {
     pub(super) fn begin_tick(&mut self, now: f64) {
-        self.joined.retain(|_, joined| now - *joined < QUEUE_STOPPED);
+        self.last_joined.retain(|_, time| now - *time < QUEUE_TIMEOUT);
         self.by_goal.clear();
-        self.is_counted = false;
+        self.is_filled = false;
     }
 
-    fn at(
-        &mut self,
-        crowd: &Crowd,
-        rule: &StepRule,
-        goal: Vec2,
-        floor: i32,
-    ) -> Option<ArrivalCluster> {
+    fn at(&mut self, crowd: &Crowd, rule: &StepRule, goal: Vec2, floor: i32) -> Option<Cluster> {
         let coord = |position: Vec2, floor| rule.coord_at(position.as_dvec2(), floor);
-        if !std::mem::replace(&mut self.is_counted, true) {
-            for (goal, member) in crowd.settled() {
-                let gathering = self.by_goal.entry(coord(goal, member.floor)).or_default();
-                gathering.squared_radii += member.radius * member.radius;
-                gathering.bulge += member.feet - goal;
+        if !self.is_filled {
+            self.is_filled = true;
+            for (goal, body) in crowd.arrived() {
+                let cluster = self.by_goal.entry(coord(goal, body.floor)).or_default();
+                cluster.sum_of_squared_radii += body.radius * body.radius;
+                cluster.sum_of_offsets += body.feet - goal;
             }
         }
         self.by_goal.get(&coord(goal, floor)).copied()
     }
 
-    /// `stalled` is the seconds for which the member has been held up.
+    /// How the body at `index` in the crowd is to approach its goal.
     #[inline]
     pub(super) fn approach(
         &mut self,
@@ -102,88 +106,97 @@ impl ArrivalClusters {
         index: usize,
         rule: &StepRule,
         goal: Vec2,
-        stalled: f32,
+        seconds_held_up: f32,
     ) -> Approach {
-        if stalled == 0.0 && !crowd.touches_parked(index) {
-            return Approach::Open;
+        if seconds_held_up == 0.0 && !crowd.touches_parked(index) {
+            return Approach::Direct;
         }
-        let own = &crowd.members[index];
-        match self.hindered_approach(crowd, index, rule, goal, stalled) {
-            // In a door, that would only press it against the frame.
-            Approach::Skirt(way) if is_door(rule, own, own.feet, way) => Approach::Open,
+        let own = &crowd.bodies[index];
+        match self.approach_among_others(crowd, index, rule, goal, seconds_held_up) {
+            // In a door, going round would only press the agent against the frame.
+            Approach::GoRound(way) if is_door(rule, own, own.feet, way) => Approach::Direct,
             approach => approach,
         }
     }
 
     #[inline(never)]
-    fn hindered_approach(
+    fn approach_among_others(
         &mut self,
         crowd: &Crowd,
         index: usize,
         rule: &StepRule,
         goal: Vec2,
-        stalled: f32,
+        seconds_held_up: f32,
     ) -> Approach {
-        let (own, mut approach) = (&crowd.members[index], Approach::Open);
-        let outwards = own.feet - goal;
-        let is_in_plain_view = own.room.is_finite() && own.room + own.radius > outwards.length();
-        let is_cut_off = LazyCell::new(|| !is_in_plain_view || passes_door(rule, own, goal));
-        let coord = || rule.coord_at(goal.as_dvec2(), own.floor);
-        let covers_goal =
-            |other: &Member, position: Vec2| position.distance(goal) < own.radius + other.radius;
+        let own = &crowd.bodies[index];
+        let from_goal = own.feet - goal;
+        let is_on_last_leg = own.distance_to_stop.is_finite()
+            && own.distance_to_stop + own.radius > from_goal.length();
+        let is_cut_off = LazyCell::new(|| !is_on_last_leg || passes_door(rule, own, goal));
+        let goal_coord = || rule.coord_at(goal.as_dvec2(), own.floor);
+        let mut approach = Approach::Direct;
         for (other_index, other) in crowd.contacts(index) {
-            let shared_goal = other.settled_at().filter(|&theirs| covers_goal(other, theirs));
-            let is_on_goal = other.is_parked && covers_goal(other, other.feet);
+            let covers_goal = |position: Vec2| position.distance(goal) < own.radius + other.radius;
             let is_close =
-                || Touch::between((index, own), (other_index, other)).is_close(own, other);
-            // Rivals for one goal can keep each other off it for ever, so that no gathering begins.
-            let is_rival = other.bound_for().is_some_and(|theirs| covers_goal(other, theirs));
-            if is_rival && stalled > CONTESTING && covers_goal(other, own.feet) && is_close() {
+                || Separation::between((index, own), (other_index, other)).is_close(own, other);
+            // Agents that compete for one goal can keep each other off it for ever, so that no cluster forms.
+            let is_competing = other.heading_for().is_some_and(covers_goal)
+                && seconds_held_up > COMPETE_SECONDS
+                && covers_goal(own.feet);
+            if is_competing && is_close() {
                 return Approach::NearEnough;
             }
+            let shared_goal = other.arrived_at().filter(|&theirs| covers_goal(theirs));
+            let is_goal_taken = other.is_parked && covers_goal(other.feet);
             // Beyond a wall or a door, nearness means nothing, and a queue that still moves is worth the wait.
-            let is_queueing =
-                || (stalled < SQUEEZING || self.joined.contains_key(&coord())) && *is_cut_off;
-            if !is_on_goal && (shared_goal.is_none() || is_queueing()) {
+            let is_queueing = || {
+                (seconds_held_up < TRY_SECONDS || self.last_joined.contains_key(&goal_coord()))
+                    && *is_cut_off
+            };
+            if !is_goal_taken && (shared_goal.is_none() || is_queueing()) {
                 continue;
             }
-            let gathering = shared_goal.and_then(|theirs| self.at(crowd, rule, theirs, own.floor));
-            let excess = gathering.map(|gathering| gathering.excess(outwards, own.radius));
-            let effort = excess.map_or(1.0, |excess| (1.0 + EFFORT.0 * excess).min(EFFORT.1));
-            let has_no_hope = stalled > SQUEEZING * effort
-                || (is_on_goal && (gathering.is_some() || other.role == Role::Fixed));
-            if has_no_hope || excess.is_some_and(|excess| excess < 0.0) {
+            let cluster = shared_goal.and_then(|theirs| self.at(crowd, rule, theirs, own.floor));
+            let outside = cluster.map(|cluster| cluster.radii_outside(from_goal, own.radius));
+            let try_factor = outside
+                .map_or(1.0, |radii| (1.0 + TRY_FACTOR_PER_RADIUS * radii).min(MAX_TRY_FACTOR));
+            let cannot_get_nearer = seconds_held_up > TRY_SECONDS * try_factor
+                || (is_goal_taken && (cluster.is_some() || other.role == Role::Fixed));
+            if cannot_get_nearer || outside.is_some_and(|radii| radii < 0.0) {
                 if is_close() {
-                    self.joined.extend((!*is_cut_off).then(|| (coord(), crowd.now)));
+                    if !*is_cut_off {
+                        self.last_joined.insert(goal_coord(), crowd.now);
+                    }
                     return Approach::NearEnough;
                 }
-            } else if let Some(gathering) = gathering.filter(|_| is_in_plain_view) {
-                approach = gathering.skirt(outwards);
+            } else if is_on_last_leg && let Some(cluster) = cluster {
+                approach = cluster.go_round(from_goal);
             }
         }
-        // Those behind go round too, or they would pin the front row to the near side.
-        if approach == Approach::Open
-            && stalled > 0.0
-            && is_in_plain_view
-            && let Some(gathering) = self.at(crowd, rule, goal, own.floor)
-            && (0.0..OUTSKIRTS).contains(&gathering.excess(outwards, own.radius))
-            && gathering.bulge.dot(outwards) > 0.0
+        // The agents behind go round too, or they would pin the front row to the near side.
+        if approach == Approach::Direct
+            && seconds_held_up > 0.0
+            && is_on_last_leg
+            && let Some(cluster) = self.at(crowd, rule, goal, own.floor)
+            && (0.0..GO_ROUND_WITHIN).contains(&cluster.radii_outside(from_goal, own.radius))
+            && cluster.sum_of_offsets.dot(from_goal) > 0.0
         {
-            return gathering.skirt(outwards);
+            return cluster.go_round(from_goal);
         }
         approach
     }
 }
 
 /// Whether the straight way to a goal leads through a narrow place.
-fn passes_door(rule: &StepRule, own: &Member, goal: Vec2) -> bool {
-    let (heading, stride) = ((goal - own.feet).normalize_or_zero(), 0.9 * rule.grid.cell_width());
-    let looks = (0..DOOR_LOOKS).map(|look| f32::from(look) * stride);
-    looks
+fn passes_door(rule: &StepRule, own: &CrowdBody, goal: Vec2) -> bool {
+    let heading = (goal - own.feet).normalize_or_zero();
+    let spacing = DOOR_SAMPLE_SPACING * rule.grid.cell_width();
+    (0..MAX_DOOR_SAMPLES)
+        .map(|sample| f32::from(sample) * spacing)
         .take_while(|&along| along < goal.distance(own.feet))
         .any(|along| is_door(rule, own, own.feet + heading * along, heading.perp()))
 }
 
-fn is_door(rule: &StepRule, own: &Member, position: Vec2, sideways: Vec2) -> bool {
-    is_narrower_than(rule, position.as_dvec2(), own.floor, sideways * (DOOR * own.radius))
+fn is_door(rule: &StepRule, own: &CrowdBody, position: Vec2, sideways: Vec2) -> bool {
+    is_narrower_than(rule, position.as_dvec2(), own.floor, sideways * (DOOR_RADII * own.radius))
 }

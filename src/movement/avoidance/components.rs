@@ -12,6 +12,7 @@ use crate::movement::steering::intent::Intent;
 /// beside those who are there, and if others block it for good it fails with `PathError::Stuck`.
 ///
 /// Such an agent covers at most two cells in a tick while others are near.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -50,17 +51,19 @@ impl Avoidance {
     /// `0b1`, and avoids all.
     #[must_use]
     pub const fn with_groups(mut self, groups: u32, avoided: u32) -> Self {
-        (self.groups, self.avoided) = (groups, avoided);
+        self.groups = groups;
+        self.avoided = avoided;
         self
     }
 
+    /// Whether each of two bodies avoids a group of the other.
     #[inline]
-    pub(super) fn minds(&self, other: &Self) -> bool {
+    pub(super) fn collides_with(&self, other: &Self) -> bool {
         (self.groups & other.avoided != 0) & (other.groups & self.avoided != 0)
     }
 }
 
-/// Steering would otherwise go on stating its intent, and the agent stay in the crowd.
+/// Removes what [`Avoidance`] has required, or steering would go on writing an `Intent` that nobody reads.
 pub(crate) fn leave_crowd(removed: On<Remove, Avoidance>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut agent: EntityWorldMut| {
         if !agent.contains::<Avoidance>() {

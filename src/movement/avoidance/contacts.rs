@@ -1,161 +1,195 @@
-//! What those that touch an agent ask of it.
+//! How an agent responds to the bodies that touch it: it yields to pushes, keeps its place in a queue, and
+//! moves out of overlaps.
 
 use bevy::prelude::*;
 
-use super::constraints::{Limit, Limits, shortened};
-use super::crowd::{Crowd, Member, PILED, Role};
-use super::state::Rank;
+use super::body::{CrowdBody, Role};
+use super::constraints::{Constraints, HalfPlane, shortened};
+use super::crowd::{Crowd, PILE_DISTANCE};
+use super::rank::Rank;
 
 /// Bodies may overlap by this share of the smaller radius, since perfectly hard ones lock solid.
-const GIVE: f32 = 0.02;
-/// Beyond this share they move apart.
-const CRUSHED: f32 = 0.04;
-/// Bodies touch if the gap is under this share of their radii.
-const TOUCHING: f32 = 0.08;
-/// One that is pushed steps aside at this share of the speed of the push.
-const SIDESTEP: f32 = 0.7;
-/// And goes along with it at this share, which slides it along a wall that it is pressed to.
-const CARRY: f32 = 0.3;
-/// One who follows another keeps this share of the smaller radius behind. That leaves a queue loose
-/// enough for those who come the other way to get through it.
+const ALLOWED_OVERLAP: f32 = 0.02;
+/// Bodies that overlap by more than this share of the smaller radius move apart.
+const CORRECTED_OVERLAP: f32 = 0.04;
+/// Bodies are close if one stride can bring the gap under this share of the sum of their radii.
+const CLOSE_GAP: f32 = 0.08;
+/// A pushed agent steps aside at this share of the speed of the push.
+const SIDESTEP_SHARE: f32 = 0.7;
+/// A pushed agent goes along with the push at this share of its speed, and so slides along a wall.
+const CARRY_SHARE: f32 = 0.3;
+/// An agent that follows another keeps this share of the smaller radius behind. That leaves a queue loose
+/// enough for those that come the other way to get through it.
 const QUEUE_GAP: f32 = 0.9;
-
+/// An agent in a queue drops back if it has less than this share of its gap.
+const DROP_BACK_BELOW: f32 = 0.9;
 /// Seconds in which a body closes the last of a gap. Stopping dead against another would be a jolt.
-const CUSHION: f32 = 0.017;
+const CLOSING_LAG: f32 = 0.017;
 
-/// How another body lies to an agent.
+/// Where another body lies from an agent.
 #[derive(Clone, Copy)]
-pub(super) struct Touch {
-    /// A unit vector.
+pub(super) struct Separation {
+    /// A unit vector towards the other body.
     pub(super) towards: Vec2,
-    /// Negative if they overlap.
+    /// Negative if the two overlap.
     pub(super) gap: f32,
 }
 
-impl Touch {
+impl Separation {
+    /// Each body comes with its index in the crowd.
     pub(super) fn between(
-        (index, own): (usize, &Member),
-        (other_index, other): (usize, &Member),
+        (index, own): (usize, &CrowdBody),
+        (other_index, other): (usize, &CrowdBody),
     ) -> Self {
         let offset = other.feet - own.feet;
         let distance = offset.length();
-        let towards = if distance > 0.0 { offset / distance } else { parting(index, other_index) };
+        let towards =
+            if distance > 0.0 { offset / distance } else { hashed_direction(index, other_index) };
         Self { towards, gap: distance - own.radius - other.radius }
     }
 
-    pub(super) fn is_close(&self, own: &Member, other: &Member) -> bool {
-        self.gap < TOUCHING * (own.radius + other.radius) + own.longest_stride
+    pub(super) fn is_close(&self, own: &CrowdBody, other: &CrowdBody) -> bool {
+        self.gap < CLOSE_GAP * (own.radius + other.radius) + own.max_stride
     }
 }
 
 /// A direction for two bodies on one spot: the opposite for each, and scattered over many pairs.
-fn parting(own: usize, other: usize) -> Vec2 {
-    let pair =
-        (own.min(other) as u32).wrapping_mul(0x9e37_79b9).wrapping_add(own.max(other) as u32);
-    let mixed = pair.wrapping_mul(0x85eb_ca6b);
-    let direction =
-        Vec2::new(f32::from((mixed >> 24) as i8) + 0.5, f32::from((mixed >> 16) as i8) + 0.5);
+fn hashed_direction(own: usize, other: usize) -> Vec2 {
+    /// Odd multipliers that spread neighbouring indices over the high bits.
+    const PAIR_MULTIPLIER: u32 = 0x9e37_79b9;
+    const MIX_MULTIPLIER: u32 = 0x85eb_ca6b;
+
+    let low = own.min(other) as u32;
+    let high = own.max(other) as u32;
+    let hash = low.wrapping_mul(PAIR_MULTIPLIER).wrapping_add(high).wrapping_mul(MIX_MULTIPLIER);
+    let [x, y, ..] = hash.to_be_bytes();
+    // The halves keep the vector from being zero.
+    let direction = Vec2::new(f32::from(x as i8) + 0.5, f32::from(y as i8) + 0.5);
     direction.normalize() * if own < other { 1.0 } else { -1.0 }
 }
 
-/// The strongest of those who want an agent out of their way.
+/// A push on an agent by a body of higher rank.
 #[derive(Clone, Copy)]
 pub(super) struct Push {
+    /// The rank that the agent inherits.
     pub(super) rank: Rank,
-    /// The agent on whose account it comes.
-    pub(super) winner: Entity,
+    /// The agent at the start of the chain of pushes.
+    pub(super) source: Entity,
     pub(super) direction: Vec2,
+    /// The radius of the body that pushes.
     pub(super) radius: f32,
     /// Whether the agent would not have gone that way by itself.
-    pub(super) is_unwelcome: bool,
+    pub(super) is_opposed: bool,
 }
 
+/// What all of an agent's contacts come to.
 pub(super) struct ContactResponse {
-    /// The stride that the agent now wants.
-    pub(super) wish: Vec2,
+    /// The stride that the agent now tries for.
+    pub(super) target_stride: Vec2,
+    /// The push of the highest rank.
     pub(super) push: Option<Push>,
-    pub(super) hope: f64,
+    /// The latest of the agent's own time of progress and those of its contacts.
+    pub(super) last_progress_time: f64,
+    /// Whether the agent yields to one that is walking.
     pub(super) is_outranked: bool,
-    /// It overlaps another.
-    pub(super) is_crushed: bool,
-    /// A body that will not move is right in front.
-    pub(super) is_barred: bool,
+    /// Whether the agent overlaps another by enough to move apart.
+    pub(super) is_overlapping: bool,
+    /// Whether a body that will not move is right in front.
+    pub(super) is_at_fixed_body: bool,
 }
 
 impl ContactResponse {
-    /// Bends `own_wish` to those who push, and fills `limits` with the bodies in the way.
-    pub(super) fn on(
+    /// Adjusts the `preferred` stride to the contacts, and fills `constraints` with the bodies in the way.
+    pub(super) fn new(
         crowd: &Crowd,
         index: usize,
-        own_wish: Vec2,
+        preferred: Vec2,
         seconds: f32,
-        limits: &mut Limits,
+        constraints: &mut Constraints,
     ) -> Self {
-        let own = &crowd.members[index];
-        let mut pressure = Self {
-            wish: own_wish,
+        let own = &crowd.bodies[index];
+        let mut response = Self {
+            target_stride: preferred,
             push: None,
-            hope: own.bearing.hope,
-            is_barred: false,
+            last_progress_time: own.push.last_progress_time,
+            is_at_fixed_body: false,
             is_outranked: false,
-            is_crushed: false,
+            is_overlapping: false,
         };
-        let (mut apart, cushion) = (Vec2::ZERO, seconds / (seconds + CUSHION));
-        limits.0.clear();
+        let mut correction = Vec2::ZERO;
+        let closing_share = seconds / (seconds + CLOSING_LAG);
+        constraints.half_planes.clear();
         for (other_index, other) in crowd.contacts(index) {
-            let touch = Touch::between((index, own), (other_index, other));
-            let (Touch { towards, gap }, smaller) = (touch, own.radius.min(other.radius));
-            let is_outranked = own.defers_to(other);
-            let keeps_back = is_outranked
+            let separation = Separation::between((index, own), (other_index, other));
+            let Separation { towards, gap } = separation;
+            let smaller_radius = own.radius.min(other.radius);
+            let yields = own.must_yield_to(other);
+            let is_following = yields
                 && other.role == Role::Walking
-                && own.bearing.winner.is_none()
-                && own.velocity.dot(other.velocity) > 0.0;
-            let margin = smaller * if keeps_back { QUEUE_GAP } else { -GIVE };
-            if other.role == Role::Fixed || gap > (PILED - 1.0) * (own.radius + other.radius) {
-                limits.0.push(Limit { towards, distance: (gap - margin).max(0.0) * cushion });
+                && own.push.yields_to.is_none()
+                && own.preferred_velocity.dot(other.preferred_velocity) > 0.0;
+            let margin = smaller_radius * if is_following { QUEUE_GAP } else { -ALLOWED_OVERLAP };
+            let is_out_of_pile = gap > (PILE_DISTANCE - 1.0) * (own.radius + other.radius);
+            if other.role == Role::Fixed || is_out_of_pile {
+                let distance = (gap - margin).max(0.0) * closing_share;
+                constraints.half_planes.push(HalfPlane { normal: towards, distance });
             }
-            if keeps_back && margin > 0.0 && gap < QUEUE_GAP * margin {
-                apart += towards * (own.longest_stride * (gap / margin - QUEUE_GAP));
+            if is_following && margin > 0.0 && gap < DROP_BACK_BELOW * margin {
+                correction += towards * (own.max_stride * (gap / margin - DROP_BACK_BELOW));
             }
-            if gap < -CRUSHED * smaller {
-                (apart, pressure.is_crushed) = (apart + towards * gap, true);
+            if gap < -CORRECTED_OVERLAP * smaller_radius {
+                correction += towards * gap;
+                response.is_overlapping = true;
             }
-            pressure.hope = pressure.hope.max(other.bearing.hope);
-            pressure.is_barred |= other.role == Role::Fixed
-                && touch.is_close(own, other)
-                && towards.dot(own.velocity) > 0.0;
-            if is_outranked {
-                pressure.is_outranked |= other.role == Role::Walking;
-                pressure.give_way(other, &touch, own_wish, seconds);
+            response.last_progress_time =
+                response.last_progress_time.max(other.push.last_progress_time);
+            response.is_at_fixed_body |= other.role == Role::Fixed
+                && separation.is_close(own, other)
+                && towards.dot(own.preferred_velocity) > 0.0;
+            if yields {
+                response.is_outranked |= other.role == Role::Walking;
+                response.yield_to(other, &separation, preferred, seconds);
             }
         }
-        pressure.wish = shortened(pressure.wish + apart, own.longest_stride);
-        pressure
+        response.target_stride = shortened(response.target_stride + correction, own.max_stride);
+        response
     }
 
-    fn give_way(&mut self, other: &Member, touch: &Touch, own_wish: Vec2, seconds: f32) {
-        let (away, coming) = (-touch.towards, other.bearing.pressing * seconds);
-        let needed = coming.dot(away) - touch.gap.max(0.0);
-        let Some(rank) = other
-            .standing()
-            .0
-            .lent(other.settled_at().is_some())
-            .filter(|rank| rank.is_walking && needed > 0.0)
-        else {
+    /// Makes room for the stride that a body of higher rank tries for.
+    fn yield_to(
+        &mut self,
+        other: &CrowdBody,
+        separation: &Separation,
+        preferred: Vec2,
+        seconds: f32,
+    ) {
+        let away = -separation.towards;
+        let their_stride = other.push.velocity * seconds;
+        let room_needed = their_stride.dot(away) - separation.gap.max(0.0);
+        let Some(rank) = other.effective_rank().inherited(other.arrived_at().is_some()) else {
             return;
         };
-        let (direction, lacking) = (coming.normalize_or_zero(), needed - self.wish.dot(away));
-        if lacking > 0.0 {
+        let is_pushed = rank.is_walking && room_needed > 0.0;
+        if !is_pushed {
+            return;
+        }
+        let direction = their_stride.normalize_or_zero();
+        let shortfall = room_needed - self.target_stride.dot(away);
+        if shortfall > 0.0 {
             let aside = direction.perp() * if direction.perp_dot(away) >= 0.0 { 1.0 } else { -1.0 };
-            self.wish += direction * (CARRY * lacking.min(needed))
-                + away * lacking
-                + aside * (SIDESTEP * lacking.min(needed));
+            let strength = shortfall.min(room_needed);
+            self.target_stride += direction * (CARRY_SHARE * strength)
+                + away * shortfall
+                + aside * (SIDESTEP_SHARE * strength);
         }
         if self.push.is_none_or(|push| rank > push.rank) {
-            let winner = other.bearing.winner.unwrap_or(other.entity);
-            let is_unwelcome = own_wish.dot(direction) <= 0.0;
-            let direction = other.velocity.normalize_or(direction);
-            self.push = Some(Push { rank, winner, direction, radius: other.radius, is_unwelcome });
+            self.push = Some(Push {
+                rank,
+                source: other.push.yields_to.unwrap_or(other.entity),
+                direction: other.preferred_velocity.normalize_or(direction),
+                radius: other.radius,
+                is_opposed: preferred.dot(direction) <= 0.0,
+            });
         }
     }
 }

@@ -1,11 +1,13 @@
-//! Lists the bodies of a tick: steered agents, and those that the game moves.
+//! Fills the crowd with the bodies of a tick: steered agents, and those that the game moves.
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
+use super::body::{CrowdBody, GoalState, Role};
 use super::components::Avoidance;
-use super::crowd::{Crowd, GoalState, Member, Role};
-use super::state::{AvoidanceState, PushState, Rank};
+use super::crowd::Crowd;
+use super::rank::{PushState, Rank};
+use super::state::AvoidanceState;
 use crate::grid::agent::body::NavBody;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
@@ -15,130 +17,158 @@ use crate::movement::stepping::components::Stepping;
 use crate::request::field_request::FieldRequest;
 use crate::transforms::WorldTransforms;
 
-/// A body minds those that it could reach in this many seconds.
-const SIGHT_SECONDS: f32 = 0.3;
-/// But none that are more than this many cells, or this many of its radii, away.
-const MAX_SIGHT: [f32; 2] = [1.5, 4.0];
-/// In cells. A longer stride would make everybody a neighbour.
-const LONGEST_STRIDE: f32 = 2.0;
+/// A body looks for others as far ahead as it could go in this many seconds.
+const LOOK_AHEAD_SECONDS: f32 = 0.3;
+/// A small body looks at most this many cells ahead, however fast it is.
+const MAX_LOOK_AHEAD_CELLS: f32 = 1.5;
+/// A large body looks at most this many of its radii ahead, however fast it is.
+const MAX_LOOK_AHEAD_RADII: f32 = 4.0;
+/// The longest stride among others, in cells. A longer one would make everybody a neighbour.
+const MAX_STRIDE_CELLS: f32 = 2.0;
+/// A rank tells distances to the goal apart to one part in this many of a cell.
+const CLOSENESS_PER_CELL: f32 = 16.0;
 
-fn sight(speed: f32, radius: f32, cell_width: f32) -> f32 {
-    (speed * SIGHT_SECONDS).min(f32::max(MAX_SIGHT[0] * cell_width, MAX_SIGHT[1] * radius))
+fn look_ahead(speed: f32, radius: f32, cell_width: f32) -> f32 {
+    let limit = f32::max(MAX_LOOK_AHEAD_CELLS * cell_width, MAX_LOOK_AHEAD_RADII * radius);
+    (speed * LOOK_AHEAD_SECONDS).min(limit)
 }
 
-type Agent<'a> = (Entity, &'a Avoidance, &'a Intent, &'a mut AvoidanceState);
+type IsSteered = (With<Steering>, Without<Stepping>);
 
+/// Starts the tick's crowd with the steered agents, and measures their progress.
 pub(crate) fn gather_agents(
-    mut agents: Query<Agent, (With<Steering>, Without<Stepping>)>,
+    mut agents: Query<(Entity, &Avoidance, &Intent, &mut AvoidanceState), IsSteered>,
     snapshot: Single<&Snapshot>,
     time: Res<Time>,
     mut crowd: Single<&mut Crowd>,
 ) {
-    let (crowd, seconds, width) = (&mut **crowd, time.delta_secs(), snapshot.grid().cell_width());
+    let crowd = &mut **crowd;
+    let seconds = time.delta_secs();
+    let cell_width = snapshot.grid().cell_width();
     crowd.clear();
     crowd.now += f64::from(seconds);
-    for (entity, &manners, intent, mut jostle) in &mut agents {
-        let jostle = jostle.bypass_change_detection();
-        let mut nearness = 0;
-        if let Some(progress) = &intent.progress {
-            // Where a halted agent is on its route is known too roughly to tell progress by.
-            let is_halted =
-                !progress.ends_in_arrival && intent.stride == Vec2::ZERO && !progress.is_new;
-            if !is_halted && jostle.patience.measure(progress.remaining, progress.is_new) {
-                jostle.bearing.hope = crowd.now;
-            }
-            jostle.settled_at = intent.is_arriving.then_some(progress.end);
-            nearness = (progress.remaining * -16.0) as i32;
-        } else {
-            jostle.patience = default();
-        }
+    for (entity, &avoidance, intent, mut state) in &mut agents {
+        let state = state.bypass_change_detection();
+        measure_progress(state, intent, crowd.now);
         if !intent.feet.is_finite() || seconds <= 0.0 {
             continue;
         }
-        let role = match (intent.top_speed > 0.0, intent.stride != Vec2::ZERO) {
-            (true, true) => Role::Walking,
-            (true, false) if !manners.holds_ground => Role::Idle,
-            _ => Role::Fixed,
+        let can_move = intent.top_speed > 0.0;
+        let role = if can_move && intent.stride != Vec2::ZERO {
+            Role::Walking
+        } else if can_move && !avoidance.holds_ground {
+            Role::Idle
+        } else {
+            Role::Fixed
         };
+        state.index = crowd.bodies.len() as u32;
+        let remaining = intent.progress.map_or(0.0, |progress| progress.remaining);
         let rank = Rank {
             is_walking: role == Role::Walking,
-            is_cornered: jostle.cornered_until > crowd.now,
-            is_insistent: !jostle.patience.is_backing_off(),
-            priority: manners.priority,
-            nearness,
-            seniority: !(crowd.members.len() as u32),
-            loans: Rank::LOANS,
+            is_cornered: state.cornered_until > crowd.now,
+            is_advancing: !state.jam.is_backing_off(),
+            priority: avoidance.priority,
+            closeness_to_goal: (remaining * -CLOSENESS_PER_CELL) as i32,
+            tie_break: u32::MAX - state.index,
+            hops_left: Rank::MAX_HOPS,
         };
-        let member = Member {
+        let body = CrowdBody {
             entity,
             feet: intent.feet,
             floor: intent.floor,
             radius: intent.radius,
             role,
-            velocity: intent.stride / seconds,
-            longest_stride: if role == Role::Fixed {
+            preferred_velocity: intent.stride / seconds,
+            max_stride: if role == Role::Fixed {
                 0.0
             } else {
-                (intent.top_speed * seconds).min(LONGEST_STRIDE * width)
+                (intent.top_speed * seconds).min(MAX_STRIDE_CELLS * cell_width)
             },
-            room: intent.progress.map_or(0.0, |progress| progress.distance_to_stop),
+            distance_to_stop: intent.progress.map_or(0.0, |progress| progress.distance_to_stop),
             rank,
-            bearing: if role == Role::Fixed { default() } else { jostle.bearing },
+            push: if role == Role::Fixed { default() } else { state.push },
             is_parked: role == Role::Fixed || intent.progress.is_none(),
-            errand: match &intent.progress {
-                Some(progress) if progress.ends_in_arrival => GoalState::BoundFor(progress.end),
+            goal: match &intent.progress {
+                Some(progress) if progress.ends_in_arrival => GoalState::HeadingFor(progress.end),
                 Some(_) => GoalState::None,
-                None => jostle.settled_at.map_or(GoalState::None, GoalState::SettledAt),
+                None => state.arrived_at.map_or(GoalState::None, GoalState::ArrivedAt),
             },
         };
-        let sight =
-            sight(if role == Role::Walking { intent.top_speed } else { 0.0 }, intent.radius, width);
-        jostle.member = crowd.members.len() as u32;
-        crowd.add(member, manners, sight, jostle.is_stirred | intent.has_deviated);
+        let speed = if role == Role::Walking { intent.top_speed } else { 0.0 };
+        let look_ahead = look_ahead(speed, intent.radius, cell_width);
+        crowd.add(body, avoidance, look_ahead, state.needs_solve | intent.has_deviated);
     }
 }
 
-/// The body of a field's holder is only the size that the field is for.
-type IsBody = Or<(With<Avoidance>, (With<NavBody>, Without<FieldRequest>))>;
-type Unsteered = (IsBody, Or<(Without<Steering>, With<Stepping>)>);
+#[inline(always)]
+fn measure_progress(state: &mut AvoidanceState, intent: &Intent, now: f64) {
+    let Some(progress) = &intent.progress else {
+        state.jam = default();
+        return;
+    };
+    // Where a halted agent is on its route is known too roughly to tell progress by.
+    let is_halted = !progress.ends_in_arrival && intent.stride == Vec2::ZERO && !progress.is_new;
+    if !is_halted && state.jam.measure(progress.remaining, progress.is_new) {
+        state.push.last_progress_time = now;
+    }
+    state.arrived_at = intent.is_arriving.then_some(progress.end);
+}
 
+/// Where the bodies that avoidance does not move have been, from which their velocities follow.
+#[derive(Component, Default)]
+pub(crate) struct OtherBodyPositions {
+    last_tick: EntityHashMap<Vec2>,
+    this_tick: EntityHashMap<Vec2>,
+}
+
+/// A `NavBody` beside a `FieldRequest` is only the size that the field is for.
+type IsBody = Or<(With<Avoidance>, (With<NavBody>, Without<FieldRequest>))>;
+type IsOtherBody = (IsBody, Or<(Without<Steering>, With<Stepping>)>);
+
+/// Adds the bodies that agents must avoid but cannot move, such as a player or a stepping agent.
 pub(crate) fn gather_other_bodies(
-    bodies: Query<(Entity, Pose, Option<&Avoidance>), Unsteered>,
+    bodies: Query<(Entity, Pose, Option<&Avoidance>), IsOtherBody>,
     transforms: WorldTransforms,
     snapshot: Single<&Snapshot>,
     time: Res<Time>,
     mut crowd: Single<&mut Crowd>,
-    mut positions: Local<[EntityHashMap<Vec2>; 2]>,
+    mut positions: Single<&mut OtherBodyPositions>,
 ) {
-    let (grid, [before, now]) = (snapshot.grid(), &mut *positions);
-    std::mem::swap(before, now);
-    now.clear();
-    if crowd.members.is_empty() {
+    let grid = snapshot.grid();
+    let OtherBodyPositions { last_tick, this_tick } = &mut **positions;
+    std::mem::swap(last_tick, this_tick);
+    this_tick.clear();
+    if crowd.bodies.is_empty() {
         return;
     }
-    for (entity, pose, manners) in &bodies {
+    for (entity, pose, avoidance) in &bodies {
+        let Some(rule) = pose.rule(grid) else { continue };
         let feet = pose.feet(grid, &transforms).as_vec2();
-        let Some(rule) = pose.rule(grid).filter(|_| feet.is_finite()) else { continue };
-        now.insert(entity, feet);
-        let is_walked = |stride: &Vec2| stride.length() <= LONGEST_STRIDE * grid.cell_width();
-        let stride =
-            before.get(&entity).map(|&was| feet - was).filter(is_walked).unwrap_or_default();
-        let (velocity, radius) = (stride / time.delta_secs(), rule.radius as f32);
-        let member = Member {
+        if !feet.is_finite() {
+            continue;
+        }
+        this_tick.insert(entity, feet);
+        let moved = last_tick.get(&entity).map_or(Vec2::ZERO, |&before| feet - before);
+        // A longer move is a teleport, which says nothing of where the body goes next.
+        let has_walked = moved.length() <= MAX_STRIDE_CELLS * grid.cell_width();
+        let stride = if has_walked { moved } else { Vec2::ZERO };
+        let velocity = stride / time.delta_secs();
+        let radius = rule.radius as f32;
+        let body = CrowdBody {
             entity,
             feet,
             floor: pose.floor(),
             radius,
             role: Role::Fixed,
-            velocity,
-            longest_stride: stride.length(),
-            room: 0.0,
-            rank: Rank::IRRESISTIBLE,
-            bearing: PushState { pressing: velocity, ..default() },
+            preferred_velocity: velocity,
+            max_stride: stride.length(),
+            distance_to_stop: 0.0,
+            rank: Rank::HIGHEST,
+            push: PushState { velocity, ..default() },
             is_parked: true,
-            errand: GoalState::None,
+            goal: GoalState::None,
         };
-        let manners = manners.copied().unwrap_or_default();
-        crowd.add(member, manners, sight(velocity.length(), radius, grid.cell_width()), false);
+        let look_ahead = look_ahead(velocity.length(), radius, grid.cell_width());
+        crowd.add(body, avoidance.copied().unwrap_or_default(), look_ahead, false);
     }
 }

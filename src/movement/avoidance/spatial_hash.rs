@@ -1,4 +1,7 @@
-//! Finds the pairs of discs that overlap, with a hashed grid that keeps its memory.
+//! A spatial hash that finds the pairs of discs that overlap.
+//!
+//! Discs are counting-sorted into square buckets that are as wide as most of them, so each need only be
+//! compared with those in the buckets next to its own. The few that are wider search a larger area.
 
 use std::ops::Range;
 
@@ -9,6 +12,12 @@ use crate::grid::storage::page::ones;
 
 /// Discs are compared this many at a time, since a branch for each would mostly be mispredicted.
 const LANES: usize = 4;
+/// Buckets suit discs of up to this many times the mean radius. A few giants must not make them large.
+const MAX_RADIUS_OVER_MEAN: f32 = 3.0;
+/// The fewest buckets. With fewer, a bucket's neighbours could wrap round to the bucket itself.
+const MIN_BUCKETS: u32 = 64;
+/// An odd multiplier that puts each floor in other rows of the table.
+const FLOOR_MULTIPLIER: u32 = 0x9e37_79b9;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Disc {
@@ -18,27 +27,33 @@ pub(super) struct Disc {
 }
 
 /// Whether to go on looking for the pairs of one disc.
-pub(super) type GoOn = bool;
+pub(super) type KeepLooking = bool;
 
-/// Where buckets lie in the world. Those of a row follow one another, and rows wrap round the table.
+/// Where buckets lie in the world. The buckets of a row follow one another, and rows wrap round the table.
 #[derive(Clone, Copy)]
-struct Table {
+struct BucketLayout {
+    /// The width of a bucket, in world units.
     side: f32,
+    /// The reciprocal of `side`.
     per_unit: f64,
-    /// The buckets in a row and in all, both powers of two.
+    /// The buckets in a row, a power of two.
     row: u32,
+    /// The buckets in all, a power of two.
     count: u32,
 }
 
-impl Table {
-    fn suiting(discs: &[Disc]) -> Self {
-        let (total, largest) = discs.iter().fold((0.0, 0.0), |(total, largest), disc| {
-            (total + disc.radius, if disc.radius > largest { disc.radius } else { largest })
-        });
-        // A few giants must not make the buckets large for everyone.
-        let side =
-            (2.0 * f32::min(largest, 3.0 * total / discs.len() as f32)).max(f32::MIN_POSITIVE);
-        let count = (3 * discs.len() as u32 / 2).next_power_of_two().max(64);
+impl BucketLayout {
+    fn new(discs: &[Disc]) -> Self {
+        let mut total = 0.0;
+        let mut largest = 0.0;
+        for disc in discs {
+            total += disc.radius;
+            largest = if disc.radius > largest { disc.radius } else { largest };
+        }
+        let radius = f32::min(largest, MAX_RADIUS_OVER_MEAN * total / discs.len() as f32);
+        let side = (2.0 * radius).max(f32::MIN_POSITIVE);
+        // Half as many buckets again as discs keeps distant discs from sharing one.
+        let count = (3 * discs.len() as u32 / 2).next_power_of_two().max(MIN_BUCKETS);
         Self { side, per_unit: f64::from(side).recip(), row: 1 << count.ilog2().div_ceil(2), count }
     }
 
@@ -49,7 +64,7 @@ impl Table {
 
     #[inline]
     fn bucket(&self, square: UVec2, floor: i32) -> u32 {
-        let row = square.y.wrapping_add((floor as u32).wrapping_mul(0x9e37_79b9));
+        let row = square.y.wrapping_add((floor as u32).wrapping_mul(FLOOR_MULTIPLIER));
         row.wrapping_mul(self.row).wrapping_add(square.x) & (self.count - 1)
     }
 }
@@ -65,75 +80,86 @@ struct Tag {
 pub(super) struct SpatialHash {
     /// The discs of this tick, numbered in this order.
     pub(super) discs: Vec<Disc>,
-    /// Those that fit a bucket, and the numbers of those that are too wide.
+    /// The discs that fit a bucket.
     small: Vec<Tag>,
+    /// The numbers of the discs that are wider than a bucket.
     wide: Vec<u32>,
     /// The small discs in order of bucket. The first buckets are repeated at the end, so that no span
     /// of them wraps round, and [`LANES`] of padding follow.
     sorted: Vec<Disc>,
+    /// One for each disc in `sorted`.
     tags: Vec<Tag>,
     /// Where each bucket begins in `sorted`.
     starts: Vec<u32>,
 }
 
 impl SpatialHash {
-    /// Calls `meet` once with the numbers of each pair of discs that overlap on one floor.
-    pub(super) fn for_each_pair(&mut self, mut meet: impl FnMut(u32, u32) -> GoOn) {
-        let table = Table::suiting(&self.discs);
-        self.sort(table);
-        let (sorted, row) = (Sorted { discs: &self.sorted, tags: &self.tags }, table.row as usize);
+    /// Calls `visit` once with the numbers of each pair of discs that overlap on one floor.
+    pub(super) fn for_each_pair(&mut self, mut visit: impl FnMut(u32, u32) -> KeepLooking) {
+        let layout = BucketLayout::new(&self.discs);
+        self.sort(layout);
+        let sorted = SortedDiscs { discs: &self.sorted, tags: &self.tags };
+        let row = layout.row as usize;
         let small = self.sorted.iter().zip(&self.tags).take(self.small.len());
         for (index, (disc, tag)) in small.enumerate() {
-            // Looking only onwards and upwards finds each pair from one side.
+            // Looking only at the rest of this bucket, the next, and the three above finds each pair once.
             let starts = &self.starts[tag.bucket as usize..][..row + 3];
-            let [onwards, above, end] = [2, row - 1, row + 2].map(|ahead| starts[ahead] as usize);
-            sorted.meet_all(disc, [index + 1..onwards, above..end], |other| meet(tag.id, other));
+            let onwards = index + 1..starts[2] as usize;
+            let above = starts[row - 1] as usize..starts[row + 2] as usize;
+            sorted.for_each_overlap(disc, [onwards, above], |other| visit(tag.id, other));
         }
         for (index, &id) in self.wide.iter().enumerate() {
             let disc = &self.discs[id as usize];
-            for span in self.spans_near(disc, table) {
-                sorted.meet_all(disc, [span, 0..0], |other| meet(id, other) | true);
+            for span in self.spans_near(disc, layout) {
+                sorted.for_each_overlap(disc, [span, 0..0], |other| {
+                    // A wide disc is not cut short, since it may touch many without being in a pile.
+                    visit(id, other);
+                    true
+                });
             }
-            let overlaps = |&&other: &&u32| {
-                let other = &self.discs[other as usize];
+            for &other_id in &self.wide[index + 1..] {
+                let other = &self.discs[other_id as usize];
                 let reach = disc.radius + other.radius;
-                other.floor == disc.floor
-                    && other.centre.distance_squared(disc.centre) < reach * reach
-            };
-            _ = self.wide[index + 1..].iter().filter(overlaps).all(|&other| meet(id, other));
+                let overlaps = other.floor == disc.floor
+                    && other.centre.distance_squared(disc.centre) < reach * reach;
+                if overlaps && !visit(id, other_id) {
+                    break;
+                }
+            }
         }
     }
 
     /// The spans of `sorted` that have every small disc which a wide one could overlap.
-    fn spans_near(&self, disc: &Disc, table: Table) -> impl Iterator<Item = Range<usize>> {
+    fn spans_near(&self, disc: &Disc, layout: BucketLayout) -> impl Iterator<Item = Range<usize>> {
         let reach =
-            (f64::from(disc.radius) * table.per_unit + 0.5).min(table.row.into()) as u32 + 1;
-        let (corner, side) =
-            (table.square(disc.centre).wrapping_sub(UVec2::splat(reach)), 2 * reach + 1);
-        let (first, rows, length) = if side <= table.count / table.row {
-            (table.bucket(corner, disc.floor), side, side)
-        } else {
-            (0, 1, table.count)
-        };
+            (f64::from(disc.radius) * layout.per_unit + 0.5).min(layout.row.into()) as u32 + 1;
+        let corner = layout.square(disc.centre).wrapping_sub(UVec2::splat(reach));
+        let side = 2 * reach + 1;
+        // An area that would wrap round the table onto itself is searched as one span of every bucket.
+        let fits_table = side <= layout.count / layout.row;
+        let first = if fits_table { layout.bucket(corner, disc.floor) } else { 0 };
+        let rows = if fits_table { side } else { 1 };
+        let length = if fits_table { side } else { layout.count };
         (0..rows).map(move |y| {
-            let first = (first + y * table.row) & (table.count - 1);
-            let [start, end] = [first, first + length].map(|bucket| self.starts[bucket as usize]);
-            start as usize..end as usize
+            let first = (first + y * layout.row) & (layout.count - 1);
+            self.starts[first as usize] as usize..self.starts[(first + length) as usize] as usize
         })
     }
 
-    fn sort(&mut self, table: Table) {
+    fn sort(&mut self, layout: BucketLayout) {
         let Self { discs, small, wide, sorted, tags, starts } = self;
-        let (count, repeated) = (table.count as usize, table.row as usize + 3);
+        let count = layout.count as usize;
+        // The farthest that a disc looks ahead is to the end of the three buckets above it.
+        let repeated = layout.row as usize + 3;
         small.clear();
         wide.clear();
         starts.clear();
         starts.resize(count + repeated, 0);
         for (id, disc) in (0..).zip(&*discs) {
-            if 2.0 * disc.radius > table.side {
+            if 2.0 * disc.radius > layout.side {
                 wide.push(id);
             } else {
-                let bucket = table.bucket(table.square(disc.centre), disc.floor);
+                let bucket = layout.bucket(layout.square(disc.centre), disc.floor);
                 small.push(Tag { id, bucket });
                 starts[bucket as usize] += 1;
             }
@@ -149,7 +175,8 @@ impl SpatialHash {
         for &tag in small.iter().rev() {
             let start = &mut starts[tag.bucket as usize];
             *start -= 1;
-            (sorted[*start as usize], tags[*start as usize]) = (discs[tag.id as usize], tag);
+            sorted[*start as usize] = discs[tag.id as usize];
+            tags[*start as usize] = tag;
         }
         sorted.copy_within(..starts[repeated] as usize, small.len());
         tags.copy_within(..starts[repeated] as usize, small.len());
@@ -159,19 +186,19 @@ impl SpatialHash {
     }
 }
 
-struct Sorted<'a> {
+struct SortedDiscs<'a> {
     discs: &'a [Disc],
     tags: &'a [Tag],
 }
 
-impl Sorted<'_> {
-    /// Calls `meet` with the number of each disc in two spans that overlaps one disc.
+impl SortedDiscs<'_> {
+    /// Calls `visit` with the number of each disc in two spans that overlaps one disc.
     #[inline(always)]
-    fn meet_all(
+    fn for_each_overlap(
         &self,
         disc: &Disc,
         [mut first, mut second]: [Range<usize>; 2],
-        mut meet: impl FnMut(u32) -> GoOn,
+        mut visit: impl FnMut(u32) -> KeepLooking,
     ) {
         loop {
             let starts = [first.start, second.start];
@@ -179,7 +206,7 @@ impl Sorted<'_> {
                 self.take_hits(disc, &mut first) | self.take_hits(disc, &mut second) << LANES;
             for hit in ones(hits) {
                 let index = starts[hit / LANES] + hit % LANES;
-                if self.discs[index].floor == disc.floor && !meet(self.tags[index].id) {
+                if self.discs[index].floor == disc.floor && !visit(self.tags[index].id) {
                     return;
                 }
             }
@@ -199,8 +226,10 @@ impl Sorted<'_> {
             Vec4::new(centre.x, centre.y, radius, f32::from_bits(floor as u32))
         });
         let columns = Mat4::from_cols(a, b, c, d).transpose();
-        let (x, y) = (columns.x_axis - disc.centre.x, columns.y_axis - disc.centre.y);
-        let (reach, taken) = (columns.z_axis + disc.radius, (span.end - span.start).min(LANES));
+        let x = columns.x_axis - disc.centre.x;
+        let y = columns.y_axis - disc.centre.y;
+        let reach = columns.z_axis + disc.radius;
+        let taken = (span.end - span.start).min(LANES);
         span.start += taken;
         u64::from((x * x + y * y).cmplt(reach * reach).bitmask()) & ((1 << taken) - 1)
     }

@@ -1,79 +1,67 @@
-//! One stepping agent's part of a tick: where it stands, and what it makes of the round's decision.
+//! A stepping agent as it begins a tick: where it stands, which cell it wants, and whether it may move.
 
 use bevy::ecs::query::QueryData;
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
-use super::components::{Step, StepState, Stepping};
-use super::pibt::{Mobility, ReservationTable};
+use super::components::Stepping;
+use super::pibt::Mobility;
 use super::reservations::Reservations;
+use super::state::{ActiveStep, StepState};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::map::snapshot::Snapshot;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
 use crate::planning::requests::active_request::ActiveRequest;
-use crate::planning::requests::state::Repath;
-use crate::request::error::PathError;
 
-/// The turns in a row without a move by an agent or the one in its way, after which it gives up.
-const MAX_DEADLOCKED: u32 = 40;
-/// After this many turns of delay, an agent loses some of its urgency in one turn out of this many.
-const RESHUFFLE: (u32, u32) = (32, 16);
-/// The turns for which others may keep an agent from getting nearer than it has been.
-const MAX_DELAY: u32 = 500;
+/// An agent arrives only within this many cells of the centre of its last cell.
+const ARRIVAL_TOLERANCE: f64 = 0.01;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(crate) struct StepperData {
+pub(crate) struct AgentComponents {
     pub(super) entity: Entity,
     pub(super) stepping: &'static mut Stepping,
-    pub(super) footing: &'static mut StepState,
+    pub(super) state: &'static mut StepState,
     pub(super) request: Option<&'static mut ActiveRequest>,
     pub(super) path: Option<&'static mut Path>,
-    update: Option<&'static mut PathUpdate>,
+    pub(super) update: Option<&'static mut PathUpdate>,
 }
 
-/// An agent that is on the map, as it begins the tick.
+/// A stepping agent that is on the map.
 pub(super) struct StepAgent<'a> {
-    pub(super) agent: StepperDataItem<'a, 'a>,
+    pub(super) components: AgentComponentsItem<'a, 'a>,
     pub(super) rule: StepRule<'a>,
     pub(super) feet: DVec2,
+    /// The local translation in the plane.
     pub(super) translation: Vec2,
+    /// Where the agent stands, or is stepping to.
     pub(super) coord: LatticeCoord,
-    pub(super) state: Mobility,
-    pub(super) onward: Option<LatticeCoord>,
-}
-
-/// What a round has decided for one agent.
-#[derive(Clone, Copy)]
-pub(super) struct Decision {
-    pub(super) next: Option<LatticeCoord>,
-    /// The cell that it wanted and did not get, and whether whoever is there has stayed there.
-    pub(super) thwarted: Option<(LatticeCoord, bool)>,
-    /// Whoever is there will not make way for it.
-    pub(super) is_barred: bool,
+    pub(super) mobility: Mobility,
+    /// The next cell of the agent's route if it is on that, or its own if it is where it wants to be.
+    pub(super) preferred: Option<LatticeCoord>,
 }
 
 impl StepAgent<'_> {
-    /// Notices a teleport, or a wall built where it is heading.
-    pub(super) fn find_footing(&mut self, snapshot: &Snapshot) {
-        let footing = &mut *self.agent.footing;
+    /// Notices a teleport, or a wall built where the agent is heading.
+    pub(super) fn notice_changes(&mut self, snapshot: &Snapshot) {
+        let state = &mut *self.components.state;
         if snapshot.changes().is_new_map {
-            *footing = default();
+            *state = default();
         } else if !snapshot.changes().is_empty() {
-            footing.guide.forget_surroundings();
+            state.distances.clear_off_route();
         }
-        footing.step.take_if(|step| step.translation != self.translation);
-        if let Some(step) = &mut footing.step {
-            if self.coord != step.to
+        state.cancel_step_if_teleported(self.translation);
+        if let Some(step) = &mut state.step {
+            let must_turn_back = self.coord != step.to
                 && !step.is_portal
                 && self.rule.fits(step.from)
                 && step.from != step.to
-                && self.rule.cost_between(step.from, step.to, false).is_none()
-            {
+                && self.rule.cost_between(step.from, step.to, false).is_none();
+            if must_turn_back {
                 let start = self.rule.lattice_point(self.feet);
-                *step = Step {
+                *step = ActiveStep {
                     to: step.from,
                     start,
                     via: start,
@@ -83,193 +71,116 @@ impl StepAgent<'_> {
                 };
             }
             self.coord = step.to;
-        } else if footing.coord != Some(self.coord) {
-            footing.guide.set_home(None);
-            footing.has_replanned = false;
+        } else if state.coord != Some(self.coord) {
+            state.distances.set_home(None);
+            state.has_asked_for_repath = false;
         }
-        footing.coord = Some(self.coord);
+        state.coord = Some(self.coord);
     }
 
-    /// Finds the agent on its route, and ends its request if it stands at the end.
+    /// Finds the agent on its route and sets its preferred cell. Ends its request if it stands at the end.
     pub(super) fn follow_path(&mut self, reservations: &Reservations, commands: &mut Commands) {
-        let (agent, rule, coord) = (&mut self.agent, &self.rule, self.coord);
-        let footing = &mut *agent.footing;
+        let Self { components, rule, .. } = self;
+        let coord = self.coord;
+        let state = &mut *components.state;
         if let (Some(path), Some(request), Some(update)) =
-            (&agent.path, &mut agent.request, &mut agent.update)
+            (&components.path, &mut components.request, &mut components.update)
         {
-            footing.guide.set_home(None);
-            footing.arrived_on = None;
+            state.distances.set_home(None);
+            state.arrived_on = None;
             if path.is_changed() {
-                footing.guide.forget();
+                state.distances.clear();
             }
-            let step = footing.guide.locate(path, coord);
-            if let Some(step) = step.filter(|_| footing.step.is_none()) {
-                let cursor = path.cursor_at_step(step, self.feet);
+            let route_step = state.distances.locate(path, coord);
+            if state.step.is_none()
+                && let Some(route_step) = route_step
+            {
+                let cursor = path.cursor_at_step(route_step, self.feet);
                 update.cursor = Some(cursor);
-                // Now, while the agent still stands on the checkpoint.
-                request.pass_checkpoints(agent.entity, path, cursor, commands);
-                if footing.guide.catch_up(path.end_of_stretch(cursor), step) {
-                    footing.nearest = None;
+                // Announce a checkpoint now, while the agent still stands on it.
+                request.pass_checkpoints(components.entity, path, cursor, commands);
+                if state.distances.set_stretch(route_step, path.end_of_stretch(cursor)) {
+                    state.deadlock.restart_path();
                 }
-                let is_centred =
-                    rule.centre(coord).distance(self.feet) < 0.01 * rule.grid.placement.width;
-                let end = path.route.last();
-                let is_beside_quarry = step + 1 == end.step
-                    && !end.is_portal
-                    && reservations
-                        .holders
-                        .get(&end.coord)
-                        .is_some_and(|&holder| request.chases(holder));
-                if (step == end.step || is_beside_quarry)
-                    && path.ends_in_arrival()
+                let is_centred = rule.centre(coord).distance(self.feet)
+                    < ARRIVAL_TOLERANCE * rule.grid.placement.width;
+                if let Some(arrival) = arrival_at(route_step, path, request, reservations)
                     && is_centred
-                    && !agent.stepping.paused
+                    && !components.stepping.paused
                 {
-                    (footing.urgency, footing.nearest, footing.arrived_on) = (0, None, Some(coord));
-                    let arrival =
-                        if is_beside_quarry { Arrival::BesideOthers } else { Arrival::AtEnd };
-                    request.end(agent.entity, Ok(arrival), commands);
-                    self.onward = Some(coord);
+                    state.priority = 0;
+                    state.deadlock.restart_path();
+                    state.arrived_on = Some(coord);
+                    request.end(components.entity, Ok(arrival), commands);
+                    self.preferred = Some(coord);
                     return;
                 }
             }
-            let onward = step.map(|step| path.route.at(step + 1));
-            let is_legal = |to: LatticeCoord, by_portal| {
-                to == coord || rule.cost_between(coord, to, by_portal).is_some()
-            };
-            self.onward =
-                onward.filter(|next| is_legal(next.coord, next.is_portal)).map(|next| next.coord);
+            if let Some(route_step) = route_step {
+                let next = path.route.at(route_step + 1);
+                if next.coord == coord
+                    || rule.cost_between(coord, next.coord, next.is_portal).is_some()
+                {
+                    self.preferred = Some(next.coord);
+                }
+            }
         }
         if !rule.fits(coord) {
-            self.onward = rule.exits_from_wall(self.feet, coord.floor).first().copied();
+            self.preferred = rule.exits_from_wall(self.feet, coord.floor).first().copied();
         }
     }
 
-    pub(super) fn state(&mut self, seconds: f32) -> Mobility {
-        let (agent, stepping) = (&mut self.agent.footing, &*self.agent.stepping);
-        if (stepping.rate.is_nan() || stepping.rate < 0.0)
-            && !std::mem::replace(&mut agent.has_warned, true)
-        {
-            warn!(
+    /// Counts down the agent's wait, and works out whether it may move in a tick of this many seconds.
+    pub(super) fn update_mobility(&mut self, seconds: f32) {
+        let state = &mut *self.components.state;
+        let stepping = &*self.components.stepping;
+        if stepping.rate.is_nan() || stepping.rate < 0.0 {
+            state.bad_rate.warn(format_args!(
                 "agent {} stands still: its rate of steps must be at least 0, not {}",
-                self.agent.entity, stepping.rate
-            );
+                self.components.entity, stepping.rate
+            ));
         }
-        agent.rest -= seconds;
-        let is_idle = self.agent.request.is_none() && self.rule.fits(self.coord);
+        state.seconds_to_wait -= seconds;
+        let is_idle = self.components.request.is_none() && self.rule.fits(self.coord);
         let may_move = stepping.rate > 0.0
             && seconds > 0.0
             && !stepping.paused
             && (stepping.is_commanded || !stepping.on_command);
-        match agent.step {
+        self.mobility = match state.step {
             Some(_) => Mobility::Moving,
             None if may_move && !(is_idle && stepping.holds_ground) => Mobility::Free,
             None => Mobility::Fixed,
-        }
+        };
     }
 
-    /// Whether it chooses a cell in this round without being asked to.
-    pub(super) fn takes_turn(&self) -> bool {
-        let is_usable = |path: &Path| !(path.is_stale() && self.agent.stepping.on_command);
-        let awaits_path =
-            self.agent.request.is_some() && !self.agent.path.as_deref().is_some_and(is_usable);
-        self.state == Mobility::Free && !awaits_path && self.agent.footing.rest <= 0.0
+    /// Whether the agent chooses a cell in this round without being pushed.
+    pub(super) fn is_ready(&self) -> bool {
+        let AgentComponentsItem { stepping, state, request, path, .. } = &self.components;
+        let is_usable = |path: &Path| !(path.is_stale() && stepping.on_command);
+        let awaits_path = request.is_some() && !path.as_deref().is_some_and(is_usable);
+        self.mobility == Mobility::Free && !awaits_path && state.seconds_to_wait <= 0.0
     }
+}
 
-    pub(super) fn act_on(
-        &mut self,
-        decision: &Decision,
-        board: &mut ReservationTable,
-        commands: &mut Commands,
-    ) {
-        let (agent, rule) = (&mut self.agent, &self.rule);
-        let Some(next) = decision.next else {
-            // A turn is lost on one that cannot take it, but kept by one that waits for a path or a neighbour.
-            agent.stepping.bypass_change_detection().is_commanded &= self.state != Mobility::Fixed;
-            return;
-        };
-        let (footing, stepping) = (&mut *agent.footing, agent.stepping.bypass_change_detection());
-        let (start, seconds) = (rule.lattice_point(self.feet), stepping.rate.recip());
-        let is_off_centre =
-            agent.request.is_some() && start.distance(self.coord.xy.as_dvec2()) > 0.005;
-        if next != self.coord || is_off_centre {
-            let is_portal = next != self.coord
-                && rule.fits(self.coord)
-                && rule.cost_between(self.coord, next, false).is_none();
-            footing.step = Some(Step {
-                from: self.coord,
-                to: next,
-                start,
-                via: if rule.fits(self.coord) { self.coord.xy.as_dvec2() } else { start },
-                is_portal,
-                seconds,
-                elapsed: 0.0,
-                translation: self.translation,
-            });
-            footing.coord = Some(next);
-        } else if self.onward != Some(next) && !stepping.on_command {
-            footing.rest = seconds * 0.95;
-        }
-        // A turn on which it finds its way barred is given back once, to take on a path round that.
-        let is_refunded = decision.is_barred
-            && next == self.coord
-            && agent.path.is_some()
-            && !footing.was_refunded;
-        (stepping.is_commanded, footing.was_refunded) =
-            (stepping.on_command && is_refunded, is_refunded);
-        let is_content =
-            agent.path.is_none() && footing.guide.home().is_some_and(|home| home == next);
-        footing.urgency = if is_content { 0 } else { footing.urgency.saturating_add(1) };
-        // A few agents can swap round a junction for ever, unless their order of choosing is upset.
-        let delay = footing.nearest.map_or(footing.astray, |(_, turns)| turns);
-        if delay >= RESHUFFLE.0 && board.rng.u32(..RESHUFFLE.1) == 0 {
-            footing.urgency = board.rng.u32(..=footing.urgency);
-        }
-        let is_deadlocked =
-            decision.thwarted.is_some_and(|(_, has_stayed)| has_stayed && next == self.coord);
-        footing.deadlocked = if is_deadlocked { footing.deadlocked + 1 } else { 0 };
-
-        let Some(request) = &mut agent.request else {
-            footing.nearest = None;
-            footing.astray = if is_content { 0 } else { footing.astray.saturating_add(1) };
-            if footing.deadlocked > MAX_DEADLOCKED || footing.astray > MAX_DELAY {
-                footing.astray = 0;
-                footing.guide.set_home(None);
-            }
-            return;
-        };
-        let Some(path) = &mut agent.path else { return };
-        // A new route starts where the agent was. Asking at every step, it could pace between two for ever.
-        let is_off_route = self.onward.is_none();
-        if is_off_route && !footing.has_replanned {
-            request.repath(Repath::Required);
-        }
-        footing.has_replanned = is_off_route && next != self.coord;
-        let cursor =
-            agent.update.as_ref().and_then(|update| update.cursor).unwrap_or(path.cursor());
-        let left = path.route.last().step - path.step_at(cursor);
-        let (fewest, turns) = footing.nearest.get_or_insert((left, 0));
-        (*fewest, *turns) = if left < *fewest {
-            (left, 0)
-        } else {
-            (*fewest, *turns + u32::from(decision.thwarted.is_some() || is_off_route))
-        };
-        if footing.deadlocked > MAX_DEADLOCKED || *turns > MAX_DELAY {
-            (footing.deadlocked, footing.nearest) = (0, None);
-            request.end(agent.entity, Err(PathError::Stuck), commands);
-        } else if let Some((coord, _)) = decision.thwarted.filter(|_| decision.is_barred) {
-            let is_taken = |coord: LatticeCoord| {
-                board.standing.contains_key(&coord)
-                    && !rule.footprint.covers(coord.xy - self.coord.xy)
-            };
-            let taken = rule
-                .footprint
-                .offsets()
-                .map(|offset| coord.offset(offset))
-                .filter(|&coord| is_taken(coord));
-            if request.detour_round(taken, is_taken) {
-                path.bypass_change_detection().mark_stale();
-            }
-        }
+/// The arrival that standing on this step of the route is, if any.
+fn arrival_at(
+    route_step: u32,
+    path: &Path,
+    request: &ActiveRequest,
+    reservations: &Reservations,
+) -> Option<Arrival> {
+    if !path.ends_in_arrival() {
+        return None;
+    }
+    let end = path.route.last();
+    let is_beside_target = route_step + 1 == end.step
+        && !end.is_portal
+        && reservations.holders.get(&end.coord).is_some_and(|&holder| request.chases(holder));
+    if is_beside_target {
+        Some(Arrival::BesideOthers)
+    } else if route_step == end.step {
+        Some(Arrival::AtEnd)
+    } else {
+        None
     }
 }

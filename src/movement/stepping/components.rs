@@ -1,10 +1,9 @@
 //! How an agent goes from cell to cell.
 
-use bevy::math::DVec2;
 use bevy::prelude::*;
 
-use super::distance_cache::DistanceCache;
-use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use super::state::StepState;
+use crate::grid::coordinates::cell::NavCell;
 use crate::movement::velocity::DesiredVelocity;
 
 /// Makes an agent walk its `Path` from cell centre to cell centre, in place of `Steering`.
@@ -14,6 +13,7 @@ use crate::movement::velocity::DesiredVelocity;
 /// nor is given it. An agent that others block for good fails with `PathError::Stuck`.
 ///
 /// A rate that is negative or NaN gets one warning, and holds the agent still until it is corrected.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
@@ -61,17 +61,17 @@ impl Stepping {
         self.is_commanded = self.on_command;
     }
 
-    /// Whether it is between two cells, or has a turn that it has not yet taken.
+    /// Whether the agent is between two cells, or has a turn that it has not yet taken.
     pub const fn is_busy(&self) -> bool {
         self.is_commanded || self.is_under_way
     }
 
-    /// The steps that it takes in a second.
+    /// The steps that the agent takes in a second.
     pub const fn rate(&self) -> f32 {
         self.rate
     }
 
-    /// Changes the steps that it takes in a second, from the next one on.
+    /// Changes the steps that the agent takes in a second, from the next one on.
     pub const fn set_rate(&mut self, rate: f32) {
         self.rate = rate;
     }
@@ -97,48 +97,4 @@ pub struct CellEntered {
     pub from: NavCell,
     /// The cell that it stands on.
     pub to: NavCell,
-}
-
-/// A step that is being taken.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Step {
-    pub(super) from: LatticeCoord,
-    pub(super) to: LatticeCoord,
-    /// On the lattice, so that it moves with the map.
-    pub(super) start: DVec2,
-    /// A step that starts off centre goes by the centre, since only lines from there are clear.
-    pub(super) via: DVec2,
-    pub(super) is_portal: bool,
-    pub(super) seconds: f32,
-    pub(super) elapsed: f32,
-    /// The local translation in the plane that it was last given, by which a teleport is noticed.
-    pub(super) translation: Vec2,
-}
-
-/// What stepping remembers from tick to tick.
-#[derive(Component, Debug, Default)]
-pub(crate) struct StepState {
-    pub(super) step: Option<Step>,
-    /// Where it stood or was heading in the last tick.
-    pub(super) coord: Option<LatticeCoord>,
-    /// The local translation that this tick takes it to.
-    pub(super) destination: Option<Vec3>,
-    pub(super) guide: DistanceCache,
-    /// The cell on which its request has just ended, which becomes its home.
-    pub(super) arrived_on: Option<LatticeCoord>,
-    /// Seconds until one that had to wait tries again, which keeps neighbours in time with each other.
-    pub(super) rest: f32,
-    /// The turns since it last stood where it wants to be. The one with the most chooses first.
-    pub(super) urgency: u32,
-    /// The turns in a row in which neither it nor the one in its way has moved.
-    pub(super) deadlocked: u32,
-    /// The fewest steps that it has had left, and the turns that others have cost it since.
-    pub(super) nearest: Option<(u32, u32)>,
-    /// The turns for which an idle agent has been away from its home.
-    pub(super) astray: u32,
-    /// It has left its route, and has asked for another since it was last on one or stood still.
-    pub(super) has_replanned: bool,
-    /// Its last turn was given back.
-    pub(super) was_refunded: bool,
-    pub(super) has_warned: bool,
 }

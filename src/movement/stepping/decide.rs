@@ -5,9 +5,11 @@ use std::cmp::Reverse;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::agent::{Decision, StepAgent, StepperData};
-use super::pibt::{Mobility, PibtAgent, ReservationTable, Round, crossing};
+use super::agent::{AgentComponents, AgentComponentsItem, StepAgent};
+use super::home::assign_homes;
+use super::pibt::{Crossing, Mobility, PibtAgent, PibtState, ReservationTable, Round};
 use super::reservations::Reservations;
+use super::turn::{Decision, DeniedCell};
 use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::map::snapshot::Snapshot;
@@ -16,187 +18,177 @@ use crate::planning::requests::state::Repath;
 use crate::request::path_request::Goal;
 use crate::transforms::WorldTransforms;
 
-/// Keeps its memory between ticks.
+/// What [`decide_steps`] keeps for one grid. The maps are filled afresh in each tick, and keep their memory.
 #[derive(Component, Default)]
-pub(crate) struct SteppingScratch {
-    board: ReservationTable,
-    /// The agent that each idle one's cell belongs to.
-    homes: HashMap<LatticeCoord, usize>,
-    /// The seconds until whoever is leaving a cell has reached the next.
-    vacated: HashMap<LatticeCoord, f32>,
+pub(crate) struct StepPlanner {
+    pibt: PibtState,
+    /// The index of the idle agent that has each home cell.
+    home_owners: HashMap<LatticeCoord, usize>,
+    /// For each cell that an agent is leaving, the seconds until it has reached the next.
+    seconds_to_vacate: HashMap<LatticeCoord, f32>,
 }
 
+/// Runs one round of PIBT, begins the steps that it chooses, and brings [`Reservations`] up to date.
 pub(crate) fn decide_steps(
-    mut agents: Query<(StepperData, Pose)>,
+    mut query: Query<(AgentComponents, Pose)>,
     transforms: WorldTransforms,
-    (snapshot, time): (Single<&Snapshot>, Res<Time>),
+    snapshot: Single<&Snapshot>,
+    time: Res<Time>,
     mut reservations: ResMut<Reservations>,
-    mut scratch: Single<&mut SteppingScratch>,
+    mut planner: Single<&mut StepPlanner>,
     mut commands: Commands,
 ) {
     let grid = &**snapshot.grid();
-    let mut entrants = Vec::new();
-    for (mut agent, pose) in &mut agents {
+    let mut agents = Vec::new();
+    for (mut components, pose) in &mut query {
         let feet = pose.feet(grid, &transforms);
-        let Some(rule) =
-            pose.rule(grid).filter(|_| grid.coord_at(feet.as_vec2(), pose.floor()).is_some())
-        else {
-            *agent.footing = default();
-            // The search then says what is wrong.
-            if let (Some(request), Some(path)) = (&mut agent.request, &mut agent.path) {
-                path.bypass_change_detection().mark_stale();
-                request.repath(Repath::Required);
+        let is_on_map = grid.coord_at(feet.as_vec2(), pose.floor()).is_some();
+        let rule = match pose.rule(grid) {
+            Some(rule) if is_on_map => rule,
+            _ => {
+                reset_invalid_agent(&mut components);
+                continue;
             }
-            continue;
         };
-        let (coord, translation) =
-            (rule.coord_at(feet, pose.floor()), grid.plane.project(pose.transform.translation));
-        let mut entrant = StepAgent {
-            agent,
+        let mut agent = StepAgent {
+            components,
             rule,
             feet,
-            translation,
-            coord,
-            state: Mobility::Fixed,
-            onward: None,
+            translation: grid.plane.project(pose.transform.translation),
+            coord: rule.coord_at(feet, pose.floor()),
+            mobility: Mobility::Fixed,
+            preferred: None,
         };
-        entrant.find_footing(&snapshot);
-        entrant.follow_path(&reservations, &mut commands);
-        entrant.state = entrant.state(time.delta_secs());
-        entrants.push(entrant);
+        agent.notice_changes(&snapshot);
+        agent.follow_path(&reservations, &mut commands);
+        agent.update_mobility(time.delta_secs());
+        agents.push(agent);
     }
-    if entrants.is_empty() && reservations.holders.is_empty() {
+    if agents.is_empty() && reservations.holders.is_empty() {
         return;
     }
-    scratch.set_up(&mut entrants);
-    let decisions = play_round(&mut entrants, &mut scratch.board);
-    for (entrant, decision) in entrants.iter_mut().zip(&decisions) {
-        entrant.act_on(decision, &mut scratch.board, &mut commands);
+    let StepPlanner { pibt, home_owners, seconds_to_vacate } = &mut **planner;
+    fill_table(&mut pibt.table, &agents);
+    assign_homes(&mut agents, &pibt.table, home_owners);
+    let decisions = run_pibt(&mut agents, pibt);
+    for (agent, decision) in agents.iter_mut().zip(&decisions) {
+        agent.take_turn(decision, pibt, &mut commands);
     }
-    keep_distance(&mut entrants, &mut scratch.vacated);
+    slow_followers(&mut agents, seconds_to_vacate);
 
     reservations.layout = grid.layout;
     reservations.holders.clear();
-    for StepAgent { agent, rule, coord, .. } in entrants.iter().rev() {
-        let coord = agent.footing.step.map_or(*coord, |step| step.to);
-        reservations
-            .holders
-            .extend(rule.footprint.offsets().map(|offset| (coord.offset(offset), agent.entity)));
+    // In reverse, so that the first of two agents on one cell holds it.
+    for StepAgent { components, rule, coord, .. } in agents.iter().rev() {
+        let coord = components.state.step.map_or(*coord, |step| step.to);
+        let covered = rule.footprint.offsets().map(|offset| coord.offset(offset));
+        reservations.holders.extend(covered.map(|coord| (coord, components.entity)));
     }
 }
 
-impl SteppingScratch {
-    /// Puts everyone on the board, and gives each idle agent a cell of its own to return to.
-    fn set_up(&mut self, entrants: &mut [StepAgent]) {
-        let Self { board, homes, .. } = self;
-        board.standing.clear();
-        board.chosen.clear();
-        board.crossings.clear();
-        homes.clear();
-        // Of two on one cell, the one that can leave is the intruder.
-        for is_free in [false, true] {
-            for (who, entrant) in entrants
-                .iter()
-                .enumerate()
-                .filter(|(_, entrant)| (entrant.state == Mobility::Free) == is_free)
-            {
-                let (step, footprint) = (entrant.agent.footing.step, entrant.rule.footprint);
-                board.crossings.extend(step.map(|step| crossing(step.from, step.to)));
-                let left = step.filter(|_| footprint != Footprint::Cell).map(|step| step.from);
-                for coord in left.into_iter().chain([entrant.coord]) {
-                    footprint.offsets().for_each(|offset| {
-                        _ = board.standing.try_insert(coord.offset(offset), who)
-                    });
+/// Stops an agent that is off the map or has an invalid body. A new search then reports what is wrong.
+fn reset_invalid_agent(components: &mut AgentComponentsItem) {
+    *components.state = default();
+    if let (Some(request), Some(path)) = (&mut components.request, &mut components.path) {
+        path.bypass_change_detection().mark_stale();
+        request.repath(Repath::Required);
+    }
+}
+
+/// Starts the table afresh with the cells that agents occupy, and the steps that are under way.
+fn fill_table(table: &mut ReservationTable, agents: &[StepAgent]) {
+    table.clear();
+    // Of two agents on one cell, the one that cannot leave keeps it.
+    for is_free in [false, true] {
+        for (index, agent) in agents.iter().enumerate() {
+            if (agent.mobility == Mobility::Free) != is_free {
+                continue;
+            }
+            let footprint = agent.rule.footprint;
+            if let Some(step) = agent.components.state.step {
+                table.crossings.insert(Crossing::of(step.from, step.to));
+                // A wide body keeps the cells that it is leaving until its step is over.
+                if footprint != Footprint::Cell {
+                    table.occupy(step.from, footprint, index);
                 }
             }
-        }
-        // One that has just arrived takes the cell from whoever had it, and one with no home comes last.
-        for precedence in [(true, false), (false, true), (false, false)] {
-            for (who, entrant) in entrants.iter_mut().enumerate() {
-                let footing = &mut *entrant.agent.footing;
-                let (arrived_on, home) = (footing.arrived_on, footing.guide.home());
-                if entrant.agent.request.is_some()
-                    || (arrived_on.is_some(), home.is_some() && arrived_on.is_none()) != precedence
-                {
-                    continue;
-                }
-                let here =
-                    (board.standing.get(&entrant.coord) == Some(&who)).then_some(entrant.coord);
-                let home = footing.arrived_on.take().or(home).or(here);
-                let home = home.filter(|&home| {
-                    entrant.rule.fits(home) && *homes.entry(home).or_insert(who) == who
-                });
-                footing.guide.set_home(home);
-                entrant.onward = entrant.onward.or(home.filter(|&home| home == entrant.coord));
-            }
+            table.occupy(agent.coord, footprint, index);
         }
     }
 }
 
-fn play_round(entrants: &mut [StepAgent], board: &mut ReservationTable) -> Vec<Decision> {
-    let mut leaders: Vec<_> =
-        (0..entrants.len()).filter(|&who| entrants[who].takes_turn()).collect();
-    leaders.sort_by_key(|&who| Reverse(entrants[who].agent.footing.urgency));
-    let pawns = entrants.iter_mut().map(|entrant| {
-        let terms = entrant.agent.request.as_ref().and_then(|request| request.inputs());
-        let path = entrant.agent.path.as_deref();
+/// Returns a decision for each agent.
+fn run_pibt(agents: &mut [StepAgent], pibt: &mut PibtState) -> Vec<Decision> {
+    let mut ready: Vec<_> = (0..agents.len()).filter(|&index| agents[index].is_ready()).collect();
+    ready.sort_by_key(|&index| Reverse(agents[index].components.state.priority));
+    let agents = agents.iter_mut().map(|agent| {
+        let inputs = agent.components.request.as_ref().and_then(|request| request.inputs());
         PibtAgent {
-            rule: entrant.rule,
-            guide: &mut entrant.agent.footing.guide,
-            path,
-            coord: entrant.coord,
-            state: entrant.state,
-            onward: entrant.onward,
-            is_strict: terms.is_some_and(|terms| matches!(terms.request.goal, Goal::Route(_))),
+            rule: agent.rule,
+            distances: &mut agent.components.state.distances,
+            path: agent.components.path.as_deref(),
+            coord: agent.coord,
+            mobility: agent.mobility,
+            preferred: agent.preferred,
+            keeps_to_route: inputs
+                .is_some_and(|inputs| matches!(inputs.request.goal, Goal::Route(_))),
             next: None,
         }
     });
-    let mut round = Round { pawns: pawns.collect(), board };
-    leaders.iter().for_each(|&who| round.lead(who));
-    leaders.iter().for_each(|&who| round.stay(who));
-    let decide = |who: usize| {
-        let PibtAgent { next, coord, onward, .. } = round.pawns[who];
-        let wanted =
-            onward.filter(|&wanted| next.is_some_and(|next| next != wanted) && wanted != coord);
-        let other = wanted
-            .and_then(|wanted| round.in_the_way(who, wanted).next())
-            .map(|(_, other)| &round.pawns[other]);
-        let has_stayed = other.is_some_and(|other| {
-            other.state != Mobility::Moving && other.next.is_none_or(|next| next == other.coord)
-        });
-        // Of two walkers who cannot push each other, only one goes round, or they would mirror each other.
-        let goes_round = |other: usize| {
-            let precedence = |who: usize| (round.pawns[who].is_wide(), Reverse(who));
-            let pawn = &round.pawns[other];
-            pawn.state == Mobility::Fixed
-                || pawn.path.is_none()
-                || precedence(other) > precedence(who)
-        };
-        let is_barred = has_stayed
-            && wanted.and_then(|wanted| round.barrier(who, wanted)).is_some_and(goes_round);
-        Decision { next, thwarted: wanted.map(|wanted| (wanted, has_stayed)), is_barred }
+    let mut round = Round::new(agents.collect(), pibt);
+    round.run(&ready);
+    let decision = |index: usize| Decision {
+        next: round.agents[index].next,
+        denied: denied_cell(&round, index),
     };
-    (0..round.pawns.len()).map(decide).collect()
+    (0..round.agents.len()).map(decision).collect()
 }
 
-/// Slows each step that has just begun until it cannot catch up with whoever is leaving that cell.
-fn keep_distance(entrants: &mut [StepAgent], vacated: &mut HashMap<LatticeCoord, f32>) {
-    let mut has_slowed = true;
-    while std::mem::take(&mut has_slowed) {
-        vacated.clear();
-        let steps = entrants.iter().filter_map(|entrant| entrant.agent.footing.step);
-        vacated.extend(
-            steps
-                .filter(|step| step.from != step.to)
-                .map(|step| (step.from, step.seconds - step.elapsed)),
-        );
-        for entrant in entrants.iter_mut().filter(|entrant| entrant.state == Mobility::Free) {
-            if let Some(step) = &mut entrant.agent.footing.step
-                && let Some(&seconds) =
-                    vacated.get(&step.to).filter(|&&seconds| seconds > step.seconds)
-            {
-                (step.seconds, has_slowed) = (seconds, true);
+/// The cell that an agent preferred, if the round has given it another.
+fn denied_cell(round: &Round, index: usize) -> Option<DeniedCell> {
+    let agent = &round.agents[index];
+    let coord = agent.preferred?;
+    if coord == agent.next? || coord == agent.coord {
+        return None;
+    }
+    let has_occupant_stayed = round.occupants(index, coord).next().is_some_and(|other| {
+        let other = &round.agents[other];
+        other.mobility != Mobility::Moving && other.next.is_none_or(|next| next == other.coord)
+    });
+    // Of two agents with paths that cannot push each other, only one goes round, or they would mirror
+    // each other.
+    let right_of_way = |index: usize| (round.agents[index].is_wide(), Reverse(index));
+    let must_go_round = |other: usize| {
+        round.agents[other].mobility == Mobility::Fixed
+            || round.agents[other].path.is_none()
+            || right_of_way(other) > right_of_way(index)
+    };
+    let needs_detour =
+        has_occupant_stayed && round.unpushable_occupant(index, coord).is_some_and(must_go_round);
+    Some(DeniedCell { coord, has_occupant_stayed, needs_detour })
+}
+
+/// Slows each step that has just begun until it cannot catch up with the agent that is leaving that cell.
+fn slow_followers(agents: &mut [StepAgent], seconds_to_vacate: &mut HashMap<LatticeCoord, f32>) {
+    loop {
+        seconds_to_vacate.clear();
+        for step in agents.iter().filter_map(|agent| agent.components.state.step) {
+            if step.from != step.to {
+                seconds_to_vacate.insert(step.from, step.seconds - step.elapsed);
             }
+        }
+        let mut has_slowed = false;
+        for agent in agents.iter_mut().filter(|agent| agent.mobility == Mobility::Free) {
+            if let Some(step) = &mut agent.components.state.step
+                && let Some(&seconds) = seconds_to_vacate.get(&step.to)
+                && seconds > step.seconds
+            {
+                step.seconds = seconds;
+                has_slowed = true;
+            }
+        }
+        if !has_slowed {
+            return;
         }
     }
 }

@@ -1,7 +1,8 @@
 //! One round of PIBT, priority inheritance with backtracking (Okumura et al., 2022).
 //!
-//! Agents choose their next cells in order of urgency. One whose cell is chosen must choose at once,
-//! and if it finds none, the first tries its next best.
+//! Agents choose their next cells in order of priority. An agent whose cell is chosen is pushed: it must
+//! choose at once, and if it finds no cell, the one that pushed it tries its next best. Each agent needs the
+//! distance from any cell to its goal, which a [`DistanceCache`] gives.
 
 use bevy::math::IVec2;
 use bevy::platform::collections::{HashMap, HashSet};
@@ -15,30 +16,36 @@ use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::PathCost;
 use crate::planning::path::Path;
 
-/// The longest chain of agents that make way for one, which bounds the stack.
+/// The longest chain of agents that one can push, which bounds the stack.
 const MAX_CHAIN: usize = 128;
+/// In one of this many choices, an agent does not prefer free cells. Always preferring them can lead two
+/// agents round the same loop for ever.
+const IGNORE_OCCUPANTS_ODDS: u8 = 4;
+/// The most cells that an agent chooses among: eight neighbours, its own, and the far end of a portal.
+const MAX_CANDIDATES: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mobility {
-    /// It may move in this round.
+    /// The agent may move in this round.
     Free,
-    /// It is in the middle of a step.
+    /// The agent is in the middle of a step.
     Moving,
-    /// It will not make way.
+    /// The agent will not make way.
     Fixed,
 }
 
 pub(super) struct PibtAgent<'a> {
     pub(super) rule: StepRule<'a>,
-    pub(super) guide: &'a mut DistanceCache,
+    pub(super) distances: &'a mut DistanceCache,
     pub(super) path: Option<&'a Path>,
-    /// Where it stands, or is stepping to.
+    /// Where the agent stands, or is stepping to.
     pub(super) coord: LatticeCoord,
-    pub(super) state: Mobility,
-    /// The next cell of its route, if it is on that, or its own if it is where it wants to be.
-    pub(super) onward: Option<LatticeCoord>,
-    /// It takes no cell but that one.
-    pub(super) is_strict: bool,
+    pub(super) mobility: Mobility,
+    /// The next cell of the agent's route if it is on that, or its own if it is where it wants to be.
+    pub(super) preferred: Option<LatticeCoord>,
+    /// Whether the agent steps to no cell but the preferred one.
+    pub(super) keeps_to_route: bool,
+    /// The cell that the agent has chosen in this round.
     pub(super) next: Option<LatticeCoord>,
 }
 
@@ -47,215 +54,280 @@ impl PibtAgent<'_> {
         self.rule.footprint != Footprint::Cell
     }
 
-    pub(super) fn coords_at(
-        &self,
-        coord: LatticeCoord,
-    ) -> impl Iterator<Item = LatticeCoord> + use<> {
+    /// The cells that the agent's body would cover on `coord`.
+    fn coords_at(&self, coord: LatticeCoord) -> impl Iterator<Item = LatticeCoord> + use<> {
         self.rule.footprint.offsets().map(move |offset| coord.offset(offset))
     }
 
-    /// Whether others may ask it to move, now or when it has finished its step.
-    pub(super) fn makes_way(&self) -> bool {
-        self.state != Mobility::Fixed && !self.is_wide()
+    /// Whether others may push the agent, now or when it has finished its step.
+    pub(super) fn is_pushable(&self) -> bool {
+        self.mobility != Mobility::Fixed && !self.is_wide()
     }
 }
 
-/// The middle of a step, which is the same for two that swap or that cross on diagonals.
-pub(super) fn crossing(from: LatticeCoord, to: LatticeCoord) -> (IVec2, i32) {
-    (from.xy + to.xy, to.floor)
+/// The middle of a step, which is the same for two steps that swap cells or cross on diagonals.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Crossing {
+    doubled_midpoint: IVec2,
+    floor: i32,
 }
 
-/// Who is where. It keeps its memory between ticks.
+impl Crossing {
+    pub(super) fn of(from: LatticeCoord, to: LatticeCoord) -> Self {
+        Self { doubled_midpoint: from.xy + to.xy, floor: to.floor }
+    }
+}
+
+/// Which agent has each cell, by its index in the round.
+#[derive(Default)]
 pub(super) struct ReservationTable {
-    pub(super) standing: HashMap<LatticeCoord, usize>,
-    pub(super) chosen: HashMap<LatticeCoord, usize>,
-    pub(super) crossings: HashSet<(IVec2, i32)>,
-    scout: LocalSearch,
-    /// Breaks ties. Its seed is fixed, so runs repeat.
+    /// The cells that agents have as the round begins.
+    pub(super) occupied: HashMap<LatticeCoord, usize>,
+    /// The cells that agents have chosen in the round.
+    reserved: HashMap<LatticeCoord, usize>,
+    /// The steps that are under way or have been chosen.
+    pub(super) crossings: HashSet<Crossing>,
+}
+
+impl ReservationTable {
+    pub(super) fn clear(&mut self) {
+        self.occupied.clear();
+        self.reserved.clear();
+        self.crossings.clear();
+    }
+
+    /// Gives an agent those cells of its body on `coord` that no other has yet.
+    pub(super) fn occupy(&mut self, coord: LatticeCoord, footprint: Footprint, index: usize) {
+        for offset in footprint.offsets() {
+            self.occupied.entry(coord.offset(offset)).or_insert(index);
+        }
+    }
+}
+
+/// What is kept from round to round.
+pub(super) struct PibtState {
+    pub(super) table: ReservationTable,
+    search: LocalSearch,
+    /// Breaks ties. The seed is fixed, so runs repeat.
     pub(super) rng: Rng,
 }
 
-impl Default for ReservationTable {
+impl Default for PibtState {
     fn default() -> Self {
-        let (standing, chosen, crossings, scout) = Default::default();
-        Self { standing, chosen, crossings, scout, rng: Rng::with_seed(0) }
-    }
-}
-
-pub(super) struct Round<'a> {
-    pub(super) pawns: Vec<PibtAgent<'a>>,
-    pub(super) board: &'a mut ReservationTable,
-}
-
-pub(super) type Choices = SmallVec<[LatticeCoord; 10]>;
-
-impl Round<'_> {
-    pub(super) fn distance(&mut self, who: usize, coord: LatticeCoord) -> PathCost {
-        let pawn = &mut self.pawns[who];
-        pawn.guide.distance(&pawn.rule, pawn.path, coord, &mut self.board.scout)
-    }
-
-    /// The others that stand where a pawn would on `coord`.
-    pub(super) fn in_the_way(
-        &self,
-        who: usize,
-        coord: LatticeCoord,
-    ) -> impl Iterator<Item = (LatticeCoord, usize)> {
-        let standing = self.pawns[who]
-            .coords_at(coord)
-            .filter_map(|coord| Some((coord, *self.board.standing.get(&coord)?)));
-        standing.filter(move |&(_, other)| other != who)
-    }
-
-    /// One in the way on `coord` whom the pawn cannot ask to move.
-    pub(super) fn barrier(&self, who: usize, coord: LatticeCoord) -> Option<usize> {
-        let mut others = self.in_the_way(who, coord).map(|(_, other)| other);
-        others.find(|&other| !self.pawns[other].makes_way() || self.pawns[who].is_wide())
-    }
-
-    /// Its own cell and those a step away, best first.
-    pub(super) fn choices(&mut self, who: usize) -> Choices {
-        let PibtAgent { rule, coord: here, onward, is_strict, .. } = self.pawns[who];
-        if is_strict || !rule.fits(here) {
-            return onward.into_iter().chain([here]).collect();
+        Self {
+            table: ReservationTable::default(),
+            search: LocalSearch::default(),
+            rng: Rng::with_seed(0),
         }
+    }
+}
 
-        // Always preferring a free cell can lead two agents round the same loop for ever.
-        let minds_others = self.board.rng.u8(..4) > 0;
-        let own_rest = self.distance(who, here);
-        let mut ranked: SmallVec<[_; 10]> = SmallVec::new();
-        for (coord, step) in
-            rule.moves(here).map(|step| (here.step(step), Some(step))).chain([(here, None)])
-        {
+/// The cells that an agent may choose, best first.
+type Candidates = SmallVec<[LatticeCoord; MAX_CANDIDATES]>;
+
+/// How good a cell is for an agent. The least is best, and fields are compared in order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CandidateOrder {
+    is_no_nearer: bool,
+    /// The distance from the cell. For a cell that is nearer, the cost of the step counts too.
+    cost: PathCost,
+    /// Whether this is a step to a cell with no known way on. Staying is better than that.
+    is_step_to_nowhere: bool,
+    is_occupied: bool,
+    is_not_preferred: bool,
+    tie_break: u32,
+    coord: LatticeCoord,
+}
+
+/// One round. Agents are named by their indices in `agents`.
+pub(super) struct Round<'a> {
+    pub(super) agents: Vec<PibtAgent<'a>>,
+    pub(super) table: &'a mut ReservationTable,
+    search: &'a mut LocalSearch,
+    rng: &'a mut Rng,
+}
+
+impl<'a> Round<'a> {
+    /// The table must hold the cells that the agents occupy.
+    pub(super) fn new(agents: Vec<PibtAgent<'a>>, state: &'a mut PibtState) -> Self {
+        let PibtState { table, search, rng } = state;
+        Self { agents, table, search, rng }
+    }
+
+    /// Has the `ready` agents choose in the order given, and with them any that they push.
+    pub(super) fn run(&mut self, ready: &[usize]) {
+        for &index in ready {
+            self.choose_unpushed(index);
+        }
+        // An agent that is where it wants to be stays, now that nobody has pushed it.
+        for &index in ready {
+            let agent = &mut self.agents[index];
+            if agent.preferred == Some(agent.coord) {
+                agent.next.get_or_insert(agent.coord);
+            }
+        }
+    }
+
+    /// The cost from a cell to where an agent wants to be.
+    pub(super) fn distance(&mut self, index: usize, coord: LatticeCoord) -> PathCost {
+        let agent = &mut self.agents[index];
+        agent.distances.distance(&agent.rule, agent.path, coord, self.search)
+    }
+
+    /// The other agents that occupy the cells which this one would cover on `coord`.
+    pub(super) fn occupants(
+        &self,
+        index: usize,
+        coord: LatticeCoord,
+    ) -> impl Iterator<Item = usize> {
+        self.agents[index]
+            .coords_at(coord)
+            .filter_map(|coord| self.table.occupied.get(&coord).copied())
+            .filter(move |&other| other != index)
+    }
+
+    /// One of the [`Self::occupants`] that this agent cannot push.
+    pub(super) fn unpushable_occupant(&self, index: usize, coord: LatticeCoord) -> Option<usize> {
+        self.occupants(index, coord)
+            .find(|&other| !self.agents[other].is_pushable() || self.agents[index].is_wide())
+    }
+
+    /// The agent's own cell and those a step away, best first.
+    fn candidates(&mut self, index: usize) -> Candidates {
+        let PibtAgent { rule, coord: here, preferred, keeps_to_route, .. } = self.agents[index];
+        if keeps_to_route || !rule.fits(here) {
+            return preferred.into_iter().chain([here]).collect();
+        }
+        let prefers_free_cells = self.rng.u8(..IGNORE_OCCUPANTS_ODDS) > 0;
+        let own_distance = self.distance(index, here);
+        let mut ordered = SmallVec::<[CandidateOrder; MAX_CANDIDATES]>::new();
+        // `None` stands for staying.
+        for step in rule.moves(here).map(Some).chain([None]) {
+            let coord = step.map_or(here, |step| here.step(step));
             // Nobody jumps off a ledge to make way.
-            let can_return = step.is_none_or(|step| rule.moves(coord).has(step.opposite()));
-            if !can_return && Some(coord) != onward {
+            let is_reversible = step.is_none_or(|step| rule.moves(coord).has(step.opposite()));
+            if !is_reversible && Some(coord) != preferred {
                 continue;
             }
-            let rest = self.distance(who, coord);
-            let is_taken =
-                minds_others && self.board.standing.get(&coord).is_some_and(|&other| other != who);
-            let luck = self.board.rng.u32(..);
-            // Among the steps that lead nearer, their own cost counts too.
-            let detour = step.map_or(0, |step| rule.step_cost(here, step)) + rest;
-            let is_nearer = rest < own_rest;
-            ranked.push((
-                (
-                    !is_nearer,
-                    if is_nearer { detour } else { rest },
-                    rest == FAR && coord != here,
-                    is_taken,
-                    Some(coord) != onward,
-                    luck,
-                ),
+            let distance = self.distance(index, coord);
+            let step_cost = step.map_or(0, |step| rule.step_cost(here, step));
+            let is_nearer = distance < own_distance;
+            ordered.push(CandidateOrder {
+                is_no_nearer: !is_nearer,
+                cost: if is_nearer { step_cost + distance } else { distance },
+                is_step_to_nowhere: distance == FAR && coord != here,
+                is_occupied: prefers_free_cells
+                    && self.table.occupied.get(&coord).is_some_and(|&other| other != index),
+                is_not_preferred: Some(coord) != preferred,
+                tie_break: self.rng.u32(..),
                 coord,
-            ));
-        }
-        ranked.sort_unstable();
-        let mut choices: Choices = ranked.into_iter().map(|(_, coord)| coord).collect();
-        // A portal's far end is no neighbour.
-        if let Some(onward) = onward.filter(|onward| !choices.contains(onward)) {
-            choices.insert(0, onward);
-        }
-        choices
-    }
-
-    /// Lets a free pawn choose, unless the cell that it wants is about to have someone on it whom it
-    /// can ask to move.
-    pub(super) fn lead(&mut self, who: usize) {
-        let is_at_home = |pawn: &PibtAgent| {
-            pawn.onward == Some(pawn.coord) && self.board.standing.get(&pawn.coord) == Some(&who)
-        };
-        if self.pawns[who].next.is_some() || is_at_home(&self.pawns[who]) {
-            return;
-        }
-        let onward = self.pawns[who].onward;
-        if let Some(coord) = onward.filter(|&coord| self.in_the_way(who, coord).next().is_none())
-            && !self.is_corridor(who, coord)
-            && self.claim(who, coord)
-        {
-            return;
-        }
-        // Distances know nothing of those who will not move, so only a new path leads round them.
-        let choices = match onward.filter(|&coord| self.barrier(who, coord).is_some()) {
-            Some(coord) => [coord, self.pawns[who].coord].into_iter().collect(),
-            None => self.choices(who),
-        };
-        let is_moving =
-            |(_, other): (LatticeCoord, usize)| self.pawns[other].state == Mobility::Moving;
-        if !choices.first().is_some_and(|&best| self.in_the_way(who, best).any(is_moving)) {
-            self.choose(who, choices, 0);
-        }
-    }
-
-    /// Has a pawn that nobody has asked to move, and that is where it wants to be, stay there.
-    pub(super) fn stay(&mut self, who: usize) {
-        let pawn = &mut self.pawns[who];
-        if pawn.onward == Some(pawn.coord) {
-            pawn.next.get_or_insert(pawn.coord);
-        }
-    }
-
-    /// Returns whether the pawn has left its cell.
-    fn choose(&mut self, who: usize, mut choices: Choices, chain: usize) -> bool {
-        let here = self.pawns[who].coord;
-        let best = choices.first().copied();
-        let partner = best.and_then(|best| self.swap_partner(who, best));
-        if let Some(partner) = partner {
-            // Best of all is a free cell beside the partner's way.
-            let theirs = self.pawns[partner].coord;
-            choices.reverse();
-            choices.sort_by_cached_key(|&coord| {
-                let is_no_way_back = coord == here || coord == theirs || Some(coord) == best;
-                (
-                    is_no_way_back,
-                    self.is_nearer(partner, coord, here),
-                    self.board.standing.contains_key(&coord),
-                )
             });
         }
-        for coord in choices {
-            let other = self.in_the_way(who, coord).next().map(|(_, other)| other);
-            let may_ask = coord != here && !self.pawns[who].is_wide() && chain < MAX_CHAIN;
-            let is_open = other
-                .map(|other| &self.pawns[other])
-                .is_none_or(|other| may_ask && other.makes_way() && other.state == Mobility::Free);
-            if !is_open || !self.claim(who, coord) {
+        ordered.sort_unstable();
+        let mut candidates: Candidates = ordered.into_iter().map(|order| order.coord).collect();
+        // A portal's far end is no neighbour.
+        if let Some(preferred) = preferred
+            && !candidates.contains(&preferred)
+        {
+            candidates.insert(0, preferred);
+        }
+        candidates
+    }
+
+    /// Lets an agent choose by itself. If another is still stepping into its best cell, it waits for a
+    /// later round, in which it can push that one.
+    fn choose_unpushed(&mut self, index: usize) {
+        let PibtAgent { coord: here, preferred, next, .. } = self.agents[index];
+        if next.is_some() {
+            return;
+        }
+        if preferred == Some(here) && self.table.occupied.get(&here) == Some(&index) {
+            return;
+        }
+        // Most agents get their preferred cell, which needs no distances.
+        if let Some(coord) = preferred
+            && self.occupants(index, coord).next().is_none()
+            && !self.may_need_swap(index, coord)
+            && self.reserve(index, coord)
+        {
+            return;
+        }
+        let candidates = match preferred {
+            // Distances know nothing of agents that will not move, so only a new path leads round them.
+            Some(coord) if self.unpushable_occupant(index, coord).is_some() => {
+                [coord, here].into_iter().collect()
+            }
+            _ => self.candidates(index),
+        };
+        let is_moving = |other: usize| self.agents[other].mobility == Mobility::Moving;
+        if !candidates.first().is_some_and(|&best| self.occupants(index, best).any(is_moving)) {
+            self.choose(index, candidates, 0);
+        }
+    }
+
+    /// PIBT's recursion: takes the first candidate that is free, or whose occupant can be pushed away.
+    /// `chain` counts the pushes that have led here. Returns whether the agent leaves its cell.
+    fn choose(&mut self, index: usize, mut candidates: Candidates, chain: usize) -> bool {
+        let here = self.agents[index].coord;
+        let best = candidates.first().copied();
+        let mut partner = None;
+        if let Some(best) = best {
+            partner = self.swap_partner(index, best);
+            if let Some(partner) = partner {
+                self.order_for_swap(&mut candidates, index, partner, best);
+            }
+        }
+        for coord in candidates {
+            let occupant = self.occupants(index, coord).next();
+            let may_push = coord != here && !self.agents[index].is_wide() && chain < MAX_CHAIN;
+            let is_available = occupant.is_none_or(|other| {
+                let other = &self.agents[other];
+                may_push && other.is_pushable() && other.mobility == Mobility::Free
+            });
+            if !is_available || !self.reserve(index, coord) {
                 continue;
             }
-            if let Some(other) = other.filter(|&other| self.pawns[other].next.is_none()) {
-                let choices = self.choices(other);
-                if !self.choose(other, choices, chain + 1) {
-                    self.board.crossings.remove(&crossing(here, coord));
+            if let Some(other) = occupant
+                && self.agents[other].next.is_none()
+            {
+                let candidates = self.candidates(other);
+                if !self.choose(other, candidates, chain + 1) {
+                    self.table.crossings.remove(&Crossing::of(here, coord));
                     continue;
                 }
             }
-            if let Some(partner) = partner.filter(|&partner| {
-                coord != here && Some(coord) != best && self.pawns[partner].next.is_none()
-            }) {
-                self.claim(partner, here);
+            // Having backed away, the agent draws its partner after it.
+            if let Some(partner) = partner
+                && coord != here
+                && Some(coord) != best
+                && self.agents[partner].next.is_none()
+            {
+                self.reserve(partner, here);
             }
             return coord != here;
         }
-        self.pawns[who].next = Some(here);
-        if self.board.standing.get(&here) == Some(&who) {
-            self.board.chosen.insert(here, who);
+        self.agents[index].next = Some(here);
+        if self.table.occupied.get(&here) == Some(&index) {
+            self.table.reserved.insert(here, index);
         }
         false
     }
 
-    /// Takes a cell for the next step, unless it has been chosen or the way there is crossed.
-    fn claim(&mut self, who: usize, coord: LatticeCoord) -> bool {
-        let (pawn, board) = (&mut self.pawns[who], &mut *self.board);
-        let is_free = pawn
+    /// Takes a cell for the agent's next step, unless another has reserved it or crosses the way there.
+    fn reserve(&mut self, index: usize, coord: LatticeCoord) -> bool {
+        let agent = &mut self.agents[index];
+        let table = &mut *self.table;
+        let is_free = agent
             .coords_at(coord)
-            .all(|coord| board.chosen.get(&coord).is_none_or(|&other| other == who));
-        if !is_free || (coord != pawn.coord && !board.crossings.insert(crossing(pawn.coord, coord)))
-        {
+            .all(|coord| table.reserved.get(&coord).is_none_or(|&other| other == index));
+        if !is_free {
             return false;
         }
-        board.chosen.extend(pawn.coords_at(coord).map(|coord| (coord, who)));
-        pawn.next = Some(coord);
+        if coord != agent.coord && !table.crossings.insert(Crossing::of(agent.coord, coord)) {
+            return false;
+        }
+        table.reserved.extend(agent.coords_at(coord).map(|coord| (coord, index)));
+        agent.next = Some(coord);
         true
     }
 }

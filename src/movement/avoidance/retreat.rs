@@ -1,0 +1,95 @@
+//! An agent's way out of a place too narrow for two, and how long it waits for the other to pass.
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use super::rank::Rank;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::movement::stuck::ProgressMonitor;
+use crate::planning::path::Path;
+use crate::planning::path::cursor::Cursor;
+
+/// The steps of the passing agent's route that must be left free.
+pub(super) const STEPS_KEPT_FREE: usize = 256;
+/// Seconds for which an agent waits for a passing agent that makes no progress.
+const MAX_WAIT: f64 = 3.0;
+/// A retreating agent heads for the next waypoint once it is within this many cells of one.
+const WAYPOINT_REACH: f32 = 0.4;
+
+/// The path of the agent that is let by, and where on it this tick takes that agent.
+#[derive(Clone, Copy)]
+pub(super) struct PassingAgent<'a> {
+    pub(super) path: &'a Path,
+    pub(super) cursor: Cursor,
+}
+
+impl PassingAgent<'_> {
+    /// The cells ahead that must be left free.
+    pub(super) fn coords_ahead(&self) -> impl Iterator<Item = LatticeCoord> {
+        self.path.route.coords_from(self.path.step_at(self.cursor)).take(STEPS_KEPT_FREE)
+    }
+
+    fn steps_left(&self) -> u32 {
+        self.path.route.last().step - self.path.step_at(self.cursor)
+    }
+}
+
+/// A place beside the passing agent's route.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct YieldSpot {
+    /// Where the retreating agent waits.
+    pub(super) coord: LatticeCoord,
+    /// Where the way there leaves the passing agent's route.
+    pub(super) junction: LatticeCoord,
+}
+
+/// Backing out to a [`YieldSpot`], and waiting there.
+#[derive(Debug)]
+pub(super) struct Retreat {
+    /// The agent that is let by.
+    pub(super) yields_to: Entity,
+    /// The rank that is inherited from that agent.
+    pub(super) rank: Rank,
+    /// `None` until the spot has been searched for.
+    pub(super) spot: Option<YieldSpot>,
+    /// The waypoints to the spot that are still to come, last first.
+    pub(super) waypoints: SmallVec<[Vec2; 8]>,
+    /// The progress of the passing agent.
+    monitor: ProgressMonitor<f64>,
+    /// When that progress was last measured.
+    last_measured: f64,
+}
+
+impl Retreat {
+    pub(super) fn new(yields_to: Entity, rank: Rank, now: f64) -> Self {
+        Self {
+            yields_to,
+            rank,
+            spot: None,
+            waypoints: default(),
+            monitor: default(),
+            last_measured: now,
+        }
+    }
+
+    /// Measures the passing agent's progress. Returns whether that agent is still on its way to the junction.
+    pub(super) fn keep_waiting(&mut self, passing: PassingAgent, now: f64) -> bool {
+        if !self.monitor.measure(passing.steps_left() as f32) {
+            self.monitor.hold_up(now - self.last_measured);
+        }
+        self.last_measured = now;
+        let has_yet_to_pass =
+            |spot: YieldSpot| passing.coords_ahead().any(|coord| coord == spot.junction);
+        self.monitor.held_up() < MAX_WAIT && self.spot.is_some_and(has_yet_to_pass)
+    }
+
+    /// The stride towards the spot. `None` until the spot has been found.
+    pub(super) fn stride(&mut self, feet: Vec2, max_stride: f32, cell_width: f32) -> Option<Vec2> {
+        while let [.., _, next] = self.waypoints[..]
+            && next.distance(feet) < max_stride.max(WAYPOINT_REACH * cell_width)
+        {
+            self.waypoints.pop();
+        }
+        Some((*self.waypoints.last()? - feet).clamp_length_max(max_stride))
+    }
+}

@@ -1,0 +1,73 @@
+//! Predicts which bodies are on course to collide, and turns them aside early.
+//!
+//! A prediction uses the preferred velocities, not the swerves so far. So nothing feeds back, and nobody
+//! oscillates.
+
+use bevy::prelude::*;
+
+use super::components::Avoidance;
+
+/// Two bodies aim to pass with their centres this many times the sum of their radii apart.
+const PASSING_DISTANCE: f32 = 1.1;
+/// A collision that is more than this many seconds ahead is not yet avoided.
+const TIME_HORIZON: f32 = 1.5;
+/// A swerve is spread over at least this many seconds.
+const MIN_SWERVE_SECONDS: f32 = 0.15;
+/// Two bodies on like courses both keep right if they would miss by less than this share of their radii.
+const KEEP_RIGHT_BIAS: f32 = 0.15;
+/// The same share for two that meet head-on. Always keeping right is what forms lanes in a doorway.
+const HEAD_ON_KEEP_RIGHT_BIAS: f32 = 1.0;
+
+/// What the tests on pairs need of a body. Pairs come in no order, so this is kept small enough to stay
+/// in the cache.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct BodySummary {
+    pub(super) feet: Vec2,
+    pub(super) preferred_velocity: Vec2,
+    pub(super) radius: f32,
+    pub(super) max_stride: f32,
+    /// Zero unless the body is walking.
+    pub(super) distance_to_stop: f32,
+    pub(super) avoidance: Avoidance,
+    pub(super) is_parked: bool,
+}
+
+/// The velocity that each of two bodies must add to pass the other, if they are on course to collide.
+#[inline]
+pub(super) fn swerves(a: &BodySummary, b: &BodySummary) -> Option<[Vec2; 2]> {
+    let offset = b.feet - a.feet;
+    let closing = a.preferred_velocity - b.preferred_velocity;
+    let radii = a.radius + b.radius;
+    let clearance = radii * PASSING_DISTANCE;
+    // The next two are distances times the closing speed, which saves most pairs a square root.
+    let ahead = offset.dot(closing);
+    let aside = closing.perp_dot(offset);
+    let speed_squared = closing.length_squared();
+    let will_collide = (ahead > 0.0)
+        & (ahead < TIME_HORIZON * speed_squared)
+        & (aside * aside < clearance * clearance * speed_squared);
+    if !will_collide {
+        return None;
+    }
+    let speed = speed_squared.sqrt();
+    let seconds_to_closest = ahead / speed_squared;
+    let to_left = aside / speed;
+    let is_head_on = a.preferred_velocity.dot(b.preferred_velocity) < 0.0;
+    let bias = if is_head_on { HEAD_ON_KEEP_RIGHT_BIAS } else { KEEP_RIGHT_BIAS };
+    let side = if to_left > -bias * radii { -1.0 } else { 1.0 };
+    let seconds = seconds_to_closest.max(MIN_SWERVE_SECONDS);
+    let apart = closing.perp() * (side * (clearance + side * to_left) / (speed * seconds));
+    // A body that stops before the collision would only be led in circles round its goal.
+    let will_swerve = |body: &BodySummary| {
+        body.preferred_velocity.length() * seconds_to_closest + radii < body.distance_to_stop
+    };
+    let share_of_a = match (will_swerve(a), will_swerve(b)) {
+        (false, false) => return None,
+        // Equals take half each. Otherwise the lower priority takes all.
+        (true, true) => {
+            0.5 - 0.5 * f32::from(a.avoidance.priority.cmp(&b.avoidance.priority) as i8)
+        }
+        (only_a, _) => f32::from(only_a),
+    };
+    Some([apart * share_of_a, apart * (share_of_a - 1.0)])
+}

@@ -1,0 +1,105 @@
+//! Breadth-first search for the nearest place where an agent can wait for another to pass.
+
+use bevy::platform::collections::{HashMap, HashSet};
+
+use super::retreat::{PassingAgent, Retreat, STEPS_KEPT_FREE, YieldSpot};
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::LatticeCoord;
+
+/// The most cells that one search expands. It is enough to follow the passing agent's route to its end.
+const MAX_EXPANSIONS: usize = 2 * STEPS_KEPT_FREE;
+
+/// Keeps its memory between searches.
+#[derive(Default)]
+pub(crate) struct YieldSpotSearch {
+    /// The spots that agents have in this tick.
+    pub(super) taken: HashSet<LatticeCoord>,
+    /// Whether the last search came upon a spot that another agent has.
+    pub(super) has_met_taken: bool,
+    /// The cells that the passing agent needs.
+    kept_free: HashSet<LatticeCoord>,
+    queue: Vec<LatticeCoord>,
+    parents: HashMap<LatticeCoord, LatticeCoord>,
+}
+
+impl YieldSpotSearch {
+    /// Gives a retreat its spot and the waypoints there. Returns whether there is a spot.
+    ///
+    /// `must_return` says that the retreating agent has a path to take up again afterwards.
+    pub(super) fn plan(
+        &mut self,
+        retreat: &mut Retreat,
+        rule: &StepRule,
+        start: LatticeCoord,
+        passing: PassingAgent,
+        must_return: bool,
+    ) -> bool {
+        let mut found = self.find(rule, start, passing, must_return);
+        // If the passing agent has nowhere to go either, even a dead end will do.
+        if found.is_none() && must_return && retreat.rank.is_cornered {
+            found = self.find(rule, start, passing, false);
+        }
+        let Some(found) = found else { return false };
+        let junction = self.way_back(found).find(|coord| self.kept_free.contains(coord));
+        retreat.spot = junction.map(|junction| YieldSpot { coord: found, junction });
+        let coords = self.way_back(found).filter(|&coord| coord != start);
+        retreat.waypoints.extend(coords.map(|coord| rule.centre(coord).as_vec2()));
+        true
+    }
+
+    /// Takes the nearest free cell off the passing agent's route that can be reached without going by that
+    /// agent.
+    fn find(
+        &mut self,
+        rule: &StepRule,
+        start: LatticeCoord,
+        passing: PassingAgent,
+        must_return: bool,
+    ) -> Option<LatticeCoord> {
+        let PassingAgent { path, cursor } = passing;
+        let their_coord = rule.coord_at(cursor.position, path.leg_floor(cursor.next));
+        // Beyond the passing agent's goal, the retreating one would be shut in once the other has arrived.
+        let is_barred =
+            |coord| coord == their_coord || (must_return && coord == path.route.last().coord);
+        self.kept_free.clear();
+        self.kept_free.extend(passing.coords_ahead());
+        self.has_met_taken = false;
+        self.parents.clear();
+        self.parents.insert(start, start);
+        self.queue.clear();
+        self.queue.push(start);
+        for index in 0..MAX_EXPANSIONS {
+            let coord = *self.queue.get(index)?;
+            if coord != start && !self.kept_free.contains(&coord) {
+                if self.taken.insert(coord) {
+                    return Some(coord);
+                }
+                self.has_met_taken = true;
+            }
+            for step in rule.moves(coord).and(rule.grid.lattice().faces()) {
+                let next = coord.step(step);
+                // From a cell that the two share, only the steps that lead the other's way are open.
+                let goes_by_them = coord == their_coord
+                    && (rule.centre(next) - rule.centre(coord))
+                        .dot(path.point(cursor.next) - cursor.position)
+                        <= 0.0;
+                let is_reversible = rule.moves(next).has(step.opposite());
+                if is_reversible
+                    && !goes_by_them
+                    && !is_barred(next)
+                    && self.parents.try_insert(next, coord).is_ok()
+                {
+                    self.queue.push(next);
+                }
+            }
+        }
+        None
+    }
+
+    /// The cells from a spot that has just been found back to the start.
+    fn way_back(&self, spot: LatticeCoord) -> impl Iterator<Item = LatticeCoord> {
+        std::iter::successors(Some(spot), |coord| {
+            self.parents.get(coord).copied().filter(|parent| parent != coord)
+        })
+    }
+}

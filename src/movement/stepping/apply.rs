@@ -1,0 +1,91 @@
+//! Moves stepping agents along the steps that they have begun.
+
+use bevy::prelude::*;
+
+use super::components::{CellEntered, Stepping};
+use super::state::{ActiveStep, StepState};
+use crate::grid::coordinates::floor::NavFloor;
+use crate::map::snapshot::Snapshot;
+use crate::movement::pose::Pose;
+use crate::movement::velocity::DesiredVelocity;
+use crate::transforms::WorldTransforms;
+
+/// Works out where each agent's step takes it in this tick, and at what velocity.
+pub(crate) fn interpolate_steps(
+    mut agents: Query<(&mut StepState, &mut DesiredVelocity, Pose), With<Stepping>>,
+    transforms: WorldTransforms,
+    snapshot: Single<&Snapshot>,
+    time: Res<Time>,
+) {
+    let grid = &**snapshot.grid();
+    let seconds = time.delta_secs();
+    for (mut state, mut velocity, pose) in &mut agents {
+        let state = state.bypass_change_detection();
+        if seconds > 0.0
+            && let Some(step) = &mut state.step
+            && let Some(rule) = pose.rule(grid)
+        {
+            step.elapsed += seconds;
+            // Ending on the nearest tick, and not a little later each time, keeps agents that began together
+            // in time.
+            if step.seconds - step.elapsed < seconds / 2.0 {
+                step.seconds = step.elapsed;
+            }
+            let feet = pose.feet(grid, &transforms);
+            let target = grid.placement.world(step.point() + rule.footprint.middle());
+            state.destination =
+                pose.move_feet(grid.plane, &transforms, feet, target).map(|local| local.to);
+            velocity.0 =
+                if step.is_portal { Vec2::ZERO } else { (target - feet).as_vec2() / seconds };
+        } else {
+            velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
+        }
+    }
+}
+
+/// Writes each agent's `Transform`, and announces the steps that have ended.
+pub(crate) fn move_stepping_agents(
+    mut agents: Query<(Entity, &mut Transform, &mut StepState, &mut Stepping)>,
+    snapshot: Single<&Snapshot>,
+    mut entered: MessageWriter<CellEntered>,
+    mut commands: Commands,
+) {
+    let grid = snapshot.grid();
+    for (entity, mut transform, mut state, mut stepping) in &mut agents {
+        let state = state.bypass_change_detection();
+        state.cancel_step_if_teleported(grid.plane.project(transform.translation));
+        if let Some(destination) = state.destination.take()
+            && let Some(step) = &mut state.step
+        {
+            transform.translation = destination;
+            step.translation = grid.plane.project(destination);
+            if step.is_over() {
+                let ActiveStep { from, to, .. } = *step;
+                state.step = None;
+                if from.floor != to.floor {
+                    commands.entity(entity).try_insert(NavFloor(to.floor));
+                }
+                // A step to the centre of the same cell enters none.
+                if from != to {
+                    let from = grid.layout.cell(from);
+                    let to = grid.layout.cell(to);
+                    let event = CellEntered { entity, from, to };
+                    entered.write(event.clone());
+                    commands.trigger(event);
+                }
+            }
+        }
+        stepping.bypass_change_detection().is_under_way = state.step.is_some();
+    }
+}
+
+/// Stops an agent that has lost its [`Stepping`].
+pub(crate) fn stop_stepping(
+    removed: On<Remove, Stepping>,
+    mut agents: Query<(&mut DesiredVelocity, &mut StepState)>,
+) {
+    if let Ok((mut velocity, mut state)) = agents.get_mut(removed.entity) {
+        *velocity = default();
+        *state = default();
+    }
+}
