@@ -1,4 +1,6 @@
 //! The answer of a search: cells and their cost.
+//!
+//! A route stores only its corners. The cells of the run between two corners are worked out on demand.
 
 use bevy::math::IVec2;
 
@@ -10,11 +12,11 @@ use crate::grid::cost::{PathCost, path_cost_over, path_cost_to_f32};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Corner {
     pub(crate) coord: LatticeCoord,
-    /// Steps from the start.
+    /// The number of steps from the start.
     pub(crate) step: u32,
-    /// From the start.
+    /// The cost from the start.
     pub(crate) cost: PathCost,
-    /// The run is one step through a portal.
+    /// Whether the run is one step through a portal.
     pub(crate) is_portal: bool,
 }
 
@@ -45,10 +47,10 @@ pub struct Route {
 impl Route {
     /// A route with no steps.
     pub(crate) fn starting_at(layout: CellLayout, coord: LatticeCoord) -> Self {
-        Self::of(layout, vec![Corner { coord, step: 0, cost: 0, is_portal: false }])
+        Self::from_corners(layout, vec![Corner { coord, step: 0, cost: 0, is_portal: false }])
     }
 
-    fn of(layout: CellLayout, corners: Vec<Corner>) -> Self {
+    fn from_corners(layout: CellLayout, corners: Vec<Corner>) -> Self {
         Self { layout, corners, is_partial: false, goal_index: 0 }
     }
 
@@ -57,7 +59,8 @@ impl Route {
         let last = self.last();
         if let [.., before, _] = self.corners[..]
             && !(is_portal || last.is_portal)
-            && (stride(before, last), step_cost(before, last)) == (coord.xy - last.coord.xy, cost)
+            && stride(before, last) == coord.xy - last.coord.xy
+            && step_cost(before, last) == cost
         {
             self.corners.pop();
         }
@@ -77,21 +80,23 @@ impl Route {
             cost: end.cost.saturating_add(corner.cost),
             ..corner
         }));
-        (self.is_partial, self.goal_index) = (self.is_partial || rest.is_partial, rest.goal_index);
+        self.is_partial |= rest.is_partial;
+        self.goal_index = rest.goal_index;
     }
 
-    /// The part between two steps, counted afresh.
+    /// The part between two steps, with steps and costs counted from the first.
     pub(crate) fn section(&self, first: u32, last: u32) -> Self {
-        let (start, end) = (Corner { is_portal: false, ..self.at(first) }, self.at(last));
+        let start = Corner { is_portal: false, ..self.at(first) };
+        let end = if last > first { Some(self.at(last)) } else { None };
         let between =
             self.corners_from(first)[1..].iter().copied().take_while(|corner| corner.step < last);
-        let corners = [start].into_iter().chain(between).chain((last > first).then_some(end));
-        let afresh = |corner: Corner| Corner {
+        let corners = [start].into_iter().chain(between).chain(end);
+        let rebased = |corner: Corner| Corner {
             step: corner.step - first,
             cost: corner.cost - start.cost,
             ..corner
         };
-        Self::of(self.layout, corners.map(afresh).collect())
+        Self::from_corners(self.layout, corners.map(rebased).collect())
     }
 
     /// As much of the route as a budget pays for. If that is not all of it, the result is partial. A
@@ -118,9 +123,11 @@ impl Route {
     /// Every step in order. A portal is a step of its own.
     pub fn steps(&self) -> impl Iterator<Item = RouteStep> {
         self.corners.windows(2).flat_map(move |run| {
-            let (from, to) = (run[0], run[1]);
-            let (count, stride, cost) =
-                (to.step - from.step, stride(from, to), path_cost_to_f32(step_cost(from, to)));
+            let from = run[0];
+            let to = run[1];
+            let count = to.step - from.step;
+            let stride = stride(from, to);
+            let cost = path_cost_to_f32(step_cost(from, to));
             let cell = move |taken| {
                 self.layout.cell(if taken == count {
                     to.coord
@@ -194,7 +201,8 @@ impl Route {
 
     pub(crate) fn coords_from(&self, step: u32) -> impl Iterator<Item = LatticeCoord> {
         let runs = self.corners_from(step).windows(2).flat_map(move |run| {
-            let (from, stride) = (run[0], stride(run[0], run[1]));
+            let from = run[0];
+            let stride = stride(from, run[1]);
             (from.step.max(step)..run[1].step)
                 .map(move |at| from.coord.offset(stride * (at - from.step) as i32))
         });
@@ -202,7 +210,7 @@ impl Route {
     }
 }
 
-/// One step of the run between two corners.
+/// The offset of one step of the run between two corners.
 pub(crate) fn stride(from: Corner, to: Corner) -> IVec2 {
     (to.coord.xy - from.coord.xy) / (to.step - from.step) as i32
 }
@@ -217,7 +225,14 @@ pub(crate) fn step_cost(from: Corner, to: Corner) -> PathCost {
 pub(crate) struct RouteBuilder {
     /// Steps and costs are counted from the end.
     corners: Vec<Corner>,
-    last_run: Option<(IVec2, PathCost)>,
+    last_run: Option<RunStep>,
+}
+
+/// What all the steps of a run share.
+#[derive(Clone, Copy, PartialEq)]
+struct RunStep {
+    stride: IVec2,
+    cost: PathCost,
 }
 
 impl RouteBuilder {
@@ -227,24 +242,30 @@ impl RouteBuilder {
         self.last_run = None;
     }
 
-    /// Goes back over `count` steps that each went by `stride` and cost `cost`.
+    /// Adds, at the front, `count` steps that each go by `stride` and cost `cost`.
     #[inline]
-    pub(crate) fn back(&mut self, stride: IVec2, count: u32, cost: PathCost) {
-        let Some(last) = self.corners.last_mut().filter(|_| count > 0) else { return };
+    pub(crate) fn prepend_run(&mut self, stride: IVec2, count: u32, cost: PathCost) {
+        if count == 0 {
+            return;
+        }
+        let Some(last) = self.corners.last_mut() else { return };
         let earlier = Corner {
             coord: last.coord.offset(stride * -(count as i32)),
             step: last.step + count,
             cost: last.cost + cost * u64::from(count),
             is_portal: false,
         };
-        if self.last_run.replace((stride, cost)) == Some((stride, cost)) {
+        let run = Some(RunStep { stride, cost });
+        if self.last_run == run {
             *last = earlier;
         } else {
             self.corners.push(earlier);
         }
+        self.last_run = run;
     }
 
-    pub(crate) fn back_through_portal(&mut self, coord: LatticeCoord, cost: PathCost) {
+    /// Adds, at the front, a portal whose entrance is `coord`.
+    pub(crate) fn prepend_portal(&mut self, coord: LatticeCoord, cost: PathCost) {
         let Some(exit) = self.corners.last_mut() else { return };
         exit.is_portal = true;
         let entrance =
@@ -260,6 +281,6 @@ impl RouteBuilder {
             cost: whole.cost - corner.cost,
             ..*corner
         };
-        Route::of(layout, self.corners.iter().rev().map(forwards).collect())
+        Route::from_corners(layout, self.corners.iter().rev().map(forwards).collect())
     }
 }

@@ -1,16 +1,34 @@
-//! Tuned searches on a [`Grid`](crate::Grid). The technique is chosen for the caller, and never changes the cost.
+//! Searches on a [`Grid`](crate::Grid): A*, jump point search (JPS), landmarks (ALT) and floods.
+//!
+//! A path request passes through these modules, from the outside in:
+//!
+//! 1. [`multi_stage`] runs one search for each stage of the request, and joins their routes.
+//! 2. [`goal_set`] works out the *ends* of a stage: the cells on which its path may stop.
+//! 3. [`path_search`] runs one stage, by the technique that [`technique`] chooses. That choice
+//!    never changes the cost of the path, unless the request names an algorithm.
+//! 4. [`best_first`] is the A* loop. It takes one of the [`expanders`] and one of the
+//!    [`heuristics`], and its open list is a [`bucket_queue`].
+//! 5. [`smoothing`] turns the route into straight legs.
+//!
+//! [`field`] and [`landmark_builder`] run the same loop with no heuristic, as Dijkstra's algorithm.
+//! Every search can pause after a given amount of work, and resume later.
 
-pub(crate) mod best_first;
-pub(crate) mod bucket_queue;
-pub(crate) mod expanders;
-pub(crate) mod fewest_turns;
+mod best_first;
+mod bucket_queue;
+mod expanders;
+mod fewest_turns;
 pub(crate) mod field;
-pub(crate) mod generic;
+mod generic;
 pub(crate) mod goal_set;
-pub(crate) mod heuristics;
+mod heuristics;
 pub(crate) mod landmark_builder;
 pub(crate) mod multi_stage;
+mod options;
+mod partial_path;
+mod path_search;
 pub(crate) mod query;
 pub(crate) mod searcher;
 pub(crate) mod smoothing;
+mod status;
+mod technique;
 pub(crate) mod work_counter;

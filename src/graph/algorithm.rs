@@ -1,4 +1,4 @@
-//! The named settings of the search loop.
+//! The textbook algorithms, each of which is an order for the open list of one best-first loop.
 
 use bevy::math::FloatOrd;
 use bevy::reflect::Reflect;
@@ -6,6 +6,7 @@ use bevy::reflect::Reflect;
 use super::cost::Cost;
 
 /// The order in which a search takes nodes. *g* is the cost so far, and *h* the estimate of the rest.
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, Copy, Default, Reflect)]
 #[type_path = "bevy_navgrid::graph"]
 #[non_exhaustive]
@@ -40,11 +41,12 @@ impl Algorithm {
         !matches!(self, Self::WeightedAStar(weight) if !(1.0..=f32::MAX).contains(&weight))
     }
 
+    /// Whether the algorithm uses the heuristic.
     pub(super) fn is_informed(self) -> bool {
         !matches!(self, Self::BreadthFirst | Self::Dijkstra)
     }
 
-    /// *f*, or `None` on overflow.
+    /// The key of the open list, *f*, or `None` on overflow.
     #[inline]
     pub(super) fn priority<C: Cost>(self, g: C, h: C) -> Option<C> {
         match self {

@@ -44,16 +44,17 @@ pub fn check_heuristic<G: Graph>(
     heuristic: impl Fn(&G::Node) -> G::Cost,
 ) -> Result<HeuristicReport<G::Node>, SearchError<G::Node>> {
     let estimate = |node: &G::Node| {
-        Some(heuristic(node))
-            .filter(|&h| is_valid(h))
-            .ok_or_else(|| SearchError::InvalidEstimate { node: node.clone() })
+        let h = heuristic(node);
+        if is_valid(h) { Ok(h) } else { Err(SearchError::InvalidEstimate { node: node.clone() }) }
     };
     // The reversed graph, with `None` as a source that leads to every goal.
     let mut reversed: HashMap<Option<G::Node>, Vec<_>> = HashMap::from_iter([(None, Vec::new())]);
-    let mut unread: Vec<_> = nodes
-        .into_iter()
-        .filter(|node| reversed.try_insert(Some(node.clone()), Vec::new()).is_ok())
-        .collect();
+    let mut unread = Vec::new();
+    for node in nodes {
+        if reversed.try_insert(Some(node.clone()), Vec::new()).is_ok() {
+            unread.push(node);
+        }
+    }
     let mut inconsistent_edge = None;
     while let Some(from) = unread.pop() {
         if is_goal(&from) {

@@ -1,4 +1,6 @@
-//! The best-first loop, with its OPEN and CLOSED sets and parent pointers.
+//! Best-first search over any nodes that can be hashed: A*, Dijkstra and the other [`Algorithm`]s.
+//!
+//! The open list is a binary heap. The tuned loop for grids is in `search::best_first`.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -14,46 +16,58 @@ use super::error::SearchError;
 
 /// A node that has been reached.
 #[derive(Debug, Clone)]
-pub(crate) struct Record<N, C> {
+pub(crate) struct ReachedNode<N, C> {
     pub(crate) node: N,
     pub(super) g: C,
     pub(super) h: C,
     /// The start is its own parent.
     parent: usize,
-    /// From the parent. A reopened ancestor leaves `g` too high for a while, but these stay true.
+    /// The cost of the edge from the parent. A reopened ancestor leaves `g` too high for a while, but
+    /// these stay true.
     pub(crate) edge: C,
     pub(super) is_open: bool,
 }
 
-/// The state of a search. The graph, goal and heuristic are lent to it for each step.
+/// The state of a best-first search, whose caller owns the loop, the graph, the goal and the heuristic.
+///
+/// Call [`start`](Self::start) once. Then, while [`peek`](Self::peek) gives an index, test its
+/// [`node`](Self::node), and either stop or pass that node's edges to [`expand`](Self::expand). No
+/// edges closes a node without going beyond it. [`cost`](Self::cost) and
+/// [`ancestry`](Self::ancestry) give the path to any node that has been reached.
+///
+/// For many small searches keep one explorer, and [`clear`](Self::clear) it before each start. It
+/// then allocates only for a search that is larger than all before.
 #[derive(Debug, Clone)]
 pub(crate) struct Explorer<N, C> {
     pub(super) algorithm: Algorithm,
-    /// In the order in which they were first reached.
-    pub(super) records: Vec<Record<N, C>>,
+    /// The nodes in the order in which they were first reached. An index is a position in this list.
+    pub(super) reached: Vec<ReachedNode<N, C>>,
+    /// The hash and the index of each reached node.
     indices: HashTable<(u64, usize)>,
-    /// By *f*, then by *h*. A node whose cost drops is pushed again, and its older entry skipped.
-    open: BinaryHeap<Queued>,
+    /// A node whose cost drops is pushed again, and its older entry skipped.
+    open_list: BinaryHeap<OpenEntry>,
     pub(crate) expanded: usize,
     pub(super) reopened: usize,
 }
 
+/// An entry of the open list. The lowest priority comes first, then the lowest tie-break.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Queued {
-    key: [u64; 2],
+struct OpenEntry {
+    priority: u64,
+    tie_break: u64,
     index: usize,
 }
 
-impl Ord for Queued {
+impl Ord for OpenEntry {
     #[inline]
     fn cmp(&self, other: &Self) -> std::cmp::Ordering {
         let key =
-            |queued: &Self| Reverse(u128::from(queued.key[0]) << 64 | u128::from(queued.key[1]));
+            |entry: &Self| Reverse(u128::from(entry.priority) << 64 | u128::from(entry.tie_break));
         key(self).cmp(&key(other))
     }
 }
 
-impl PartialOrd for Queued {
+impl PartialOrd for OpenEntry {
     #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
         Some(self.cmp(other))
@@ -62,11 +76,26 @@ impl PartialOrd for Queued {
 
 impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
     pub(crate) fn new(algorithm: Algorithm) -> Self {
-        let (records, indices, open) = Default::default();
-        Self { algorithm, records, indices, open, expanded: 0, reopened: 0 }
+        Self {
+            algorithm,
+            reached: Vec::new(),
+            indices: HashTable::new(),
+            open_list: BinaryHeap::new(),
+            expanded: 0,
+            reopened: 0,
+        }
     }
 
-    /// Opens the node that the search starts from.
+    /// Forgets the last search, but keeps the algorithm and the memory.
+    pub(crate) fn clear(&mut self) {
+        self.reached.clear();
+        self.indices.clear();
+        self.open_list.clear();
+        self.expanded = 0;
+        self.reopened = 0;
+    }
+
+    /// Opens the node that the search starts from. The explorer must be new or cleared.
     pub(crate) fn start(
         &mut self,
         node: N,
@@ -75,27 +104,33 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
         if !self.algorithm.is_valid() {
             return Err(SearchError::InvalidWeight);
         }
-        self.reach(0, node, C::NOTHING, C::NOTHING, &estimate)
+        self.relax(0, node, C::NOTHING, C::NOTHING, &estimate)
     }
 
-    /// The index of the open node that is next in order.
+    /// The index of the open node that is next in order. It stays open until it is expanded.
     #[inline]
-    pub(crate) fn next(&mut self) -> Option<usize> {
+    pub(crate) fn peek(&mut self) -> Option<usize> {
         loop {
-            let index = self.open.peek()?.index;
-            if self.records[index].is_open {
+            let index = self.open_list.peek()?.index;
+            if self.reached[index].is_open {
                 return Some(index);
             }
-            self.open.pop();
+            self.open_list.pop();
         }
     }
 
     #[inline]
     pub(crate) fn node(&self, index: usize) -> &N {
-        &self.records[index].node
+        &self.reached[index].node
     }
 
-    /// Closes the node that [`Self::next`] has just given, and follows its edges.
+    /// The cost from the start to a node, *g*.
+    #[inline]
+    pub(crate) fn cost(&self, index: usize) -> C {
+        self.reached[index].g
+    }
+
+    /// Closes the node that [`Self::peek`] has just given, and follows its edges.
     #[inline]
     pub(crate) fn expand(
         &mut self,
@@ -103,10 +138,10 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
         edges: impl IntoIterator<Item = (N, C)>,
         estimate: impl Fn(&N) -> C,
     ) -> Result<(), SearchError<N>> {
-        self.open.pop();
-        self.records[index].is_open = false;
+        self.open_list.pop();
+        self.reached[index].is_open = false;
         self.expanded += 1;
-        let Record { g: so_far, parent, .. } = self.records[index];
+        let ReachedNode { g: so_far, parent, .. } = self.reached[index];
         for (node, edge) in edges {
             if !is_valid(edge) {
                 return Err(SearchError::InvalidCost { from: self.node(index).clone(), to: node });
@@ -114,14 +149,15 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
             let Some(g) = so_far.plus(edge) else { return Err(SearchError::Overflow { node }) };
             // The way back is never a gain, and comparing is cheaper than hashing.
             if node != *self.node(parent) {
-                self.reach(index, node, edge, g, &estimate)?;
+                self.relax(index, node, edge, g, &estimate)?;
             }
         }
         Ok(())
     }
 
+    /// Records a path to `node` and opens it, if it is new or the algorithm prefers this path.
     #[inline]
-    fn reach(
+    fn relax(
         &mut self,
         parent: usize,
         node: N,
@@ -129,17 +165,21 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
         g: C,
         estimate: &impl Fn(&N) -> C,
     ) -> Result<(), SearchError<N>> {
-        let (records, algorithm) = (&mut self.records, self.algorithm);
+        let reached = &mut self.reached;
+        let algorithm = self.algorithm;
         let hash = FixedHasher.hash_one(&node);
-        let is_it = |&(known, index): &(u64, usize)| known == hash && records[index].node == node;
-        let index = match self.indices.entry(hash, is_it, |&(hash, _)| hash) {
+        let is_same = |&(other, index): &(u64, usize)| other == hash && reached[index].node == node;
+        let index = match self.indices.entry(hash, is_same, |&(hash, _)| hash) {
             Entry::Occupied(entry) => {
-                let record = &mut records[entry.get().1];
-                if !algorithm.prefers(g, record.g, record.is_open) {
+                let known = &mut reached[entry.get().1];
+                if !algorithm.prefers(g, known.g, known.is_open) {
                     return Ok(());
                 }
-                self.reopened += usize::from(!record.is_open);
-                (record.g, record.parent, record.edge, record.is_open) = (g, parent, edge, true);
+                self.reopened += usize::from(!known.is_open);
+                known.g = g;
+                known.parent = parent;
+                known.edge = edge;
+                known.is_open = true;
                 entry.get().1
             }
             Entry::Vacant(entry) => {
@@ -147,34 +187,72 @@ impl<N: Clone + Eq + Hash, C: Cost> Explorer<N, C> {
                 if !is_valid(h) {
                     return Err(SearchError::InvalidEstimate { node });
                 }
-                records.push(Record { node, g, h, parent, edge, is_open: true });
-                entry.insert((hash, records.len() - 1)).get().1
+                reached.push(ReachedNode { node, g, h, parent, edge, is_open: true });
+                entry.insert((hash, reached.len() - 1)).get().1
             }
         };
-        let Record { node, h, .. } = &records[index];
+        let ReachedNode { node, h, .. } = &reached[index];
         let f = algorithm
             .priority(g, *h)
             .ok_or_else(|| SearchError::Overflow { node: node.clone() })?;
-        let key = if matches!(algorithm, Algorithm::BreadthFirst) {
-            [index as u64, 0]
+        let entry = if matches!(algorithm, Algorithm::BreadthFirst) {
+            OpenEntry { priority: index as u64, tie_break: 0, index }
         } else {
-            [f.rank(), h.rank()]
+            OpenEntry { priority: f.rank(), tie_break: h.rank(), index }
         };
-        self.open.push(Queued { key, index });
+        self.open_list.push(entry);
         Ok(())
     }
 
-    pub(super) fn index_of(&self, node: &N) -> Option<usize> {
+    /// The index of a node, if the search has reached it.
+    pub(crate) fn index_of(&self, node: &N) -> Option<usize> {
         self.indices
-            .find(FixedHasher.hash_one(node), |&(_, index)| self.records[index].node == *node)
+            .find(FixedHasher.hash_one(node), |&(_, index)| self.reached[index].node == *node)
             .map(|&(_, index)| index)
     }
 
-    /// The records from this one back to the start.
-    pub(crate) fn ancestry(&self, index: usize) -> impl Iterator<Item = &Record<N, C>> {
+    /// The nodes of the path from this one back to the start.
+    pub(crate) fn ancestry(&self, index: usize) -> impl Iterator<Item = &ReachedNode<N, C>> {
         let indices = std::iter::successors(Some(index), |&index| {
-            (index != 0).then(|| self.records[index].parent)
+            (index != 0).then(|| self.reached[index].parent)
         });
-        indices.map(|index| &self.records[index])
+        indices.map(|index| &self.reached[index])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The cost from `start` up to `goal`, where a step of one costs 2 and a step of two costs 3.
+    fn count_up(explorer: &mut Explorer<u32, u32>, start: u32, goal: u32) -> u32 {
+        explorer.clear();
+        explorer.start(start, |_| 0).unwrap();
+        loop {
+            let index = explorer.peek().unwrap();
+            let node = *explorer.node(index);
+            if node == goal {
+                return explorer.cost(index);
+            }
+            explorer.expand(index, [(node + 1, 2), (node + 2, 3)], |_| 0).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_cleared_explorer_forgets_its_search_and_keeps_its_memory() {
+        let capacities = |explorer: &Explorer<u32, u32>| {
+            [
+                explorer.reached.capacity(),
+                explorer.indices.capacity(),
+                explorer.open_list.capacity(),
+            ]
+        };
+        let mut explorer = Explorer::new(Algorithm::Dijkstra);
+        assert_eq!(count_up(&mut explorer, 0, 100), 150);
+        let before = capacities(&explorer);
+        assert_eq!(count_up(&mut explorer, 50, 55), 8);
+        assert_eq!(explorer.expanded, 5);
+        assert_eq!(explorer.index_of(&0), None);
+        assert_eq!(capacities(&explorer), before);
     }
 }

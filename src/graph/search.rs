@@ -63,8 +63,8 @@ impl<G: Graph> Search<G> {
     /// A* from `start`, with no goal, no limit and a heuristic of zero. Pass `&graph` to keep the graph.
     pub fn new(graph: G, start: G::Node) -> Self {
         let explorer = Explorer::new(Algorithm::default());
-        let (is_goal, heuristic): (NoPredicate<G>, NoHeuristic<G>) =
-            (|_| false, |_| G::Cost::NOTHING);
+        let is_goal: NoPredicate<G> = |_| false;
+        let heuristic: NoHeuristic<G> = |_| G::Cost::NOTHING;
         Self {
             graph,
             start,
@@ -114,7 +114,7 @@ where
     }
 
     fn restart(mut self) -> Self {
-        self.explorer = Explorer::new(self.explorer.algorithm);
+        self.explorer.clear();
         self.fault = self.explorer.start(self.start.clone(), &self.heuristic).err();
         self
     }
@@ -125,7 +125,7 @@ where
         if let Some(fault) = &self.fault {
             return Some(Err(fault.clone()));
         }
-        let Some(index) = self.explorer.next() else { return Some(Err(SearchError::NoPath)) };
+        let Some(index) = self.explorer.peek() else { return Some(Err(SearchError::NoPath)) };
         let node = self.explorer.node(index);
         if self.goal.as_ref() == Some(node) || (self.is_goal)(node) {
             return Some(Ok(self.solution(index)));
@@ -191,22 +191,22 @@ where
     }
 
     fn visits(&self, are_open: bool) -> impl Iterator<Item = Visit<'_, G::Node, G::Cost>> {
-        self.explorer.records.iter().filter(move |record| record.is_open == are_open).filter_map(
-            |record| {
-                let f = self.explorer.algorithm.priority(record.g, record.h)?;
-                Some(Visit { node: &record.node, g: record.g, h: record.h, f })
+        self.explorer.reached.iter().filter(move |reached| reached.is_open == are_open).filter_map(
+            |reached| {
+                let f = self.explorer.algorithm.priority(reached.g, reached.h)?;
+                Some(Visit { node: &reached.node, g: reached.g, h: reached.h, f })
             },
         )
     }
 
     fn solution(&self, index: usize) -> Solution<G::Node, G::Cost> {
-        let records: Vec<_> = self.explorer.ancestry(index).collect();
+        let ancestry: Vec<_> = self.explorer.ancestry(index).collect();
         let cost =
-            records.iter().rev().try_fold(G::Cost::NOTHING, |sum, record| sum.plus(record.edge));
+            ancestry.iter().rev().try_fold(G::Cost::NOTHING, |sum, reached| sum.plus(reached.edge));
         Solution {
-            path: records.iter().rev().map(|record| record.node.clone()).collect(),
+            path: ancestry.iter().rev().map(|reached| reached.node.clone()).collect(),
             // The sum is at most `g`, so it cannot overflow.
-            cost: cost.unwrap_or(records[0].g),
+            cost: cost.unwrap_or(self.explorer.cost(index)),
             expanded: self.expanded(),
             reopened: self.reopened(),
         }

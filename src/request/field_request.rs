@@ -12,12 +12,15 @@ use crate::grid::coordinates::cell::NavCell;
 /// The entity's `NavBody`, `NavProfile` and `NavFloor` apply. While there can be no field, the entity
 /// has none, and gets one [`FieldFailed`](crate::FieldFailed) for each new cause.
 /// [`NavQuery::field`](crate::NavQuery::field) answers the request at once instead.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
 pub struct FieldRequest {
+    /// The goals and options, held as a path request. The one goal of a range is its start.
     #[entities]
     pub(crate) terms: PathRequest,
+    /// Whether this asks for a movement range, and not a flow field.
     pub(crate) is_range: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What a game asks for.
+//! What a game asks for when it wants a path.
 
 use bevy::ecs::entity::{EntityMapper, MapEntities};
 use bevy::math::FloatOrd;
@@ -25,6 +25,24 @@ const MAX_LIST: usize = 1 << 16;
 ///
 /// Distances are straight lines in cells, from the nearest cell of the body. A value that is out of
 /// range, or a list of over 65,536 items, fails the request with [`PathError::Invalid`].
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_navgrid::prelude::*;
+///
+/// // As a component, it sends an agent on its way.
+/// fn spawn_archer(mut commands: Commands) {
+///     let request = PathRequest::to(Vec2::new(200.0, 40.0)).within_sight(5.0).allow_partial();
+///     commands.spawn((Steering::new(90.0), request));
+/// }
+///
+/// // A query answers it at once.
+/// let grid = Grid::from_fn(CellLayout::Square, UVec2::new(10, 1), |_| Some(1.0))?;
+/// let route = grid.query().find_path((0, 0), &PathRequest::to((9, 0)).within(2.0))?;
+/// assert_eq!(route.end(), NavCell::new(7, 0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
@@ -43,6 +61,8 @@ pub struct PathRequest {
     pub(crate) progress: RequestProgress,
 }
 
+/// Where a request leads.
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::search::request"]
 pub(crate) enum Goal {
@@ -66,6 +86,7 @@ impl MapEntities for Goal {
 }
 
 /// Where a path may end, in relation to a goal.
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, Copy, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::search::request"]
 #[type_name = "Reach"]
@@ -76,25 +97,27 @@ pub(crate) enum GoalCondition {
     Away(FloatOrd),
 }
 
-/// What has become of a request. It is kept there so that a saved game carries on.
+/// How far the agent has come. This is kept in the request so that a saved game carries on.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Debug, Clone, Copy, Default, Reflect)]
 #[type_path = "bevy_navgrid::search::request"]
 #[type_name = "Progress"]
 pub(crate) struct RequestProgress {
-    /// The points or cells passed so far.
+    /// How many points or cells the agent has passed.
     pub(crate) passed: u32,
     /// The agent's floor when it asked.
     pub(crate) asked_on: Option<i32>,
 }
 
+/// Progress is left out of comparisons, so that a request under way equals a fresh copy of itself.
 impl PartialEq for RequestProgress {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-/// One more than the limit is kept, so that an endless list is refused and not collected.
-pub(crate) fn listed<T, C: FromIterator<T>>(items: impl IntoIterator<Item = impl Into<T>>) -> C {
+/// Collects at most one item over the limit, so that an endless list is refused instead of hanging.
+fn collect_capped<T, C: FromIterator<T>>(items: impl IntoIterator<Item = impl Into<T>>) -> C {
     items.into_iter().take(MAX_LIST + 1).map(Into::into).collect()
 }
 
@@ -126,7 +149,7 @@ impl PathRequest {
     ///
     /// Goals that are blocked, outside the map or despawned are passed over, unless all are.
     pub fn to_nearest(goals: impl IntoIterator<Item = impl Into<NavPlace>>) -> Self {
-        Self::new(Goal::Nearest(listed(goals)))
+        Self::new(Goal::Nearest(collect_capped(goals)))
     }
 
     /// Asks for the way to the cheapest cell that is at least `distance` cells from a threat, or on
@@ -139,12 +162,12 @@ impl PathRequest {
     /// [`CheckpointReached`](crate::CheckpointReached) at each and no stop. Each part is the cheapest
     /// from the end of the one before.
     pub fn through(points: impl IntoIterator<Item = impl Into<NavPlace>>) -> Self {
-        Self::new(Goal::Through(listed(points)))
+        Self::new(Goal::Through(collect_capped(points)))
     }
 
     /// As [`Self::through`], round and round. It needs two points, and never arrives.
     pub fn patrol(points: impl IntoIterator<Item = impl Into<NavPlace>>) -> Self {
-        Self::new(Goal::Patrol(listed(points)))
+        Self::new(Goal::Patrol(collect_capped(points)))
     }
 
     /// Walks exactly the cells of a route, unsmoothed, from wherever on it the agent stands.
@@ -168,17 +191,17 @@ impl PathRequest {
     /// It has no effect on [`Self::away_from`].
     #[must_use]
     pub fn within(self, range: f32) -> Self {
-        self.reaching(GoalCondition::Within(FloatOrd(range)))
+        self.with_condition(GoalCondition::Within(FloatOrd(range)))
     }
 
-    fn reaching(self, reach: GoalCondition) -> Self {
+    fn with_condition(self, reach: GoalCondition) -> Self {
         if matches!(self.reach, GoalCondition::Away(_)) { self } else { Self { reach, ..self } }
     }
 
     /// As [`Self::within`], and with a [line of sight](crate::Grid::line_of_sight) to the goal.
     #[must_use]
     pub fn within_sight(self, range: f32) -> Self {
-        self.reaching(GoalCondition::InSight(FloatOrd(range)))
+        self.with_condition(GoalCondition::InSight(FloatOrd(range)))
     }
 
     /// Goes as near as possible to a goal that is blocked, cut off or over the cost limit: to the
@@ -218,7 +241,7 @@ impl PathRequest {
         mut self,
         cells: impl IntoIterator<Item = impl Into<NavCell>>,
     ) -> Self {
-        self.blocked = listed(cells);
+        self.blocked = collect_capped(cells);
         self
     }
 
@@ -229,7 +252,7 @@ impl PathRequest {
         mut self,
         cells: impl IntoIterator<Item = impl Into<NavCell>>,
     ) -> Self {
-        self.occupied = listed(cells);
+        self.occupied = collect_capped(cells);
         self
     }
 
@@ -249,7 +272,7 @@ impl PathRequest {
         }
     }
 
-    /// The least cost that is too much.
+    /// A path must cost less than this.
     pub(crate) fn limit(&self) -> PathCost {
         self.max_cost.map_or(PathCost::MAX, |cost| path_cost_over(cost.0))
     }
@@ -258,6 +281,7 @@ impl PathRequest {
         matches!(self.goal, Goal::Through(_) | Goal::Patrol(_))
     }
 
+    /// Fails if a value is out of range.
     pub(crate) fn check(&self) -> Result<(), PathError> {
         let distance = match self.reach {
             GoalCondition::On => 0.0,
@@ -270,19 +294,17 @@ impl PathRequest {
             Goal::Nearest(_) | Goal::Through(_) => 1,
             Goal::Patrol(_) => 2,
         };
-        let lists = [self.goals().len(), self.blocked.len(), self.occupied.len()];
-        let rules = [
-            (lists[0] >= fewest_goals, "there must be a goal, and for a patrol two"),
-            (lists.iter().all(|&length| length <= MAX_LIST), "a list may have at most 65536 items"),
-            (distance >= 0.0, "a range or distance must be at least 0"),
-            (self.max_cost.is_none_or(|cost| cost.0 >= 0.0), "a cost limit must be at least 0"),
-            (
-                self.algorithm.is_none_or(Algorithm::is_valid),
-                "the weight of weighted A* must be finite and at least 1",
-            ),
-        ];
-        let broken = rules.into_iter().find(|&(holds, _)| !holds);
-        broken.map_or(Ok(()), |(_, cause)| Err(PathError::Invalid { cause }))
+        let longest_list = self.goals().len().max(self.blocked.len()).max(self.occupied.len());
+        let require =
+            |holds: bool, cause| if holds { Ok(()) } else { Err(PathError::Invalid { cause }) };
+        require(self.goals().len() >= fewest_goals, "there must be a goal, and for a patrol two")?;
+        require(longest_list <= MAX_LIST, "a list may have at most 65536 items")?;
+        require(distance >= 0.0, "a range or distance must be at least 0")?;
+        require(self.max_cost.is_none_or(|cost| cost.0 >= 0.0), "a cost limit must be at least 0")?;
+        require(
+            self.algorithm.is_none_or(Algorithm::is_valid),
+            "the weight of weighted A* must be finite and at least 1",
+        )
     }
 }
 

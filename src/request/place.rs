@@ -11,6 +11,7 @@ use crate::grid::coordinates::placement::NavPlane;
 ///
 /// It converts from `Vec2` and `Vec3`, which are positions, from `Entity`, and from [`NavCell`],
 /// `IVec2`, `(i32, i32)` and `TilePos`, which are cells.
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, Copy, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
@@ -86,7 +87,7 @@ impl NavPlace {
         matches!(self, Self::Entity(_))
     }
 
-    /// `floor` is that of a position.
+    /// Where the place is now. A position is taken to be on `floor`, and `find` locates an entity.
     pub(crate) fn locate(
         self,
         plane: NavPlane,

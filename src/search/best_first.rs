@@ -1,8 +1,17 @@
-//! The scratch memory of a search, and the one loop that every tuned search runs.
+//! The best-first loop that every tuned search runs: A* (Hart, Nilsson and Raphael, 1968) or, with
+//! a heuristic of zero, Dijkstra's algorithm.
+//!
+//! The loop takes a node from the open list and hands it to an [`Expander`], which *relaxes* each
+//! successor: if the new path to it is the cheapest so far, that is recorded and the successor goes
+//! on the open list. The heuristic must never overestimate.
+//!
+//! The open list is only roughly in order. So a node may be reopened, and the loop goes on after
+//! the first goal until no open node could lead to a cheaper one.
 
 use bevy::math::IVec2;
 
 use super::bucket_queue::BucketQueue;
+use super::heuristics::SearchHeuristic;
 use super::work_counter::WorkCounter;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
@@ -12,155 +21,273 @@ use crate::grid::storage::page::{AREA, Bits, SIDE};
 use crate::grid::storage::store::Node;
 use crate::route::{Route, RouteBuilder};
 
-/// Where a search is heading.
-pub(crate) trait Target {
-    /// A lower bound on the cost from a node, which is at `xy`, to the nearest goal.
-    fn estimate(&self, node: Node, xy: IVec2) -> PathCost;
-
-    fn is_goal(&self, node: Node) -> bool;
-
-    /// One goal on a map without portals, which lets a search pass over nodes unseen.
-    const IS_SINGLE_GOAL: bool = false;
-    const READS_INDEX: bool = false;
+/// Generates the successors of a node. The implementations are in [`super::expanders`].
+pub(super) trait Expander {
+    /// Relaxes each successor of `current`. Mark it `#[inline(always)]`: it is the body of the loop.
+    fn expand<H: SearchHeuristic>(
+        &self,
+        search: &mut BestFirst,
+        heuristic: &H,
+        current: ExpandedNode,
+    );
 }
 
-/// The target of a flood, which has no goal.
-pub(crate) struct Everywhere;
-
-impl Target for Everywhere {
-    #[inline(always)]
-    fn estimate(&self, _: Node, _: IVec2) -> PathCost {
-        0
-    }
-
-    #[inline(always)]
-    fn is_goal(&self, _: Node) -> bool {
-        false
-    }
-}
-
-/// A node that is being expanded.
+/// The node that is being expanded.
 #[derive(Clone, Copy)]
-pub(crate) struct Visit {
-    pub(crate) node: Node,
-    pub(crate) cost: PathCost,
+pub(super) struct ExpandedNode {
+    pub(super) node: Node,
+    /// The cost from the start, *g*.
+    pub(super) cost: PathCost,
     /// The direction of the last step here. The start has none, nor does the exit of a portal.
-    pub(crate) arrival: Option<Direction>,
+    pub(super) arrival: Option<Direction>,
 }
 
-/// A node's cost, then its parent, the flags below and the stamp of the search that wrote it.
-/// Plain words, so that the system hands out zeroed memory only as it is touched.
-type Record = [u64; 2];
+/// How a search came to a node.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum ParentLink {
+    Start,
+    Step(Direction),
+    /// Through a portal, from this node.
+    Portal(Node),
+}
 
-/// Finer buckets keep better order, and reach less far.
-const BUCKETS_PER_STEP: u64 = 4;
+/// A node's cost, then its *links*: the parent in the low 32 bits, and above it the fields below.
+/// This is not a struct, so that the system hands out zeroed memory only as it is touched.
+type NodeRecord = [u64; 2];
 
+/// The position of three bits that hold the direction of the last step.
 const ARRIVAL_SHIFT: u32 = 32;
 const IS_START: u64 = 1 << 35;
 const IS_OPEN: u64 = 1 << 36;
 const BY_PORTAL: u64 = 1 << 37;
-const STAMP: u64 = 1 << 38;
+/// The lowest bit of the generation: the number of the search that wrote the record.
+const GENERATION: u64 = 1 << 38;
 
-/// How a search came to a node.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum ParentLink {
-    Start,
-    Step(Direction),
-    Portal(Node),
-}
+/// Buckets of the open list for the cheapest step. Finer ones keep better order, but span less.
+const BUCKETS_PER_STEP: u64 = 4;
 
-/// A way to a node that has yet to be estimated.
+/// A relaxation that waits for the end of the expansion. See [`BestFirst::relax_deferred`].
 #[derive(Clone, Copy)]
 struct Relaxation {
     node: Node,
     xy: IVec2,
     cost: PathCost,
     links: u64,
-    /// The top bit is set if a way as good is known.
+    /// The cost plus the estimate, *f*. The top bit is set if a path as cheap is known.
     key: PathCost,
 }
 
 /// What a flood has found in one page.
-pub(crate) struct FloodedPage {
+pub(super) struct FloodedPage {
     /// The cells of the field. Routes may also cross others, which are occupied.
-    pub(crate) listed: Bits,
-    pub(crate) tag_costs: [PathCost; AREA],
+    pub(super) listed: Bits,
+    pub(super) costs: [PathCost; AREA],
     /// The index of the direction in which the flood came, or [`NO_STEP`].
-    pub(crate) steps: [u8; AREA],
+    pub(super) steps: [u8; AREA],
 }
 
-pub(crate) const NO_STEP: u8 = 8;
+/// Marks a start, or the exit of a portal, in [`FloodedPage::steps`].
+pub(super) const NO_STEP: u8 = 8;
 
-/// Everything that a search writes. It is reused, so a search allocates only its result.
+/// The open list and the node records of a search. It is reused, so a search allocates only its result.
 #[derive(Default)]
-pub(crate) struct Frontier {
-    records: Vec<Record>,
-    /// Records below this are left over from earlier searches.
-    stamp: u64,
-    queue: BucketQueue,
+pub(super) struct BestFirst {
+    records: Vec<NodeRecord>,
+    /// Records whose links are below this are left over from earlier searches.
+    generation: u64,
+    open_list: BucketQueue,
     /// The cheapest goal so far.
-    pub(crate) found: Option<Node>,
+    found: Option<Node>,
     /// Only paths cheaper than this are still of interest.
-    pub(crate) limit: PathCost,
-    retrace: RouteBuilder,
-    offers: Vec<Relaxation>,
-    /// Over all searches.
-    pub(crate) counter: WorkCounter,
+    pub(super) limit: PathCost,
+    route_builder: RouteBuilder,
+    deferred: Vec<Relaxation>,
+    /// The work of all searches so far.
+    pub(super) counter: WorkCounter,
 }
 
-impl Frontier {
-    pub(crate) fn begin(&mut self, rule: &StepRule, start: Node, estimate: PathCost) {
+impl BestFirst {
+    /// Prepares an A* search. `estimate` is the heuristic's value at `start`.
+    pub(super) fn begin(&mut self, rule: &StepRule, start: Node, estimate: PathCost) {
         self.clear(rule.grid);
-        self.queue.reset(rule.cost_range().cheapest.times(STRAIGHT) / BUCKETS_PER_STEP, estimate);
+        let cheapest_step = rule.cost_range().cheapest.times(STRAIGHT);
+        self.open_list.reset(cheapest_step / BUCKETS_PER_STEP, estimate);
         self.add_start(start, estimate);
     }
 
-    /// Prepares a search without estimates. Nodes less than a step apart cannot improve each other, so
-    /// they need no order.
-    pub(crate) fn begin_flood(&mut self, grid: &Grid, cheapest_step: PathCost) {
+    /// Prepares a search with no heuristic and no start yet. Nodes less than a step apart cannot
+    /// improve each other, so they can share a bucket.
+    pub(super) fn begin_flood(&mut self, grid: &Grid, cheapest_step: PathCost) {
         self.clear(grid);
-        self.queue.reset(cheapest_step, 0);
+        self.open_list.reset(cheapest_step, 0);
     }
 
     fn clear(&mut self, grid: &Grid) {
         let nodes = grid.store.node_count();
-        self.stamp = self.stamp.wrapping_add(STAMP);
-        if self.records.len() < nodes || self.stamp == 0 {
+        self.generation = self.generation.wrapping_add(GENERATION);
+        if self.records.len() < nodes || self.generation == 0 {
             self.records = vec![[0; 2]; nodes];
-            self.stamp = STAMP;
+            self.generation = GENERATION;
         }
-        (self.found, self.limit) = (None, PathCost::MAX);
+        self.found = None;
+        self.limit = PathCost::MAX;
     }
 
-    pub(crate) fn add_start(&mut self, start: Node, estimate: PathCost) {
-        self.records[start.index()] = [0, self.stamp | IS_OPEN | IS_START];
-        self.queue.push(estimate, start);
+    pub(super) fn add_start(&mut self, start: Node, estimate: PathCost) {
+        self.records[start.index()] = [0, self.generation | IS_OPEN | IS_START];
+        self.open_list.push(estimate, start);
     }
 
-    /// The cost of the cheapest way found to a node.
+    /// Expands nodes until `work` runs out, and shows each to `on_expand`. Returns whether the
+    /// search has ended.
     #[inline]
-    pub(crate) fn cost(&self, node: Node) -> Option<PathCost> {
-        let [cost, links] = self.records[node.index()];
-        (links >= self.stamp).then_some(cost)
-    }
-
-    pub(crate) fn copy_page(&self, slot: usize, page: &mut FloodedPage) {
-        for (y, row) in self.records[slot * AREA..][..AREA].chunks_exact(SIDE).enumerate() {
-            let mut listed = 0;
-            for (x, &[cost, links]) in row.iter().enumerate() {
-                listed |= u64::from((links >= self.stamp) & (cost < self.limit)) << x;
-                let has_step = links & (IS_START | BY_PORTAL) == 0;
-                page.steps[y * SIDE + x] =
-                    if has_step { (links >> ARRIVAL_SHIFT) as u8 & 7 } else { NO_STEP };
-                page.tag_costs[y * SIDE + x] = cost;
+    pub(super) fn run<H: SearchHeuristic>(
+        &mut self,
+        expander: &impl Expander,
+        heuristic: &H,
+        work: u64,
+        mut on_expand: impl FnMut(Node),
+    ) -> bool {
+        let pause_at = self.counter.work().saturating_add(work);
+        while self.counter.work() < pause_at {
+            let Some(node) = self.open_list.pop_below(self.limit) else { return true };
+            let record = &mut self.records[node.index()];
+            let [cost, links] = *record;
+            if links & IS_OPEN == 0 {
+                continue;
             }
-            page.listed.0[y] = listed;
+            record[1] &= !IS_OPEN;
+            if heuristic.is_goal(node) {
+                self.found = Some(node);
+                self.limit = cost;
+                continue;
+            }
+            self.counter.expansions += 1;
+            let arrival = (links & (IS_START | BY_PORTAL) == 0)
+                .then(|| Direction::from_index((links >> ARRIVAL_SHIFT) as usize));
+            on_expand(node);
+            expander.expand(self, heuristic, ExpandedNode { node, cost, arrival });
+            if H::DEFERS_RELAXATION {
+                self.relax_deferred(heuristic);
+            }
+        }
+        false
+    }
+
+    /// Relaxes `node`, which is at `xy`, by a path whose last step is `arrival`.
+    ///
+    /// From `parent` the path must go diagonally, then straight, over cells of one cost: that is how
+    /// [`Self::route`] fills in the cells between the two.
+    #[inline(always)]
+    pub(super) fn relax<H: SearchHeuristic>(
+        &mut self,
+        heuristic: &H,
+        node: Node,
+        xy: IVec2,
+        cost: PathCost,
+        parent: Node,
+        arrival: Direction,
+    ) {
+        let links = step_links(parent, arrival);
+        if H::DEFERS_RELAXATION {
+            self.deferred.push(Relaxation { node, xy, cost, links, key: 0 });
+        } else if self.record_if_cheaper(node, cost, self.generation | IS_OPEN | links) {
+            self.open_list.push(cost + heuristic.estimate(node, xy), node);
         }
     }
 
-    /// The last step of the cheapest way found to a node that the search has reached.
+    /// As [`Self::relax`], but never deferred, and with the caller's own estimate.
+    #[inline(always)]
+    pub(super) fn relax_with(
+        &mut self,
+        node: Node,
+        cost: PathCost,
+        parent: Node,
+        arrival: Direction,
+        estimate: impl FnOnce() -> PathCost,
+    ) {
+        self.relax_linked(node, cost, step_links(parent, arrival), estimate);
+    }
+
+    /// Relaxes the exit of a portal whose entrance is `parent`.
+    pub(super) fn relax_portal_exit(
+        &mut self,
+        node: Node,
+        cost: PathCost,
+        parent: Node,
+        estimate: PathCost,
+    ) {
+        self.relax_linked(node, cost, BY_PORTAL | u64::from(parent.0), || estimate);
+    }
+
+    /// Relaxes a node that stays off the open list, because the caller goes on from it at once.
+    /// Returns whether the path is the cheapest so far.
+    #[inline(always)]
+    pub(super) fn relax_without_opening(
+        &mut self,
+        node: Node,
+        cost: PathCost,
+        parent: Node,
+        arrival: Direction,
+    ) -> bool {
+        self.counter.scans += 1;
+        self.record_if_cheaper(node, cost, self.generation | step_links(parent, arrival))
+    }
+
+    #[inline(always)]
+    fn relax_linked(
+        &mut self,
+        node: Node,
+        cost: PathCost,
+        links: u64,
+        estimate: impl FnOnce() -> PathCost,
+    ) {
+        if self.record_if_cheaper(node, cost, self.generation | IS_OPEN | links) {
+            self.open_list.push(cost + estimate(), node);
+        }
+    }
+
+    /// Estimates all the successors of an expansion before it opens any, so that the cache misses
+    /// in the landmark table overlap. The first loop has no branch for the same reason.
+    #[inline(always)]
+    fn relax_deferred(&mut self, heuristic: &impl SearchHeuristic) {
+        for successor in &mut self.deferred {
+            let [cost, links] = self.records[successor.node.index()];
+            let is_useless = (links >= self.generation) & (successor.cost >= cost);
+            let key = successor.cost + heuristic.estimate(successor.node, successor.xy);
+            successor.key = key | u64::from(is_useless) << 63;
+        }
+        for index in 0..self.deferred.len() {
+            let Relaxation { node, cost, links, key, .. } = self.deferred[index];
+            if key >> 63 == 0
+                && self.record_if_cheaper(node, cost, self.generation | IS_OPEN | links)
+            {
+                self.open_list.push(key, node);
+            }
+        }
+        self.deferred.clear();
+    }
+
+    #[inline(always)]
+    fn record_if_cheaper(&mut self, node: Node, cost: PathCost, links: u64) -> bool {
+        let record = &mut self.records[node.index()];
+        let is_cheaper = record[1] < self.generation || cost < record[0];
+        if is_cheaper {
+            *record = [cost, links];
+        }
+        is_cheaper
+    }
+
+    /// The cost of the cheapest path found to a node.
     #[inline]
-    pub(crate) fn arrival(&self, node: Node) -> ParentLink {
+    pub(super) fn cost(&self, node: Node) -> Option<PathCost> {
+        let [cost, links] = self.records[node.index()];
+        (links >= self.generation).then_some(cost)
+    }
+
+    /// The last step of the cheapest path found to a node that the search has reached.
+    #[inline]
+    pub(super) fn parent_link(&self, node: Node) -> ParentLink {
         match self.records[node.index()][1] {
             links if links & IS_START != 0 => ParentLink::Start,
             links if links & BY_PORTAL != 0 => ParentLink::Portal(Node(links as u32)),
@@ -168,163 +295,53 @@ impl Frontier {
         }
     }
 
-    /// As [`Self::offer`], with the target's estimate for a node that is at `xy`.
-    #[inline(always)]
-    pub(crate) fn offer_to<T: Target>(
-        &mut self,
-        target: &T,
-        (node, xy): (Node, IVec2),
-        cost: PathCost,
-        parent: Node,
-        arrival: Direction,
-    ) {
-        let links = (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0);
-        if T::READS_INDEX {
-            self.offers.push(Relaxation { node, xy, cost, links, key: 0 });
-        } else if self.improve(node, cost, self.stamp | IS_OPEN | links) {
-            self.queue.push(cost + target.estimate(node, xy), node);
-        }
-    }
-
-    /// Records a way to a node that the caller goes on from at once. Returns whether it is the best so far.
-    #[inline(always)]
-    pub(crate) fn pass(
-        &mut self,
-        node: Node,
-        cost: PathCost,
-        parent: Node,
-        arrival: Direction,
-    ) -> bool {
-        self.counter.glances += 1;
-        self.improve(
-            node,
-            cost,
-            self.stamp | (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0),
-        )
-    }
-
-    #[inline(always)]
-    fn improve(&mut self, node: Node, cost: PathCost, links: u64) -> bool {
-        let record = &mut self.records[node.index()];
-        let is_better = record[1] < self.stamp || cost < record[0];
-        if is_better {
-            *record = [cost, links];
-        }
-        is_better
-    }
-
-    /// Reads the index for all of an expansion's offers before it acts on any, so that the misses in the
-    /// cache overlap.
-    #[inline(always)]
-    fn weigh_offers(&mut self, target: &impl Target) {
-        for offer in &mut self.offers {
-            let [cost, links] = self.records[offer.node.index()];
-            let is_useless = (links >= self.stamp) & (offer.cost >= cost);
-            offer.key =
-                (offer.cost + target.estimate(offer.node, offer.xy)) | u64::from(is_useless) << 63;
-        }
-        for index in 0..self.offers.len() {
-            let Relaxation { node, cost, links, key, .. } = self.offers[index];
-            if key >> 63 == 0 && self.improve(node, cost, self.stamp | IS_OPEN | links) {
-                self.queue.push(key, node);
+    /// Copies out the costs and steps of the page in `slot`, once a flood has ended.
+    pub(super) fn copy_page(&self, slot: usize, page: &mut FloodedPage) {
+        for (y, row) in self.records[slot * AREA..][..AREA].chunks_exact(SIDE).enumerate() {
+            let mut listed = 0;
+            for (x, &[cost, links]) in row.iter().enumerate() {
+                listed |= u64::from((links >= self.generation) & (cost < self.limit)) << x;
+                let has_step = links & (IS_START | BY_PORTAL) == 0;
+                page.steps[y * SIDE + x] =
+                    if has_step { (links >> ARRIVAL_SHIFT) as u8 & 7 } else { NO_STEP };
+                page.costs[y * SIDE + x] = cost;
             }
+            page.listed.0[y] = listed;
         }
-        self.offers.clear();
-    }
-
-    pub(crate) fn offer_by_portal(
-        &mut self,
-        node: Node,
-        cost: PathCost,
-        parent: Node,
-        estimate: PathCost,
-    ) {
-        self.offer_linked(node, cost, BY_PORTAL | u64::from(parent.0), || estimate);
-    }
-
-    /// Offers a way to `node`, whose last step is `arrival`. From `parent` it goes diagonally, then
-    /// straight, and each cell that it enters has the same cost.
-    #[inline(always)]
-    pub(crate) fn offer(
-        &mut self,
-        node: Node,
-        cost: PathCost,
-        parent: Node,
-        arrival: Direction,
-        estimate: impl FnOnce() -> PathCost,
-    ) {
-        let links = (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0);
-        self.offer_linked(node, cost, links, estimate);
-    }
-
-    #[inline(always)]
-    fn offer_linked(
-        &mut self,
-        node: Node,
-        cost: PathCost,
-        links: u64,
-        estimate: impl FnOnce() -> PathCost,
-    ) {
-        if self.improve(node, cost, self.stamp | IS_OPEN | links) {
-            self.queue.push(cost + estimate(), node);
-        }
-    }
-
-    /// Expands nodes until `work` runs out. Returns whether the search has ended.
-    #[inline]
-    pub(crate) fn run<T: Target>(
-        &mut self,
-        target: &T,
-        work: u64,
-        mut expand: impl FnMut(&mut Self, Visit),
-    ) -> bool {
-        let pause_at = self.counter.work().saturating_add(work);
-        while self.counter.work() < pause_at {
-            let Some(node) = self.queue.pop_below(self.limit) else { return true };
-            let record = &mut self.records[node.index()];
-            let [cost, links] = *record;
-            if links & IS_OPEN == 0 {
-                continue;
-            }
-            record[1] &= !IS_OPEN;
-            if target.is_goal(node) {
-                (self.found, self.limit) = (Some(node), cost);
-                continue;
-            }
-            self.counter.expansions += 1;
-            let arrival = (links & (IS_START | BY_PORTAL) == 0)
-                .then(|| Direction::from_index((links >> ARRIVAL_SHIFT) as usize));
-            expand(self, Visit { node, cost, arrival });
-            if T::READS_INDEX {
-                self.weigh_offers(target);
-            }
-        }
-        false
     }
 
     /// The route to the cheapest goal, once the search has ended.
-    pub(crate) fn route(&mut self, rule: &StepRule) -> Option<Route> {
-        let (store, lattice) = (&rule.grid.store, rule.grid.lattice());
+    pub(super) fn route(&mut self, rule: &StepRule) -> Option<Route> {
+        let store = &rule.grid.store;
+        let diagonal_length = rule.grid.lattice().diagonal_length();
         let mut node = self.found?;
         let mut coord = store.coord(node);
-        self.retrace.begin(coord);
-        let diagonal = lattice.diagonal_length();
+        self.route_builder.begin(coord);
         while self.records[node.index()][1] & IS_START == 0 {
             let parent = Node(self.records[node.index()][1] as u32);
             let from = store.coord(parent);
-            if let ParentLink::Portal(_) = self.arrival(node) {
+            if let ParentLink::Portal(_) = self.parent_link(node) {
                 let cost = rule.cost_between(from, coord, true)?;
-                self.retrace.back_through_portal(from, cost);
-                (node, coord) = (parent, from);
-                continue;
+                self.route_builder.prepend_portal(from, cost);
+            } else {
+                let offset = coord.xy - from.xy;
+                let cost = rule.cost(coord);
+                let diagonals = offset.abs().min_element();
+                let rest = offset - offset.signum() * diagonals;
+                let straights = rest.abs().max_element();
+                let builder = &mut self.route_builder;
+                builder.prepend_run(rest.signum(), straights as u32, cost.times(STRAIGHT));
+                builder.prepend_run(offset.signum(), diagonals as u32, cost.times(diagonal_length));
             }
-            let (hop, cost) = (coord.xy - from.xy, rule.cost(coord));
-            let diagonals = hop.abs().min_element();
-            let rest = hop - hop.signum() * diagonals;
-            self.retrace.back(rest.signum(), rest.abs().max_element() as u32, cost.times(STRAIGHT));
-            self.retrace.back(hop.signum(), diagonals as u32, cost.times(diagonal));
-            (node, coord) = (parent, from);
+            node = parent;
+            coord = from;
         }
-        Some(self.retrace.finish(rule.grid.layout))
+        Some(self.route_builder.finish(rule.grid.layout))
     }
+}
+
+/// The links of a node that is reached on foot, without the flags and the generation.
+#[inline(always)]
+fn step_links(parent: Node, arrival: Direction) -> u64 {
+    (arrival.index() as u64) << ARRIVAL_SHIFT | u64::from(parent.0)
 }

@@ -1,5 +1,14 @@
-//! Expanders, which list the successors of a node for the best-first loop.
+//! Expanders, which generate the successors of a node for the best-first loop.
+//!
+//! Each implements [`Expander`](super::best_first::Expander), and is dispatched statically, so that
+//! the loop is compiled once for each pair of an expander and a heuristic.
+//! [`choose_technique`](super::technique::choose_technique) says which is used when.
 
-pub(crate) mod astar;
-pub(crate) mod jps;
-pub(crate) mod pruning;
+pub(super) mod astar_by_rule;
+pub(super) mod astar_by_table;
+pub(super) mod backward_flood;
+pub(super) mod jps;
+pub(super) mod landmark_flood;
+pub(super) mod portals;
+pub(super) mod pruning;
+pub(super) mod table_flood;

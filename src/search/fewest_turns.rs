@@ -1,91 +1,139 @@
-//! A* over cells and headings, which orders paths by cost and then by their turns.
+//! A* over cells and headings, which finds the path with the fewest turns among the cheapest.
+//!
+//! This has a loop of its own because its open list has a total order, which decides between routes
+//! of equal cost and turns. The key of `graph::explorer` has no room for that order.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use bevy::platform::collections::HashMap;
 
-use super::best_first::Target;
+use super::heuristics::SearchHeuristic;
+use super::status::SearchStatus;
 use super::work_counter::{WORK_OF_SLOW_EXPANSION, WorkCounter};
 use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::PathCost;
 use crate::grid::storage::store::Node;
 use crate::route::Route;
 
-/// A node, and the index of the direction that led to it. The start and a portal's exit have none.
-type State = (Node, Option<u8>);
-
-/// A cost, then a count of turns.
-type Effort = (PathCost, u32);
-
-pub(crate) struct FewestTurns {
-    /// The best way to each state, and the state before.
-    best: HashMap<State, (Effort, Option<State>)>,
-    /// By estimated effort, then deepest first.
-    open: BinaryHeap<(Reverse<Effort>, PathCost, State)>,
+/// A search for the fewest turns that has begun.
+pub(super) struct FewestTurns {
+    best: HashMap<HeadedNode, BestPath>,
+    open_list: BinaryHeap<TurnsEntry>,
+    /// A path must cost less than this.
     limit: PathCost,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct HeadedNode {
+    node: Node,
+    /// The index of the direction that led here. The start and a portal's exit have none.
+    heading: Option<u8>,
+}
+
+/// Compares by cost, then by turns.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct CostAndTurns {
+    cost: PathCost,
+    turns: u32,
+}
+
+/// The best path found to a [`HeadedNode`].
+struct BestPath {
+    total: CostAndTurns,
+    parent: Option<HeadedNode>,
+}
+
+/// An entry of the open list. The lowest estimate comes first, then the farthest from the start.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TurnsEntry {
+    /// The estimated cost of the whole path, and the turns so far.
+    estimate: Reverse<CostAndTurns>,
+    cost: PathCost,
+    state: HeadedNode,
+}
+
 impl FewestTurns {
-    pub(crate) fn begin(start: Node, limit: PathCost) -> Self {
-        let start = (start, None);
+    pub(super) fn begin(start: Node, limit: PathCost) -> Self {
+        let state = HeadedNode { node: start, heading: None };
+        let zero = CostAndTurns { cost: 0, turns: 0 };
         Self {
-            best: [(start, ((0, 0), None))].into(),
-            open: [(Reverse((0, 0)), 0, start)].into(),
+            best: [(state, BestPath { total: zero, parent: None })].into(),
+            open_list: [TurnsEntry { estimate: Reverse(zero), cost: 0, state }].into(),
             limit,
         }
     }
 
-    /// Searches on for `work`. Returns any route once that is known.
-    pub(crate) fn advance(
+    /// Searches on for about as long as `work` tuned expansions take.
+    pub(super) fn advance(
         &mut self,
         rule: &StepRule,
-        target: &impl Target,
+        heuristic: &impl SearchHeuristic,
         work: u64,
         counter: &mut WorkCounter,
-    ) -> Option<Option<Route>> {
-        let store = &rule.grid.store;
+    ) -> SearchStatus {
         for _ in 0..work.div_ceil(WORK_OF_SLOW_EXPANSION) {
-            let Some((Reverse((_, turns)), cost, state)) = self.open.pop() else {
-                return Some(None);
+            let Some(TurnsEntry { estimate: Reverse(estimate), cost, state }) =
+                self.open_list.pop()
+            else {
+                return SearchStatus::NoRoute;
             };
-            if self.best[&state].0 != (cost, turns) {
+            let so_far = CostAndTurns { cost, turns: estimate.turns };
+            let is_outdated = self.best[&state].total != so_far;
+            if is_outdated {
                 continue;
             }
-            if target.is_goal(state.0) {
-                return Some(Some(self.route(rule, state)));
+            if heuristic.is_goal(state.node) {
+                return SearchStatus::Found(self.route(rule, state));
             }
             counter.count_slow_expansion();
-            let coord = store.coord(state.0);
-            let steps = rule.moves(coord).map(|step| {
-                (coord.step(step), Some(step.index() as u8), rule.step_cost(coord, step))
-            });
-            for (next, heading, step) in
-                steps.chain(rule.portals(coord).map(|link| (link.to, None, link.cost)))
-            {
-                let is_turn = state.1.zip(heading).is_some_and(|(before, now)| before != now);
-                let (reached, effort) =
-                    ((store.node(next), heading), (cost + step, turns + u32::from(is_turn)));
-                if self.best.get(&reached).is_none_or(|known| effort < known.0) {
-                    let estimate = effort.0 + target.estimate(reached.0, next.xy);
-                    if estimate < self.limit {
-                        self.best.insert(reached, (effort, Some(state)));
-                        self.open.push((Reverse((estimate, effort.1)), effort.0, reached));
-                    }
-                }
-            }
+            self.expand(rule, heuristic, state, so_far);
         }
-        None
+        SearchStatus::Paused
     }
 
-    fn route(&self, rule: &StepRule, end: State) -> Route {
+    fn expand(
+        &mut self,
+        rule: &StepRule,
+        heuristic: &impl SearchHeuristic,
+        current: HeadedNode,
+        so_far: CostAndTurns,
+    ) {
+        let store = &rule.grid.store;
+        let mut relax = |next: LatticeCoord, heading: Option<u8>, step_cost: PathCost| {
+            let is_turn = current.heading.zip(heading).is_some_and(|(before, now)| before != now);
+            let state = HeadedNode { node: store.node(next), heading };
+            let cost = so_far.cost + step_cost;
+            let total = CostAndTurns { cost, turns: so_far.turns + u32::from(is_turn) };
+            if self.best.get(&state).is_some_and(|known| known.total <= total) {
+                return;
+            }
+            let estimate =
+                CostAndTurns { cost: cost + heuristic.estimate(state.node, next.xy), ..total };
+            if estimate.cost < self.limit {
+                self.best.insert(state, BestPath { total, parent: Some(current) });
+                self.open_list.push(TurnsEntry { estimate: Reverse(estimate), cost, state });
+            }
+        };
+        let coord = store.coord(current.node);
+        for step in rule.moves(coord) {
+            relax(coord.step(step), Some(step.index() as u8), rule.step_cost(coord, step));
+        }
+        for link in rule.portals(coord) {
+            relax(link.to, None, link.cost);
+        }
+    }
+
+    fn route(&self, rule: &StepRule, end: HeadedNode) -> Route {
         let mut states: Vec<_> =
-            std::iter::successors(Some(end), |state| self.best[state].1).collect();
+            std::iter::successors(Some(end), |state| self.best[state].parent).collect();
         states.reverse();
-        let (store, cost) = (&rule.grid.store, |state: State| self.best[&state].0.0);
-        let mut route = Route::starting_at(rule.grid.layout, store.coord(states[0].0));
-        for pair in states.windows(2) {
-            route.push(store.coord(pair[1].0), cost(pair[1]) - cost(pair[0]), pair[1].1.is_none());
+        let store = &rule.grid.store;
+        let cost = |state: HeadedNode| self.best[&state].total.cost;
+        let mut route = Route::starting_at(rule.grid.layout, store.coord(states[0].node));
+        for (&from, &to) in states.iter().zip(&states[1..]) {
+            route.push(store.coord(to.node), cost(to) - cost(from), to.heading.is_none());
         }
         route
     }

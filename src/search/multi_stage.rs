@@ -1,4 +1,6 @@
 //! A whole request: one search for each of its stages, joined into one route.
+//!
+//! A request through several points, or a patrol, has a stage for each point. Any other has one.
 
 use std::sync::Arc;
 
@@ -7,7 +9,9 @@ use smallvec::SmallVec;
 
 use super::field::distance_field::FieldData;
 use super::goal_set::GoalSet;
-use super::searcher::{Search, SearchOptions, Searcher, check_start};
+use super::options::SearchOptions;
+use super::path_search::{PathSearch, check_start};
+use super::searcher::Searcher;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::grid::storage::cell_set::CellSet;
@@ -52,25 +56,26 @@ impl CellMasks {
 
 /// The end of one stage of a route.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct StageEnd {
-    pub(crate) step: u32,
+pub(super) struct StageEnd {
+    pub(super) step: u32,
     /// Where the feet should be there, if they can.
-    pub(crate) wanted: DVec2,
+    pub(super) wanted: DVec2,
 }
 
 /// The answer to a request.
 pub(crate) struct Plan {
     pub(crate) route: Route,
     /// Never empty: the last is at the route's end.
-    pub(crate) stops: SmallVec<[StageEnd; 1]>,
-    /// The aims that were met with a line of sight, which an edit far from the route can break.
+    pub(super) stage_ends: SmallVec<[StageEnd; 1]>,
+    /// Each goal that must be in sight, with the cell that sees it. An edit far from the route can
+    /// break that line of sight.
     pub(crate) sight_lines: Vec<(GoalSet, LatticeCoord)>,
 }
 
 impl Plan {
-    pub(crate) fn ending_at(route: Route, wanted: DVec2) -> Self {
-        let stops = [StageEnd { step: route.last().step, wanted }].into();
-        Self { route, stops, sight_lines: Vec::new() }
+    fn ending_at(route: Route, wanted: DVec2) -> Self {
+        let stage_ends = [StageEnd { step: route.last().step, wanted }].into();
+        Self { route, stage_ends, sight_lines: Vec::new() }
     }
 }
 
@@ -83,7 +88,7 @@ pub(crate) struct SearchContext<'a> {
     /// One for each of the request's goals.
     pub(crate) goals: &'a [Location],
     pub(crate) masks: &'a CellMasks,
-    /// The points or cells that the agent has passed.
+    /// How many of the request's points or cells the agent has passed.
     pub(crate) passed: usize,
 }
 
@@ -97,7 +102,8 @@ impl SearchContext<'_> {
         }
     }
 
-    pub(crate) fn aim(&self, stage: usize) -> Result<GoalSet, PathError> {
+    /// The goals of one stage, counted from the first that the agent has not passed.
+    fn goal_set(&self, stage: usize) -> Result<GoalSet, PathError> {
         let count = self.goals.len();
         let only = |index: usize| index..index + 1;
         let indices = match self.request.goal {
@@ -114,7 +120,8 @@ impl SearchContext<'_> {
 pub(crate) struct MultiStageSearch {
     /// The stages so far.
     plan: Option<Plan>,
-    search: Option<Search>,
+    /// The stage under way, or `None` once the plan is complete.
+    search: Option<PathSearch>,
 }
 
 impl MultiStageSearch {
@@ -125,15 +132,21 @@ impl MultiStageSearch {
         searcher: &mut Searcher,
     ) -> Result<Self, PathError> {
         if let Goal::Route(cells) = &context.request.goal {
-            let route = retrace(context, cells, start)?;
+            let route = rest_of_given_route(context, cells, start)?;
             let end = context.rule.centre(route.last().coord);
             return Ok(Self::answered(Plan::ending_at(route, end)));
         }
-        let search =
-            searcher.begin(&context.rule, start, context.aim(0)?, context.request.into())?;
+        let search = PathSearch::begin(
+            &context.rule,
+            searcher,
+            start,
+            context.goal_set(0)?,
+            context.request.into(),
+        )?;
         Ok(Self { plan: None, search: Some(search) })
     }
 
+    /// A search whose answer is already known.
     pub(crate) fn answered(plan: Plan) -> Self {
         Self { plan: Some(plan), search: None }
     }
@@ -147,8 +160,11 @@ impl MultiStageSearch {
     ) -> Option<Result<Plan, PathError>> {
         let pause_at = searcher.counter().work().saturating_add(work);
         while let Some(search) = &mut self.search {
-            let left = pause_at.checked_sub(searcher.counter().work()).filter(|&left| left > 0)?;
-            if let Some(found) = searcher.advance(&context.rule, search, left)
+            let left = pause_at.saturating_sub(searcher.counter().work());
+            if left == 0 {
+                return None;
+            }
+            if let Some(found) = search.advance(&context.rule, searcher, left)
                 && let Err(error) = found.and_then(|route| self.end_stage(context, route, searcher))
             {
                 return Some(Err(error));
@@ -157,67 +173,78 @@ impl MultiStageSearch {
         self.plan.take().map(Ok)
     }
 
+    /// Adds the route of a stage to the plan, and begins the next stage if there is one.
     fn end_stage(
         &mut self,
         context: &SearchContext,
         mut route: Route,
         searcher: &mut Searcher,
     ) -> Result<(), PathError> {
-        let Some(Search { aim, .. }) = self.search.take() else { return Ok(()) };
-        let (rule, end) = (&context.rule, route.last().coord);
-        let mark = aim.reached(rule, end).unwrap_or_else(|| aim.closest(rule, end).1);
-        let is_on_goal = aim.reach == GoalCondition::On && !route.is_partial;
-        let wanted = if is_on_goal { mark.wanted } else { rule.centre(end) };
-        let is_sighting = matches!(aim.reach, GoalCondition::InSight(_)) && !route.is_partial;
-        route.goal_index = mark.index;
+        let Some(search) = self.search.take() else { return Ok(()) };
+        let goal_set = search.into_goal_set();
+        let rule = &context.rule;
+        let end = route.last().coord;
+        let goal = goal_set.reached(rule, end).unwrap_or_else(|| goal_set.closest(rule, end).1);
+        let is_on_goal = goal_set.condition == GoalCondition::On && !route.is_partial;
+        let wanted = if is_on_goal { goal.wanted } else { rule.centre(end) };
+        let needs_sight =
+            matches!(goal_set.condition, GoalCondition::InSight(_)) && !route.is_partial;
+        route.goal_index = goal.index;
         let plan = match &mut self.plan {
             Some(plan) => {
                 plan.route.append(&route);
-                plan.stops.push(StageEnd { step: plan.route.last().step, wanted });
+                plan.stage_ends.push(StageEnd { step: plan.route.last().step, wanted });
                 plan
             }
             none => none.insert(Plan::ending_at(route, wanted)),
         };
-        plan.sight_lines.extend(is_sighting.then_some((aim, end)));
+        if needs_sight {
+            plan.sight_lines.push((goal_set, end));
+        }
         if plan.route.last().step > MAX_STEPS {
             return Err(PathError::Invalid { cause: "a route may have at most 2²⁶ steps" });
         }
-        if plan.stops.len() < context.stage_count() {
-            let mut manner = SearchOptions::from(context.request);
-            if manner.limit != u64::MAX {
-                manner.limit -= plan.route.last().cost;
+        if plan.stage_ends.len() < context.stage_count() {
+            let mut options = SearchOptions::from(context.request);
+            if options.has_limit() {
+                options.limit -= plan.route.last().cost;
             }
-            self.search =
-                Some(searcher.begin(rule, end, context.aim(plan.stops.len())?, manner)?);
+            self.search = Some(PathSearch::begin(
+                rule,
+                searcher,
+                end,
+                context.goal_set(plan.stage_ends.len())?,
+                options,
+            )?);
         }
         Ok(())
     }
 }
 
-/// What remains of a given route for a body on `start`, at today's costs.
-fn retrace(
+/// What remains of a given route for a body on `start`, at the snapshot's costs.
+fn rest_of_given_route(
     context: &SearchContext,
     cells: &[(NavCell, bool)],
     start: LatticeCoord,
 ) -> Result<Route, PathError> {
-    let (rule, layout) = (&context.rule, context.rule.grid.layout);
+    let rule = &context.rule;
+    let layout = rule.grid.layout;
     check_start(rule, start)?;
     let ahead = &cells[context.passed.min(cells.len().saturating_sub(1))..];
-    let find = |is_way_on: &dyn Fn(LatticeCoord) -> bool| {
-        ahead.iter().position(|step| is_way_on(layout.coord(step.0)))
-    };
-    let (first, is_beside) = match find(&|coord| coord == start) {
-        Some(here) => (here + 1, false),
-        None => (
-            find(&|coord| rule.cost_between(start, coord, false).is_some())
-                .ok_or(PathError::OffRoute)?,
-            true,
-        ),
+    let coords = || ahead.iter().map(|&(cell, _)| layout.coord(cell));
+    let here = coords().position(|coord| coord == start);
+    let first = match here {
+        Some(here) => here + 1,
+        None => coords()
+            .position(|coord| rule.cost_between(start, coord, false).is_some())
+            .ok_or(PathError::OffRoute)?,
     };
     let mut route = Route::starting_at(layout, start);
     for &(cell, by_portal) in &ahead[first..] {
-        let (coord, by_portal) =
-            (layout.coord(cell), by_portal && !(is_beside && route.step_count() == 0));
+        let coord = layout.coord(cell);
+        // A body beside the route joins it on foot, even at the exit of a portal.
+        let is_joining = here.is_none() && route.step_count() == 0;
+        let by_portal = by_portal && !is_joining;
         let cost = rule.cost_between(route.last().coord, coord, by_portal);
         route.push(coord, cost.ok_or(PathError::RouteBlocked { cell })?, by_portal);
     }
@@ -228,7 +255,7 @@ fn retrace(
     }
 }
 
-/// The plan that a flow field with the brief's goals and rule holds for `start`, if it holds one.
+/// The plan that a flow field with the context's goals and rule holds for `start`, if it holds one.
 pub(crate) fn route_from_field(
     context: &SearchContext,
     field: &FieldData,

@@ -8,7 +8,11 @@ use fastrand::Rng;
 use super::field::distance_field::DistanceField;
 use super::field::flood::Flood;
 use super::multi_stage::{CellMasks, MultiStageSearch, SearchContext};
-use super::searcher::{Searcher, check_start};
+use super::options::SearchOptions;
+use super::path_search::check_start;
+use super::searcher::Searcher;
+use super::status::SearchStatus;
+use super::technique::{Objective, Technique, choose_technique};
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
@@ -45,21 +49,35 @@ impl Grid {
         start: impl Into<NavCell>,
         goal: impl Into<NavCell>,
     ) -> Result<Route, PathError> {
-        let (start, goal) = (start.into(), goal.into());
-        let (from, to) = (self.node(start), self.node(goal));
-        match (self.region(from), self.region(to)) {
-            (Some(here), Some(there)) if here != there => Err(PathError::Unreachable),
-            (Some(_), Some(_)) if self.portals.is_empty() => SEARCHER
-                .with_borrow_mut(|searcher| searcher.find_plain(&StepRule::point(self), from, to))
-                .ok_or(PathError::Unreachable),
-            _ => self.query().find_path(start, &PathRequest::to(goal)),
+        let start = start.into();
+        let goal = goal.into();
+        let from = self.node(start);
+        let to = self.node(goal);
+        if let (Some(here), Some(there)) = (self.region(from), self.region(to)) {
+            if here != there {
+                return Err(PathError::Unreachable);
+            }
+            // A single-goal search can run without the cost of building a request.
+            let rule = StepRule::point(self);
+            let technique = choose_technique(&rule, Objective::OneEnd(to), &SearchOptions::DEFAULT);
+            if let Technique::SingleGoal { expander, .. } = technique {
+                return SEARCHER.with_borrow_mut(|searcher| {
+                    searcher.begin_single_goal(&rule, from, to);
+                    match searcher.advance_single_goal(&rule, to, expander, u64::MAX) {
+                        SearchStatus::Found(route) => Ok(route),
+                        SearchStatus::NoRoute | SearchStatus::Paused => Err(PathError::Unreachable),
+                    }
+                });
+            }
         }
+        self.query().find_path(start, &PathRequest::to(goal))
     }
 
     /// Whether both cells are open and some path leads from the first to the second. This takes no
     /// search, unless the map has a ledge or a one-way portal.
     pub fn is_reachable(&self, from: impl Into<NavCell>, to: impl Into<NavCell>) -> bool {
-        let (from, to) = (from.into(), to.into());
+        let from = from.into();
+        let to = to.into();
         let region = self.region(self.node(from));
         region.is_some()
             && region == self.region(self.node(to))
@@ -102,6 +120,7 @@ impl<'a> NavQuery<'a> {
         Ok(StepRule::new(self.grid, &self.body, self.profile)?)
     }
 
+    /// Checks a request, and locates its goals. `floor` is that of positions, unless the request has one.
     fn locate(&self, request: &PathRequest, floor: i32) -> Result<Vec<Location>, PathError> {
         request.check()?;
         if matches!(request.goal, Goal::Field(_))
@@ -117,6 +136,7 @@ impl<'a> NavQuery<'a> {
             .collect())
     }
 
+    /// The cell that the body stands on at `place`.
     fn coord(&self, rule: &StepRule, place: NavPlace) -> Result<LatticeCoord, PathError> {
         match place.locate(self.grid.plane, self.floor, |_| Location::Gone) {
             Location::Cell(cell) => Ok(self.grid.layout.coord(cell)),
@@ -140,10 +160,8 @@ impl<'a> NavQuery<'a> {
     ) -> Result<Route, PathError> {
         let rule = self.rule()?;
         let start = self.coord(&rule, start.into())?;
-        let (goals, masks) = (
-            &self.locate(request, start.floor)?,
-            &CellMasks::new(&rule, request, &[], Some(start)),
-        );
+        let goals = &self.locate(request, start.floor)?;
+        let masks = &CellMasks::new(&rule, request, &[], Some(start));
         let context = SearchContext {
             rule: rule.blocking(masks.blocked.as_deref()),
             request,
@@ -152,11 +170,8 @@ impl<'a> NavQuery<'a> {
             passed: 0,
         };
         SEARCHER.with_borrow_mut(|searcher| {
-            let plan = MultiStageSearch::begin(&context, start, searcher)?.advance(
-                &context,
-                searcher,
-                u64::MAX,
-            );
+            let mut search = MultiStageSearch::begin(&context, start, searcher)?;
+            let plan = search.advance(&context, searcher, u64::MAX);
             plan.unwrap_or(Err(PathError::Unreachable)).map(|plan| plan.route)
         })
     }
@@ -168,7 +183,8 @@ impl<'a> NavQuery<'a> {
     /// The start, or every goal, is blocked or outside the map; a value is out of range; or a place is
     /// an entity.
     pub fn field(&self, request: &FieldRequest) -> Result<DistanceField, PathError> {
-        let (rule, goals) = (self.rule()?, self.locate(&request.terms, self.floor)?);
+        let rule = self.rule()?;
+        let goals = self.locate(&request.terms, self.floor)?;
         SEARCHER.with_borrow_mut(|searcher| {
             let mut flood = Flood::begin(&rule, request, &goals, searcher)?;
             flood.advance(&rule, searcher, u64::MAX).ok_or(PathError::Unreachable)
@@ -194,18 +210,19 @@ impl<'a> NavQuery<'a> {
         trial.block_all(&request.blocked);
         let rule = NavQuery { grid: &trial, ..*self }.rule()?;
         let masks = &CellMasks::new(&rule, &request, &[], None);
-        let rule = rule.blocking(masks.blocked.as_deref().filter(|_| !rule.stays_within_regions()));
+        // A body that passes through walls must still be kept out of the new ones.
+        let blocked = if rule.stays_within_regions() { None } else { masks.blocked.as_deref() };
+        let rule = rule.blocking(blocked);
         let context = SearchContext { rule, request: &request, goals, masks, passed: 0 };
         for start in starts {
             let start = self.coord(&rule, start.into())?;
             let outcome = SEARCHER.with_borrow_mut(|searcher| {
                 let mut search = MultiStageSearch::begin(&context, start, searcher)?;
-                let answer = if rule.reaches_whole_region() {
-                    None
-                } else {
-                    search.advance(&context, searcher, u64::MAX)
-                };
-                answer.transpose().map(drop)
+                if rule.reaches_whole_region() {
+                    // `begin` has found an end in the region of the start, which proves that there is a way.
+                    return Ok(());
+                }
+                search.advance(&context, searcher, u64::MAX).transpose().map(drop)
             });
             match outcome {
                 Ok(()) => {}
@@ -219,7 +236,10 @@ impl<'a> NavQuery<'a> {
     /// The cell nearest to a position at which the body fits, reachable or not. `None` if there is none
     /// on this floor, the position is not finite, or the body or profile is out of range.
     pub fn nearest_open_cell(&self, position: Vec2) -> Option<NavCell> {
-        let rule = self.rule().ok().filter(|_| position.is_finite())?;
+        if !position.is_finite() {
+            return None;
+        }
+        let rule = self.rule().ok()?;
         rule.exits_from_wall(position.as_dvec2(), self.floor)
             .first()
             .map(|&coord| self.grid.layout.cell(coord))
@@ -236,22 +256,21 @@ impl<'a> NavQuery<'a> {
         start: impl Into<NavPlace>,
         seed: u64,
     ) -> Result<NavCell, PathError> {
-        let (rule, grid, mut rng) = (self.rule()?, self.grid, Rng::with_seed(seed));
+        let rule = self.rule()?;
+        let grid = self.grid;
+        let mut rng = Rng::with_seed(seed);
         let start = self.coord(&rule, start.into())?;
         check_start(&rule, start)?;
         if rule.reaches_whole_region() {
-            let (home, slots) =
-                (grid.region(grid.store.node(start)), grid.store.slots().len() as u32);
-            let mut pick = |_| {
-                Node::new(
-                    rng.u32(..slots) as usize,
-                    LocalIndex::from_index(rng.u32(..AREA as u32) as usize),
-                )
-            };
-            if let Some(node) =
-                (0..RANDOM_TRIES).map(&mut pick).find(|&node| grid.region(node) == home)
-            {
-                return Ok(grid.layout.cell(grid.store.coord(node)));
+            let region = grid.region(grid.store.node(start));
+            let slots = grid.store.slots().len() as u32;
+            for _ in 0..RANDOM_TRIES {
+                let slot = rng.u32(..slots) as usize;
+                let local = LocalIndex::from_index(rng.u32(..AREA as u32) as usize);
+                let node = Node::new(slot, local);
+                if grid.region(node) == region {
+                    return Ok(grid.layout.cell(grid.store.coord(node)));
+                }
             }
         }
         let range = self.field(&FieldRequest::range(grid.layout.cell(start), f32::INFINITY))?;
@@ -266,15 +285,17 @@ impl<'a> NavQuery<'a> {
     /// freely, and one that overlaps a wall can leave it. If `motion` is not finite, or the body or
     /// profile is out of range, it stays where it is.
     pub fn slide(&self, position: Vec2, motion: Vec2) -> Vec2 {
-        let (Ok(rule), true) = (self.rule(), motion.is_finite()) else { return position };
+        let Ok(rule) = self.rule() else { return position };
+        if !motion.is_finite() {
+            return position;
+        }
         let offset = self.body.offset();
         if self.grid.coord_at(position + offset, self.floor).is_none() {
             return position + motion;
         }
         // No walk is longer, and a longer line would lose the precision to find the first wall.
         let motion = motion.as_dvec2().clamp_length_max(1e6 * self.grid.placement.width);
-        (rule.slide(position.as_dvec2() + offset.as_dvec2(), motion, self.floor)
-            - offset.as_dvec2())
-        .as_vec2()
+        let feet = rule.slide(position.as_dvec2() + offset.as_dvec2(), motion, self.floor);
+        (feet - offset.as_dvec2()).as_vec2()
     }
 }

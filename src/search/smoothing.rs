@@ -1,4 +1,7 @@
-//! Turns a route over cells into the straight legs that a body walks.
+//! Turns a route over cells into the straight legs that a body walks (path smoothing).
+//!
+//! The candidate points are the start, the centre of each cell, and the end. From each point that is
+//! kept, the next leg goes to a far candidate that the body can reach in a straight line at no more cost.
 
 use bevy::math::{DVec2, Vec2};
 use smallvec::SmallVec;
@@ -14,13 +17,14 @@ pub(crate) const SAME_POINT: f64 = 1e-3;
 /// Straight legs over a route. Each is clear for the body, or runs along the route's own steps.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Legs {
-    /// At least two: the start first, and the end last.
+    /// At least two points: the start first, and the end last.
     pub(crate) points: SmallVec<[Vec2; 8]>,
-    /// One for each point.
+    /// What is known of each point, in the same order.
     pub(crate) info: SmallVec<[WaypointInfo; 8]>,
 }
 
 impl Legs {
+    /// Whether a point is a mere corner: no checkpoint, no end of a portal, and not the last.
     #[inline]
     pub(crate) fn may_skip(&self, index: usize) -> bool {
         let leads_on = |after: &WaypointInfo| after.kind != PointKind::PortalExit;
@@ -36,7 +40,7 @@ impl Legs {
 /// What a path knows of one of its points.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct WaypointInfo {
-    /// The step of the route that lies beneath it.
+    /// The step of the route that lies beneath the point.
     pub(crate) step: u32,
     pub(crate) floor: i32,
     pub(crate) kind: PointKind,
@@ -56,23 +60,31 @@ pub(crate) enum PointKind {
 struct CandidatePoint {
     position: DVec2,
     step: u32,
-    /// From the first station, measured as [`StepRule::line_cost`] does.
+    /// The cost from the first candidate, measured as [`StepRule::line_cost`] does.
     cost: f64,
-    /// The last station that the route reaches from here without turning.
+    /// The last candidate that the route reaches from here without turning.
     straight_to: usize,
 }
 
-/// Keeps its memory between routes.
+/// A step of the route, and the position where the body should be then.
+#[derive(Clone, Copy)]
+struct SectionEnd {
+    step: u32,
+    position: DVec2,
+}
+
+/// Smooths routes, and keeps its memory between them.
 #[derive(Default)]
 pub(crate) struct Smoother {
-    stations: Vec<CandidatePoint>,
+    candidates: Vec<CandidatePoint>,
+    /// The indices of the candidates that the legs join.
     kept: Vec<usize>,
 }
 
 impl Smoother {
-    /// The legs from `start`, in or near the route's first cell, through each of the plan's stops. With
-    /// `smooth`, they cut across wherever the body fits and that costs no more. The last stop of an
-    /// endless plan is a checkpoint like the others.
+    /// The legs from `start`, in or near the route's first cell, through the end of each stage. With
+    /// `smooth`, they cut across wherever the body fits and that costs no more. The last stage of an
+    /// endless plan ends on a checkpoint like the others.
     pub(crate) fn legs(
         &mut self,
         rule: &StepRule,
@@ -88,28 +100,26 @@ impl Smoother {
             WaypointInfo { step: 0, floor: route.corners[0].coord.floor, kind: PointKind::Corner },
         );
         let mut portals = route.corners.iter().filter(|corner| corner.is_portal).peekable();
-        let mut from = (0, start);
-        for (index, stop) in plan.stops.iter().enumerate() {
-            while let Some(exit) = portals.next_if(|exit| exit.step <= stop.step) {
-                let entrance = (exit.step - 1, rule.centre(route.at(exit.step - 1).coord));
-                self.add_section(&mut legs, rule, route, [from, entrance], smooth);
-                from = (exit.step, rule.centre(exit.coord));
-                legs.push(
-                    from.1,
-                    WaypointInfo {
-                        step: exit.step,
-                        floor: exit.coord.floor,
-                        kind: PointKind::PortalExit,
-                    },
-                );
+        let mut from = SectionEnd { step: 0, position: start };
+        for (index, stage_end) in plan.stage_ends.iter().enumerate() {
+            while let Some(exit) = portals.next_if(|exit| exit.step <= stage_end.step) {
+                let step = exit.step - 1;
+                let entrance = SectionEnd { step, position: rule.centre(route.at(step).coord) };
+                self.add_section(&mut legs, rule, route, from, entrance, smooth);
+                from = SectionEnd { step: exit.step, position: rule.centre(exit.coord) };
+                let floor = exit.coord.floor;
+                let info = WaypointInfo { step: exit.step, floor, kind: PointKind::PortalExit };
+                legs.push(from.position, info);
             }
-            let to = (stop.step, rule.standing_room(route.at(stop.step).coord, stop.wanted));
-            self.add_section(&mut legs, rule, route, [from, to], smooth);
+            let position = rule.standing_room(route.at(stage_end.step).coord, stage_end.wanted);
+            let to = SectionEnd { step: stage_end.step, position };
+            self.add_section(&mut legs, rule, route, from, to, smooth);
             from = to;
-            let (last, is_end) = (legs.info.len() - 1, index + 1 == plan.stops.len());
+            let last = legs.info.len() - 1;
+            let is_end = index + 1 == plan.stage_ends.len();
             if is_endless && is_end {
                 // Only a point with another after it can be passed.
-                legs.push(to.1, legs.info[last]);
+                legs.push(position, legs.info[last]);
             }
             if is_endless || !is_end {
                 legs.info[last].kind = PointKind::Checkpoint;
@@ -118,24 +128,29 @@ impl Smoother {
         legs
     }
 
-    /// Adds the legs between two steps of the route with no portal between them, each with its position.
+    /// Adds the legs between two steps of the route with no portal between them.
     fn add_section(
         &mut self,
         legs: &mut Legs,
         rule: &StepRule,
         route: &Route,
-        [(first, start), (last, end)]: [(u32, DVec2); 2],
+        start: SectionEnd,
+        end: SectionEnd,
         smooth: bool,
     ) {
-        let section = (last - first < route.last().step).then(|| route.section(first, last));
+        let is_part = end.step - start.step < route.last().step;
+        let section = is_part.then(|| route.section(start.step, end.step));
         let route = section.as_ref().unwrap_or(route);
-        self.lay_stations(rule, route, start, end);
-        let (stations, floor) = (&self.stations, route.last().coord.floor);
-        let last = stations.len() - 1;
+        self.list_candidates(rule, route, start.position, end.position);
+        self.find_straight_runs(rule);
+        let candidates = &self.candidates;
+        let floor = route.last().coord.floor;
+        let last = candidates.len() - 1;
         // From inside a wall, the only way is to the first cell.
-        let first_free = usize::from(!rule.fits(rule.coord_at(start, floor)));
+        let first_free = usize::from(!rule.fits(rule.coord_at(start.position, floor)));
         let is_shortcut = |from: usize, to: usize| {
-            let (a, b) = (stations[from], stations[to]);
+            let a = candidates[from];
+            let b = candidates[to];
             let within_cell = a.step == b.step;
             (smooth || within_cell)
                 && from >= first_free
@@ -147,8 +162,8 @@ impl Smoother {
         kept.push(0);
         let mut from = 0;
         while from < last {
-            let to = farthest(stations[from].straight_to, last, |to| is_shortcut(from, to));
-            // What is hidden from one stop can come back into view farther on.
+            let to = farthest(candidates[from].straight_to, last, |to| is_shortcut(from, to));
+            // What is hidden from one point can come back into view farther on.
             if let [.., before, _] = kept[..]
                 && is_shortcut(before, to)
             {
@@ -157,26 +172,28 @@ impl Smoother {
             kept.push(to);
             from = to;
         }
-        for stop in kept[1..].iter().map(|&index| stations[index]) {
+        for point in kept[1..].iter().map(|&index| candidates[index]) {
             legs.push(
-                stop.position,
-                WaypointInfo { step: first + stop.step, floor, kind: PointKind::Corner },
+                point.position,
+                WaypointInfo { step: start.step + point.step, floor, kind: PointKind::Corner },
             );
         }
     }
 
     /// Lists the start, the centre of each cell and the end.
-    fn lay_stations(&mut self, rule: &StepRule, route: &Route, start: DVec2, end: DVec2) {
-        let (stations, lattice) = (&mut self.stations, rule.grid.lattice());
-        let (first, last) = (route.corners[0].coord, route.last());
+    fn list_candidates(&mut self, rule: &StepRule, route: &Route, start: DVec2, end: DVec2) {
+        let candidates = &mut self.candidates;
+        let lattice = rule.grid.lattice();
+        let first = route.corners[0].coord;
+        let last = route.last();
         let cost_at = |coord| f64::from(rule.cost(coord).to_f32());
-        let within = |coord, a, b| {
+        let cost_within = |coord, a, b| {
             lattice.distance(rule.lattice_point(a) - rule.lattice_point(b)) * cost_at(coord)
         };
-        stations.clear();
-        stations.push(CandidatePoint { position: start, step: 0, cost: 0.0, straight_to: 1 });
-        let mut cost = within(first, start, rule.centre(first));
-        stations.push(CandidatePoint {
+        candidates.clear();
+        candidates.push(CandidatePoint { position: start, step: 0, cost: 0.0, straight_to: 1 });
+        let mut cost = cost_within(first, start, rule.centre(first));
+        candidates.push(CandidatePoint {
             position: rule.centre(first),
             step: 0,
             cost,
@@ -184,59 +201,70 @@ impl Smoother {
         });
         let mut left = cost_at(first);
         for run in route.corners.windows(2) {
-            let (stride, entered) = (stride(run[0], run[1]), cost_at(run[1].coord));
-            let (length, mut coord) = (lattice.distance(stride.as_dvec2()), run[0].coord);
+            let stride = stride(run[0], run[1]);
+            let entered = cost_at(run[1].coord);
+            let length = lattice.distance(stride.as_dvec2());
+            let mut coord = run[0].coord;
             for step in run[0].step + 1..=run[1].step {
                 coord = coord.offset(stride);
                 cost += length * (left + entered) / 2.0;
                 left = entered;
-                stations.push(CandidatePoint {
+                candidates.push(CandidatePoint {
                     position: rule.centre(coord),
                     step,
                     cost,
-                    straight_to: stations.len() + 1,
+                    straight_to: candidates.len() + 1,
                 });
             }
         }
-        cost += within(last.coord, end, rule.centre(last.coord));
-        stations.push(CandidatePoint {
+        cost += cost_within(last.coord, end, rule.centre(last.coord));
+        candidates.push(CandidatePoint {
             position: end,
             step: last.step,
             cost,
-            straight_to: stations.len(),
+            straight_to: candidates.len(),
         });
+    }
 
+    /// Drops the centres of the first and last cells where they are a detour, and fills in
+    /// [`CandidatePoint::straight_to`].
+    fn find_straight_runs(&mut self, rule: &StepRule) {
+        let candidates = &mut self.candidates;
         // A start or end that lies on the route's first or last step needs no detour to the centre.
         // The body may be squeezing past a corner there, where no line would count as clear.
         let tolerance = SAME_POINT * rule.grid.placement.width;
         let lies_on = |point: DVec2, a: &CandidatePoint, b: &CandidatePoint| {
             nearest_on_line(a.position, b.position, point).distance(point) <= tolerance
         };
-        if lies_on(start, &stations[1], &stations[2]) {
-            stations.remove(1);
+        if lies_on(candidates[0].position, &candidates[1], &candidates[2]) {
+            candidates.remove(1);
         }
-        if let [.., _, before, centre, _] = &stations[..]
-            && lies_on(end, before, centre)
+        if let [.., _, before, centre, end] = &candidates[..]
+            && lies_on(end.position, before, centre)
         {
-            stations.remove(stations.len() - 2);
+            candidates.remove(candidates.len() - 2);
         }
-        let last = stations.len() - 1;
-        stations[last].straight_to = last;
+        let last = candidates.len() - 1;
+        candidates[last].straight_to = last;
         for index in (0..last).rev() {
-            let (next, beyond) = (stations[index + 1], stations[index + 1].straight_to);
-            let goes_on = lies_on(next.position, &stations[index], &stations[beyond]);
-            stations[index].straight_to = if goes_on { beyond } else { index + 1 };
+            let next = candidates[index + 1];
+            let beyond = next.straight_to;
+            let goes_on = lies_on(next.position, &candidates[index], &candidates[beyond]);
+            candidates[index].straight_to = if goes_on { beyond } else { index + 1 };
         }
     }
 }
 
-/// A far index up to `last` that `reaches`, found by doubling and then halving from one that does.
+/// A far index up to `last` for which `reaches` holds, by exponential and then binary search from
+/// `reached`, for which it does.
 fn farthest(mut reached: usize, last: usize, reaches: impl Fn(usize) -> bool) -> usize {
-    let (mut leap, mut missed) = (1, last + 1);
+    let mut leap = 1;
+    let mut missed = last + 1;
     while reached + 1 < missed {
         let next = if missed > last { last.min(reached + leap) } else { reached.midpoint(missed) };
         if reaches(next) {
-            (reached, leap) = (next, leap * 3);
+            reached = next;
+            leap *= 3;
         } else {
             missed = next;
         }

@@ -1,26 +1,27 @@
 //! Counts what searches do, so that they can pause after about the same time whatever the technique.
 
-/// An expansion takes about as long as this many glances.
-const GLANCES_AN_EXPANSION: u64 = 8;
-/// An expansion on a heap and a hash table takes about as long as this many tuned ones.
-pub(crate) const WORK_OF_SLOW_EXPANSION: u64 = 8;
+/// An expansion takes about as long as this many scans.
+const SCANS_PER_EXPANSION: u64 = 8;
+/// An expansion on a binary heap and a hash table takes about as long as this many tuned ones.
+pub(super) const WORK_OF_SLOW_EXPANSION: u64 = 8;
 
+/// The work that searches have done.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct WorkCounter {
     pub(crate) expansions: u64,
-    /// Cells run over and words scanned. One expansion may take none, or thousands.
-    pub(crate) glances: u64,
+    /// Cells passed in runs, and words read by JPS. One expansion may take none, or thousands.
+    pub(super) scans: u64,
 }
 
 impl WorkCounter {
-    /// All that has been done, as the number of plain expansions that take as long.
+    /// All the work, as the number of plain expansions that take as long.
     #[inline(always)]
     pub(crate) fn work(&self) -> u64 {
-        self.expansions + self.glances / GLANCES_AN_EXPANSION
+        self.expansions + self.scans / SCANS_PER_EXPANSION
     }
 
-    pub(crate) fn count_slow_expansion(&mut self) {
+    pub(super) fn count_slow_expansion(&mut self) {
         self.expansions += 1;
-        self.glances += (WORK_OF_SLOW_EXPANSION - 1) * GLANCES_AN_EXPANSION;
+        self.scans += (WORK_OF_SLOW_EXPANSION - 1) * SCANS_PER_EXPANSION;
     }
 }

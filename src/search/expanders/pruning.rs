@@ -1,4 +1,5 @@
-//! Which steps are worth taking from a cell, given the step that led there.
+//! Successor pruning for JPS and A*: which steps are worth taking from a cell, given the step that
+//! led there.
 //!
 //! A step is left out if the cell before has a way to the same place that is cheaper, or as cheap and
 //! takes its diagonal first: the canonical ordering of Sturtevant and Rabin (2016).
@@ -11,20 +12,20 @@ use crate::grid::Grid;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::coordinates::lattice::{Diagonals, Lattice};
 
-/// By whether the ground is uneven, then by the last step, then by the cell's moves.
-pub(crate) struct Pruning([[[Directions; 256]; 8]; 2]);
+/// The steps to take, indexed by whether the ground is uneven, the last step, and the cell's moves.
+pub(super) struct Pruning([[[Directions; 256]; 8]; 2]);
 
 static TABLES: LazyLock<[Pruning; 3]> = LazyLock::new(|| {
     [Lattice::Square(Diagonals::NoCornerCutting), Lattice::Square(Diagonals::Always), Lattice::Hex]
         .map(Pruning::new)
 });
 
-/// A fence may close the other way that pruning counts on.
+/// The table for a grid with fences, any of which may close the other path that pruning counts on.
 static NOTHING_PRUNED: LazyLock<Pruning> =
     LazyLock::new(|| Pruning([[std::array::from_fn(|moves| Directions(moves as u8)); 8]; 2]));
 
 impl Pruning {
-    pub(crate) fn of(grid: &Grid) -> &'static Self {
+    pub(super) fn of(grid: &Grid) -> &'static Self {
         if grid.has_fences() {
             return &NOTHING_PRUNED;
         }
@@ -39,8 +40,8 @@ impl Pruning {
         Self([false, true].map(|is_uneven| {
             std::array::from_fn(|arrival| {
                 std::array::from_fn(|moves| {
-                    let (arrival, moves) =
-                        (Direction::from_index(arrival), Directions(moves as u8));
+                    let arrival = Direction::from_index(arrival);
+                    let moves = Directions(moves as u8);
                     if !is_uneven && lattice == Lattice::Square(Diagonals::NoCornerCutting) {
                         moves.and(canonical(arrival, moves))
                     } else {
@@ -51,9 +52,10 @@ impl Pruning {
         }))
     }
 
-    /// `is_uneven` says whether any of `moves` enters a cell of another cost.
+    /// The `moves` that are worth taking after `arrival`. `is_uneven` says whether any of them
+    /// enters a cell of another cost.
     #[inline(always)]
-    pub(crate) fn onward(
+    pub(super) fn onward(
         &self,
         arrival: Direction,
         moves: Directions,
@@ -68,17 +70,16 @@ fn doubles_back(lattice: Lattice, both: IVec2) -> bool {
     both == IVec2::ZERO || Direction::of(both).is_some_and(|step| lattice.faces().has(step))
 }
 
-/// Ahead, either part of a diagonal, and round any corner that a straight step has just passed.
+/// The natural and forced neighbours of JPS: straight on, either part of a diagonal, and round any
+/// corner that a straight step has just passed.
 fn canonical(arrival: Direction, moves: Directions) -> Directions {
     Directions::ALL.only(|step| {
         let forwards = step.offset().dot(arrival.offset());
         let behind = Direction::of(step.offset() - arrival.offset() * (forwards + 1));
-        match arrival.is_diagonal() {
-            true => forwards > 0,
-            false => {
-                step == arrival
-                    || (forwards >= 0 && behind.is_some_and(|behind| !moves.has(behind)))
-            }
+        if arrival.is_diagonal() {
+            forwards > 0
+        } else {
+            step == arrival || (forwards >= 0 && behind.is_some_and(|behind| !moves.has(behind)))
         }
     })
 }

@@ -21,16 +21,18 @@ use crate::search::best_first::{FloodedPage, NO_STEP, ParentLink};
 #[derive(Component, Clone)]
 pub struct DistanceField(pub(crate) Arc<FieldData>);
 
+/// The result of a flood, with the snapshot of the cells that it ran on.
 pub(crate) struct FieldData {
-    pub(crate) store: Store,
-    pub(crate) layout: CellLayout,
+    pub(super) store: Store,
+    pub(super) layout: CellLayout,
+    /// Whether this is a movement range, and not a flow field.
     pub(crate) is_range: bool,
-    /// By slot, where the flood has been.
-    pub(crate) pages: Vec<Option<Box<FloodedPage>>>,
+    /// By slot. A page that the flood has not entered is `None`.
+    pub(in crate::search) pages: Vec<Option<Box<FloodedPage>>>,
     /// For each node reached by a portal, the other end of it.
-    pub(crate) portals: HashMap<Node, Node>,
+    pub(super) portals: HashMap<Node, Node>,
     /// The index of the goal that each source stands for.
-    pub(crate) sources: HashMap<Node, usize>,
+    pub(super) sources: HashMap<Node, usize>,
 }
 
 impl FieldData {
@@ -45,15 +47,16 @@ impl FieldData {
     }
 
     fn cost(&self, node: Node) -> PathCost {
-        self.page(node).map_or(0, |page| page.tag_costs[node.local().index()])
+        self.page(node).map_or(0, |page| page.costs[node.local().index()])
     }
 
+    /// The node of a cell, if that is in the field.
     fn listed(&self, coord: LatticeCoord) -> Option<Node> {
         let node = self.store.node(coord);
         self.page(node)?.listed.get(node.local()).then_some(node)
     }
 
-    fn arrival(&self, node: Node) -> ParentLink {
+    fn parent_link(&self, node: Node) -> ParentLink {
         match self.page(node).map_or(NO_STEP, |page| page.steps[node.local().index()]) {
             NO_STEP => {
                 self.portals.get(&node).map_or(ParentLink::Start, |&end| ParentLink::Portal(end))
@@ -62,15 +65,16 @@ impl FieldData {
         }
     }
 
-    /// One step nearer to the source, and whether that is by a portal.
+    /// The node one step nearer to the source, and whether a portal joins the two.
     fn parent(&self, node: Node) -> Option<(Node, bool)> {
-        match self.arrival(node) {
+        match self.parent_link(node) {
             ParentLink::Start => None,
             ParentLink::Step(step) => Some((self.store.step(node, step.opposite()), false)),
             ParentLink::Portal(end) => Some((end, true)),
         }
     }
 
+    /// The route from the start of a range to `coord`, or from `coord` to the goal of a flow field.
     pub(crate) fn route(&self, coord: LatticeCoord) -> Option<Route> {
         let mut node = self.listed(coord)?;
         let mut steps = Vec::new();
@@ -82,11 +86,11 @@ impl FieldData {
         if self.is_range {
             steps.reverse();
         }
-        let mut route = Route::starting_at(
-            self.layout,
-            if self.is_range { self.store.coord(node) } else { coord },
-        );
-        steps.into_iter().for_each(|(coord, cost, by_portal)| route.push(coord, cost, by_portal));
+        let start = if self.is_range { self.store.coord(node) } else { coord };
+        let mut route = Route::starting_at(self.layout, start);
+        for (entered, cost, by_portal) in steps {
+            route.push(entered, cost, by_portal);
+        }
         route.goal_index = *self.sources.get(&node)?;
         Some(route)
     }
@@ -124,7 +128,7 @@ impl DistanceField {
                 let entry = move |local: LocalIndex| {
                     (
                         data.layout.cell(key.coord(local)),
-                        path_cost_to_f32(page.tag_costs[local.index()]),
+                        path_cost_to_f32(page.costs[local.index()]),
                     )
                 };
                 page.listed.local_indices().map(entry)

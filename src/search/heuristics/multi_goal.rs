@@ -1,0 +1,184 @@
+//! The general heuristic, for any goals, body and grid.
+//!
+//! The estimate is the distance to the nearest box round the goals or, if that is less, the distance
+//! to the nearest portal plus the least that can follow one. Landmarks (ALT) raise it where they apply.
+
+use bevy::math::{FloatOrd, IRect, IVec2};
+use bevy::platform::collections::HashSet;
+use smallvec::SmallVec;
+
+use super::SearchHeuristic;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::lattice::Lattice;
+use crate::grid::cost::{CellCost, PathCost, STRAIGHT};
+use crate::grid::derived::landmarks::Bound;
+use crate::grid::storage::store::Node;
+use crate::request::path_request::GoalCondition;
+use crate::search::goal_set::GoalSet;
+
+/// More than any path costs, with room to add to it.
+const OUT_OF_REACH: PathCost = 1 << 62;
+
+/// Up to this many cells get a bounding box each.
+const MAX_SEPARATE_BOXES: usize = 4;
+
+/// [`GoalBounds`], with what they borrow while a search runs.
+pub(crate) struct MultiGoalHeuristic<'a> {
+    pub(crate) bounds: &'a GoalBounds,
+    pub(crate) goal_set: &'a GoalSet,
+    pub(crate) rule: &'a StepRule<'a>,
+}
+
+impl SearchHeuristic for MultiGoalHeuristic<'_> {
+    #[inline]
+    fn estimate(&self, node: Node, _: IVec2) -> PathCost {
+        let bounds = self.bounds;
+        let grid = self.rule.grid;
+        let coord = grid.store.coord(node);
+        let mut estimate = bounds.on_foot(self.rule, self.goal_set, coord);
+        if let Some(portals) = &bounds.portals
+            && let Some(length) = portals.entrances.walk_length(grid.lattice(), coord)
+        {
+            estimate = estimate.min(bounds.cheapest.times(length) + portals.least_remaining);
+        }
+        if let Some(bound) = &bounds.landmark_bound
+            && let Some(landmarks) = grid.landmarks()
+        {
+            estimate = estimate.max(landmarks.estimate(bound, node));
+        }
+        estimate
+    }
+
+    #[inline]
+    fn is_goal(&self, node: Node) -> bool {
+        match (self.bounds.only_end, &self.bounds.ends) {
+            (Some(end), _) => node == end,
+            (_, Some(ends)) => ends.contains(&node),
+            _ => self.goal_set.reached(self.rule, self.rule.grid.store.coord(node)).is_some(),
+        }
+    }
+}
+
+/// What [`MultiGoalHeuristic`] works out once for a search, and keeps while that is paused.
+pub(crate) struct GoalBounds {
+    /// `None` if there are too many ends to list, and each node is tested against the goal set.
+    ends: Option<HashSet<Node>>,
+    /// The end, if there is just one, which spares a look-up.
+    only_end: Option<Node>,
+    boxes: BoundingBoxes,
+    /// How much shorter the walk to an end may be than the walk to a box.
+    slack: u64,
+    cheapest: CellCost,
+    portals: Option<PortalBound>,
+    landmark_bound: Option<Bound>,
+}
+
+/// Bounds the cost of the paths that take a portal.
+struct PortalBound {
+    entrances: BoundingBoxes,
+    /// A lower bound on the cost of any path from the entrance of its last portal.
+    least_remaining: PathCost,
+}
+
+impl GoalBounds {
+    /// Any `ends` must be in the region of the start, if the body keeps to regions.
+    pub(crate) fn new(rule: &StepRule, goal_set: &GoalSet, ends: Option<&[LatticeCoord]>) -> Self {
+        let grid = rule.grid;
+        let nodes = || ends.into_iter().flatten().map(|&coord| grid.store.node(coord));
+        let (boxes, slack) = match ends {
+            Some(ends) => (BoundingBoxes::around(ends.iter().copied()), 0),
+            None => {
+                // No walk across open ground is more than √2 times as long as the straight line.
+                let range = goal_set.range().unwrap_or(0.0) * 1.4143;
+                let cells = range + f64::from(2 * rule.footprint.span().1);
+                let boxes = BoundingBoxes::around(goal_set.goals.iter().map(|goal| goal.cell));
+                (boxes, (cells * STRAIGHT as f64).ceil() as u64)
+            }
+        };
+        let landmark_bound = match grid.landmarks() {
+            Some(landmarks) if ends.is_some() && rule.can_use_landmarks() => {
+                Some(landmarks.towards(nodes()))
+            }
+            _ => None,
+        };
+        let mut bounds = Self {
+            ends: ends.map(|_| nodes().collect()),
+            only_end: match ends {
+                Some(&[end]) => Some(grid.store.node(end)),
+                _ => None,
+            },
+            boxes,
+            slack,
+            cheapest: rule.cost_range().cheapest,
+            portals: None,
+            landmark_bound,
+        };
+        let links = grid.portals.links();
+        let remaining =
+            links.clone().map(|link| link.cost + bounds.on_foot(rule, goal_set, link.to));
+        if let Some(least_remaining) = remaining.min() {
+            let entrances = BoundingBoxes::around(links.map(|link| link.from));
+            bounds.portals = Some(PortalBound { entrances, least_remaining });
+        }
+        bounds
+    }
+
+    pub(crate) fn without_landmarks(self) -> Self {
+        Self { landmark_bound: None, ..self }
+    }
+
+    /// A lower bound on the cost of a path that takes no portal.
+    #[inline]
+    fn on_foot(&self, rule: &StepRule, goal_set: &GoalSet, coord: LatticeCoord) -> PathCost {
+        let lattice = rule.grid.lattice();
+        let length = match goal_set.condition {
+            GoalCondition::Away(FloatOrd(least)) if self.ends.is_none() => {
+                let threat = goal_set.goals[0].cell;
+                let distance = lattice.distance((coord.xy - threat.xy).as_dvec2());
+                let cells = if coord.floor == threat.floor {
+                    // A little is taken off, so that rounding cannot make this an overestimate.
+                    (f64::from(least) * 0.999 - distance).clamp(0.0, LatticeCoord::LIMIT.into())
+                } else {
+                    0.0
+                };
+                Some((cells * STRAIGHT as f64) as u64)
+            }
+            _ => self
+                .boxes
+                .walk_length(lattice, coord)
+                .map(|length| length.saturating_sub(self.slack)),
+        };
+        length.map_or(OUT_OF_REACH, |length| self.cheapest.times(length))
+    }
+}
+
+/// Boxes round some cells: one for each cell if they are few, or else one for each floor.
+struct BoundingBoxes(SmallVec<[FloorBox; MAX_SEPARATE_BOXES]>);
+
+struct FloorBox {
+    area: IRect,
+    floor: i32,
+}
+
+impl BoundingBoxes {
+    fn around(coords: impl Iterator<Item = LatticeCoord> + Clone) -> Self {
+        let are_many = coords.clone().nth(MAX_SEPARATE_BOXES).is_some();
+        let mut boxes = Self(SmallVec::new());
+        for LatticeCoord { xy, floor } in coords {
+            if are_many && let Some(shared) = boxes.0.iter_mut().find(|it| it.floor == floor) {
+                shared.area = shared.area.union_point(xy);
+            } else {
+                boxes.0.push(FloorBox { area: IRect { min: xy, max: xy }, floor });
+            }
+        }
+        boxes
+    }
+
+    /// A lower bound on the length of a walk to any of the boxes. `None` if none is on this floor.
+    #[inline]
+    fn walk_length(&self, lattice: Lattice, coord: LatticeCoord) -> Option<u64> {
+        let on_floor = self.0.iter().filter(|it| it.floor == coord.floor);
+        on_floor.map(|it| lattice.walk_length_to_box(coord.xy, it.area)).min()
+    }
+}
