@@ -62,7 +62,8 @@ pub(crate) struct Editor<A> {
 impl<A: Asset> Editor<A> {
     pub(crate) fn run(&self) -> AppExit {
         let flags = LevelFlags::parse();
-        let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets").join(self.own_level);
+        let own =
+            Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("assets").join(self.own_level);
         let file = flags.file.clone().unwrap_or(own);
         self.open(&file, flags).unwrap_or_else(|cause| {
             report(&file, &cause);

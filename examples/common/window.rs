@@ -41,7 +41,7 @@ pub(crate) fn app(title: &str, flags: WindowFlags) -> App {
             .set(ImagePlugin::default_nearest())
             .set(AssetPlugin {
                 // Absolute, so that the binary also finds it when started without Cargo.
-                file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
+                file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/../assets").into(),
                 // Some examples open a file that the user names, from any folder.
                 unapproved_path_mode: UnapprovedPathMode::Allow,
                 ..default()

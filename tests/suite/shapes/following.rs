@@ -6,8 +6,8 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use super::{BLOCK, at, ground};
 use crate::support::game::Game;
+use crate::support::shapes::{BLOCK, at, ground};
 use crate::support::sketch::Sketch;
 
 #[test]

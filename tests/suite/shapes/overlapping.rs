@@ -5,9 +5,9 @@ use std::f32::consts::FRAC_PI_2;
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use super::oracle::{Shape, check_random_shapes};
-use super::{BLOCK, at, ground};
 use crate::support::game::Game;
+use crate::support::shape_oracle::{Shape, check_random_shapes};
+use crate::support::shapes::{BLOCK, at, ground};
 use crate::support::sketch::Sketch;
 
 fn points<const N: usize>(points: [(f32, f32); N]) -> [Vec2; N] {

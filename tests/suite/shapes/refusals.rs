@@ -5,8 +5,8 @@ use std::f32::consts::FRAC_PI_2;
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use super::{BLOCK, at, ground};
 use crate::support::game::Game;
+use crate::support::shapes::{BLOCK, at, ground};
 use crate::support::warnings::{assert_one, warnings};
 
 #[track_caller]

@@ -6,9 +6,9 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use super::{block, simulate};
-use crate::shapes::oracle::{Shape, check_random_shapes};
-use crate::shapes::{at, ground};
 use crate::support::game::Game;
+use crate::support::shape_oracle::{Shape, check_random_shapes};
+use crate::support::shapes::{at, ground};
 use crate::support::warnings::{assert_one, warnings};
 
 fn game(width: u32, height: u32) -> Game {

@@ -25,13 +25,14 @@ use bevy_navgrid::prelude::*;
 
 use crate::support::game::Game;
 
-const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets");
+const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../assets");
 const WATER: NavTerrain = NavTerrain::from_bits(1);
 
 fn shared_file(name: &str) -> PathBuf {
     let folder = std::env::var_os("NAVGRID_TEST_DATA");
     let folder = folder.expect("NAVGRID_TEST_DATA must name the data folder");
-    std::path::absolute(folder).unwrap().join(name)
+    // Cargo runs these tests in `examples`, but a relative path is meant from the repository's root.
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join(name)
 }
 
 /// A file in a folder of its own, which goes with it.

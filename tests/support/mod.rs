@@ -4,6 +4,8 @@ pub(crate) mod board;
 pub(crate) mod game;
 pub(crate) mod keep;
 pub(crate) mod model;
+pub(crate) mod shape_oracle;
+pub(crate) mod shapes;
 pub(crate) mod sketch;
 pub(crate) mod throng;
 pub(crate) mod walls;

@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use super::{block, simulate};
-use crate::shapes::{at, ground};
 use crate::support::game::{FRAME, Game};
+use crate::support::shapes::{at, ground};
 use crate::support::sketch::Sketch;
 
 const SPEED: f32 = 4.0;

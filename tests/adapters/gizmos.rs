@@ -1,0 +1,35 @@
+//! What `NavGridDebugPlugin` draws.
+
+use bevy::gizmos::GizmoPlugin;
+use bevy::mesh::MeshPlugin;
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+
+use crate::support::game::Game;
+use crate::support::shapes::{BLOCK, ground};
+
+#[test]
+fn gizmos_lie_in_the_plane_where_the_camera_looks() {
+    let plugins = (AssetPlugin::default(), MeshPlugin, GizmoPlugin, NavGridDebugPlugin);
+    let mut game = Game::with_plugins(default(), plugins);
+    game.insert_resource(NavGrid::from(ground(2, 1500).with_plane(NavPlane::XZ)));
+    let mut debug = game.world_mut().resource_mut::<NavDebug>();
+    (debug.height, debug.regions) = (0.25, false);
+    let wall = Vec3::new(1.0, 0.0, 700.0);
+    game.add((
+        Camera::default(),
+        Transform::from_xyz(0.0, 400.0, 1400.0).looking_at(wall, Vec3::Y),
+    ));
+    game.add((BLOCK, Transform::from_translation(wall)));
+    game.add((Transform::from_xyz(0.0, 3.0, 2.0), PathRequest::to((0, 9))));
+    game.plan();
+    game.update();
+
+    let drawn = game.world().resource::<Assets<GizmoAsset>>().iter().flat_map(|(_, gizmo)| {
+        gizmo.buffer().list_positions.iter().chain(&gizmo.buffer().strip_positions)
+    });
+    let points: Vec<_> = drawn.filter(|point| point.is_finite()).collect();
+    assert!(points.iter().all(|point| point.y == 0.25), "{points:?}");
+    assert!(points.contains(&&Vec3::new(0.0, 0.25, 9.0)), "{points:?}");
+    assert!(points.iter().filter(|point| point.distance(wall) < 0.75).count() >= 4, "{points:?}");
+}
