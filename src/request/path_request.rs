@@ -17,8 +17,8 @@ const MAX_LIST: usize = 1 << 16;
 
 /// A standing order to find, and keep, the cheapest way to a goal.
 ///
-/// It yields any number of [`Path`](crate::Path)s, then at most one [`Arrived`](crate::Arrived) or
-/// [`PathFailed`](crate::PathFailed), after which it is gone. It waits while there is no map.
+/// A request yields any number of [`Path`](crate::Path)s, then at most one [`Arrived`](crate::Arrived)
+/// or [`PathFailed`](crate::PathFailed), after which it is gone. It waits while there is no map.
 /// Inserting an equal request changes nothing, a different one replaces it, and removing it stops the
 /// agent; none of these sends an event. [`NavQuery::find_path`](crate::NavQuery::find_path) answers
 /// one at once instead. A clone of one that is under way resumes it; the one in an event starts afresh.
@@ -172,8 +172,8 @@ impl PathRequest {
 
     /// Walks exactly the cells of a route, unsmoothed, from wherever on it the agent stands.
     ///
-    /// It fails if a step that is still to take becomes illegal, or if the agent is more than one step
-    /// off the route. Options that choose among routes do not apply.
+    /// The request fails if a step that is still to take becomes illegal, or if the agent is more than
+    /// one step off the route. Options that choose among routes do not apply.
     pub fn along(route: &Route) -> Self {
         let steps = route.steps().map(|step| (step.to, step.is_portal));
         Self::new(Goal::Route([(route.start(), false)].into_iter().chain(steps).collect()))
@@ -188,7 +188,7 @@ impl PathRequest {
     }
 
     /// Ends on the centre of the cheapest cell within `range` cells of the goal, which may be solid.
-    /// It has no effect on [`Self::away_from`].
+    /// This has no effect on [`Self::away_from`].
     #[must_use]
     pub fn within(self, range: f32) -> Self {
         self.with_condition(GoalCondition::Within(FloatOrd(range)))
@@ -220,7 +220,7 @@ impl PathRequest {
         self
     }
 
-    /// Of the cheapest paths, takes one with the fewest turns. This search is much slower.
+    /// Takes a path with the fewest turns among the cheapest. This search is much slower.
     #[must_use]
     pub fn with_fewest_turns(mut self) -> Self {
         self.fewest_turns = true;

@@ -9,7 +9,7 @@ use crate::grid::coordinates::placement::NavPlane;
 
 /// A world position, a cell or an entity.
 ///
-/// It converts from `Vec2` and `Vec3`, which are positions, from `Entity`, and from [`NavCell`],
+/// A place converts from `Vec2` and `Vec3`, which are positions, from `Entity`, and from [`NavCell`],
 /// `IVec2`, `(i32, i32)` and `TilePos`, which are cells.
 // Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, Copy, Reflect)]

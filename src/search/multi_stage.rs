@@ -82,10 +82,10 @@ impl Plan {
 /// A request on one snapshot, for one body.
 #[derive(Clone, Copy)]
 pub(crate) struct SearchContext<'a> {
-    /// With the request's blocked cells.
+    /// The body's step rule, with the request's blocked cells.
     pub(crate) rule: StepRule<'a>,
     pub(crate) request: &'a PathRequest,
-    /// One for each of the request's goals.
+    /// Where each of the request's goals is now.
     pub(crate) goals: &'a [Location],
     pub(crate) masks: &'a CellMasks,
     /// How many of the request's points or cells the agent has passed.
@@ -136,13 +136,9 @@ impl MultiStageSearch {
             let end = context.rule.centre(route.last().coord);
             return Ok(Self::answered(Plan::ending_at(route, end)));
         }
-        let search = PathSearch::begin(
-            &context.rule,
-            searcher,
-            start,
-            context.goal_set(0)?,
-            context.request.into(),
-        )?;
+        let goal_set = context.goal_set(0)?;
+        let options = SearchOptions::from(context.request);
+        let search = PathSearch::begin(&context.rule, searcher, start, goal_set, options)?;
         Ok(Self { plan: None, search: Some(search) })
     }
 
@@ -209,13 +205,8 @@ impl MultiStageSearch {
             if options.has_limit() {
                 options.limit -= plan.route.last().cost;
             }
-            self.search = Some(PathSearch::begin(
-                rule,
-                searcher,
-                end,
-                context.goal_set(plan.stage_ends.len())?,
-                options,
-            )?);
+            let next_goals = context.goal_set(plan.stage_ends.len())?;
+            self.search = Some(PathSearch::begin(rule, searcher, end, next_goals, options)?);
         }
         Ok(())
     }

@@ -133,7 +133,7 @@ impl PathSearch {
             SearchPhase::FindClosest { closest, expander } => {
                 let consider = |node| closest.consider(rule, goal_set, rule.grid.store.coord(node));
                 if searcher.run(rule, *expander, &ZeroHeuristic, work, consider) {
-                    // An algorithm that is not optimal could exceed the limit on its way to these cells.
+                    // A suboptimal algorithm could exceed the limit on its way to these cells.
                     if problem.options.has_limit() {
                         problem.options.algorithm = None;
                     }

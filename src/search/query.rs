@@ -120,7 +120,8 @@ impl<'a> NavQuery<'a> {
         Ok(StepRule::new(self.grid, &self.body, self.profile)?)
     }
 
-    /// Checks a request, and locates its goals. `floor` is that of positions, unless the request has one.
+    /// Checks a request, and locates its goals. Positions are on `floor`, unless the request
+    /// names another.
     fn locate(&self, request: &PathRequest, floor: i32) -> Result<Vec<Location>, PathError> {
         request.check()?;
         if matches!(request.goal, Goal::Field(_))

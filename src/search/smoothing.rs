@@ -1,7 +1,8 @@
 //! Turns a route over cells into the straight legs that a body walks (path smoothing).
 //!
 //! The candidate points are the start, the centre of each cell, and the end. From each point that is
-//! kept, the next leg goes to a far candidate that the body can reach in a straight line at no more cost.
+//! kept, the next leg goes to a far candidate that the body can reach in a straight line, at no
+//! extra cost.
 
 use bevy::math::{DVec2, Vec2};
 use smallvec::SmallVec;

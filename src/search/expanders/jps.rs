@@ -110,7 +110,8 @@ impl<'a> JpsExpander<'a> {
         }
     }
 
-    /// Scans to the next wall or jump point, and relaxes the jump point, or the goal if it is on the way.
+    /// Scans to the next wall or jump point. Relaxes the goal if it is on the way,
+    /// or else any jump point.
     #[inline(always)]
     fn jump_straight<const DIRECTION: usize, H: SearchHeuristic>(
         &self,

@@ -1,7 +1,7 @@
 //! The expander that measures distances from a landmark (ALT).
 //!
-//! It floods an undirected copy of the grid, where a step or a portal that leads either way leads
-//! both ways, at [`Landmarks::symmetric_cost`]. All costs there are doubled.
+//! The flood runs on an undirected copy of the grid, where a step or a portal that leads either way
+//! leads both ways, at [`Landmarks::symmetric_cost`]. All costs there are doubled.
 
 use super::astar_by_table::{AStarTableExpander, TableStep};
 use super::portals::relax_portals;

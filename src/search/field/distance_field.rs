@@ -17,7 +17,8 @@ use crate::search::best_first::{FloodedPage, NO_STEP, ParentLink};
 
 /// The answer to a [`FieldRequest`](crate::FieldRequest): a cost for each cell of an area.
 ///
-/// It describes the grid as it was; the plugin replaces the component after an edit. A clone is cheap.
+/// A field describes the grid as it was; the plugin replaces the component after an edit. A clone is
+/// cheap.
 #[derive(Component, Clone)]
 pub struct DistanceField(pub(crate) Arc<FieldData>);
 
