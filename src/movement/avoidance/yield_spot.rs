@@ -1,8 +1,10 @@
 //! Breadth-first search for the nearest place where an agent can wait for another to pass.
 
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashSet;
 
 use super::retreat::{PassingAgent, Retreat, STEPS_KEPT_FREE, YieldSpot};
+use crate::graph::algorithm::Algorithm;
+use crate::graph::explorer::Explorer;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 
@@ -10,7 +12,6 @@ use crate::grid::coordinates::cell::LatticeCoord;
 const MAX_EXPANSIONS: usize = 2 * STEPS_KEPT_FREE;
 
 /// Keeps its memory between searches.
-#[derive(Default)]
 pub(crate) struct YieldSpotSearch {
     /// The spots that agents have in this tick.
     pub(super) taken: HashSet<LatticeCoord>,
@@ -18,8 +19,18 @@ pub(crate) struct YieldSpotSearch {
     pub(super) has_met_taken: bool,
     /// The cells that the passing agent needs.
     kept_free: HashSet<LatticeCoord>,
-    queue: Vec<LatticeCoord>,
-    parents: HashMap<LatticeCoord, LatticeCoord>,
+    explorer: Explorer<LatticeCoord, u32>,
+}
+
+impl Default for YieldSpotSearch {
+    fn default() -> Self {
+        Self {
+            taken: HashSet::new(),
+            has_met_taken: false,
+            kept_free: HashSet::new(),
+            explorer: Explorer::new(Algorithm::BreadthFirst),
+        }
+    }
 }
 
 impl YieldSpotSearch {
@@ -40,22 +51,24 @@ impl YieldSpotSearch {
             found = self.find(rule, start, passing, false);
         }
         let Some(found) = found else { return false };
-        let junction = self.way_back(found).find(|coord| self.kept_free.contains(coord));
-        retreat.spot = junction.map(|junction| YieldSpot { coord: found, junction });
-        let coords = self.way_back(found).filter(|&coord| coord != start);
+        let coord = *self.explorer.node(found);
+        let way_back = || self.explorer.ancestry(found).map(|reached| reached.node);
+        let junction = way_back().find(|coord| self.kept_free.contains(coord));
+        retreat.spot = junction.map(|junction| YieldSpot { coord, junction });
+        let coords = way_back().filter(|&coord| coord != start);
         retreat.waypoints.extend(coords.map(|coord| rule.centre(coord).as_vec2()));
         true
     }
 
     /// Takes the nearest free cell off the passing agent's route that can be reached without going by that
-    /// agent.
+    /// agent. Returns its index in the explorer.
     fn find(
         &mut self,
         rule: &StepRule,
         start: LatticeCoord,
         passing: PassingAgent,
         must_return: bool,
-    ) -> Option<LatticeCoord> {
+    ) -> Option<usize> {
         let PassingAgent { path, cursor } = passing;
         let their_coord = rule.coord_at(cursor.position, path.leg_floor(cursor.next));
         // Beyond the passing agent's goal, the retreating one would be shut in once the other has arrived.
@@ -64,19 +77,18 @@ impl YieldSpotSearch {
         self.kept_free.clear();
         self.kept_free.extend(passing.coords_ahead());
         self.has_met_taken = false;
-        self.parents.clear();
-        self.parents.insert(start, start);
-        self.queue.clear();
-        self.queue.push(start);
-        for index in 0..MAX_EXPANSIONS {
-            let coord = *self.queue.get(index)?;
+        self.explorer.clear();
+        self.explorer.start(start, |_| 0).ok()?;
+        for _ in 0..MAX_EXPANSIONS {
+            let index = self.explorer.peek()?;
+            let coord = *self.explorer.node(index);
             if coord != start && !self.kept_free.contains(&coord) {
                 if self.taken.insert(coord) {
-                    return Some(coord);
+                    return Some(index);
                 }
                 self.has_met_taken = true;
             }
-            for step in rule.moves(coord).and(rule.grid.lattice().faces()) {
+            let edges = rule.moves(coord).and(rule.grid.lattice().faces()).filter_map(|step| {
                 let next = coord.step(step);
                 // From a cell that the two share, only the steps that lead the other's way are open.
                 let goes_by_them = coord == their_coord
@@ -84,22 +96,10 @@ impl YieldSpotSearch {
                         .dot(path.point(cursor.next) - cursor.position)
                         <= 0.0;
                 let is_reversible = rule.moves(next).has(step.opposite());
-                if is_reversible
-                    && !goes_by_them
-                    && !is_barred(next)
-                    && self.parents.try_insert(next, coord).is_ok()
-                {
-                    self.queue.push(next);
-                }
-            }
+                (is_reversible && !goes_by_them && !is_barred(next)).then_some((next, 1))
+            });
+            self.explorer.expand(index, edges, |_| 0).ok()?;
         }
         None
-    }
-
-    /// The cells from a spot that has just been found back to the start.
-    fn way_back(&self, spot: LatticeCoord) -> impl Iterator<Item = LatticeCoord> {
-        std::iter::successors(Some(spot), |coord| {
-            self.parents.get(coord).copied().filter(|parent| parent != coord)
-        })
     }
 }
