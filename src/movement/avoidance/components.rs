@@ -7,7 +7,7 @@ use crate::movement::steering::intent::Intent;
 
 /// Makes a steered agent keep out of the way of others.
 ///
-/// It avoids other agents that have this, and every entity with this or a `NavBody` but no `Steering`,
+/// The agent avoids others that have this, and every entity with this or a `NavBody` but no `Steering`,
 /// such as a player, which it never moves. While idle it gives way. If its goal is taken it arrives
 /// beside those who are there, and if others block it for good it fails with `PathError::Stuck`.
 ///

@@ -112,7 +112,7 @@ impl SpatialHash {
             let disc = &self.discs[id as usize];
             for span in self.spans_near(disc, layout) {
                 sorted.for_each_overlap(disc, [span, 0..0], |other| {
-                    // A wide disc is not cut short, since it may touch many without being in a pile.
+                    // The small discs do not look for wide ones, so stopping early would hide this from them.
                     visit(id, other);
                     true
                 });

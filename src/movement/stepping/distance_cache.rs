@@ -136,7 +136,7 @@ impl DistanceCache {
 
 /// A search from a cell to a route: Dijkstra's, or A* if the route is one cell. It keeps its memory.
 ///
-/// It does not run on `Explorer`, which breaks ties in another order. The order decides which cells are
+/// `Explorer` would not do, since it breaks ties in another order. The order decides which cells are
 /// reached within [`MAX_EXPANSIONS`], and so where agents step.
 #[derive(Default)]
 pub(super) struct LocalSearch {

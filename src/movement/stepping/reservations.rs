@@ -8,8 +8,8 @@ use crate::grid::coordinates::layout::CellLayout;
 
 /// The cells that agents with [`Stepping`](crate::Stepping) stand on or are stepping into.
 ///
-/// It is worked out afresh in each tick's `NavSystems::Steer`, so a cell is free in the tick after its
-/// agent is despawned or teleported.
+/// The cells are worked out afresh in each tick's `NavSystems::Steer`, so one is free in the tick after
+/// its agent is despawned or teleported.
 ///
 /// ```
 /// # use bevy::prelude::*;
