@@ -39,6 +39,7 @@ impl Plugin for NavGridDebugPlugin {
 /// What [`NavGridDebugPlugin`] draws. All are on by default.
 ///
 /// On a large map, cells are drawn for about 190 × 190 round where the active camera looks.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Resource, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_navgrid"]
@@ -48,7 +49,7 @@ pub struct NavDebug {
     pub enabled: bool,
     /// Outlines blocked cells and fences in red, and joins the ends of portals in violet.
     pub cells: bool,
-    /// Marks dear cells in amber and cheap ones in green: the farther from 1, the larger.
+    /// Marks expensive cells in amber and cheap ones in green: the farther from 1, the larger.
     pub costs: bool,
     /// Marks open cells, in one colour for those that can reach each other.
     pub regions: bool,
@@ -107,10 +108,11 @@ fn focus_of(eye: &GlobalTransform, plane: NavPlane, height: f32) -> Vec2 {
 fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, coord: LatticeCoord, gizmos: &mut Gizmos) {
     let centre = grid.placement.centre(coord.xy);
     let lift = |point: DVec2| grid.plane.lift((centre + point).as_vec2(), debug.height);
-    for [a, b] in
-        grid.store.closed(node).filter(|_| debug.cells).map(|face| grid.placement.edge(face))
-    {
-        gizmos.line(lift(a * 0.9), lift(b * 0.9), RED_500);
+    if debug.cells {
+        for face in grid.store.closed(node) {
+            let [a, b] = grid.placement.edge(face);
+            gizmos.line(lift(a * 0.9), lift(b * 0.9), RED_500);
+        }
     }
     let mut outline = |scale: f64, color: Color| {
         let corner = |&corner: &DVec2| lift(corner * scale);
@@ -134,7 +136,10 @@ fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, coord: LatticeCoord, giz
 }
 
 fn draw_portals(grid: Res<NavGrid>, debug: Res<NavDebug>, mut gizmos: Gizmos) {
-    for link in grid.portals.links().filter(|link| debug.cells && link.from.floor == debug.floor) {
+    if !debug.cells {
+        return;
+    }
+    for link in grid.portals.links().filter(|link| link.from.floor == debug.floor) {
         let [from, to] =
             [link.from, link.to].map(|coord| grid.placement.centre(coord.xy).as_vec2());
         let corners = grid.placement.corners.iter().map(|corner| from + corner.as_vec2() * 0.6);
@@ -145,7 +150,10 @@ fn draw_portals(grid: Res<NavGrid>, debug: Res<NavDebug>, mut gizmos: Gizmos) {
 }
 
 fn draw_paths(grid: Res<NavGrid>, debug: Res<NavDebug>, paths: Query<&Path>, mut gizmos: Gizmos) {
-    for path in paths.iter().filter(|_| debug.paths) {
+    if !debug.paths {
+        return;
+    }
+    for path in &paths {
         let color = if path.is_stale() { AMBER_400 } else { CYAN_300 };
         let is_walked =
             |next| path.kind(next) != PointKind::PortalExit && path.leg_floor(next) == debug.floor;

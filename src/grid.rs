@@ -1,7 +1,8 @@
 //! The plain [`Grid`] value: cells, neighbours, the step rule, regions, and cell ↔ position.
 
 pub(crate) mod agent;
-pub(crate) mod as_graph;
+mod as_graph;
+pub(crate) mod cell_properties;
 pub(crate) mod changes;
 pub(crate) mod collision;
 pub(crate) mod coordinates;
@@ -9,8 +10,8 @@ pub(crate) mod cost;
 pub(crate) mod derived;
 pub(crate) mod editing;
 pub(crate) mod error;
-pub(crate) mod line_of_sight;
-pub(crate) mod nearest_cell;
+mod line_of_sight;
+mod nearest_cell;
 pub(crate) mod storage;
 pub(crate) mod terrain;
 
@@ -33,7 +34,7 @@ use self::terrain::NavTerrain;
 
 /// A map of open and blocked cells with costs, placed in the world.
 ///
-/// It needs no `App`. A clone is a cheap snapshot: it shares all cells with the original, and an edit
+/// A grid needs no `App`. A clone is a cheap snapshot: it shares all cells with the original, and an edit
 /// to either copies only the 64 × 64 cells round it. The default grid is empty.
 ///
 /// Methods that take a cell accept a [`NavCell`], an `IVec2`, an `(i32, i32)` or a `TilePos`.
@@ -44,16 +45,20 @@ pub struct Grid {
     diagonals: Diagonals,
     pub(crate) plane: NavPlane,
     pub(crate) placement: Arc<Placement>,
-    /// Of the open cells.
+    /// The costs of the open cells.
     pub(crate) cost_range: CostRange,
+    /// The costs of all cells, for profiles that can enter blocked ones.
     cost_range_with_walls: CostRange,
+    /// How many exits of cells fences and ledges close.
     closed_edges: usize,
     pub(crate) portals: Arc<Portals>,
+    /// The connected components, which the first query that needs them labels.
     regions: Arc<OnceLock<Regions>>,
-    /// Counts the times that obstacles have been written, so that they notice another grid.
+    /// Counts the writes of overlays, so that the plugin notices when the game puts in another grid.
     pub(crate) overlay_revision: u64,
+    /// The landmark (ALT) index, once one has been built.
     pub(crate) index: Option<Index>,
-    /// Counts the times that tilemaps have started the grid afresh. It is zero if the game built it.
+    /// Counts the times that tilemaps have started the grid afresh. Zero for a grid that the game built.
     pub(crate) epoch: u64,
 }
 
@@ -162,7 +167,7 @@ impl Grid {
 
     /// The cell's terrain tags. Outside the map it has none.
     pub fn terrain(&self, cell: impl Into<NavCell>) -> NavTerrain {
-        self.store.state(self.node(cell.into())).terrain
+        self.store.state(self.node(cell.into())).properties.terrain
     }
 
     /// The cell on floor 0 at a world position, or `None` if that is outside the map or not finite.
@@ -188,20 +193,20 @@ impl Grid {
         self.index.as_ref().is_some_and(Index::is_current)
     }
 
-    /// The index's table, if its bounds still hold.
+    /// The landmark (ALT) table, if its bounds still hold.
     #[inline]
     pub(crate) fn landmarks(&self) -> Option<&Landmarks> {
-        self.index.as_ref()?.sound_table()
+        self.index.as_ref()?.valid_table()
     }
 
     pub(crate) fn check_inside(
         &self,
         cells: impl IntoIterator<Item = NavCell>,
     ) -> Result<(), GridError> {
-        cells
-            .into_iter()
-            .find(|&cell| !self.contains(cell))
-            .map_or(Ok(()), |cell| Err(GridError::OutsideMap { cell }))
+        match cells.into_iter().find(|&cell| !self.contains(cell)) {
+            Some(cell) => Err(GridError::OutsideMap { cell }),
+            None => Ok(()),
+        }
     }
 
     #[inline]
@@ -226,7 +231,7 @@ impl Grid {
         (position.is_finite() && self.store.is_inside(self.store.node(coord))).then_some(coord)
     }
 
-    /// The region of a cell, if it is open.
+    /// The region (connected component) of a cell, if the cell is open.
     #[inline]
     pub(crate) fn region(&self, node: Node) -> Option<Region> {
         self.store.is_open(node).then(|| self.regions().of(&self.store, self.lattice(), node))

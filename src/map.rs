@@ -1,4 +1,4 @@
-//! The [`NavGrid`] resource, and the news of its changes.
+//! The [`NavGrid`] resource, and the event that reports its changes.
 
 pub(crate) mod overlays;
 pub(crate) mod rasterize;
@@ -16,9 +16,9 @@ use crate::grid::coordinates::layout::CellLayout;
 
 /// The grid on which agents plan. It dereferences to [`Grid`], for queries and direct edits.
 ///
-/// It exists from the start, and is empty until a map appears. Tilemaps fill it by themselves; a
+/// The resource exists from the start, and is empty until a map appears. Tilemaps fill it by themselves; a
 /// game without them inserts `NavGrid::from(grid)`. A direct edit to a tilemap's cell holds until
-/// its tiles say something new of the same thing.
+/// its tiles change the same property of that cell.
 #[derive(Resource, Debug, Clone, Default, Deref, DerefMut)]
 pub struct NavGrid(Grid);
 
@@ -29,6 +29,7 @@ impl From<Grid> for NavGrid {
 }
 
 /// Leaves a tilemap or a physics collider out of the grid: a backdrop, a minimap or a fog layer.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]

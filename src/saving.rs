@@ -1,4 +1,4 @@
-//! The types that a saved game holds. Their paths and fields are a stored format: see `docs/shipping.md`.
+//! Registers the types that a saved game holds. Their paths and fields are frozen: see `docs/shipping.md`.
 
 use bevy::prelude::*;
 

@@ -1,4 +1,4 @@
-//! World transforms that are right now, whether or not propagation has run.
+//! World transforms that are up to date, whether or not propagation has run.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
@@ -7,7 +7,8 @@ use bevy::prelude::*;
 
 use crate::grid::coordinates::floor::NavFloor;
 
-/// Unlike Bevy's `TransformHelper`, this accepts an ancestor without a `Transform`.
+/// Computes world transforms and floors from the hierarchy. Unlike Bevy's `TransformHelper`, this accepts
+/// an ancestor without a `Transform`.
 #[derive(SystemParam)]
 pub(crate) struct WorldTransforms<'w, 's> {
     nodes: Query<'w, 's, (&'static Transform, Option<&'static ChildOf>), Allow<Disabled>>,

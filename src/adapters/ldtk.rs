@@ -11,9 +11,9 @@ use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::level_rules::{Label, LevelRules, LevelRulesLookup};
-use super::tilemap::editor_layers::{LayerGeometry, TileProperties, set_aside};
+use super::tilemap::editor_data::{LayerGeometry, TileProperties, set_ignored};
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::layout::CellLayout;
-use crate::map::sources::shapes::Traits;
 
 pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
     (read_levels, follow_values).chain().distributive_run_if(resource_exists::<Assets<LdtkProject>>)
@@ -21,28 +21,29 @@ pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
 
 /// On the tilemap of an IntGrid layer: what each of its values means.
 #[derive(Component, Default)]
-struct TileMeanings(HashMap<i32, Traits>);
+struct IntGridValues(HashMap<i32, CellProperties>);
 
-impl TileMeanings {
+impl IntGridValues {
     fn new(layer: &LayerDefinition, rules: &LevelRules) -> Self {
-        let judge = |value: &IntGridValueDefinition| rules.judge(&labels(layer, value)).0;
-        Self(layer.int_grid_values.iter().map(|value| (value.value, judge(value))).collect())
+        let properties =
+            |value: &IntGridValueDefinition| rules.apply(&labels(layer, value)).properties;
+        Self(layer.int_grid_values.iter().map(|value| (value.value, properties(value))).collect())
     }
 
-    fn facts(&self, value: i32) -> TileProperties {
-        TileProperties { traits: self.0.get(&value).copied().unwrap_or_default(), overhang: None }
+    fn tile_properties(&self, value: i32) -> TileProperties {
+        TileProperties { cell: self.0.get(&value).copied().unwrap_or_default(), overhang: None }
     }
 
     fn has_solids(&self) -> bool {
-        self.0.values().any(|traits| traits.solid)
+        self.0.values().any(|properties| properties.solid)
     }
 
-    fn has_meaning(&self) -> bool {
-        self.0.values().any(|&traits| traits != Traits::default())
+    fn affects_cells(&self) -> bool {
+        self.0.values().any(|&properties| properties != CellProperties::default())
     }
 }
 
-/// Of a value, its group and its layer.
+/// The labels of a value, its group and its layer.
 fn labels(layer: &LayerDefinition, value: &IntGridValueDefinition) -> [Label; 3] {
     let group = layer.int_grid_values_groups.iter().find(|group| group.uid == value.group_uid);
     [
@@ -60,8 +61,14 @@ struct Projects<'w, 's> {
     external_levels: Res<'w, Assets<LdtkExternalLevel>>,
 }
 
+/// A level as its project's file has it.
+struct LevelData<'a> {
+    definitions: &'a [LayerDefinition],
+    level: &'a Level,
+}
+
 impl Projects<'_, '_> {
-    fn level(&self, world: Entity, level: &LevelIid) -> Option<(&[LayerDefinition], &Level)> {
+    fn level(&self, world: Entity, level: &LevelIid) -> Option<LevelData<'_>> {
         let project = self.projects.get(self.worlds.get(world).ok()?)?;
         let level = match project.data() {
             LdtkProjectData::Standalone(data) => data.get_loaded_level_by_iid(level.get()),
@@ -69,89 +76,93 @@ impl Projects<'_, '_> {
                 data.get_external_level_by_iid(&self.external_levels, level.get())
             }
         };
-        Some((&project.json_data().defs.layers, level?.raw()))
+        Some(LevelData { definitions: &project.json_data().defs.layers, level: level?.raw() })
     }
 }
 
 /// The entities that the loader has made.
 #[derive(SystemParam)]
-struct Spawned<'w, 's> {
+struct LdtkEntities<'w, 's> {
     tilemaps: Query<'w, 's, (Entity, Ref<'static, LayerMetadata>, &'static TileStorage)>,
     tiles: Query<'w, 's, (Option<&'static IntGridCell>, Option<&'static TileProperties>)>,
 }
 
 fn read_levels(
     levels: Query<(Entity, &LevelIid, &ChildOf, Ref<Children>)>,
-    spawned: Spawned,
+    spawned: LdtkEntities,
     projects: Projects,
-    mut rulebook: LevelRulesLookup,
+    mut level_rules: LevelRulesLookup,
     mut commands: Commands,
 ) {
-    rulebook.forget_unless(|level| levels.contains(level));
+    level_rules.forget_unless(|level| levels.contains(level));
     let mut due = Vec::new();
     for (level, iid, world, children) in &levels {
         let is_new = children.is_changed()
             && spawned.tilemaps.iter_many(&*children).any(|(_, layer, _)| layer.is_added());
-        if rulebook.has_news(level) || is_new {
-            let found = projects.level(world.parent(), iid);
-            due.extend(found.map(|found| (level, children.into_inner(), found)));
+        let has_new_rules = level_rules.refresh(level);
+        if (has_new_rules || is_new)
+            && let Some(data) = projects.level(world.parent(), iid)
+        {
+            due.push((level, children.into_inner(), data));
         }
     }
     // The first level numbers the cells, and the loader spawns levels in an order that varies.
-    due.sort_by_key(|(.., (_, data))| data.uid);
-    for (level, children, (definitions, data)) in due {
-        let Some(rules) = rulebook.of(level) else {
+    due.sort_by_key(|(.., data)| data.level.uid);
+    for (level, children, data) in due {
+        let Some(rules) = level_rules.of(level) else {
             commands.entity(level).try_remove::<LayerGeometry>();
             for (tilemap, ..) in spawned.tilemaps.iter_many(children) {
-                set_aside(&mut commands.entity(tilemap), true);
+                set_ignored(&mut commands.entity(tilemap), true);
             }
             continue;
         };
-        let all = definitions.iter().flat_map(|layer| {
+        let all = data.definitions.iter().flat_map(|layer| {
             layer.int_grid_values.iter().flat_map(move |value| labels(layer, value))
         });
-        rulebook.check(&rules, "the LDtk project", &Vec::from_iter(all));
-        let legend = |layer: &LayerInstance| {
-            let definition = definitions.iter().find(|other| other.uid == layer.layer_def_uid);
-            definition.map(|definition| TileMeanings::new(definition, &rules)).unwrap_or_default()
+        level_rules.check(&rules, "the LDtk project", &Vec::from_iter(all));
+        let values_of = |layer: &LayerInstance| {
+            let definition = data.definitions.iter().find(|other| other.uid == layer.layer_def_uid);
+            definition.map(|definition| IntGridValues::new(definition, &rules)).unwrap_or_default()
         };
-        let layers = data.layer_instances.as_deref().unwrap_or_default();
-        spawned.read_layers(level, children, layers, legend, &mut commands);
+        let layers = data.level.layer_instances.as_deref().unwrap_or_default();
+        spawned.read_layers(level, children, layers, values_of, &mut commands);
     }
 }
 
-impl Spawned<'_, '_> {
+impl LdtkEntities<'_, '_> {
     fn read_layers(
         &self,
         level: Entity,
         children: &Children,
         layers: &[LayerInstance],
-        legend: impl Fn(&LayerInstance) -> TileMeanings,
+        values_of: impl Fn(&LayerInstance) -> IntGridValues,
         commands: &mut Commands,
     ) {
+        // The main layer, whose cells are the ground, is the one that matters most to paths.
         let precedence = |layer: &&LayerInstance| {
-            let legend = legend(layer);
+            let values = values_of(layer);
             (
-                !legend.has_solids(),
-                !legend.has_meaning(),
+                !values.has_solids(),
+                !values.affects_cells(),
                 layer.layer_instance_type != Type::IntGrid,
             )
         };
         let tiled = layers.iter().filter(|layer| layer.layer_instance_type != Type::Entities);
         let Some(main) = tiled.min_by_key(precedence) else { return };
         // The ground belongs to the level, so that it stays while the layers are spawned again.
-        commands.entity(level).try_insert(sheet(level, main, offset(main)));
+        commands.entity(level).try_insert(layer_geometry(level, main, offset(main)));
 
         let mut read = HashSet::new();
         for (entity, metadata, storage) in self.tilemaps.iter_many(children) {
             let Some(layer) = layers.iter().find(|layer| layer.iid == metadata.iid) else {
                 continue;
             };
-            let (legend, mut tilemap) = (legend(layer), commands.entity(entity));
+            let values = values_of(layer);
+            let mut tilemap = commands.entity(entity);
             tilemap.try_insert(
-                sheet(level, layer, offset(main)).layer_at(offset(layer) - offset(main)),
+                layer_geometry(level, layer, offset(main)).layer_at(offset(layer) - offset(main)),
             );
-            set_aside(&mut tilemap, layer.grid_size != main.grid_size && !legend.has_meaning());
+            set_ignored(&mut tilemap, layer.grid_size != main.grid_size && !values.affects_cells());
             // Auto-tiles that overlap make further tilemaps, which hold no values.
             if !read.insert(&layer.iid) {
                 continue;
@@ -163,10 +174,10 @@ impl Spawned<'_, '_> {
                 let Some(tile) = storage.checked_get(&position) else { continue };
                 if let Ok((cell, old)) = self.tiles.get(tile) {
                     let value = cell.map_or(value, |cell| cell.value);
-                    legend.facts(value).replace(old, tile, commands);
+                    values.tile_properties(value).insert_if_changed(old, tile, commands);
                 }
             }
-            commands.entity(entity).try_insert(legend);
+            commands.entity(entity).try_insert(values);
         }
     }
 }
@@ -175,11 +186,9 @@ fn offset(layer: &LayerInstance) -> DVec2 {
     DVec2::new(layer.px_total_offset_x.into(), -f64::from(layer.px_total_offset_y))
 }
 
-fn sheet(level: Entity, layer: &LayerInstance, offset: DVec2) -> LayerGeometry {
-    let (size, cell_size) = (
-        IVec2::new(layer.c_wid, layer.c_hei).max(IVec2::ZERO).as_uvec2(),
-        DVec2::splat(layer.grid_size.into()),
-    );
+fn layer_geometry(level: Entity, layer: &LayerInstance, offset: DVec2) -> LayerGeometry {
+    let size = IVec2::new(layer.c_wid, layer.c_hei).max(IVec2::ZERO).as_uvec2();
+    let cell_size = DVec2::splat(layer.grid_size.into());
     LayerGeometry {
         frame: level,
         layout: CellLayout::Square,
@@ -192,12 +201,12 @@ fn sheet(level: Entity, layer: &LayerInstance, offset: DVec2) -> LayerGeometry {
 
 fn follow_values(
     cells: Query<(Entity, &IntGridCell, &TilemapId, Option<&TileProperties>), Changed<IntGridCell>>,
-    legends: Query<&TileMeanings>,
+    layers: Query<&IntGridValues>,
     mut commands: Commands,
 ) {
     for (tile, cell, tilemap, old) in &cells {
-        if let Ok(legend) = legends.get(tilemap.0) {
-            legend.facts(cell.value).replace(old, tile, &mut commands);
+        if let Ok(values) = layers.get(tilemap.0) {
+            values.tile_properties(cell.value).insert_if_changed(old, tile, &mut commands);
         }
     }
 }

@@ -2,13 +2,15 @@
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::system::SystemParam;
-use bevy::platform::collections::HashSet;
+use bevy::math::FloatOrd;
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
-use crate::map::sources::shapes::Traits;
+use crate::warn_once::WarnOnce;
 
 /// The most names in one list, so that an endless range of numbers ends.
 const MAX_NAMES: usize = 4096;
@@ -39,6 +41,7 @@ const SOLID_NAMES: [&str; 10] = [
 /// # use bevy_navgrid::prelude::*;
 /// let rules = LevelRules::default().with_solid(["Trees", "Water"]).with_cost([3], 4.0);
 /// ```
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -49,7 +52,7 @@ pub struct LevelRules {
     terrain: Vec<(String, NavTerrain)>,
 }
 
-/// What one tile, object, value or layer says of itself.
+/// The names and custom properties that one tile, object, value or layer has in the editor.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Label {
     pub(super) names: Vec<String>,
@@ -57,17 +60,27 @@ pub(super) struct Label {
     pub(super) cost: Option<f32>,
 }
 
-fn folded(name: impl ToString) -> String {
+/// What the rules make of one tile, object or value.
+pub(super) struct RuleMatch {
+    pub(super) properties: CellProperties,
+    /// Whether collision shapes that were drawn in the editor block cells.
+    #[cfg(feature = "tiled")]
+    pub(super) shapes_block: bool,
+}
+
+/// A name in the form in which names are compared.
+fn normalise(name: impl ToString) -> String {
     name.to_string().trim().to_lowercase()
 }
 
-fn listed(names: impl IntoIterator<Item = impl ToString>) -> impl Iterator<Item = String> {
-    let mut names = names.into_iter().map(folded).fuse();
-    let listed: Vec<_> = names.by_ref().take(MAX_NAMES).collect();
+/// Normalises up to [`MAX_NAMES`] names, and warns of any more.
+fn normalise_all(names: impl IntoIterator<Item = impl ToString>) -> impl Iterator<Item = String> {
+    let mut names = names.into_iter().map(normalise).fuse();
+    let kept: Vec<_> = names.by_ref().take(MAX_NAMES).collect();
     if let Some(next) = names.next() {
         warn!("LevelRules take {MAX_NAMES} names at a time, and ignore those from {next:?} on");
     }
-    listed.into_iter()
+    kept.into_iter()
 }
 
 impl LevelRules {
@@ -79,7 +92,7 @@ impl LevelRules {
     /// Also blocks what has these names.
     #[must_use]
     pub fn with_solid(mut self, names: impl IntoIterator<Item = impl ToString>) -> Self {
-        self.solid.extend(listed(names));
+        self.solid.extend(normalise_all(names));
         self
     }
 
@@ -87,7 +100,7 @@ impl LevelRules {
     /// Any other cost gets a warning and is ignored.
     #[must_use]
     pub fn with_cost(mut self, names: impl IntoIterator<Item = impl ToString>, cost: f32) -> Self {
-        self.costs.extend(listed(names).map(|name| (name, cost)));
+        self.costs.extend(normalise_all(names).map(|name| (name, cost)));
         self
     }
 
@@ -98,61 +111,89 @@ impl LevelRules {
         names: impl IntoIterator<Item = impl ToString>,
         terrain: NavTerrain,
     ) -> Self {
-        self.terrain.extend(listed(names).map(|name| (name, terrain)));
+        self.terrain.extend(normalise_all(names).map(|name| (name, terrain)));
         self
     }
 
-    /// The traits of a thing with these labels, its own first and then those of what holds it, and
-    /// whether its collision shapes block. The innermost label that has a say decides.
-    pub(super) fn judge<'a>(&self, labels: impl IntoIterator<Item = &'a Label>) -> (Traits, bool) {
-        let (mut solid, mut traits) = (None, Traits::default());
+    /// Applies the rules to a thing with these labels: its own first, and then those of what holds it.
+    /// The first label that decides a property wins.
+    pub(super) fn apply<'a>(&self, labels: impl IntoIterator<Item = &'a Label>) -> RuleMatch {
+        let mut solid = None;
+        let mut properties = CellProperties::NONE;
         for label in labels {
-            let names: Vec<_> = label.names.iter().map(folded).collect();
-            let named_cost = self
-                .costs
-                .iter()
-                .rfind(|(name, _)| names.contains(name))
-                .and_then(|&(_, cost)| CellCost::new(cost).ok());
-            let is_named = self.solid.iter().any(|name| names.contains(name));
-            let is_usual = names.iter().any(|name| SOLID_NAMES.contains(&name.as_str()));
-            let by_default =
-                label.solid.or(is_usual.then_some(true)).filter(|_| !self.is_exclusive);
-            solid = solid.or(is_named.then_some(true)).or(named_cost.map(|_| false)).or(by_default);
-            traits.cost =
-                traits.cost.or(named_cost).or(label.cost.and_then(|cost| CellCost::new(cost).ok()));
-            let tags = self.terrain.iter().filter(|(name, _)| names.contains(name));
-            traits.terrain = tags.fold(traits.terrain, |all, &(_, terrain)| all | terrain);
+            let names: Vec<_> = label.names.iter().map(normalise).collect();
+            let cost_rule = self.costs.iter().rfind(|(name, _)| names.contains(name));
+            let named_cost = cost_rule.and_then(|&(_, cost)| CellCost::new(cost).ok());
+            let own_cost = label.cost.and_then(|cost| CellCost::new(cost).ok());
+            solid = solid.or(self.is_solid(label, &names, named_cost.is_some()));
+            properties.cost = properties.cost.or(named_cost).or(own_cost);
+            for (name, terrain) in &self.terrain {
+                if names.contains(name) {
+                    properties.terrain = properties.terrain | *terrain;
+                }
+            }
         }
-        (Traits { solid: solid == Some(true), ..traits }, solid.unwrap_or(!self.is_exclusive))
+        properties.solid = solid == Some(true);
+        RuleMatch {
+            properties,
+            #[cfg(feature = "tiled")]
+            shapes_block: solid.unwrap_or(!self.is_exclusive),
+        }
+    }
+
+    /// Whether one label makes a thing solid or open. `None` leaves that to the next label.
+    fn is_solid(&self, label: &Label, names: &[String], has_cost_rule: bool) -> Option<bool> {
+        if self.solid.iter().any(|name| names.contains(name)) {
+            Some(true)
+        } else if has_cost_rule {
+            Some(false)
+        } else if self.is_exclusive {
+            None
+        } else if label.solid.is_some() {
+            label.solid
+        } else if names.iter().any(|name| SOLID_NAMES.contains(&name.as_str())) {
+            Some(true)
+        } else {
+            None
+        }
+    }
+
+    /// As `==`, except that a cost of NaN equals itself. Otherwise such rules would be new in every tick.
+    fn is_same_as(&self, other: &Self) -> bool {
+        fn comparable((name, cost): &(String, f32)) -> (&str, FloatOrd) {
+            (name, FloatOrd(*cost))
+        }
+        let Self { is_exclusive, solid, costs, terrain } = self;
+        *is_exclusive == other.is_exclusive
+            && *solid == other.solid
+            && *terrain == other.terrain
+            && costs.iter().map(comparable).eq(other.costs.iter().map(comparable))
     }
 
     /// Warnings of names that none of a file's labels has, and of costs that are out of range.
-    fn faults(&self, file: &str, labels: &[Label]) -> [Option<String>; 2] {
+    fn warnings(&self, file: &str, labels: &[Label]) -> Vec<String> {
+        let mut warnings = Vec::new();
         let mut known: Vec<_> = labels.iter().flat_map(|label| &label.names).collect();
         known.sort_unstable();
         known.dedup();
         let names = self
             .solid
             .iter()
-            .chain(self.costs.iter().map(|rule| &rule.0))
-            .chain(self.terrain.iter().map(|rule| &rule.0));
+            .chain(self.costs.iter().map(|(name, _)| name))
+            .chain(self.terrain.iter().map(|(name, _)| name));
         let unknown: Vec<_> =
-            names.filter(|&name| !known.iter().any(|known| folded(known) == *name)).collect();
-        let mut costs = self
-            .costs
-            .iter()
-            .map(|rule| rule.1)
-            .chain(labels.iter().filter_map(|label| label.cost));
-        let bad_cost = costs.find_map(|cost| CellCost::new(cost).err());
-        [
-            (!unknown.is_empty()).then(|| {
-                format!(
-                    "nothing in {file} has the names {unknown:?}; those that exist are {known:?}"
-                )
-            }),
-            bad_cost
-                .map(|error| format!("a cost for {file} is ignored, as is any like it: {error}")),
-        ]
+            names.filter(|&name| !known.iter().any(|known| normalise(known) == *name)).collect();
+        if !unknown.is_empty() {
+            warnings.push(format!(
+                "nothing in {file} has the names {unknown:?}; those that exist are {known:?}"
+            ));
+        }
+        let rule_costs = self.costs.iter().map(|&(_, cost)| cost);
+        let mut costs = rule_costs.chain(labels.iter().filter_map(|label| label.cost));
+        if let Some(error) = costs.find_map(|cost| CellCost::new(cost).err()) {
+            warnings.push(format!("a cost for {file} is ignored, as is any like it: {error}"));
+        }
+        warnings
     }
 }
 
@@ -163,36 +204,40 @@ pub(super) struct LevelRulesLookup<'w, 's> {
     ignored: Query<'w, 's, (), With<NavIgnore>>,
     parents: Query<'w, 's, &'static ChildOf>,
     seen: Local<'s, EntityHashMap<Option<LevelRules>>>,
-    /// Each is given once, however often its level is spawned.
-    warnings: Local<'s, HashSet<String>>,
+    /// By message, so that a level that is spawned again repeats none.
+    warnings: Local<'s, HashMap<String, WarnOnce>>,
 }
 
 impl LevelRulesLookup<'_, '_> {
     /// Looks for the nearest rules at or above a level, and says whether they differ from last time.
-    pub(super) fn has_news(&mut self, level: Entity) -> bool {
-        let lineage = || [level].into_iter().chain(self.parents.iter_ancestors(level));
+    pub(super) fn refresh(&mut self, level: Entity) -> bool {
+        let upwards = || [level].into_iter().chain(self.parents.iter_ancestors(level));
         let standard = LevelRules::default();
-        let now = (!lineage().any(|entity| self.ignored.contains(entity)))
-            .then(|| lineage().find_map(|entity| self.rules.get(entity).ok()).unwrap_or(&standard));
+        let now = if upwards().any(|entity| self.ignored.contains(entity)) {
+            None
+        } else {
+            Some(upwards().find_map(|entity| self.rules.get(entity).ok()).unwrap_or(&standard))
+        };
         let seen = self.seen.entry(level).or_default();
-        // As text, a NaN equals itself.
-        let is_new = seen.as_ref() != now && format!("{seen:?}") != format!("{now:?}");
+        let is_new = match (seen.as_ref(), now) {
+            (Some(seen), Some(now)) => !seen.is_same_as(now),
+            (seen, now) => seen.is_some() != now.is_some(),
+        };
         if is_new {
             *seen = now.cloned();
         }
         is_new
     }
 
-    /// As [`Self::has_news`] found them. There are none under a [`NavIgnore`].
+    /// A level's rules, as [`Self::refresh`] found them. There are none under a [`NavIgnore`].
     pub(super) fn of(&self, level: Entity) -> Option<LevelRules> {
         self.seen.get(&level)?.clone()
     }
 
+    /// Warns of rules that do not suit a file's labels.
     pub(super) fn check(&mut self, rules: &LevelRules, file: &str, labels: &[Label]) {
-        for warning in rules.faults(file, labels).into_iter().flatten() {
-            if self.warnings.insert(warning.clone()) {
-                warn!("{warning}");
-            }
+        for message in rules.warnings(file, labels) {
+            self.warnings.entry(message.clone()).or_default().warn(message);
         }
     }
 

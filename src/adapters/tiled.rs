@@ -1,11 +1,11 @@
 //! Reads the maps that bevy_ecs_tiled has spawned.
 
-mod canvas;
-mod figures;
+mod coordinates;
 mod labels;
 mod maps;
 mod objects;
-mod tiles;
+mod polygons;
+mod tileset_rules;
 
 use bevy::ecs::schedule::ScheduleConfigs;
 use bevy::ecs::system::ScheduleSystem;
@@ -13,7 +13,7 @@ use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::TiledMapAsset;
 
 pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
-    (maps::read_maps, tiles::read_tiles)
+    (maps::read_maps, tileset_rules::read_tiles)
         .chain()
         .distributive_run_if(resource_exists::<Assets<TiledMapAsset>>)
 }

@@ -1,12 +1,12 @@
 //! Builds the grid from bevy_ecs_tilemap tiles, and from Bevy's own `TilemapChunk`.
 
-pub(crate) mod cache;
-pub(crate) mod editor_layers;
-pub(crate) mod follow_tilemaps;
-pub(crate) mod follow_tiles;
+mod cache;
+pub(crate) mod editor_data;
+mod follow_tilemaps;
 pub(crate) mod geometry;
-pub(crate) mod layer;
+mod layer;
 pub(crate) mod markers;
+mod tile_changes;
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::schedule::ScheduleConfigs;
@@ -16,13 +16,13 @@ use bevy::sprite_render::TilemapChunk;
 use bevy_ecs_tilemap::prelude::*;
 
 use self::cache::TilemapCache;
-use self::editor_layers::LayerGeometry;
+use self::editor_data::LayerGeometry;
 use self::markers::{TileCollider, TileCost};
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavGrid;
 use crate::settings::NavSettings;
 
-/// Each of these makes an entity a map.
+/// Each of these components makes an entity a map.
 type Maps = (TilemapType, TilemapChunk, LayerGeometry);
 
 /// Registers the adapter's observers, and returns its systems.
@@ -45,28 +45,29 @@ pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
         )
         .add_observer(revisit::<Add, Disabled>)
         .add_observer(
-            |added: On<Add, Maps>, mut mirror: ResMut<TilemapCache>, mut count: Local<u64>| {
+            |added: On<Add, Maps>, mut cache: ResMut<TilemapCache>, mut count: Local<u64>| {
                 *count += 1;
-                mirror.spawn_order.insert(added.entity, *count);
+                cache.spawn_order.insert(added.entity, *count);
             },
         )
-        .add_observer(|removed: On<Remove, Maps>, mut mirror: ResMut<TilemapCache>| {
-            mirror.spawn_order.remove(&removed.entity);
+        .add_observer(|removed: On<Remove, Maps>, mut cache: ResMut<TilemapCache>| {
+            cache.spawn_order.remove(&removed.entity);
         });
-    (follow_tilemaps::follow_tilemaps, follow_tiles::follow_tiles, write_cells).chain()
+    (follow_tilemaps::follow_tilemaps, tile_changes::follow_tiles, write_cells).chain()
 }
 
-fn revisit<E: EntityEvent, B: Bundle>(event: On<E, B>, mut mirror: ResMut<TilemapCache>) {
-    mirror.to_revisit.push(event.event_target());
+/// Has a tile read again after a change that no query filter shows.
+fn revisit<E: EntityEvent, B: Bundle>(event: On<E, B>, mut cache: ResMut<TilemapCache>) {
+    cache.to_revisit.push(event.event_target());
 }
 
 fn write_cells(
     settings: Res<NavSettings>,
-    mut mirror: ResMut<TilemapCache>,
+    mut cache: ResMut<TilemapCache>,
     mut grid: ResMut<NavGrid>,
 ) {
-    mirror.claims.set_empty_cells_closed(settings.close_empty_cells);
-    if mirror.claims.has_news() {
-        mirror.claims.write_to(&mut grid);
+    cache.contributions.set_empty_cells_closed(settings.close_empty_cells);
+    if cache.contributions.has_unwritten() {
+        cache.contributions.write_to(&mut grid);
     }
 }

@@ -1,4 +1,4 @@
-//! A grid as a graph for the textbook searches.
+//! A grid as a [`Graph`], for the generic searches.
 
 use super::Grid;
 use super::agent::step_rule::StepRule;
@@ -13,7 +13,8 @@ impl Graph for Grid {
     type Cost = f64;
 
     fn successors(&self, cell: &NavCell) -> impl IntoIterator<Item = (NavCell, f64)> {
-        let (coord, rule) = (self.layout.coord(*cell), StepRule::point(self));
+        let coord = self.layout.coord(*cell);
+        let rule = StepRule::point(self);
         let steps = rule.moves(coord).map(move |step| {
             let length =
                 if self.lattice().step_length(step) == STRAIGHT { 1.0 } else { DIAGONAL_LENGTH };
@@ -31,24 +32,27 @@ impl Graph for Grid {
 impl Grid {
     /// The cells that are one legal step away, each with the cost of that step. Portals count.
     pub fn neighbors(&self, cell: impl Into<NavCell>) -> impl Iterator<Item = (NavCell, f32)> {
-        let (coord, rule) = (self.layout.coord(cell.into()), StepRule::point(self));
+        let coord = self.layout.coord(cell.into());
+        let rule = StepRule::point(self);
         let steps =
             rule.moves(coord).map(move |step| (coord.step(step), rule.step_cost(coord, step)));
         let portals =
             self.portals.leaving(coord).filter(move |link| rule.fits(coord) && rule.fits(link.to));
-        (steps.chain(portals.map(|link| (link.to, link.cost))))
+        steps
+            .chain(portals.map(|link| (link.to, link.cost)))
             .map(|(coord, cost)| (self.layout.cell(coord), path_cost_to_f32(cost)))
     }
 
     /// Estimates the cost between two cells, allowing for this grid's layout and its cheapest terrain.
-    /// It knows nothing of portals, so with them it may overestimate.
+    /// The estimate ignores portals, so with them it may be too high.
     pub fn estimate(
         &self,
         heuristic: Heuristic,
         from: impl Into<NavCell>,
         to: impl Into<NavCell>,
     ) -> f64 {
-        let (from, to) = (self.layout.coord(from.into()).xy, self.layout.coord(to.into()).xy);
+        let from = self.layout.coord(from.into()).xy;
+        let to = self.layout.coord(to.into()).xy;
         let distance = match heuristic {
             Heuristic::Euclidean if self.layout.is_hex() => {
                 self.lattice().distance((to - from).as_dvec2())

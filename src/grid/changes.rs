@@ -23,11 +23,14 @@ pub(crate) fn overlap(a: IRect, b: IRect) -> bool {
 }
 
 impl DirtyRect {
+    /// The bounding box of a page's set bits, or `None` if there are none.
     pub(crate) fn around(key: PageKey, bits: &Bits) -> Option<Self> {
         let rows = (0..SIDE).filter(|&y| bits.0[y] != 0);
         let columns = bits.0.iter().fold(0, |all, row| all | row);
-        let (left, right) = (ones(columns).next()?, ones(columns).last()?);
-        let (bottom, top) = (rows.clone().min()?, rows.max()?);
+        let left = ones(columns).next()?;
+        let right = ones(columns).last()?;
+        let bottom = rows.clone().min()?;
+        let top = rows.max()?;
         let corner = |x, y| key.coord(LocalIndex::from_index(y * SIDE + x)).xy;
         Some(Self {
             area: IRect { min: corner(left, bottom), max: corner(right, top) },
@@ -56,12 +59,15 @@ pub(crate) struct Changes {
 
 impl Changes {
     pub(crate) fn between(old: &Grid, new: &Grid) -> Self {
-        let rules =
-            |grid: &Grid| (grid.is_empty(), grid.layout, grid.lattice(), grid.plane, grid.epoch);
         if old.is_empty() && new.is_empty() {
             return Self::default();
         }
-        if rules(old) != rules(new) {
+        let is_same_map = old.is_empty() == new.is_empty()
+            && old.layout == new.layout
+            && old.lattice() == new.lattice()
+            && old.plane == new.plane
+            && old.epoch == new.epoch;
+        if !is_same_map {
             return Self { is_new_map: true, ..Self::default() };
         }
         let mut changes = Self {
@@ -108,8 +114,8 @@ impl Changes {
     pub(crate) fn seen_by(&self, rule: &StepRule) -> SeenChanges<'_> {
         // What is better for the default agent may be worse for one with a profile.
         let is_default = rule.profile.is_none();
-        let (worse, better) =
-            if is_default { (&self.worse, &self.better) } else { (&self.any, &self.any) };
+        let worse = if is_default { &self.worse } else { &self.any };
+        let better = if is_default { &self.better } else { &self.any };
         SeenChanges { all: self, worse, better, is_default }
     }
 }
@@ -119,6 +125,7 @@ pub(crate) struct SeenChanges<'a> {
     pub(crate) all: &'a Changes,
     pub(crate) worse: &'a [DirtyRect],
     pub(crate) better: &'a [DirtyRect],
+    /// The body has no profile.
     is_default: bool,
 }
 

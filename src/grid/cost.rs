@@ -1,5 +1,7 @@
 //! Costs as integers, so that sums are exact and results repeat.
 
+use std::num::NonZeroU32;
+
 use super::error::GridError;
 
 /// The length of a straight step. 8119 / 5741 is √2 to eight digits.
@@ -11,15 +13,15 @@ pub(crate) const DIAGONAL: u64 = 8119;
 pub(crate) type PathCost = u64;
 
 /// The cost of a straight step into a cell of cost 1.
-const UNIT_COST: f64 = (STRAIGHT * CellCost::ONE.0 as u64) as f64;
+const UNIT_COST: f64 = (STRAIGHT * CellCost::ONE.0.get() as u64) as f64;
 
 /// A cost in the units that games see.
 pub(crate) fn path_cost_to_f32(cost: PathCost) -> f32 {
     (cost as f64 / UNIT_COST) as f32
 }
 
-/// A cost that is not negative, as a cost to three decimals.
-pub(crate) fn path_cost_of(cost: f32) -> PathCost {
+/// Converts a cost that a game gave, which must not be negative. Three decimals are kept.
+pub(super) fn path_cost_of(cost: f32) -> PathCost {
     (f64::from(cost) * 1000.0).round() as u64 * STRAIGHT
 }
 
@@ -29,31 +31,31 @@ pub(crate) fn path_cost_over(budget: f32) -> PathCost {
         .saturating_add(1)
 }
 
-/// The cost of entering a cell, in thousandths.
+/// The cost of entering a cell, in thousandths. Never zero, so an `Option` of one takes no more room.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct CellCost(u32);
+pub(crate) struct CellCost(NonZeroU32);
 
 impl CellCost {
-    pub(crate) const ONE: Self = Self(1000);
-    pub(crate) const MIN: Self = Self(10);
-    pub(crate) const MAX: Self = Self(10_000_000);
+    pub(crate) const ONE: Self = Self(NonZeroU32::new(1000).unwrap());
+    pub(super) const MIN: Self = Self(NonZeroU32::new(10).unwrap());
+    pub(crate) const MAX: Self = Self(NonZeroU32::new(10_000_000).unwrap());
 
     pub(crate) fn new(cost: f32) -> Result<Self, GridError> {
-        if (Self::MIN.to_f32()..=Self::MAX.to_f32()).contains(&cost) {
-            Ok(Self((f64::from(cost) * 1000.0).round() as u32))
-        } else {
-            Err(GridError::InvalidCost { cost })
+        let is_in_range = (Self::MIN.to_f32()..=Self::MAX.to_f32()).contains(&cost);
+        match NonZeroU32::new((f64::from(cost) * 1000.0).round() as u32) {
+            Some(thousandths) if is_in_range => Ok(Self(thousandths)),
+            _ => Err(GridError::InvalidCost { cost }),
         }
     }
 
     pub(crate) fn to_f32(self) -> f32 {
-        self.0 as f32 / 1000.0
+        self.0.get() as f32 / 1000.0
     }
 
     /// The cost of covering `length` at this cost.
     #[inline]
     pub(crate) fn times(self, length: u64) -> PathCost {
-        u64::from(self.0) * length
+        u64::from(self.0.get()) * length
     }
 }
 
@@ -83,7 +85,7 @@ impl CostRange {
     }
 }
 
-/// A cost, and the height of the layer that states it.
+/// A cost, and the height of the layer that it comes from.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct LayeredCost {
     pub(crate) height: f32,
@@ -92,8 +94,8 @@ pub(crate) struct LayeredCost {
 
 impl LayeredCost {
     /// The cost of the highest layer, and on a tie the most expensive.
-    pub(crate) fn top(stated: impl Iterator<Item = Self>) -> Option<CellCost> {
-        stated
+    pub(crate) fn top(costs: impl Iterator<Item = Self>) -> Option<CellCost> {
+        costs
             .max_by(|a, b| a.height.total_cmp(&b.height).then(a.cost.cmp(&b.cost)))
             .map(|top| top.cost)
     }

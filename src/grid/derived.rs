@@ -3,3 +3,4 @@
 pub(crate) mod landmarks;
 pub(crate) mod move_and_jump_tables;
 pub(crate) mod regions;
+mod union_find;

@@ -4,4 +4,4 @@ pub(crate) mod batch;
 pub(crate) mod build;
 pub(crate) mod fence;
 pub(crate) mod portal;
-pub(crate) mod single_edits;
+mod single_edits;

@@ -68,7 +68,7 @@ pub enum GridError {
     RaggedDrawing {
         /// The row, counted from 1 at the top.
         row: usize,
-        /// Its length.
+        /// The row's length.
         found: usize,
         /// The length of the first row.
         expected: usize,

@@ -22,7 +22,10 @@ impl Grid {
         let lattice = self.lattice();
         // On hexes a cell can be nearer than its larger lattice offset, but not by more than this.
         let shrink = if self.layout.is_hex() { 0.866 } else { 1.0 };
-        let mut pages: Vec<_> = (self.store.loaded())
+        // Pages are scanned nearest first, until none can hold a nearer cell.
+        let mut pages: Vec<_> = self
+            .store
+            .loaded()
             .filter(|(_, slot)| slot.key.0.floor == floor)
             .map(|(_, slot)| {
                 let low = slot.key.0.xy.as_dvec2();
@@ -32,9 +35,10 @@ impl Grid {
             .collect();
         pages.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
-        let (mut found, mut best) = (Vec::new(), f64::INFINITY);
-        for (at_least, slot) in pages {
-            if at_least > best + TIE {
+        let mut found = Vec::new();
+        let mut best = f64::INFINITY;
+        for (lower_bound, slot) in pages {
+            if lower_bound > best + TIE {
                 break;
             }
             for coord in candidates(&slot.page).local_indices().map(|local| slot.key.coord(local)) {

@@ -15,6 +15,7 @@ use bevy::prelude::*;
 /// const DOOR: NavTerrain = NavTerrain::from_bits(1 << 1);
 /// assert!((WATER | DOOR).intersects(DOOR));
 /// ```
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -23,7 +24,7 @@ pub struct NavTerrain(u16);
 impl NavTerrain {
     /// No tags.
     pub const NONE: Self = Self(0);
-    pub(crate) const TAGS: usize = u16::BITS as usize;
+    pub(super) const TAGS: usize = u16::BITS as usize;
 
     /// The set with one tag for each bit.
     pub const fn from_bits(bits: u16) -> Self {

@@ -1,4 +1,7 @@
-//! What obstacles and fences say about cells, and the overlays that follow from all of it.
+//! Merges the effects of obstacles and fences into one overlay for each cell.
+//!
+//! In each tick [`prepare_overlays`] runs first, then every source sets its effects, and then
+//! [`write_overlays`] writes the cells that have changed.
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
@@ -7,19 +10,16 @@ use smallvec::SmallVec;
 
 use super::NavGrid;
 use super::snapshot::{Reader, Snapshot};
+use crate::grid::cell_properties::{CellProperties, LayeredProperties};
 use crate::grid::changes::DirtyRect;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Directions;
-use crate::grid::cost::LayeredCost;
 use crate::grid::storage::cell_state::Overlay;
-use crate::grid::terrain::NavTerrain;
 
 /// What one source does to one cell.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Effect {
-    pub(crate) solid: bool,
-    pub(crate) cost: Option<LayeredCost>,
-    pub(crate) terrain: NavTerrain,
+    pub(crate) properties: LayeredProperties,
     pub(crate) closed: Directions,
 }
 
@@ -37,13 +37,18 @@ pub(crate) enum Source {
     TiledObject,
 }
 
+/// The effects of all obstacles and fences on one grid.
 #[derive(Component, Default)]
 pub(crate) struct Overlays {
+    /// Each entity's effects, by [`Source`].
     sources: [EntityHashMap<Effects>; 4],
+    /// The same effects, by cell.
     cells: HashMap<LatticeCoord, SmallVec<[Effect; 1]>>,
+    /// The cells whose overlay has to be written again.
     unwritten: Vec<LatticeCoord>,
+    /// The grid's `overlay_revision` after the last write. Any other value means another grid.
     revision: u64,
-    /// The grid is another one this tick, or has moved, so every source must speak again.
+    /// The grid has been replaced or moved in this tick, so every source must set its effects again.
     pub(crate) is_reset: bool,
     /// Bounds on the cells that have joined or left the map this tick.
     pub(crate) new_extent: Vec<DirtyRect>,
@@ -58,9 +63,9 @@ impl Overlays {
             !list.binary_search_by_key(&entry.0, |other| other.0).is_ok_and(|at| list[at] == *entry)
         };
         for &(coord, effect) in old.iter().filter(|entry| lacks(&new, entry)) {
-            let stated = self.cells.entry(coord).or_default();
-            if let Some(index) = stated.iter().position(|&other| other == effect) {
-                stated.swap_remove(index);
+            let effects = self.cells.entry(coord).or_default();
+            if let Some(index) = effects.iter().position(|&other| other == effect) {
+                effects.swap_remove(index);
             }
             self.unwritten.push(coord);
         }
@@ -74,7 +79,7 @@ impl Overlays {
     }
 }
 
-/// Notices what has become of the grid, before any source speaks.
+/// Notes how the grid has changed, before any source sets its effects.
 pub(crate) fn prepare_overlays(
     mut overlays: Single<&mut Overlays>,
     mut snapshot: Single<&mut Snapshot>,
@@ -100,35 +105,32 @@ pub(crate) fn prepare_overlays(
     }
 }
 
+/// Writes the overlays of the cells whose effects have changed.
 pub(crate) fn write_overlays(mut overlays: Single<&mut Overlays>, mut grid: ResMut<NavGrid>) {
     let Overlays { cells, unwritten, revision, is_reset, .. } = &mut **overlays;
-    let is_foreign = grid.overlay_revision != *revision;
+    let is_another_grid = grid.overlay_revision != *revision;
     if *is_reset {
         unwritten.extend(cells.keys());
     }
-    if unwritten.is_empty() && !is_foreign {
+    if unwritten.is_empty() && !is_another_grid {
         return;
     }
     let _span = info_span!("write_overlays").entered();
     *revision += 1;
     grid.overlay_revision = *revision;
-    let mut editor = grid.edit();
-    if is_foreign {
-        editor.clear_overlays();
+    let mut batch = grid.edit();
+    if is_another_grid {
+        batch.clear_overlays();
     }
     for coord in unwritten.drain(..) {
-        let stated = cells.get(&coord).map_or(&[][..], |stated| stated);
-        let cost = LayeredCost::top(stated.iter().filter_map(|effect| effect.cost));
-        let overlay = stated.iter().fold(Overlay { cost, ..default() }, |all, effect| Overlay {
-            solid: all.solid || effect.solid,
-            is_plain_wall: all.is_plain_wall
-                || (effect.solid && effect.terrain == NavTerrain::NONE),
-            terrain: all.terrain | effect.terrain,
-            closed: all.closed.or(effect.closed),
-            cost,
-        });
-        editor.set_overlay(coord, overlay);
-        if stated.is_empty() {
+        let effects = cells.get(&coord).map_or(&[][..], |effects| effects);
+        let overlay = Overlay {
+            properties: CellProperties::merge(effects.iter().map(|effect| effect.properties)),
+            has_untagged_wall: effects.iter().any(|effect| effect.properties.is_untagged_wall()),
+            closed: effects.iter().fold(Directions::NONE, |all, effect| all.or(effect.closed)),
+        };
+        batch.set_overlay(coord, overlay);
+        if effects.is_empty() {
             cells.remove(&coord);
         }
     }

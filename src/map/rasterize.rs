@@ -1,4 +1,6 @@
-//! The cells that a shape overlaps.
+//! Rasterises shapes: finds the cells that a shape overlaps.
+//!
+//! A box of cells is halved until the shape misses it or covers it, so the work follows the shape's outline.
 
 use bevy::math::{DAffine2, DVec2, IRect, IVec2};
 use smallvec::SmallVec;
@@ -31,9 +33,9 @@ pub(crate) trait Shape {
 pub(crate) struct Rasterizer<'a> {
     shape: &'a dyn Shape,
     to_shape: DAffine2,
-    /// Of one cell, about its centre on the lattice.
+    /// The corners of one cell, about its centre on the lattice.
     corners: SmallVec<[DVec2; 6]>,
-    /// The cells that it may overlap. Both corners are inside.
+    /// The cells that the shape may overlap. Both corners are inside.
     pub(crate) bounds: IRect,
 }
 
@@ -47,7 +49,8 @@ impl<'a> Rasterizer<'a> {
         inset: f64,
     ) -> Option<Self> {
         let to_lattice = placement.to_lattice * to_world;
-        let ([low, high], to_shape) = (shape.bounds(), to_lattice.inverse());
+        let [low, high] = shape.bounds();
+        let to_shape = to_lattice.inverse();
         let corners = [low, low.with_x(high.x), high, low.with_y(high.y)]
             .map(|corner| to_lattice.transform_point2(corner));
         let bound = |pick: fn(DVec2, DVec2) -> DVec2, margin: f64| {
@@ -60,17 +63,16 @@ impl<'a> Rasterizer<'a> {
             .iter()
             .map(|&corner| placement.to_lattice.transform_vector2(corner) * (1.0 - inset));
         let bounds = IRect { min: bound(DVec2::min, -0.2), max: bound(DVec2::max, 0.2) };
-        (to_shape.is_finite() && corners.iter().all(|corner| corner.is_finite())).then(|| Self {
-            shape,
-            to_shape,
-            corners: cell.collect(),
-            bounds,
-        })
+        if !to_shape.is_finite() || !corners.iter().all(|corner| corner.is_finite()) {
+            return None;
+        }
+        Some(Self { shape, to_shape, corners: cell.collect(), bounds })
     }
 
-    /// Visits the cells of `area` that it overlaps. Halving the area keeps the work to its outline.
-    pub(crate) fn trace(&self, area: IRect, visit: &mut impl FnMut(IVec2)) {
-        let (min, max) = (area.min.max(self.bounds.min), area.max.min(self.bounds.max));
+    /// Visits the cells of `area` that the shape overlaps.
+    pub(crate) fn for_each_cell(&self, area: IRect, visit: &mut impl FnMut(IVec2)) {
+        let min = area.min.max(self.bounds.min);
+        let max = area.max.min(self.bounds.max);
         if min.cmpgt(max).any() {
             return;
         }
@@ -81,7 +83,8 @@ impl<'a> Rasterizer<'a> {
                 .collect()
         } else {
             // A hex reaches two thirds of a step from its centre.
-            let (low, high) = (min.as_dvec2() - 0.7, max.as_dvec2() + 0.7);
+            let low = min.as_dvec2() - 0.7;
+            let high = max.as_dvec2() + 0.7;
             [low, low.with_x(high.x), high, low.with_y(high.y)]
                 .iter()
                 .map(|&corner| self.to_shape.transform_point2(corner))
@@ -91,14 +94,19 @@ impl<'a> Rasterizer<'a> {
             Overlap::None => {}
             Overlap::Part if min != max => {
                 let axis = usize::from(max.y - min.y > max.x - min.x);
-                let (mut first, mut second) = (IRect { min, max }, IRect { min, max });
+                let mut first = IRect { min, max };
+                let mut second = IRect { min, max };
                 first.max[axis] = min[axis] + (max[axis] - min[axis]) / 2;
                 second.min[axis] = first.max[axis] + 1;
-                self.trace(first, visit);
-                self.trace(second, visit);
+                self.for_each_cell(first, visit);
+                self.for_each_cell(second, visit);
             }
             _ => {
-                (min.y..=max.y).for_each(|y| (min.x..=max.x).for_each(|x| visit(IVec2::new(x, y))))
+                for y in min.y..=max.y {
+                    for x in min.x..=max.x {
+                        visit(IVec2::new(x, y));
+                    }
+                }
             }
         }
     }
@@ -126,12 +134,13 @@ impl Polygon {
         Self { points: points.into_iter().collect(), radius: 0.0, is_closed }
     }
 
-    /// Whether it is finite, and has an area, or if it is an open chain a length.
-    pub(crate) fn is_sound(&self) -> bool {
+    /// Whether the shape is finite and has an extent: an area if it is closed, or else a length or a radius.
+    pub(crate) fn is_valid(&self) -> bool {
         let Some(&first) = self.points.first() else { return false };
-        let has_extent = match self.is_closed {
-            true => self.segments().any(|(a, b)| (a - first).perp_dot(b - first) != 0.0),
-            false => self.radius > 0.0 || self.points.iter().any(|&point| point != first),
+        let has_extent = if self.is_closed {
+            self.segments().any(|(a, b)| (a - first).perp_dot(b - first) != 0.0)
+        } else {
+            self.radius > 0.0 || self.points.iter().any(|&point| point != first)
         };
         has_extent && self.radius.is_finite() && self.points.iter().all(|point| point.is_finite())
     }
@@ -169,7 +178,7 @@ impl Shape for Polygon {
     }
 }
 
-/// By the even-odd rule.
+/// Whether a point is inside an outline, by the even-odd rule.
 fn is_inside(outline: impl Iterator<Item = (DVec2, DVec2)>, point: DVec2) -> bool {
     let is_crossed = |&(a, b): &(DVec2, DVec2)| {
         (a.y > point.y) != (b.y > point.y) && ((b - a).perp_dot(point - a) > 0.0) == (b.y > a.y)
@@ -177,6 +186,7 @@ fn is_inside(outline: impl Iterator<Item = (DVec2, DVec2)>, point: DVec2) -> boo
     outline.filter(is_crossed).count() % 2 == 1
 }
 
+/// The squared distance between two segments.
 fn squared_gap((a, b): (DVec2, DVec2), (c, d): (DVec2, DVec2)) -> f64 {
     // A point on the line takes one side, or a line through two corners would cross no edge.
     let splits = |from: DVec2, to: DVec2, [p, q]: [DVec2; 2]| {

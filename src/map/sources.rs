@@ -1,8 +1,8 @@
 //! The components that cells, obstacles, fences and portals come from.
 
+#[cfg(feature = "tilemap")]
+pub(crate) mod contributions;
 pub(crate) mod fences;
 pub(crate) mod obstacles;
 pub(crate) mod portals;
-pub(crate) mod shapes;
-#[cfg(feature = "tilemap")]
-pub(crate) mod tiles;
+pub(crate) mod shape_tracker;

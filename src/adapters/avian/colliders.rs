@@ -2,22 +2,24 @@
 
 use avian2d::parry::math::{Pose, Vector};
 use avian2d::parry::query::intersection_test;
-use avian2d::parry::shape::{Shape, Triangle};
+use avian2d::parry::shape::{Shape as ParryShape, Triangle};
 use avian2d::prelude::*;
 use bevy::ecs::query::QueryData;
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
+use crate::grid::cell_properties::CellProperties;
 use crate::map::NavIgnore;
 use crate::map::overlays::Source;
 use crate::map::rasterize::{Overlap, Shape};
-use crate::map::sources::shapes::{Shapes, Traits};
+use crate::map::sources::shape_tracker::ShapeTracker;
 use crate::movement::velocity::DesiredVelocity;
 
 /// A half-space has no bounds, and this is farther than any map reaches.
 const FAR: f64 = 1e12;
 
 /// The collision layers whose static colliders are obstacles. Defaults to all.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Resource, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_navgrid"]
@@ -29,17 +31,18 @@ impl Default for NavColliderLayers {
     }
 }
 
-struct Solid<'a>(&'a dyn Shape);
+/// A collider's shape, for the rasteriser.
+struct ColliderShape<'a>(&'a dyn ParryShape);
 
-impl Solid<'_> {
-    /// `None` for a kind of shape that cannot be tested.
+impl ColliderShape<'_> {
+    /// Whether the shape overlaps a triangle. `None` for a kind of shape that cannot be tested.
     fn meets(&self, corners: [DVec2; 3]) -> Option<bool> {
         let [a, b, c] = corners.map(|corner| Vector::from_array(corner.as_vec2().to_array()));
         // Against a box, parry finds overlaps that are not there unless the corners go anticlockwise.
         let is_anticlockwise = (corners[1] - corners[0]).perp_dot(corners[2] - corners[0]) > 0.0;
         let triangle =
             if is_anticlockwise { Triangle::new(a, b, c) } else { Triangle::new(a, c, b) };
-        let meets = |shape: &dyn Shape| {
+        let meets = |shape: &dyn ParryShape| {
             intersection_test(&Pose::IDENTITY, shape, &Pose::IDENTITY, &triangle).ok()
         };
         match self.0.as_heightfield() {
@@ -49,7 +52,7 @@ impl Solid<'_> {
     }
 }
 
-impl Shape for Solid<'_> {
+impl Shape for ColliderShape<'_> {
     fn bounds(&self) -> [DVec2; 2] {
         let bounds = self.0.compute_local_aabb();
         [bounds.mins, bounds.maxs].map(|corner| {
@@ -76,17 +79,18 @@ pub(crate) struct ColliderParts {
     parent: Option<&'static ChildOf>,
 }
 
-type Blocks = (Without<Sensor>, Without<ColliderDisabled>, Without<NavIgnore>);
+type CanBlock = (Without<Sensor>, Without<ColliderDisabled>, Without<NavIgnore>);
 
 pub(crate) fn follow_colliders(
-    colliders: Query<ColliderParts, Blocks>,
+    colliders: Query<ColliderParts, CanBlock>,
     bodies: Query<&RigidBody, (Without<RigidBodyDisabled>, Without<NavIgnore>)>,
     agents: Query<(), With<DesiredVelocity>>,
     wanted: Res<NavColliderLayers>,
-    mut shapes: Shapes,
+    mut shapes: ShapeTracker,
 ) {
     for parts in &colliders {
-        let (entity, layers) = (parts.name.entity, parts.layers.copied().unwrap_or_default());
+        let entity = parts.name.entity;
+        let layers = parts.layers.copied().unwrap_or_default();
         let is_static =
             parts.body.is_none_or(|of| bodies.get(of.body).is_ok_and(RigidBody::is_static));
         // An agent would otherwise wall itself in.
@@ -96,16 +100,16 @@ pub(crate) fn follow_colliders(
         if !is_static || layers.memberships & wanted.0 == LayerMask::NONE || is_agent() {
             continue;
         }
-        shapes.offer(Source::Collider, &parts.name, parts.collider.is_changed(), |canvas| {
-            let solid = Solid(&**parts.collider.shape());
-            if solid.bounds().iter().any(|corner| corner.is_nan()) {
+        shapes.update(Source::Collider, &parts.name, parts.collider.is_changed(), |target| {
+            let shape = ColliderShape(&**parts.collider.shape());
+            if shape.bounds().iter().any(|corner| corner.is_nan()) {
                 return Err("its collider is not finite".into());
             }
-            solid
+            shape
                 .meets([DVec2::ZERO, DVec2::X, DVec2::Y])
                 .ok_or("its kind of collider cannot be tested for overlap")?;
-            canvas.draw(&solid, DAffine2::IDENTITY, Traits { solid: true, ..default() })
+            target.draw(&shape, DAffine2::IDENTITY, CellProperties { solid: true, ..default() })
         });
     }
-    shapes.forget_the_rest(Source::Collider);
+    shapes.remove_unseen(Source::Collider);
 }

@@ -1,12 +1,14 @@
 //! The names and properties of Tiled's layers, tiles and objects.
 
+use bevy::math::Vec2;
 use bevy_ecs_tiled::prelude::tiled::{Layer, LayerType, Map, Properties, PropertyValue};
 
 use crate::adapters::level_rules::Label;
 
 const SOLID_PROPERTIES: [&str; 4] = ["solid", "collides", "collision", "collider"];
 
-/// Properties count whatever their letter case, and whether or not they were given the right type.
+/// Reads a label. Properties count whatever their letter case, and whether or not they were given
+/// the right type.
 pub(super) fn label<const N: usize>(names: [&str; N], properties: &Properties) -> Label {
     let text = |wanted: &str| {
         let (_, value) = properties
@@ -24,7 +26,10 @@ pub(super) fn label<const N: usize>(names: [&str; N], properties: &Properties) -
     let terrain = text("terrain").unwrap_or_default();
     let is_true = |text: String| ["true", "yes", "1"].contains(&text.to_lowercase().as_str());
     Label {
-        names: (names.into_iter().chain(terrain.split(',')).map(str::trim))
+        names: names
+            .into_iter()
+            .chain(terrain.split(','))
+            .map(str::trim)
             .filter(|name| !name.is_empty())
             .map(str::to_owned)
             .collect(),
@@ -36,24 +41,24 @@ pub(super) fn label<const N: usize>(names: [&str; N], properties: &Properties) -
 /// A layer, and what it takes from the groups that hold it.
 pub(super) struct NestedLayer<'a> {
     pub(super) layer: Layer<'a>,
-    /// Its own first.
+    /// The layer's own label first, and then those of its groups.
     pub(super) labels: Vec<Label>,
-    /// In pixels, with y down.
-    pub(super) offset: [f32; 2],
+    /// The total offset in pixels, with y down.
+    pub(super) offset: Vec2,
     pub(super) has_parallax: bool,
 }
 
-/// In the file's order, with each group before what it holds.
+/// All layers of a map in the file's order, with each group before what it holds.
 pub(super) fn nested_layers(map: &Map) -> Vec<NestedLayer<'_>> {
     fn nest<'a>(layer: Layer<'a>, group: Option<&NestedLayer>) -> NestedLayer<'a> {
         let own = label([&layer.name, &layer.user_type], &layer.properties);
-        let [x, y] = group.map_or([0.0; 2], |group| group.offset);
+        let group_offset = group.map_or(Vec2::ZERO, |group| group.offset);
         NestedLayer {
             labels: [own]
                 .into_iter()
                 .chain(group.into_iter().flat_map(|group| group.labels.clone()))
                 .collect(),
-            offset: [x + layer.offset_x, y + layer.offset_y],
+            offset: group_offset + Vec2::new(layer.offset_x, layer.offset_y),
             has_parallax: (layer.parallax_x, layer.parallax_y) != (1.0, 1.0)
                 || group.is_some_and(|group| group.has_parallax),
             layer,
@@ -71,14 +76,16 @@ pub(super) fn nested_layers(map: &Map) -> Vec<NestedLayer<'_>> {
     layers
 }
 
-/// Of every layer, object and tile in a map.
+/// The labels of every layer, object and tile in a map.
 pub(super) fn all_labels(map: &Map, layers: &[NestedLayer]) -> Vec<Label> {
     let objects = layers
         .iter()
         .filter_map(|nested| nested.layer.as_object_layer())
         .flat_map(|layer| layer.objects());
     let tiles = map.tilesets().iter().flat_map(|tileset| tileset.tiles());
-    (layers.iter().map(|nested| nested.labels[0].clone()))
+    layers
+        .iter()
+        .map(|nested| nested.labels[0].clone())
         .chain(objects.map(|object| label([&object.user_type], &object.properties)))
         .chain(tiles.map(|(_, tile)| label([&tile.user_type], &tile.properties)))
         .collect()

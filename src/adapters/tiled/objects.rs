@@ -5,18 +5,24 @@ use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{Object, ObjectAlignment, ObjectShape, Orientation};
 use bevy_ecs_tiled::prelude::{TileFlip, TiledMapAsset, TilemapAnchor};
 
-use super::canvas::projection;
-use super::figures::{FLIP_Y, Placed, collision_shapes, drawing_offset, figure, turn};
+use super::coordinates::projection;
 use super::labels::label;
-use crate::adapters::level_rules::{Label, LevelRules};
+use super::polygons::{
+    FLIP_Y, PlacedPolygon, TileShapes, collision_shapes, drawing_offset, polygon_of, turn,
+};
+use crate::adapters::level_rules::{Label, LevelRules, RuleMatch};
+use crate::grid::cell_properties::CellProperties;
 use crate::map::NavIgnore;
 use crate::map::overlays::Source;
 use crate::map::rasterize::Polygon;
-use crate::map::sources::shapes::{Shapes, Traits};
+use crate::map::sources::shape_tracker::ShapeTracker;
 
-/// The figures of an object that matters, in the space of its entity.
+/// The shapes of an object that affects cells, in the space of its entity.
 #[derive(Component)]
-pub(super) struct ObjectFigures(Vec<Placed>, Traits);
+pub(super) struct ObjectShapes {
+    polygons: Vec<PlacedPolygon>,
+    properties: CellProperties,
+}
 
 /// What places the objects of one map.
 pub(super) struct ObjectPlacement<'a> {
@@ -26,43 +32,52 @@ pub(super) struct ObjectPlacement<'a> {
 }
 
 impl ObjectPlacement<'_> {
-    pub(super) fn figures(
+    /// `None` for an object that has no shape, or that does nothing to cells.
+    pub(super) fn shapes_of(
         &self,
         object: &Object,
         layer: &[Label],
         rules: &LevelRules,
-    ) -> Option<ObjectFigures> {
+    ) -> Option<ObjectShapes> {
         let picture = object.get_tile().and_then(|placed| {
             let flip = TileFlip { x: placed.flip_h, y: placed.flip_v, d: placed.flip_d };
             Some((placed.get_tile()?, flip))
         });
         let own = label([&object.user_type], &object.properties);
         let of_tile = picture.as_ref().map(|(tile, _)| label([&tile.user_type], &tile.properties));
-        let (mut traits, shapes_block) =
-            rules.judge([&own].into_iter().chain(&of_tile).chain(layer));
+        let RuleMatch { mut properties, shapes_block } =
+            rules.apply([&own].into_iter().chain(&of_tile).chain(layer));
         let projection = projection(&self.asset.map);
-        let (mut figures, mut placing) =
-            (Vec::from_iter(figure(&object.shape)), DAffine2::from_mat2(projection));
+        let mut polygons = Vec::from_iter(polygon_of(&object.shape));
+        let mut to_object = DAffine2::from_mat2(projection);
         if let (Some((tile, flip)), &ObjectShape::Rect { width, height }) =
             (&picture, &object.shape)
         {
-            let ((size, shapes), given) =
-                (collision_shapes(tile, *flip), Vec2::new(width, height).as_dvec2());
+            let TileShapes { size, polygons: shapes } = collision_shapes(tile, *flip);
+            let given = Vec2::new(width, height).as_dvec2();
             let extent = if given == DVec2::ZERO { size } else { given };
             let top_left =
                 drawing_offset(tile) - size * self.pivot(tile.tileset().object_alignment);
-            placing = DAffine2::from_scale(extent / size) * DAffine2::from_translation(top_left);
-            figures = vec![(Polygon::rectangle(DVec2::ZERO, size), DAffine2::IDENTITY)];
+            to_object = DAffine2::from_scale(extent / size) * DAffine2::from_translation(top_left);
+            polygons = vec![PlacedPolygon {
+                polygon: Polygon::rectangle(DVec2::ZERO, size),
+                transform: DAffine2::IDENTITY,
+            }];
             if shapes_block && !shapes.is_empty() {
-                (figures, traits.solid) = (shapes, true);
+                polygons = shapes;
+                properties.solid = true;
             }
         }
         let origin = projection * Vec2::new(object.x, object.y).as_dvec2();
         let to_entity =
-            self.spawned_at(object).inverse() * self.from_pixels * turn(object, origin) * placing;
-        figures.iter_mut().for_each(|(_, own)| *own = to_entity * *own);
-        (traits != Traits::default() && !figures.is_empty())
-            .then_some(ObjectFigures(figures, traits))
+            self.spawned_at(object).inverse() * self.from_pixels * turn(object, origin) * to_object;
+        if properties == CellProperties::NONE || polygons.is_empty() {
+            return None;
+        }
+        for placed in &mut polygons {
+            placed.transform = to_entity * placed.transform;
+        }
+        Some(ObjectShapes { polygons, properties })
     }
 
     fn is_isometric(&self) -> bool {
@@ -85,7 +100,7 @@ impl ObjectPlacement<'_> {
         })
     }
 
-    /// The transform that the loader gives an object. The figures follow as the game changes it.
+    /// The transform that the loader gives an object. The polygons follow as the game changes it.
     fn spawned_at(&self, object: &Object) -> DAffine2 {
         let mut position = self.asset.object_relative_position(object, self.anchor);
         if let (ObjectShape::Rect { width, .. }, Some(_)) = (&object.shape, object.tile_data())
@@ -101,16 +116,16 @@ impl ObjectPlacement<'_> {
 }
 
 pub(super) fn follow_objects(
-    objects: Query<(NameOrEntity, Ref<ObjectFigures>), Without<NavIgnore>>,
-    mut shapes: Shapes,
+    objects: Query<(NameOrEntity, Ref<ObjectShapes>), Without<NavIgnore>>,
+    mut shapes: ShapeTracker,
 ) {
     for (name, object) in &objects {
-        shapes.offer(Source::TiledObject, &name, object.is_changed(), |canvas| {
-            object
-                .0
-                .iter()
-                .try_for_each(|(figure, placing)| canvas.draw(figure, *placing, object.1))
+        shapes.update(Source::TiledObject, &name, object.is_changed(), |target| {
+            for placed in &object.polygons {
+                target.draw(&placed.polygon, placed.transform, object.properties)?;
+            }
+            Ok(())
         });
     }
-    shapes.forget_the_rest(Source::TiledObject);
+    shapes.remove_unseen(Source::TiledObject);
 }

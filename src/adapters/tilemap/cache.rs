@@ -4,7 +4,7 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
 use super::layer::{Layer, Tile};
-use crate::map::sources::tiles::Claims;
+use crate::map::sources::contributions::Contributions;
 
 /// All tilemaps and tiles as last seen. `TileStorage` cannot serve: it keeps despawned tiles, and
 /// does not follow those that move.
@@ -12,9 +12,9 @@ use crate::map::sources::tiles::Claims;
 pub(super) struct TilemapCache {
     pub(super) layers: EntityHashMap<Layer>,
     /// The tilemap of each tile.
-    homes: EntityHashMap<Entity>,
-    pub(super) claims: Claims,
-    /// Of the grid that the claims were made on.
+    tilemap_of: EntityHashMap<Entity>,
+    pub(super) contributions: Contributions,
+    /// The `epoch` of the grid that the contributions are for.
     pub(super) epoch: u64,
     /// Entity numbers are reused, so they do not tell which tilemap came first.
     pub(super) spawn_order: EntityHashMap<u64>,
@@ -23,23 +23,29 @@ pub(super) struct TilemapCache {
 }
 
 impl TilemapCache {
-    /// Withdraws every claim, without a word to the grid.
-    pub(super) fn forget_claims(&mut self) {
-        self.layers.values_mut().for_each(Layer::forget_fit);
-        self.claims = Claims::default();
+    /// Drops every contribution, and leaves the grid's cells as they are.
+    pub(super) fn forget_contributions(&mut self) {
+        self.layers.values_mut().for_each(Layer::forget_mapping);
+        self.contributions = Contributions::default();
     }
 
     /// Records a tile and its tilemap, or with `None` forgets it.
     pub(super) fn set_tile(&mut self, entity: Entity, tile: Option<(Entity, Tile)>) {
-        let old_home = match tile {
-            Some((home, _)) => self.homes.insert(entity, home).filter(|&old| old != home),
-            None => self.homes.remove(&entity),
+        let old_tilemap = match tile {
+            Some((tilemap, _)) => {
+                self.tilemap_of.insert(entity, tilemap).filter(|&old| old != tilemap)
+            }
+            None => self.tilemap_of.remove(&entity),
         };
-        if let Some(layer) = old_home.and_then(|home| self.layers.get_mut(&home)) {
-            layer.set_tile(&mut self.claims, entity, None);
+        if let Some(layer) = old_tilemap.and_then(|tilemap| self.layers.get_mut(&tilemap)) {
+            layer.set_tile(&mut self.contributions, entity, None);
         }
-        if let Some((home, tile)) = tile {
-            self.layers.entry(home).or_default().set_tile(&mut self.claims, entity, Some(tile));
+        if let Some((tilemap, tile)) = tile {
+            self.layers.entry(tilemap).or_default().set_tile(
+                &mut self.contributions,
+                entity,
+                Some(tile),
+            );
         }
     }
 }

@@ -5,12 +5,14 @@ use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
 
 use super::cache::TilemapCache;
-use super::geometry::{AnyShape, Geometry, Refusal, TileToCell, sheet_of};
-use super::layer::Warning;
+use super::geometry::{AnyShape, LayerError, TileToCell, WorldGeometry, geometry_of};
+use super::layer::{Layer, Warning};
 use super::markers::{NavOrigin, TileRules};
 use crate::grid::Grid;
+use crate::grid::coordinates::placement::NavPlane;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
+use crate::map::sources::contributions::Contributions;
 use crate::map::{NavGrid, NavIgnore};
 use crate::transforms::WorldTransforms;
 
@@ -29,55 +31,60 @@ struct TilemapSnapshot {
     entity: Entity,
     is_origin: bool,
     is_ground: bool,
-    geometry: Result<Geometry, GridError>,
+    geometry: Result<WorldGeometry, GridError>,
+}
+
+impl TilemapSnapshot {
+    fn new(tilemap: &TilemapItem, transforms: &WorldTransforms, plane: NavPlane) -> Self {
+        let entity = tilemap.entity;
+        let layer = geometry_of(entity, &tilemap.shape);
+        let own = transforms.of(entity);
+        let frame = if layer.frame == entity { own } else { transforms.of(layer.frame) };
+        let height = plane.height(own.translation.into());
+        Self {
+            entity,
+            is_origin: tilemap.is_origin,
+            is_ground: layer.is_ground,
+            geometry: WorldGeometry::new(&layer, frame, plane, transforms.floor(entity), height),
+        }
+    }
+
+    /// Which cells of `grid` the tiles fall on.
+    fn mapping(&self, grid: &Grid) -> Result<TileToCell, LayerError> {
+        self.geometry.clone()?.map_onto(grid.layout, &grid.placement)
+    }
 }
 
 pub(super) fn follow_tilemaps(
     tilemaps: Query<Tilemap, Without<NavIgnore>>,
     transforms: WorldTransforms,
-    mut mirror: ResMut<TilemapCache>,
+    mut cache: ResMut<TilemapCache>,
     mut grid: ResMut<NavGrid>,
 ) {
-    let mirror = &mut *mirror;
-    let mut seen: Vec<TilemapSnapshot> = (tilemaps.iter())
-        .map(|tilemap| {
-            let (entity, plane, sheet) =
-                (tilemap.entity, grid.plane(), sheet_of(tilemap.entity, &tilemap.shape));
-            let own = transforms.of(entity);
-            let frame = if sheet.frame == entity { own } else { transforms.of(sheet.frame) };
-            let geometry = Geometry::new(
-                &sheet,
-                frame,
-                plane,
-                transforms.floor(entity),
-                plane.height(own.translation.into()),
-            );
-            TilemapSnapshot {
-                entity,
-                is_origin: tilemap.is_origin,
-                is_ground: sheet.is_ground,
-                geometry,
-            }
-        })
+    let cache = &mut *cache;
+    let mut seen: Vec<_> = tilemaps
+        .iter()
+        .map(|tilemap| TilemapSnapshot::new(&tilemap, &transforms, grid.plane()))
         .collect();
+    // The first tilemap in this order numbers the cells.
     seen.sort_by_key(|map| {
         (
             !map.is_origin,
             !map.is_ground,
-            mirror.spawn_order.get(&map.entity).copied(),
+            cache.spawn_order.get(&map.entity).copied(),
             map.entity.index_u32(),
         )
     });
-    if grid.epoch != mirror.epoch {
+    if grid.epoch != cache.epoch {
         // The game has put in another grid, which any tilemaps that remain will replace.
-        mirror.forget_claims();
+        cache.forget_contributions();
     }
-    place_grid(mirror, &seen, &mut grid);
+    place_grid(cache, &seen, &mut grid);
 
-    let TilemapCache { layers, claims, .. } = mirror;
+    let TilemapCache { layers, contributions, .. } = cache;
     layers.retain(|&entity, layer| {
         if !tilemaps.contains(entity) {
-            layer.set_fit(claims, None);
+            layer.set_mapping(contributions, None);
             layer.geometry = None;
         }
         layer.has_tiles() || tilemaps.contains(entity)
@@ -85,89 +92,124 @@ pub(super) fn follow_tilemaps(
     // Chunks that are recycled free their room before any other asks for it.
     for map in &seen {
         if let Some(layer) =
-            layers.get_mut(&map.entity).filter(|layer| layer.fit() != fit(map, &grid).ok())
+            layers.get_mut(&map.entity).filter(|layer| layer.mapping() != map.mapping(&grid).ok())
         {
-            layer.set_fit(claims, None);
+            layer.set_mapping(contributions, None);
         }
     }
-    seen.sort_by_key(|map| layers.get(&map.entity).is_some_and(|layer| layer.refusal.is_some()));
-    for (map, tilemap) in seen.iter().filter_map(|map| Some((map, tilemaps.get(map.entity).ok()?)))
-    {
+    // Tilemaps that were left out before ask for room last.
+    seen.sort_by_key(|map| layers.get(&map.entity).is_some_and(|layer| layer.error.is_some()));
+    for map in &seen {
+        let Ok(tilemap) = tilemaps.get(map.entity) else { continue };
         let layer = layers.entry(map.entity).or_default();
-        let is_new = layer.geometry.is_none();
-        match &tilemap.rules {
-            Some(rules) if is_new || rules.is_changed() => {
-                layer.set_rules(claims, TileRules::clone(rules))
-            }
-            Some(_) => {}
-            None => layer.set_rules(claims, default()),
+        update_rules_and_chunk(layer, contributions, &tilemap);
+        update_mapping(layer, contributions, map, &grid);
+        if let Some(cause) = layer.error.clone() {
+            let kind = match &cause {
+                LayerError::Misaligned => Warning::Misaligned,
+                LayerError::Invalid(error) => Warning::Invalid(std::mem::discriminant(error)),
+            };
+            let name = &tilemap.name;
+            layer.warn_once(
+                kind,
+                format_args!("tilemap {name} is left out of the NavGrid: {cause}"),
+            );
         }
-        match &tilemap.chunk {
-            Some((chunk, tiles)) if is_new || chunk.is_changed() || tiles.is_changed() => {
-                let tiles = tiles.iter().map(|tile| tile.map(|tile| tile.tileset_index));
-                layer.set_chunk(claims, chunk.chunk_size.x, tiles);
-            }
-            Some(_) => {}
-            None => layer.set_chunk(claims, 0, std::iter::empty()),
-        }
-        let bad_cost = layer.rules().costs().find_map(|cost| CellCost::new(cost).err());
-        if let Some(error) = bad_cost.filter(|_| layer.is_news(Warning::RuleCost)) {
-            warn!("a cost in the TileRules of tilemap {} is ignored: {error}", tilemap.name);
-        }
-
-        layer.geometry = map.geometry.as_ref().ok().copied();
-        let fit = fit(map, &grid).and_then(|fit| {
-            let is_refused = layer.refusal == Some(GridError::Full.into()) && !claims.has_news();
-            if layer.fit() == Some(fit) {
-                return Ok(fit);
-            }
-
-            let has_room = !is_refused && claims.has_room_for(fit.pages().into_iter());
-            if has_room { Ok(fit) } else { Err(GridError::Full.into()) }
-        });
-        layer.set_fit(claims, fit.as_ref().ok().copied());
-        let refusal = fit.err();
-        let warning = |cause: &Refusal| match cause {
-            Refusal::Misaligned => Warning::Misaligned,
-            Refusal::Invalid(error) => Warning::Invalid(std::mem::discriminant(error)),
-        };
-        if let Some(cause) = refusal.as_ref().filter(|cause| layer.is_news(warning(cause))) {
-            warn!("tilemap {} is left out of the NavGrid: {cause}", tilemap.name);
-        }
-        layer.refusal = refusal;
     }
 }
 
-fn fit(map: &TilemapSnapshot, grid: &Grid) -> Result<TileToCell, Refusal> {
-    map.geometry.clone()?.fit(grid.layout, &grid.placement)
+/// Copies a tilemap's rules, and the tiles of its `TilemapChunk`, if they have changed.
+fn update_rules_and_chunk(
+    layer: &mut Layer,
+    contributions: &mut Contributions,
+    tilemap: &TilemapItem,
+) {
+    let is_new = layer.geometry.is_none();
+    match &tilemap.rules {
+        Some(rules) if is_new || rules.is_changed() => {
+            layer.set_rules(contributions, TileRules::clone(rules))
+        }
+        Some(_) => {}
+        None => layer.set_rules(contributions, default()),
+    }
+    match &tilemap.chunk {
+        Some((chunk, tiles)) if is_new || chunk.is_changed() || tiles.is_changed() => {
+            let tiles = tiles.iter().map(|tile| tile.map(|tile| tile.tileset_index));
+            layer.set_chunk(contributions, chunk.chunk_size.x, tiles);
+        }
+        Some(_) => {}
+        None => layer.set_chunk(contributions, 0, std::iter::empty()),
+    }
+    let bad_cost = layer.rules().costs().find_map(|cost| CellCost::new(cost).err());
+    if let Some(error) = bad_cost {
+        let name = &tilemap.name;
+        layer.warn_once(
+            Warning::RuleCost,
+            format_args!("a cost in the TileRules of tilemap {name} is ignored: {error}"),
+        );
+    }
+}
+
+/// Lays a layer over the grid, or records why it is left out.
+fn update_mapping(
+    layer: &mut Layer,
+    contributions: &mut Contributions,
+    map: &TilemapSnapshot,
+    grid: &Grid,
+) {
+    layer.geometry = map.geometry.as_ref().ok().copied();
+    let mapping = map.mapping(grid).and_then(|mapping| {
+        if layer.mapping() == Some(mapping) {
+            return Ok(mapping);
+        }
+        // A grid that was full stays full until some contribution changes.
+        let is_still_full =
+            layer.error == Some(GridError::Full.into()) && !contributions.has_unwritten();
+        let has_room = !is_still_full && contributions.has_room_for(mapping.pages().into_iter());
+        if has_room { Ok(mapping) } else { Err(GridError::Full.into()) }
+    });
+    layer.set_mapping(contributions, mapping.as_ref().ok().copied());
+    layer.error = mapping.err();
+}
+
+/// A tilemap that is part of the grid already, and that the grid may move with.
+struct PlacedTilemap<'a> {
+    is_origin: bool,
+    mapping: TileToCell,
+    geometry: &'a WorldGeometry,
+    has_moved: bool,
 }
 
 /// Keeps the grid with the tilemaps that are already part of it, or starts it afresh.
-fn place_grid(mirror: &mut TilemapCache, seen: &[TilemapSnapshot], grid: &mut ResMut<NavGrid>) {
+fn place_grid(cache: &mut TilemapCache, seen: &[TilemapSnapshot], grid: &mut ResMut<NavGrid>) {
     let valid = || seen.iter().filter_map(|map| Some((map, map.geometry.as_ref().ok()?)));
-    let members = || {
-        valid().filter_map(|(map, now)| {
-            let layer =
-                mirror.layers.get(&map.entity).filter(|_| map.is_ground || map.is_origin)?;
+    let placed = || {
+        valid().filter(|(map, _)| map.is_ground || map.is_origin).filter_map(|(map, now)| {
+            let layer = cache.layers.get(&map.entity)?;
             let before = layer.geometry.filter(|before| before.layout == now.layout)?;
-            Some((map, layer.fit()?, now, before.to_world != now.to_world))
+            Some(PlacedTilemap {
+                is_origin: map.is_origin,
+                mapping: layer.mapping()?,
+                geometry: now,
+                has_moved: before.to_world != now.to_world,
+            })
         })
     };
     let Some((first, geometry)) = valid().next() else { return };
-    if let Some((leader, leader_fit, now, has_moved)) = members().next() {
-        // One chunk that moves among others that stay is being recycled, and takes other cells.
-        if has_moved && (leader.is_origin || members().all(|(.., has_moved)| has_moved)) {
-            grid.place(leader_fit.grid_to_world(now));
+    if let Some(leader) = placed().next() {
+        // A chunk that moves among others that stay is being recycled, and takes other cells.
+        if leader.has_moved && (leader.is_origin || placed().all(|map| map.has_moved)) {
+            grid.place(leader.mapping.grid_to_world(leader.geometry));
         }
-        if !first.is_origin || fit(first, grid) != Err(Refusal::Misaligned) {
+        if !first.is_origin || first.mapping(grid) != Err(LayerError::Misaligned) {
             return;
         }
     }
     let mut fresh =
         Grid::empty(geometry.layout).with_diagonals(grid.diagonals()).with_plane(grid.plane());
     fresh.place(geometry.to_world);
-    mirror.forget_claims();
-    mirror.epoch += 1;
-    fresh.epoch = mirror.epoch;
+    cache.forget_contributions();
+    cache.epoch += 1;
+    fresh.epoch = cache.epoch;
     ***grid = fresh;
 }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy::sprite_render::TilemapChunk;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::editor_layers::LayerGeometry;
+use super::editor_data::LayerGeometry;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::grid::coordinates::layout::CellLayout;
 use crate::grid::coordinates::placement::{NavPlane, Placement};
@@ -19,7 +19,7 @@ const ALIGNMENT_TOLERANCE: f64 = 0.1;
 
 /// Why a tilemap is left out of the grid.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub(super) enum Refusal {
+pub(super) enum LayerError {
     #[error(transparent)]
     Invalid(#[from] GridError),
     #[error(
@@ -58,10 +58,11 @@ pub(super) struct TilemapShape {
     anchor: Option<&'static TilemapAnchor>,
 }
 
-/// Whichever an entity has, the first counting most.
+/// The three sources of a geometry. Where an entity has several, the first counts.
 pub(super) type AnyShape = AnyOf<(&'static LayerGeometry, TilemapShape, &'static TilemapChunk)>;
 
-pub(super) fn sheet_of(
+/// A tilemap's geometry in its own space, from whichever components it has.
+pub(super) fn geometry_of(
     entity: Entity,
     shapes: &(Option<&LayerGeometry>, Option<TilemapShapeItem>, Option<&TilemapChunk>),
 ) -> LayerGeometry {
@@ -74,26 +75,29 @@ pub(super) fn sheet_of(
         is_ground: true,
     };
     match shapes {
-        (Some(sheet), ..) => **sheet,
+        (Some(layer), ..) => **layer,
         (_, Some(shape), _) => {
-            let (size, tile_size) =
-                (UVec2::from(*shape.size), shape.tile_size.copied().unwrap_or_default());
+            let size = UVec2::from(*shape.size);
+            let tile_size = shape.tile_size.copied().unwrap_or_default();
             // The anchor of a map with no tiles underflows.
-            let anchor = shape.anchor.filter(|_| size.min_element() > 0);
-            let origin = anchor.map(|anchor| {
-                anchor.as_offset(shape.size, shape.grid_size, &tile_size, shape.kind)
-            });
+            let origin = match shape.anchor {
+                Some(anchor) if size.min_element() > 0 => {
+                    anchor.as_offset(shape.size, shape.grid_size, &tile_size, shape.kind)
+                }
+                _ => Vec2::ZERO,
+            };
             let cell_size = Vec2::from(*shape.grid_size).as_dvec2();
             LayerGeometry {
                 layout: layout_of(*shape.kind),
                 size,
                 cell_size,
-                origin: origin.unwrap_or_default().as_dvec2(),
+                origin: origin.as_dvec2(),
                 ..square
             }
         }
         (.., Some(chunk)) => {
-            let (size, cell_size) = (chunk.chunk_size, chunk.tile_display_size.as_dvec2());
+            let size = chunk.chunk_size;
+            let cell_size = chunk.tile_display_size.as_dvec2();
             LayerGeometry {
                 size,
                 cell_size,
@@ -107,7 +111,7 @@ pub(super) fn sheet_of(
 
 /// A tilemap's own lattice, in the world.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Geometry {
+pub(super) struct WorldGeometry {
     pub(super) layout: CellLayout,
     size: UVec2,
     pub(super) to_world: DAffine2,
@@ -116,18 +120,18 @@ pub(super) struct Geometry {
     is_ground: bool,
 }
 
-impl Geometry {
-    /// `affine` is that of the sheet's frame, and `height` that of the tilemap itself.
+impl WorldGeometry {
+    /// `affine` is the world transform of `layer.frame`, and `height` is that of the tilemap itself.
     pub(super) fn new(
-        sheet: &LayerGeometry,
+        layer: &LayerGeometry,
         affine: Affine3A,
         plane: NavPlane,
         floor: i32,
         height: f32,
     ) -> Result<Self, GridError> {
-        let LayerGeometry { size, layout, is_ground, .. } = *sheet;
+        let LayerGeometry { size, layout, is_ground, .. } = *layer;
         check_size(size)?;
-        let local = DAffine2::from_mat2_translation(layout.basis(sheet.cell_size), sheet.origin);
+        let local = DAffine2::from_mat2_translation(layout.basis(layer.cell_size), layer.origin);
         let [x, y, translation] = [affine.x_axis, affine.y_axis, affine.translation]
             .map(|column| plane.project(column.into()).as_dvec2());
         let to_world = DAffine2::from_cols(x, y, translation) * local;
@@ -140,15 +144,16 @@ impl Geometry {
     }
 
     /// Lays this tilemap over the grid's lattice.
-    pub(super) fn fit(
+    pub(super) fn map_onto(
         &self,
         layout: CellLayout,
         placement: &Placement,
-    ) -> Result<TileToCell, Refusal> {
+    ) -> Result<TileToCell, LayerError> {
         let exact = placement.to_lattice * self.to_world;
         let whole = DAffine2::from_cols_array(&exact.to_cols_array().map(f64::round));
         let lattice = layout.lattice(default());
-        let (x, y) = (whole.x_axis, whole.y_axis);
+        let x = whole.x_axis;
+        let y = whole.y_axis;
         // Only a turn or a flip of the lattice keeps neighbours as neighbours.
         let is_symmetry = [lattice.dot(x, x), lattice.dot(y, y), lattice.dot(x, y)]
             == [1.0, 1.0, lattice.dot(DVec2::X, DVec2::Y)];
@@ -162,7 +167,7 @@ impl Geometry {
         };
         if layout.is_hex() != self.layout.is_hex() || !is_symmetry || !corners.iter().all(lines_up)
         {
-            return Err(Refusal::Misaligned);
+            return Err(LayerError::Misaligned);
         }
         if corners.iter().any(|&corner| {
             whole.transform_point2(corner).abs().max_element() > LatticeCoord::LIMIT.into()
@@ -200,12 +205,12 @@ impl TileToCell {
     pub(super) fn coord(&self, tile: UVec2) -> Option<LatticeCoord> {
         tile.cmplt(self.size).all().then(|| {
             let own = self.layout.coord(tile.as_ivec2().into()).xy;
-            LatticeCoord { xy: self.origin + self.turn(own), floor: self.floor }
+            LatticeCoord { xy: self.origin + self.map_offset(own), floor: self.floor }
         })
     }
 
     /// An offset on the tilemap's own lattice, as one on the grid's.
-    pub(super) fn turn(&self, offset: IVec2) -> IVec2 {
+    pub(super) fn map_offset(&self, offset: IVec2) -> IVec2 {
         self.axes[0] * offset.x + self.axes[1] * offset.y
     }
 
@@ -222,8 +227,8 @@ impl TileToCell {
         tiles.filter_map(|tile| self.coord(tile)).map(PageKey::of).collect()
     }
 
-    /// Where the grid must lie for this fit to hold for a tilemap that has moved to `geometry`.
-    pub(super) fn grid_to_world(&self, geometry: &Geometry) -> DAffine2 {
+    /// Where the grid must lie for this mapping to hold for a tilemap that has moved to `geometry`.
+    pub(super) fn grid_to_world(&self, geometry: &WorldGeometry) -> DAffine2 {
         let axes = DMat2::from_cols(self.axes[0].as_dvec2(), self.axes[1].as_dvec2());
         geometry.to_world * DAffine2::from_mat2_translation(axes, self.origin.as_dvec2()).inverse()
     }

@@ -1,44 +1,54 @@
-//! One tilemap and its tiles, as last seen, and the claims that they have made.
+//! One tilemap and its tiles as last seen, and what they contribute to cells.
 
+use std::fmt::Display;
 use std::mem::Discriminant;
 
 use bevy::ecs::entity::EntityHashMap;
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::editor_layers::TileProperties;
-use super::geometry::{Geometry, Refusal, TileToCell};
+use super::editor_data::TileProperties;
+use super::geometry::{LayerError, TileToCell, WorldGeometry};
 use super::markers::TileRules;
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::cell::LatticeCoord;
-use crate::grid::cost::{CellCost, LayeredCost};
 use crate::grid::error::GridError;
-use crate::map::sources::tiles::{Claim, Claims, Stake};
+use crate::map::sources::contributions::{Contribution, Contributions, Operation};
+use crate::warn_once::WarnOnce;
 
-/// What matters of a tile. It is kept here because a despawned tile cannot be asked.
+/// A copy of a tile's components, from which its contributions can be removed after it is despawned.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Tile {
     pub(super) position: UVec2,
     pub(super) texture: Option<u32>,
-    pub(super) facts: TileProperties,
+    pub(super) properties: TileProperties,
 }
 
-/// A tilemap. It also exists for tiles whose tilemap has yet to come, or has gone.
+/// The tiles of a `TilemapChunk`, which are not entities.
+#[derive(Default)]
+struct Chunk {
+    width: u32,
+    /// The texture of each tile, row by row.
+    textures: Vec<Option<u16>>,
+}
+
+/// A tilemap. A layer also exists for tiles whose tilemap has yet to come, or has gone.
 #[derive(Default)]
 pub(super) struct Layer {
     tiles: EntityHashMap<Tile>,
-    /// The width and the tiles of a `TilemapChunk`, which are not entities.
-    chunk: (u32, Vec<Option<u16>>),
+    chunk: Chunk,
     rules: TileRules,
     /// Set while the layer is part of the grid.
-    fit: Option<TileToCell>,
-    /// As of the last tick in which it was valid and not left out.
-    pub(super) geometry: Option<Geometry>,
-    pub(super) refusal: Option<Refusal>,
-    /// Each is given once.
-    warnings: Vec<Warning>,
+    mapping: Option<TileToCell>,
+    /// The tilemap's geometry in the last tick, unless it was invalid or the tilemap was ignored.
+    pub(super) geometry: Option<WorldGeometry>,
+    /// Why the layer is left out of the grid, if it is.
+    pub(super) error: Option<LayerError>,
+    warnings: HashMap<Warning, WarnOnce>,
 }
 
 /// A kind of fault in a tilemap.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Warning {
     Misaligned,
     Invalid(Discriminant<GridError>),
@@ -47,19 +57,17 @@ pub(super) enum Warning {
 }
 
 impl Layer {
-    pub(super) fn fit(&self) -> Option<TileToCell> {
-        self.fit
+    pub(super) fn mapping(&self) -> Option<TileToCell> {
+        self.mapping
     }
 
     pub(super) fn rules(&self) -> &TileRules {
         &self.rules
     }
 
-    /// Whether the game has yet to hear of this, which it is then taken to have.
-    pub(super) fn is_news(&mut self, warning: Warning) -> bool {
-        let is_news = !self.warnings.contains(&warning);
-        self.warnings.extend(is_news.then_some(warning));
-        is_news
+    /// Logs `message`, unless this layer has had a warning of the same kind.
+    pub(super) fn warn_once(&mut self, kind: Warning, message: impl Display) {
+        self.warnings.entry(kind).or_default().warn(message);
     }
 
     pub(super) fn has_tiles(&self) -> bool {
@@ -67,104 +75,131 @@ impl Layer {
     }
 
     /// Records a tile, or with `None` forgets it.
-    pub(super) fn set_tile(&mut self, claims: &mut Claims, entity: Entity, tile: Option<Tile>) {
+    pub(super) fn set_tile(
+        &mut self,
+        contributions: &mut Contributions,
+        entity: Entity,
+        tile: Option<Tile>,
+    ) {
         let old = match &tile {
             Some(tile) => self.tiles.insert(entity, tile.clone()),
             None => self.tiles.remove(&entity),
         };
-        self.replace(claims, old, tile);
+        self.replace_tile(contributions, old, tile);
     }
 
     pub(super) fn set_chunk(
         &mut self,
-        claims: &mut Claims,
+        contributions: &mut Contributions,
         width: u32,
         tiles: impl ExactSizeIterator<Item = Option<u16>>,
     ) {
-        if (self.chunk.0, self.chunk.1.len()) != (width, tiles.len()) {
-            return self.restake(claims, |layer| layer.chunk = (width, tiles.collect()));
+        if self.chunk.width != width || self.chunk.textures.len() != tiles.len() {
+            return self.reapply(contributions, |layer| {
+                layer.chunk = Chunk { width, textures: tiles.collect() }
+            });
         }
         for (index, texture) in tiles.enumerate() {
-            if self.chunk.1[index] != texture {
+            if self.chunk.textures[index] != texture {
                 let old = self.chunk_tile(index);
-                self.chunk.1[index] = texture;
-                self.replace(claims, old, self.chunk_tile(index));
+                self.chunk.textures[index] = texture;
+                self.replace_tile(contributions, old, self.chunk_tile(index));
             }
         }
     }
 
     fn chunk_tile(&self, index: usize) -> Option<Tile> {
-        let (width, texture) = (self.chunk.0, self.chunk.1[index]?);
+        let width = self.chunk.width;
+        let texture = self.chunk.textures[index]?;
         let position = UVec2::new((index as u32).checked_rem(width)?, index as u32 / width);
-        Some(Tile { position, texture: Some(texture.into()), facts: default() })
+        Some(Tile { position, texture: Some(texture.into()), properties: default() })
     }
 
-    fn replace(&self, claims: &mut Claims, old: Option<Tile>, new: Option<Tile>) {
+    fn replace_tile(
+        &self,
+        contributions: &mut Contributions,
+        old: Option<Tile>,
+        new: Option<Tile>,
+    ) {
         // A new texture that changes nothing must not undo a direct edit.
-        if old
-            .iter()
-            .flat_map(|tile| self.claims(tile))
-            .ne(new.iter().flat_map(|tile| self.claims(tile)))
-        {
-            for (stake, tile) in [(Stake::Remove, old), (Stake::Add, new)] {
-                tile.iter().for_each(|tile| self.stake(claims, stake, tile));
+        let before = old.iter().flat_map(|tile| self.contributions_of(tile));
+        let after = new.iter().flat_map(|tile| self.contributions_of(tile));
+        if before.eq(after) {
+            return;
+        }
+        if let Some(old) = &old {
+            self.apply_tile(contributions, Operation::Remove, old);
+        }
+        if let Some(new) = &new {
+            self.apply_tile(contributions, Operation::Add, new);
+        }
+    }
+
+    pub(super) fn set_mapping(
+        &mut self,
+        contributions: &mut Contributions,
+        mapping: Option<TileToCell>,
+    ) {
+        if self.mapping != mapping {
+            self.reapply(contributions, |layer| layer.mapping = mapping);
+        }
+    }
+
+    pub(super) fn forget_mapping(&mut self) {
+        self.mapping = None;
+    }
+
+    pub(super) fn set_rules(&mut self, contributions: &mut Contributions, rules: TileRules) {
+        if self.rules != rules {
+            self.reapply(contributions, |layer| layer.rules = rules);
+        }
+    }
+
+    /// Removes all contributions, makes a change, and adds the contributions that follow from it.
+    fn reapply(&mut self, contributions: &mut Contributions, change: impl FnOnce(&mut Self)) {
+        self.apply_all(contributions, Operation::Remove);
+        change(self);
+        self.apply_all(contributions, Operation::Add);
+    }
+
+    fn apply_all(&self, contributions: &mut Contributions, operation: Operation) {
+        let Some(mapping) = self.mapping else { return };
+        if mapping.is_ground {
+            for coord in mapping.coords() {
+                contributions.apply(operation, coord, Contribution { covers: true, ..default() });
             }
         }
-    }
-
-    pub(super) fn set_fit(&mut self, claims: &mut Claims, fit: Option<TileToCell>) {
-        if self.fit != fit {
-            self.restake(claims, |layer| layer.fit = fit);
+        for tile in self.tiles.values() {
+            self.apply_tile(contributions, operation, tile);
+        }
+        for tile in (0..self.chunk.textures.len()).filter_map(|index| self.chunk_tile(index)) {
+            self.apply_tile(contributions, operation, &tile);
         }
     }
 
-    pub(super) fn forget_fit(&mut self) {
-        self.fit = None;
+    fn apply_tile(&self, contributions: &mut Contributions, operation: Operation, tile: &Tile) {
+        self.contributions_of(tile)
+            .for_each(|(coord, contribution)| contributions.apply(operation, coord, contribution));
     }
 
-    pub(super) fn set_rules(&mut self, claims: &mut Claims, rules: TileRules) {
-        if self.rules != rules {
-            self.restake(claims, |layer| layer.rules = rules);
-        }
-    }
-
-    fn restake(&mut self, claims: &mut Claims, change: impl FnOnce(&mut Self)) {
-        self.stake_all(claims, Stake::Remove);
-        change(self);
-        self.stake_all(claims, Stake::Add);
-    }
-
-    fn stake_all(&self, claims: &mut Claims, stake: Stake) {
-        let Some(fit) = self.fit else { return };
-        for coord in fit.coords().take_while(|_| fit.is_ground) {
-            claims.stake(stake, coord, Claim { covers: true, ..default() });
-        }
-        self.tiles.values().for_each(|tile| self.stake(claims, stake, tile));
-        (0..self.chunk.1.len())
-            .filter_map(|index| self.chunk_tile(index))
-            .for_each(|tile| self.stake(claims, stake, &tile));
-    }
-
-    fn stake(&self, claims: &mut Claims, stake: Stake, tile: &Tile) {
-        self.claims(tile).for_each(|(coord, claim)| claims.stake(stake, coord, claim));
-    }
-
-    fn claims(&self, tile: &Tile) -> impl Iterator<Item = (LatticeCoord, Claim)> {
-        let placed = self.fit.and_then(|fit| Some((fit, fit.coord(tile.position)?)));
-        placed.into_iter().flat_map(move |(fit, coord)| {
-            let traits = tile.facts.traits;
-            let cost = traits.cost.or_else(|| CellCost::new(self.rules.cost(tile.texture)?).ok());
-            let own = Claim {
+    /// What a tile contributes to its own cell, and to those that it overhangs.
+    fn contributions_of(&self, tile: &Tile) -> impl Iterator<Item = (LatticeCoord, Contribution)> {
+        let placed =
+            self.mapping.and_then(|mapping| Some((mapping, mapping.coord(tile.position)?)));
+        placed.into_iter().flat_map(move |(mapping, coord)| {
+            let properties = tile.properties.cell.or(self.rules.properties(tile.texture));
+            let own = Contribution {
                 covers: false,
                 tile: true,
-                solid: traits.solid || self.rules.is_solid(tile.texture),
-                cost: cost.map(|cost| LayeredCost { height: fit.height, cost }),
-                terrain: traits.terrain | self.rules.terrain(tile.texture),
+                properties: properties.at_height(mapping.height),
             };
-            let overhang = tile.facts.overhang.iter().flat_map(|offsets| offsets.iter());
-            let others = overhang.map(move |&offset| {
-                (coord.offset(fit.turn(offset)), Claim { solid: true, ..default() })
-            });
+            let wall = Contribution {
+                properties: CellProperties { solid: true, ..default() },
+                ..default()
+            };
+            let overhang = tile.properties.overhang.iter().flat_map(|offsets| offsets.iter());
+            let others =
+                overhang.map(move |&offset| (coord.offset(mapping.map_offset(offset)), wall));
             [(coord, own)].into_iter().chain(others)
         })
     }

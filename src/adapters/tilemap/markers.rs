@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
+use crate::grid::cell_properties::CellProperties;
+use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 
 /// The most texture indices in one list, so that an endless range ends.
 const MAX_TEXTURES: usize = 1 << 16;
 
 /// Makes a tile solid. A collider on any layer blocks the cell.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -17,8 +20,9 @@ pub struct TileCollider;
 
 /// The cost of entering a tile's cell, where plain ground costs 1.
 ///
-/// Of the layers that state a cost for a cell, the highest global z decides, and on a tie the more expensive
-/// cost. It overrides the [`TileRules`] of its own tilemap.
+/// Where several layers give a cell a cost, the highest global z decides, and on a tie the more expensive
+/// cost. This overrides the [`TileRules`] of its own tilemap.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
@@ -40,13 +44,14 @@ impl TileCost {
 
 /// Put on a tilemap, gives its tiles colliders, costs and terrain without a component on each.
 ///
-/// Of a list with over 65,536 texture indices, the rest are ignored with a warning.
+/// Texture indices past the first 65,536 of a list are ignored with a warning.
 ///
 /// ```
 /// # use bevy_navgrid::prelude::*;
 /// let walls = TileRules::solid_layer();
 /// let ground = TileRules::default().with_solid(8..12).with_cost([3], 4.0);
 /// ```
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -55,12 +60,20 @@ pub struct TileRules {
     textures: BTreeMap<u32, TextureRule>,
 }
 
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::adapters::tilemap::markers"]
 struct TextureRule {
     solid: bool,
     cost: Option<f32>,
     terrain: NavTerrain,
+}
+
+impl TextureRule {
+    fn properties(&self) -> CellProperties {
+        let cost = self.cost.and_then(|cost| CellCost::new(cost).ok());
+        CellProperties { solid: self.solid, cost, terrain: self.terrain }
+    }
 }
 
 impl TileRules {
@@ -108,20 +121,11 @@ impl TileRules {
         self
     }
 
-    fn rule(&self, texture: Option<u32>) -> TextureRule {
-        texture.and_then(|texture| self.textures.get(&texture).copied()).unwrap_or_default()
-    }
-
-    pub(super) fn terrain(&self, texture: Option<u32>) -> NavTerrain {
-        self.rule(texture).terrain
-    }
-
-    pub(super) fn is_solid(&self, texture: Option<u32>) -> bool {
-        self.all_solid || self.rule(texture).solid
-    }
-
-    pub(super) fn cost(&self, texture: Option<u32>) -> Option<f32> {
-        self.rule(texture).cost
+    /// What the rules give a tile with this texture. A cost that is out of range is left out.
+    pub(super) fn properties(&self, texture: Option<u32>) -> CellProperties {
+        let rule = texture.and_then(|texture| self.textures.get(&texture));
+        let properties = rule.map_or(CellProperties::NONE, TextureRule::properties);
+        CellProperties { solid: self.all_solid || properties.solid, ..properties }
     }
 
     pub(super) fn costs(&self) -> impl Iterator<Item = f32> {
@@ -133,6 +137,7 @@ impl TileRules {
 ///
 /// Cells keep their numbers while any map remains, so put this on a tilemap of the first frame. One
 /// that comes later and does not line up with the grid starts it afresh.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]

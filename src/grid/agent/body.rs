@@ -1,4 +1,6 @@
 //! An agent's size, and the cells that it takes up.
+//!
+//! Clearance is not stored with the cells. A wide body tests its whole [`Footprint`] wherever it stands.
 
 use bevy::ecs::prelude::*;
 use bevy::math::{DVec2, FloatOrd, IVec2, Vec2};
@@ -11,6 +13,7 @@ use bevy::reflect::std_traits::ReflectDefault;
 /// width is that of its inscribed circle in the world. Up to half of that, a body fits any open
 /// cell. A wider one takes the smallest square block of cells that holds it (on hexes, the fewest
 /// rings), goes only where the whole block is open, and pays for the most expensive cell in the block.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -60,7 +63,7 @@ impl NavBody {
     }
 }
 
-/// The cells that a body takes up, about the one that it is said to stand on.
+/// The cells that a body takes up, about the one that it stands on: the clearance that it needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Footprint {
     Cell,
@@ -70,9 +73,16 @@ pub(crate) enum Footprint {
     Rings(i32),
 }
 
+/// One row of a [`Footprint`], as offsets from the cell stood on. Both ends are part of the row.
+pub(super) struct FootprintRow {
+    pub(super) y: i32,
+    pub(super) first_x: i32,
+    pub(super) last_x: i32,
+}
+
 impl Footprint {
     /// The smallest footprint that holds a radius given in cell widths.
-    pub(crate) fn holding(radius: f64, hex: bool) -> Self {
+    pub(super) fn holding(radius: f64, hex: bool) -> Self {
         // A radius of exactly half a cell must not be lost to rounding.
         let holds = |footprint: &Self| footprint.inner_radius() >= radius * (1.0 - 1e-5);
         let mut wider =
@@ -112,12 +122,14 @@ impl Footprint {
         }
     }
 
-    /// Each row, as its y and its first and last x.
-    pub(crate) fn rows(self) -> impl Iterator<Item = (i32, i32, i32)> {
+    /// The footprint row by row, from the bottom.
+    pub(super) fn rows(self) -> impl Iterator<Item = FootprintRow> {
         let (low, high) = self.span();
         (low..=high).map(move |y| match self {
-            Self::Rings(_) => (y, low.max(low - y), high.min(high - y)),
-            _ => (y, low, high),
+            Self::Rings(_) => {
+                FootprintRow { y, first_x: low.max(low - y), last_x: high.min(high - y) }
+            }
+            _ => FootprintRow { y, first_x: low, last_x: high },
         })
     }
 
@@ -128,6 +140,6 @@ impl Footprint {
     }
 
     pub(crate) fn offsets(self) -> impl Iterator<Item = IVec2> {
-        self.rows().flat_map(|(y, first, last)| (first..=last).map(move |x| IVec2::new(x, y)))
+        self.rows().flat_map(|row| (row.first_x..=row.last_x).map(move |x| IVec2::new(x, row.y)))
     }
 }

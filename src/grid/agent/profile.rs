@@ -12,6 +12,7 @@ use crate::grid::terrain::NavTerrain;
 /// By default an agent enters the open cells, at their own costs. A cell counts as having a set of
 /// tags if it has any one of them. An obstacle without tags stops all but fliers, whatever the tags
 /// beneath it, and so does a wall without tags beneath an obstacle that has some.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
@@ -24,7 +25,8 @@ pub struct NavProfile {
 }
 
 impl NavProfile {
-    /// Passes over walls, fences and ledges, and pays 1 for every cell that it does not reprice.
+    /// Passes over walls, fences and ledges, and pays 1 for every cell that [`Self::with_cost`] does
+    /// not give another cost.
     pub fn flying() -> Self {
         Self { flies: true, ..default() }
     }
@@ -65,24 +67,25 @@ impl NavProfile {
         self.tag_costs().count() == self.costs.len()
     }
 
-    pub(crate) fn flies(&self) -> bool {
+    pub(super) fn flies(&self) -> bool {
         self.flies
     }
 
-    /// Whether it can go anywhere that the default cannot.
-    pub(crate) fn passes_walls(&self) -> bool {
+    /// Whether the agent can enter any cell that the default agent cannot.
+    pub(super) fn passes_walls(&self) -> bool {
         self.flies || self.only.is_some() || self.allowed != NavTerrain::NONE
     }
 
+    /// The costs from [`Self::with_cost`], without those that are out of range.
     pub(crate) fn tag_costs(&self) -> impl Iterator<Item = (NavTerrain, CellCost)> {
         self.costs
             .iter()
             .filter_map(|&(terrain, cost)| Some((terrain, CellCost::new(cost.0).ok()?)))
     }
 
-    /// The cells of one row of a page that it may enter.
+    /// The cells of one row of a page that the agent may enter.
     #[inline]
-    pub(crate) fn passable_row(&self, page: &Page, y: usize) -> u64 {
+    pub(super) fn passable_row(&self, page: &Page, y: usize) -> u64 {
         let usual = match self.only {
             Some(terrain) => page.tagged_row(terrain, y),
             None if self.flies => page.inside.0[y],

@@ -10,7 +10,6 @@ use crate::grid::Grid;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::cost::{CellCost, CostRange, PathCost};
-use crate::grid::editing::fence::fenced_off;
 use crate::grid::storage::cell_set::CellSet;
 use crate::grid::storage::page::{Page, PageKey, row_spans};
 use crate::grid::storage::portal_links::Link;
@@ -24,10 +23,10 @@ pub(crate) struct InvalidAgent(pub(crate) &'static str);
 #[derive(Clone, Copy)]
 pub(crate) struct StepRule<'a> {
     pub(crate) grid: &'a Grid,
-    /// In world units.
+    /// The body's radius, in world units.
     pub(crate) radius: f64,
     pub(crate) footprint: Footprint,
-    /// `None` for the default.
+    /// `None` for the default profile.
     pub(crate) profile: Option<&'a NavProfile>,
     /// Cells that are walls for this body alone.
     pub(crate) blocked: Option<&'a CellSet>,
@@ -41,7 +40,8 @@ impl<'a> StepRule<'a> {
         profile: Option<&'a NavProfile>,
     ) -> Result<Self, InvalidAgent> {
         let width = grid.placement.width;
-        let radius = (body.radius_on(width))
+        let radius = body
+            .radius_on(width)
             .ok_or(InvalidAgent("the radius of a NavBody must be from 0 to 32 cells"))?;
         if profile.is_some_and(|profile| !profile.is_valid()) {
             return Err(InvalidAgent("the costs of a NavProfile must be from 0.01 to 10000"));
@@ -60,6 +60,7 @@ impl<'a> StepRule<'a> {
         Self { grid, radius: 0.0, footprint: Footprint::Cell, profile: None, blocked: None }
     }
 
+    /// The same rule, with `blocked` as the cells that are walls for this body alone.
     pub(crate) fn blocking<'b>(self, blocked: Option<&'b CellSet>) -> StepRule<'b>
     where
         'a: 'b,
@@ -67,13 +68,14 @@ impl<'a> StepRule<'a> {
         StepRule { blocked, ..self }
     }
 
-    /// Whether the pages' own tables hold for this body.
+    /// Whether the pages' move and jump (JPS) tables hold for this body.
     #[inline]
     pub(crate) fn is_plain(&self) -> bool {
         self.footprint == Footprint::Cell && self.profile.is_none() && self.blocked.is_none()
     }
 
-    /// Whether it can only go where the default body can, so that region labels can refuse its goals.
+    /// Whether the body can go only where the default body can, so that a goal in another region is
+    /// unreachable.
     pub(crate) fn stays_within_regions(&self) -> bool {
         !self.profile.is_some_and(NavProfile::passes_walls)
     }
@@ -83,7 +85,8 @@ impl<'a> StepRule<'a> {
         self.is_plain() && self.grid.regions().is_two_way
     }
 
-    /// Whether no trip is cheaper for it than for the default body, so that the index bounds its own.
+    /// Whether no trip is cheaper for this body than for the default one, so that the landmark (ALT)
+    /// bounds hold for it.
     pub(crate) fn can_use_landmarks(&self) -> bool {
         let mut tag_costs = self.profile.into_iter().flat_map(NavProfile::tag_costs);
         self.stays_within_regions()
@@ -95,14 +98,16 @@ impl<'a> StepRule<'a> {
         self.grid.has_fences() && !self.profile.is_some_and(NavProfile::flies)
     }
 
-    /// Of all the cells that it may enter.
+    /// The range of costs of all the cells that the body may enter.
     #[inline]
     pub(crate) fn cost_range(&self) -> CostRange {
         let Some(profile) = self.profile else { return self.grid.cost_range };
-        let own = match (profile.flies(), profile.passes_walls()) {
-            (true, _) => CostRange::of(CellCost::ONE),
-            (_, true) => self.grid.cost_range_with_walls,
-            _ => self.grid.cost_range,
+        let own = if profile.flies() {
+            CostRange::of(CellCost::ONE)
+        } else if profile.passes_walls() {
+            self.grid.cost_range_with_walls
+        } else {
+            self.grid.cost_range
         };
         profile.tag_costs().map(|(_, cost)| CostRange::of(cost)).fold(own, CostRange::union)
     }
@@ -121,18 +126,22 @@ impl<'a> StepRule<'a> {
 
     #[inline]
     fn may_enter(&self, node: Node) -> bool {
-        let (slot, local) = (&self.grid.store.slots()[node.slot()], node.local());
+        let slot = &self.grid.store.slots()[node.slot()];
+        let local = node.local();
         self.solid_in(&slot.page, slot.key, local.y()) >> local.x() & 1 == 0
     }
 
+    /// Whether the body has clearance on `coord`: it may enter every cell of its footprint, and no fence
+    /// runs between them.
     #[inline]
     pub(crate) fn fits(&self, coord: LatticeCoord) -> bool {
         if self.footprint == Footprint::Cell {
             return self.may_enter(self.grid.store.node(coord));
         }
-        let has_room = self.footprint.rows().all(|(y, first, last)| {
-            row_spans(coord.offset(IVec2::new(first, y)), last - first + 1)
-                .all(|(key, y, span)| self.solid_row(key, y) & span == 0)
+        let has_room = self.footprint.rows().all(|row| {
+            let first = coord.offset(IVec2::new(row.first_x, row.y));
+            row_spans(first, row.last_x - row.first_x + 1)
+                .all(|span| self.solid_row(span.key, span.y) & span.mask == 0)
         });
         has_room && !(self.is_blocked_by_fences() && self.is_split_by_fence(coord))
     }
@@ -165,7 +174,8 @@ impl<'a> StepRule<'a> {
 
     #[inline]
     fn cost_of(&self, node: Node) -> CellCost {
-        let (page, local) = (self.grid.store.page(node), node.local());
+        let page = self.grid.store.page(node);
+        let local = node.local();
         let Some(profile) = self.profile else { return page.costs[local.index()] };
         let tag_costs = profile
             .tag_costs()
@@ -180,7 +190,8 @@ impl<'a> StepRule<'a> {
 
     /// The steps allowed from a cell where the body fits.
     pub(crate) fn moves(&self, coord: LatticeCoord) -> Directions {
-        let (store, lattice) = (&self.grid.store, self.grid.lattice());
+        let store = &self.grid.store;
+        let lattice = self.grid.lattice();
         let node = store.node(coord);
         if self.is_plain() {
             return store.moves(node);
@@ -197,9 +208,10 @@ impl<'a> StepRule<'a> {
         if !self.is_blocked_by_fences() {
             return Directions::NONE;
         }
-        let (store, lattice) = (&self.grid.store, self.grid.lattice());
+        let store = &self.grid.store;
+        let lattice = self.grid.lattice();
         let cells = self.footprint.offsets().map(|offset| store.node(coord.offset(offset)));
-        cells.map(|node| fenced_off(store, lattice, node)).fold(Directions::NONE, Directions::or)
+        cells.map(|node| store.fenced_off(lattice, node)).fold(Directions::NONE, Directions::or)
     }
 
     /// The portals that the body can take from a cell where it fits.
@@ -217,7 +229,10 @@ impl<'a> StepRule<'a> {
         if by_portal {
             return self.portals(from).find(|link| link.to == to).map(|link| link.cost);
         }
-        let step = Direction::of(to.xy - from.xy).filter(|_| from.floor == to.floor)?;
+        if from.floor != to.floor {
+            return None;
+        }
+        let step = Direction::of(to.xy - from.xy)?;
         self.moves(from).has(step).then(|| self.step_cost(from, step))
     }
 
@@ -247,10 +262,12 @@ impl<'a> StepRule<'a> {
     /// Each cell's share of a straight line times its cost, summed. `None` if the line passes a cell
     /// where a wide body does not fit; walls are otherwise not looked at.
     pub(crate) fn line_cost(&self, from: DVec2, to: DVec2, floor: i32) -> Option<f64> {
-        let (from, to, lattice) =
-            (self.lattice_point(from), self.lattice_point(to), self.grid.lattice());
+        let from = self.lattice_point(from);
+        let to = self.lattice_point(to);
+        let lattice = self.grid.lattice();
         let length = lattice.distance(to - from);
-        let (range, is_small) = (self.cost_range(), self.footprint == Footprint::Cell);
+        let range = self.cost_range();
+        let is_small = self.footprint == Footprint::Cell;
         if is_small && range.is_uniform() {
             return Some(length * f64::from(range.cheapest.to_f32()));
         }

@@ -1,4 +1,7 @@
-//! Moving a round body in a straight line until it touches a cell.
+//! Swept-circle tests: moving a round body in a straight line until it touches a cell.
+//!
+//! A contact is where the line meets a cell's outline grown by the radius: an edge moved outwards, or a
+//! circle about a corner. Cells are convex, and only those near the line are tested.
 
 use bevy::math::{DVec2, IVec2};
 
@@ -13,12 +16,12 @@ const PIECE: f64 = 16.0;
 
 /// Where a moving body first touches a cell.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Contact {
+pub(crate) struct WallContact {
     /// The share of the line covered.
     pub(crate) share: f64,
     /// Points away from the cell.
     pub(crate) normal: DVec2,
-    /// How far the body was inside the cell from the start.
+    /// How far the body already overlapped the cell at the start.
     pub(crate) depth: f64,
 }
 
@@ -38,7 +41,7 @@ impl Sweep<'_> {
         from: DVec2,
         to: DVec2,
         solid_row: impl Fn(PageKey, usize) -> u64,
-    ) -> Option<Contact> {
+    ) -> Option<WallContact> {
         self.first_touch(from, to, solid_row, |coord| {
             let start = from - self.placement.centre(coord.xy);
             self.touch(&self.placement.corners, start, self.gap(start)?, to - from)
@@ -46,7 +49,7 @@ impl Sweep<'_> {
     }
 
     /// The first contact with a closed edge. An edge stops only a body that sets out on its closed side.
-    pub(crate) fn first_fence(&self, from: DVec2, to: DVec2, store: &Store) -> Option<Contact> {
+    pub(super) fn first_fence(&self, from: DVec2, to: DVec2, store: &Store) -> Option<WallContact> {
         let fenced_row = |key, y| fenced_row(store, key, y);
         self.first_touch(from, to, fenced_row, |coord| {
             let start = from - self.placement.centre(coord.xy);
@@ -73,22 +76,26 @@ impl Sweep<'_> {
         edges.filter(move |&[a, b]| (b - a).perp_dot(point - a) > 0.0)
     }
 
+    /// The earliest contact that `touch` finds among the cells near the line that `rows` picks.
     fn first_touch(
         &self,
         from: DVec2,
         to: DVec2,
         rows: impl Fn(PageKey, usize) -> u64,
-        touch: impl Fn(LatticeCoord) -> Option<Contact>,
-    ) -> Option<Contact> {
-        let (start, end) = (self.placement.lattice(from), self.placement.lattice(to));
+        touch: impl Fn(LatticeCoord) -> Option<WallContact>,
+    ) -> Option<WallContact> {
+        let start = self.placement.lattice(from);
+        let end = self.placement.lattice(to);
         let pieces = round_up((end - start).abs().max_element() / PIECE).max(1);
-        let mut first: Option<Contact> = None;
+        let mut first: Option<WallContact> = None;
         for piece in 0..pieces {
             let [near, far] = [piece, piece + 1].map(|cut| f64::from(cut) / f64::from(pieces));
             self.for_cells_near(start.lerp(end, near), start.lerp(end, far), &rows, |coord| {
-                let is_first =
-                    |contact: &Contact| first.is_none_or(|first| contact.share < first.share);
-                first = touch(coord).filter(is_first).or(first);
+                if let Some(contact) = touch(coord)
+                    && first.is_none_or(|first| contact.share < first.share)
+                {
+                    first = Some(contact);
+                }
             });
             if first.is_some_and(|first| first.share <= far) {
                 break;
@@ -98,7 +105,7 @@ impl Sweep<'_> {
     }
 
     /// Moves a body straight out of the cells that it overlaps.
-    pub(crate) fn push_out(
+    pub(super) fn push_out(
         &self,
         mut position: DVec2,
         solid_row: impl Fn(PageKey, usize) -> u64,
@@ -135,21 +142,23 @@ impl Sweep<'_> {
         let (low, high) = if start.y <= end.y { (start, end) } else { (end, start) };
         let slope = (high.x - low.x) / (high.y - low.y);
         for y in round_up(low.y - reach.y)..=round_down(high.y + reach.y) {
-            let (enters, leaves) = (f64::from(y) - reach.y, f64::from(y) + reach.y);
+            // The line is within reach of this row between x = `a` and x = `b`.
+            let enters = f64::from(y) - reach.y;
+            let leaves = f64::from(y) + reach.y;
             let a = if enters > low.y { low.x + (enters - low.y) * slope } else { low.x };
             let b = if leaves < high.y { high.x - (high.y - leaves) * slope } else { high.x };
             let left = round_up(a.min(b).max(low.x.min(high.x)) - reach.x);
             let right = round_down(a.max(b).min(low.x.max(high.x)) + reach.x);
             let first = LatticeCoord { xy: IVec2::new(left, y), floor: self.floor };
-            for (key, row, span) in row_spans(first, right - left + 1) {
-                for x in ones(solid_row(key, row) & span) {
-                    visit(key.coord(LocalIndex::from_index(row * SIDE + x)));
+            for span in row_spans(first, right - left + 1) {
+                for x in ones(solid_row(span.key, span.y) & span.mask) {
+                    visit(span.key.coord(LocalIndex::from_index(span.y * SIDE + x)));
                 }
             }
         }
     }
 
-    /// From the nearest point of the cell about the origin to `point`, unless that is inside it.
+    /// The vector to `point` from the nearest point of a cell at the origin. `None` inside the cell.
     fn gap(&self, point: DVec2) -> Option<DVec2> {
         edges(&self.placement.corners)
             .filter(|&(a, b)| (b - a).perp_dot(point - a) < 0.0)
@@ -157,18 +166,23 @@ impl Sweep<'_> {
             .min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
     }
 
-    /// Where a body that moves by `line` from `start`, which is `away` from an outline, touches it.
-    fn touch(&self, corners: &[DVec2], start: DVec2, away: DVec2, line: DVec2) -> Option<Contact> {
+    /// Where a body that moves by `line` from `start` touches the outline through `corners`. `away` is the
+    /// vector to `start` from the nearest point of the outline.
+    fn touch(
+        &self,
+        corners: &[DVec2],
+        start: DVec2,
+        away: DVec2,
+        line: DVec2,
+    ) -> Option<WallContact> {
         // The outline is convex, so a body that is not closing on it now never will.
-        if away.dot(line)
-            >= -1e-9
-                * away.length_squared().max(line.length_squared()).min(self.radius * self.radius)
-        {
+        let scale = away.length_squared().max(line.length_squared()).min(self.radius * self.radius);
+        if away.dot(line) >= -1e-9 * scale {
             return None;
         }
         if away.length_squared() <= self.radius * self.radius {
             let distance = away.length();
-            return Some(Contact {
+            return Some(WallContact {
                 share: 0.0,
                 normal: away / distance,
                 depth: self.radius - distance,
@@ -176,12 +190,14 @@ impl Sweep<'_> {
         }
         let mut first = None;
         let mut consider = |share: f64, normal: DVec2| {
-            if (0.0..=first.map_or(1.0, |first: Contact| first.share)).contains(&share) {
-                first = Some(Contact { share, normal, depth: 0.0 });
+            if (0.0..=first.map_or(1.0, |first: WallContact| first.share)).contains(&share) {
+                first = Some(WallContact { share, normal, depth: 0.0 });
             }
         };
         for (a, b) in edges(corners) {
-            let (edge, offset) = (b - a, start - a);
+            let edge = b - a;
+            let offset = start - a;
+            // The edge, moved outwards by the radius.
             if edge.perp_dot(line) > 0.0 {
                 let normal = -edge.perp().normalize();
                 let share = (self.radius - offset.dot(normal)) / line.dot(normal);
@@ -189,6 +205,7 @@ impl Sweep<'_> {
                     consider(share, normal);
                 }
             }
+            // The circle about the corner `a`.
             let miss = offset.perp_dot(line);
             let discriminant = self.radius * self.radius * line.length_squared() - miss * miss;
             if discriminant > 0.0 {
@@ -212,3 +229,6 @@ pub(crate) fn nearest_on_line(a: DVec2, b: DVec2, point: DVec2) -> DVec2 {
     let along = (point - a).dot(line);
     if along <= 0.0 { a } else { a + line * (along / line.length_squared()).min(1.0) }
 }
+
+#[cfg(test)]
+mod tests;

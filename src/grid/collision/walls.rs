@@ -2,7 +2,7 @@
 
 use bevy::math::DVec2;
 
-use super::sweep::{Contact, Sweep};
+use super::sweep::{Sweep, WallContact};
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
@@ -19,18 +19,19 @@ impl<'a> StepRule<'a> {
     /// The body with its skin, but never so large that it sticks in a gap that it fits exactly.
     pub(crate) fn sweep(&self, floor: i32) -> Sweep<'a> {
         let placement = &*self.grid.placement;
-        let (skin, room) =
-            (SKIN * placement.width, self.footprint.inner_radius() * placement.width);
+        let skin = SKIN * placement.width;
+        let room = self.footprint.inner_radius() * placement.width;
         Sweep { placement, radius: (self.radius + skin).min(room - skin / 10.0), floor }
     }
 
-    /// Whether no move of this length can meet anything. False proves nothing.
+    /// A quick test that no move of `length` from `position` can meet a wall. False proves nothing.
     #[inline]
     pub(crate) fn is_in_the_open(&self, position: DVec2, floor: i32, length: f64) -> bool {
         let grid = self.grid;
         let has_open_neighbours = || {
             let node = grid.store.node(self.coord_at(position, floor));
-            let (local, open) = (node.local(), &grid.store.page(node).open.0);
+            let local = node.local();
+            let open = &grid.store.page(node).open.0;
             if !local.is_inner() {
                 return is_amid_open_cells(&grid.store, node);
             }
@@ -46,16 +47,25 @@ impl<'a> StepRule<'a> {
     }
 
     /// The first wall or fence on the way from a position on the map.
-    pub(crate) fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
+    pub(crate) fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<WallContact> {
         let wall = sweep.first_contact(from, to, |key, y| self.solid_row(key, y));
         // The wall cuts the line short, which also keeps it on the map.
         let reach = wall.map_or(1.0, |wall| wall.share);
         let fence = self.fence_contact(sweep, from, from.lerp(to, reach));
-        fence.map(|fence| Contact { share: fence.share * reach, ..fence }).or(wall)
+        fence.map(|fence| WallContact { share: fence.share * reach, ..fence }).or(wall)
     }
 
-    pub(crate) fn fence_contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<Contact> {
-        self.is_blocked_by_fences().then(|| sweep.first_fence(from, to, &self.grid.store))?
+    pub(crate) fn fence_contact(
+        &self,
+        sweep: &Sweep,
+        from: DVec2,
+        to: DVec2,
+    ) -> Option<WallContact> {
+        if self.is_blocked_by_fences() {
+            sweep.first_fence(from, to, &self.grid.store)
+        } else {
+            None
+        }
     }
 
     /// Whether a closed edge lies across the line itself, whatever the body's size.
@@ -77,7 +87,8 @@ impl<'a> StepRule<'a> {
 
     /// The point nearest to `wanted` at which a body on `coord` touches no wall.
     pub(crate) fn standing_room(&self, coord: LatticeCoord, wanted: DVec2) -> DVec2 {
-        let (centre, sweep) = (self.centre(coord), self.sweep(coord.floor));
+        let centre = self.centre(coord);
+        let sweep = self.sweep(coord.floor);
         if self.coord_at(wanted, coord.floor) != coord {
             return centre;
         }
@@ -100,12 +111,13 @@ impl<'a> StepRule<'a> {
         )
     }
 
-    /// The body as it meets walls when it is off its route.
+    /// The sweep for a body that is off its route, which must be able to slide into any open cell.
     pub(crate) fn sliding_sweep(&self, floor: i32) -> Sweep<'a> {
         let mut sweep = self.sweep(floor);
         if self.grid.layout.is_hex() && self.footprint == Footprint::Cell {
             // Between two walls, the way into the next hex is only as wide as their shared edge.
-            let (corners, skin) = (&sweep.placement.corners, SKIN * sweep.placement.width);
+            let corners = &sweep.placement.corners;
+            let skin = SKIN * sweep.placement.width;
             let gaps = edges(corners).map(|(a, b)| (a + b).normalize().perp_dot(a).abs());
             sweep.radius = gaps.fold(sweep.radius, |radius, gap| radius.min(gap - skin));
         }
@@ -114,7 +126,8 @@ impl<'a> StepRule<'a> {
 
     /// Moves the body from a position on the map, turning along the walls that it meets.
     pub(crate) fn slide(&self, mut position: DVec2, mut motion: DVec2, floor: i32) -> DVec2 {
-        let (sweep, skin) = (self.sliding_sweep(floor), SKIN * self.grid.placement.width);
+        let sweep = self.sliding_sweep(floor);
+        let skin = SKIN * self.grid.placement.width;
         let intended = motion;
         for _ in 0..MAX_DEFLECTIONS {
             let Some(contact) = self.contact(&sweep, position, position + motion) else {

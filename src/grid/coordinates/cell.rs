@@ -12,6 +12,7 @@ use super::direction::Direction;
 ///
 /// On a grid built from tilemaps, `x` and `y` are the `TilePos` of the first tilemap, extended in
 /// every direction.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]

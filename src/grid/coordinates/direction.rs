@@ -52,7 +52,8 @@ impl Direction {
     /// For a straight direction, each side with the diagonal that leans forwards to that side.
     #[inline]
     pub(crate) const fn turns(self) -> [(Self, Self); 2] {
-        let (left, right) = ((self.0 + 1) & 3, (self.0 + 3) & 3);
+        let left = (self.0 + 1) & 3;
+        let right = (self.0 + 3) & 3;
         [(Self(left), Self(self.0 + 4)), (Self(right), Self(right + 4))]
     }
 }
@@ -66,7 +67,7 @@ impl Directions {
     pub(crate) const ALL: Self = Self(0xff);
     pub(crate) const STRAIGHT: Self = Self(0x0f);
     /// The straight four, north-west and south-east: the neighbours of an axial hex.
-    pub(crate) const HEX: Self = Self(0xaf);
+    pub(super) const HEX: Self = Self(0xaf);
 
     #[inline]
     pub(crate) const fn has(self, direction: Direction) -> bool {
@@ -98,6 +99,7 @@ impl Directions {
         Self(self.0 & !other.0)
     }
 
+    /// The members that `keep` accepts.
     #[inline]
     pub(crate) fn only(self, mut keep: impl FnMut(Direction) -> bool) -> Self {
         self.filter(|&direction| keep(direction)).fold(Self::NONE, Self::with)

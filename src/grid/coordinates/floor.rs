@@ -6,6 +6,7 @@ use bevy::prelude::*;
 ///
 /// Only portals join floors. Tilemaps and obstacles also take their floor from an ancestor. An
 /// agent's is updated when it steps through a portal.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]

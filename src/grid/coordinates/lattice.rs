@@ -8,6 +8,7 @@ use super::rounding::round_down;
 use crate::grid::cost::{DIAGONAL, STRAIGHT};
 
 /// When an agent may step diagonally on a square or isometric grid. Hex grids ignore it.
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
@@ -58,7 +59,7 @@ impl Lattice {
     }
 
     /// The steps that decide what is reachable: any other can be made of two of these.
-    pub(crate) fn links(self) -> Directions {
+    pub(crate) fn connecting_steps(self) -> Directions {
         match self {
             Self::Square(Diagonals::Always) => Directions::ALL,
             _ => self.faces(),
@@ -79,7 +80,8 @@ impl Lattice {
     /// The length of the shortest walk by `offset` on an open map.
     #[inline]
     pub(crate) fn walk_length(self, offset: IVec2) -> u64 {
-        let (x, y) = (u64::from(offset.x.unsigned_abs()), u64::from(offset.y.unsigned_abs()));
+        let x = u64::from(offset.x.unsigned_abs());
+        let y = u64::from(offset.y.unsigned_abs());
         match self {
             Self::Square(Diagonals::Never) => (x + y) * STRAIGHT,
             Self::Square(_) => x.max(y) * STRAIGHT + x.min(y) * (DIAGONAL - STRAIGHT),
@@ -119,8 +121,9 @@ impl Lattice {
         if self != Self::Hex {
             return IVec2::new(round_down(point.x + 0.5), round_down(point.y + 0.5));
         }
-        // Of the three cube coordinates, the one that rounded worst follows from the others.
-        let (mut nearest, sum) = ((point + 0.5).floor(), (point.x + point.y + 0.5).floor());
+        // The cube coordinate that rounded worst follows from the other two.
+        let mut nearest = (point + 0.5).floor();
+        let sum = (point.x + point.y + 0.5).floor();
         let error = (nearest - point).abs();
         let sum_error = (sum - point.x - point.y).abs();
         if error.x > error.y.max(sum_error) {
@@ -132,7 +135,7 @@ impl Lattice {
     }
 
     /// Calls `visit` with each cell that the line crosses and the share of the line inside it,
-    /// until it returns false. Returns whether the line was followed to its end.
+    /// until `visit` returns false. Returns whether the line was followed to its end.
     pub(crate) fn trace(
         self,
         from: DVec2,
@@ -141,23 +144,27 @@ impl Lattice {
     ) -> bool {
         let line = to - from;
         let exits = self.faces().only(|face| self.dot(face.offset().as_dvec2(), line) > 0.0);
-        let (mut coord, mut entered) = (self.round(from), 0.0);
+        let mut coord = self.round(from);
+        let mut enters_at = 0.0;
         loop {
-            let (mut left, mut exit) = (1.0, None);
+            let mut leaves_at = 1.0;
+            let mut exit = None;
             for face in exits {
                 let normal = face.offset().as_dvec2();
                 let crossing =
                     (0.5 - self.dot(normal, from - coord.as_dvec2())) / self.dot(normal, line);
-                if crossing < left {
-                    (left, exit) = (crossing, Some(face));
+                if crossing < leaves_at {
+                    leaves_at = crossing;
+                    exit = Some(face);
                 }
             }
-            let left = f64::max(left, entered);
-            if !visit(coord, left - entered) {
+            let leaves_at = f64::max(leaves_at, enters_at);
+            if !visit(coord, leaves_at - enters_at) {
                 return false;
             }
             let Some(face) = exit else { return true };
-            (coord, entered) = (coord + face.offset(), left);
+            coord += face.offset();
+            enters_at = leaves_at;
         }
     }
 }

@@ -7,6 +7,7 @@ use super::cell::{LatticeCoord, NavCell};
 use super::lattice::{Diagonals, Lattice};
 
 /// How cells are numbered and arranged. Each variant matches a `TilemapType` of bevy_ecs_tilemap.
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
@@ -42,8 +43,8 @@ impl CellLayout {
         if self.is_hex() { Lattice::Hex } else { Lattice::Square(diagonals) }
     }
 
-    /// What turns a cell into a cell. It depends only on the coordinate that it leaves alone, so
-    /// subtracting it turns the cell back.
+    /// The offset from a [`NavCell`] to its [`LatticeCoord`]. The offset depends only on the coordinate that
+    /// it leaves alone, so subtracting it converts back.
     #[inline]
     fn shear(self, IVec2 { x, y }: IVec2) -> IVec2 {
         match self {

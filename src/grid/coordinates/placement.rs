@@ -8,6 +8,7 @@ use super::direction::Direction;
 use crate::grid::error::GridError;
 
 /// The world plane on which the grid lies.
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
@@ -77,7 +78,7 @@ impl Placement {
     /// A cell drawn thinner than this share of its length is a line, not an area.
     const THINNEST: f64 = 1e-4;
 
-    /// In world units. Beyond these, squared lengths leave the range of `f32`.
+    /// The allowed lengths of a cell's side, in world units. Beyond these, squared lengths leave the range of `f32`.
     const SIDES: std::ops::RangeInclusive<f64> = 1e-6..=1e9;
 
     /// Refuses a map that is not finite, that flattens cells, or whose cells `f32` cannot tell apart.
@@ -97,11 +98,9 @@ impl Placement {
 
     /// `to_world` must pass [`Self::check`].
     pub(crate) fn new(to_world: DAffine2, hex: bool) -> Self {
-        let (corners, scale, half_extent) = if hex {
-            (&HEX_CORNERS_IN_THIRDS[..], 1.0 / 3.0, 2.0 / 3.0)
-        } else {
-            (&SQUARE_CORNERS[..], 1.0, 0.5)
-        };
+        let corners: &[[f64; 2]] = if hex { &HEX_CORNERS_IN_THIRDS } else { &SQUARE_CORNERS };
+        let scale = if hex { 1.0 / 3.0 } else { 1.0 };
+        let half_extent = if hex { 2.0 / 3.0 } else { 0.5 };
         let mut corners: Vec<DVec2> =
             corners.iter().map(|&corner| to_world.matrix2 * DVec2::from(corner) * scale).collect();
         if to_world.matrix2.determinant() < 0.0 {
@@ -112,6 +111,7 @@ impl Placement {
         Self { to_world, to_lattice: to_world.inverse(), corners, width, half_extent }
     }
 
+    /// The world position of a lattice point.
     #[inline]
     pub(crate) fn world(&self, point: DVec2) -> DVec2 {
         self.to_world.transform_point2(point)
@@ -122,6 +122,7 @@ impl Placement {
         self.world(coord.as_dvec2())
     }
 
+    /// The lattice point at a world position.
     #[inline]
     pub(crate) fn lattice(&self, position: DVec2) -> DVec2 {
         self.to_lattice.transform_point2(position)

@@ -1,5 +1,6 @@
-//! The index: each cell's distance from a few landmarks, which bounds the distance between any two
-//! cells by the triangle inequality (Goldberg and Harrelson, 2005).
+//! The landmark (ALT) index: each cell's distance from a few landmarks, which bounds the distance between
+//! any two cells by the triangle inequality. It follows Goldberg and Harrelson, "Computing the Shortest
+//! Path: A* Search Meets Graph Theory" (2005). The bounds hold until a cell opens or becomes cheaper.
 //!
 //! Paying for the cell entered makes distances depend on direction. So half of each cell's cost is
 //! set aside as a potential, which a path pays only at its two ends, and distances are taken over
@@ -21,11 +22,12 @@ use crate::grid::storage::store::{Node, Store};
 const MAX_COLUMNS: usize = 16;
 /// The cells along a side of a block, and the blocks along a side of a page.
 const BLOCK: usize = 8;
+/// Caps the table for each cell of the map. A full row takes 64 bytes, and the rest is for unused rows.
 const MAX_BYTES_A_CELL: usize = 78;
 /// A map with fewer cells may take as much memory as one with this many.
 const SMALL_MAP: usize = 1024;
 /// Distances stop here, so that no difference overflows.
-pub(crate) const FARTHEST: i32 = 1 << 30;
+const FARTHEST: i32 = 1 << 30;
 
 /// A table with a row for each open cell, and a column for each landmark of the cell's region.
 #[derive(Debug, Clone)]
@@ -59,10 +61,12 @@ impl Landmarks {
     ) -> Option<Self> {
         let mut rows = 0u32;
         let mut first_row = |open: &Bits, block: usize| {
-            let (x, y) = (block % BLOCK * BLOCK, block / BLOCK * BLOCK);
+            let x = block % BLOCK * BLOCK;
+            let y = block / BLOCK * BLOCK;
             let lines = (0..BLOCK).fold(0u8, |lines, line| {
                 lines | u8::from((open.0[y + line] >> x) as u8 != 0) << line
             });
+            // `lines` has a bit for each line of the block that holds an open cell.
             let first = rows.wrapping_sub(lines.trailing_zeros() * BLOCK as u32);
             rows += (u8::BITS - lines.leading_zeros()).saturating_sub(lines.trailing_zeros())
                 * BLOCK as u32;
@@ -108,18 +112,21 @@ impl Landmarks {
         self.columns - usize::from(self.has_potential)
     }
 
-    /// Picks a unit that can count to `longest`. It is `divisor`, which divides every distance, if that will do.
+    /// Picks a unit that can count to `longest`. `divisor` divides every distance, and so is the unit if
+    /// it is large enough.
     pub(crate) fn choose_unit(&mut self, divisor: PathCost, longest: PathCost) {
         self.unit = divisor.max(longest.div_ceil(FARTHEST as u64)).max(1);
         self.slack = if self.unit == divisor { 0 } else { 2 };
     }
 
-    /// Writes a cell's distance from one landmark, and returns how well it would serve as the next: far
-    /// from the nearest so far, and from all of them, which keeps landmarks to the map's rim.
+    /// Writes a cell's distance from one landmark, and returns the cell's score as the next landmark.
+    /// The score favours cells that are far from the nearest landmark and from all of them, which keeps
+    /// landmarks to the map's rim.
     #[inline]
     pub(crate) fn record(&mut self, node: Node, landmark: usize, distance: PathCost) -> u64 {
-        let (start, first, unit) =
-            (self.row_start(node), usize::from(self.has_potential), self.unit);
+        let start = self.row_start(node);
+        let first = usize::from(self.has_potential);
+        let unit = self.unit;
         let row = &mut self.entries[start..][..self.columns];
         let in_units = |cost: PathCost| (cost / unit).min(FARTHEST as u64) as i32;
         if self.has_potential && landmark == 0 {
@@ -127,16 +134,20 @@ impl Landmarks {
         }
         row[first + landmark] = in_units(distance);
         let known = row[first..=first + landmark].iter();
-        let (nearest, sum) = known.fold((FARTHEST, 0), |(nearest, sum), &distance| {
-            (nearest.min(distance), sum + i64::from(distance))
-        });
+        let mut nearest = FARTHEST;
+        let mut sum = 0;
+        for &distance in known {
+            nearest = nearest.min(distance);
+            sum += i64::from(distance);
+        }
         // The bits of floats that are not negative sort as the floats do.
         (f64::from(nearest) * sum as f64 * sum as f64 * sum as f64).to_bits()
     }
 
     #[inline(always)]
     fn row_start(&self, node: Node) -> usize {
-        let (x, y) = (node.local().x(), node.local().y());
+        let x = node.local().x();
+        let y = node.local().y();
         let block = (node.slot() * BLOCK + y / BLOCK) * BLOCK + x / BLOCK;
         let row = self.first_rows[block].wrapping_add((y % BLOCK * BLOCK + x % BLOCK) as u32);
         self.padding + row as usize * self.columns
@@ -148,15 +159,17 @@ impl Landmarks {
         std::array::from_fn(|column| row[column])
     }
 
+    /// The bounds on the way to one open cell.
     #[inline]
     pub(crate) fn towards_one(&self, goal: Node) -> Bound {
         let row = self.row(goal);
         Bound { low: row, high: row }
     }
 
-    /// The bounds on the way to the nearest of some open cells of one region. There must be one.
+    /// The bounds on the way to the nearest of some open cells of one region. `goals` must not be empty.
     pub(crate) fn towards(&self, goals: impl Iterator<Item = Node>) -> Bound {
-        let (mut low, mut high) = ([FARTHEST; MAX_COLUMNS], [0; MAX_COLUMNS]);
+        let mut low = [FARTHEST; MAX_COLUMNS];
+        let mut high = [0; MAX_COLUMNS];
         for row in goals.map(|goal| self.row(goal)) {
             low = std::array::from_fn(|column| low[column].min(row[column]));
             high = std::array::from_fn(|column| high[column].max(row[column]));
@@ -188,7 +201,7 @@ impl Landmarks {
         let measured = self.basis.node(coord);
         let before = self.basis.state(measured);
         Staleness {
-            better: (state.is_better_than(before) || (state.open && node != measured)).into(),
+            better: (state.is_better_than(before) || (state.is_open() && node != measured)).into(),
             worse: before.is_better_than(state).into(),
         }
     }
@@ -214,13 +227,13 @@ impl Bound {
 /// Counts the cells that differ from what was measured.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 struct Staleness {
-    /// Open and cheaper, or newly open. Any of these makes the bounds unsafe.
+    /// Cells that are open and cheaper, or newly open. Any of these makes the bounds unsafe.
     better: isize,
-    /// More expensive or blocked, which leaves the bounds safe, but less sharp.
+    /// Cells that are more expensive or blocked. These leave the bounds safe, but less tight.
     worse: isize,
 }
 
-/// A table, and how far a grid has moved on from it.
+/// A landmark table, and how much a grid has changed since the table was measured.
 #[derive(Debug, Clone)]
 pub(crate) struct Index {
     table: Arc<Landmarks>,
@@ -251,7 +264,7 @@ impl Index {
 
     /// The table, if its bounds still hold.
     #[inline]
-    pub(crate) fn sound_table(&self) -> Option<&Landmarks> {
+    pub(crate) fn valid_table(&self) -> Option<&Landmarks> {
         (self.staleness.better == 0).then_some(&*self.table)
     }
 
@@ -260,7 +273,13 @@ impl Index {
     }
 
     /// Takes note of an edit to one cell.
-    pub(crate) fn follow(&mut self, coord: LatticeCoord, node: Node, [old, new]: [CellState; 2]) {
+    pub(crate) fn note_edit(
+        &mut self,
+        coord: LatticeCoord,
+        node: Node,
+        old: CellState,
+        new: CellState,
+    ) {
         self.count(-1, self.table.staleness(coord, node, old));
         self.count(1, self.table.staleness(coord, node, new));
     }

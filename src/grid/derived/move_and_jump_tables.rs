@@ -1,15 +1,18 @@
-//! Derives a page's move and jump tables from its cells.
+//! Derives a page's move table, and its jump table for JPS, from its cells.
+//!
+//! The move table holds the legal steps from each cell for a body that fits one cell. The jump table holds
+//! each row and column as bits, so that a jump scans 64 cells at once, as in Harabor and Grastien,
+//! "Improving Jump Point Search" (2014). Both depend on a cell's eight neighbours.
 
 use bevy::math::{IRect, IVec2};
 
 use crate::grid::Grid;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::coordinates::lattice::Lattice;
-use crate::grid::editing::fence::fenced_off;
 use crate::grid::storage::page::{Bits, LocalIndex, SIDE, set_bit};
 use crate::grid::storage::store::{Node, Store};
 
-/// Brings the tables of the spots in `area` up to date.
+/// Brings the tables of one page up to date within `area`, which is in the page's own coordinates.
 pub(crate) fn refresh(grid: &mut Grid, slot: usize, area: IRect) {
     let lattice = grid.lattice();
     derive_steps(&mut grid.store, lattice, slot, area);
@@ -42,23 +45,25 @@ fn derive_steps(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
                     | open(below, 0) << 6
                     | open(below, 2) << 7,
             );
-            let (local, is_open) = (LocalIndex::of(IVec2::new(x, y)), open(level, 1) != 0);
+            let local = LocalIndex::of(IVec2::new(x, y));
+            let is_open = open(level, 1) != 0;
             page.moves[local.index()] =
                 if is_open { lattice.moves(neighbours) } else { Directions::NONE };
-            for (index, lanes) in page.lanes.iter_mut().enumerate() {
+            for (index, jump_lines) in page.lanes.iter_mut().enumerate() {
                 let travel = Direction::from_index(index);
                 let (line, place) = local.along(travel);
-                let is_jump_point = is_open && passes_corner(travel, neighbours);
-                set_bit(&mut lanes[line].stops, place, is_jump_point || !is_open);
-                set_bit(&mut lanes[line].jump_points, place, is_jump_point);
+                let is_jump_point = is_open && has_forced_neighbour(travel, neighbours);
+                set_bit(&mut jump_lines[line].stops, place, is_jump_point || !is_open);
+                set_bit(&mut jump_lines[line].jump_points, place, is_jump_point);
             }
         }
     }
 }
 
+/// Takes the steps that fences forbid out of the move table.
 fn close_fences(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
     for local in local_indices(area) {
-        let closed = fenced_off(store, lattice, Node::new(slot, local));
+        let closed = store.fenced_off(lattice, Node::new(slot, local));
         if closed != Directions::NONE {
             let moves = &mut store.page_mut(slot).moves[local.index()];
             *moves = moves.except(closed);
@@ -66,7 +71,7 @@ fn close_fences(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
     }
 }
 
-/// A jump must stop where a portal leaves.
+/// Marks the cells that a portal leaves, and makes them jump points.
 fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
     let key = grid.store.slots()[slot].key;
     let page = grid.store.page_mut(slot);
@@ -77,17 +82,22 @@ fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
         let is_entrance =
             page.open.get(local) && grid.portals.leaving(key.coord(local)).next().is_some();
         page.entrances.set(local, is_entrance);
-        for travel in Directions::STRAIGHT.filter(|_| is_entrance) {
+        if !is_entrance {
+            continue;
+        }
+        for travel in Directions::STRAIGHT {
             let (line, place) = local.along(travel);
-            let lane = &mut page.lanes[travel.index()][line];
-            set_bit(&mut lane.stops, place, true);
-            set_bit(&mut lane.jump_points, place, true);
+            let jump_line = &mut page.lanes[travel.index()][line];
+            set_bit(&mut jump_line.stops, place, true);
+            set_bit(&mut jump_line.jump_points, place, true);
         }
     }
 }
 
+/// Marks the cells that have a step into a cell of another cost.
 fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
-    let (slots, own) = (store.slots(), &store.slots()[slot]);
+    let slots = store.slots();
+    let own = &store.slots()[slot];
     let mut around = Directions::ALL.map(|pages| &slots[own.beside(pages.offset())].page);
     let mut uneven = Bits::EMPTY;
     if own.page.has_costs() || around.any(|page| page.has_costs()) {
@@ -103,9 +113,9 @@ fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
     store.page_mut(slot).uneven = uneven;
 }
 
-/// Whether a side is open here that was walled one step back.
+/// Whether a cell has a forced neighbour: a side is open here that was walled one step back.
 #[inline]
-fn passes_corner(travel: Direction, open: Directions) -> bool {
+fn has_forced_neighbour(travel: Direction, open: Directions) -> bool {
     travel.opposite().turns().iter().any(|&(side, behind)| open.has(side) && !open.has(behind))
 }
 

@@ -10,132 +10,140 @@ use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::cost::CostRange;
 use crate::grid::derived::{move_and_jump_tables, regions};
-use crate::grid::storage::cell_state::{CellState, Overlay};
-use crate::grid::storage::page::{LocalIndex, PageKey, SIDE};
+use crate::grid::storage::cell_state::{CellState, OverlaidCell, Overlay};
+use crate::grid::storage::page::{LocalIndex, Page, PageKey, SIDE};
 use crate::grid::storage::store::{Node, VOID};
 
 const WHOLE_PAGE: IRect = IRect { min: IVec2::ZERO, max: IVec2::splat(SIDE as i32 - 1) };
 
 /// A batch of edits, which ends when this is dropped.
-pub(crate) struct Editor<'a> {
+pub(crate) struct EditBatch<'a> {
     grid: &'a mut Grid,
-    /// The spots written, by slot.
+    /// The bounds of the cells written in each page, by slot.
     written: BTreeMap<usize, IRect>,
     regions_changed: bool,
 }
 
 impl Grid {
-    pub(crate) fn edit(&mut self) -> Editor<'_> {
-        Editor { grid: self, written: BTreeMap::new(), regions_changed: false }
+    pub(crate) fn edit(&mut self) -> EditBatch<'_> {
+        EditBatch { grid: self, written: BTreeMap::new(), regions_changed: false }
     }
 }
 
-impl Editor<'_> {
+impl EditBatch<'_> {
     /// A cell as it would be without its overlay.
     pub(crate) fn base(&self, coord: LatticeCoord) -> CellState {
-        self.layers(self.grid.store.node(coord)).0
+        self.cell(self.grid.store.node(coord)).base
     }
 
-    fn layers(&self, node: Node) -> (CellState, Overlay) {
+    fn cell(&self, node: Node) -> OverlaidCell {
         let page = self.grid.store.page(node);
-        let covered = page.covered.as_ref().and_then(|covered| covered.get(&node.local()));
-        covered.copied().unwrap_or_else(|| (page.state(node.local()), Overlay::default()))
+        match page.overlaid.as_ref().and_then(|cells| cells.get(&node.local())) {
+            Some(&cell) => cell,
+            None => OverlaidCell { base: page.state(node.local()), overlay: Overlay::default() },
+        }
     }
 
     /// Writes one cell, beneath its overlay. The caller has checked that the grid has room for it.
     pub(crate) fn set(&mut self, coord: LatticeCoord, base: CellState) {
         let node = self.grid.store.node(coord);
-        let old = self.layers(node);
-        self.write(coord, node, old, (base, if base.inside { old.1 } else { Overlay::default() }));
+        let old = self.cell(node);
+        let overlay = if base.inside { old.overlay } else { Overlay::default() };
+        self.write(coord, node, old, OverlaidCell { base, overlay });
     }
 
-    /// Replaces the overlay of a cell, if it is on the map.
+    /// Changes one cell, beneath its overlay.
+    pub(super) fn update(&mut self, coord: LatticeCoord, change: impl FnOnce(&mut CellState)) {
+        let mut state = self.base(coord);
+        change(&mut state);
+        self.set(coord, state);
+    }
+
+    /// Replaces the overlay of a cell, if the cell is on the map.
     pub(crate) fn set_overlay(&mut self, coord: LatticeCoord, overlay: Overlay) {
         let node = self.grid.store.node(coord);
-        let old = self.layers(node);
-        if old.0.inside {
-            self.write(coord, node, old, (old.0, overlay));
+        let old = self.cell(node);
+        if old.base.inside {
+            self.write(coord, node, old, OverlaidCell { overlay, ..old });
         }
     }
 
     pub(crate) fn clear_overlays(&mut self) {
-        let covered = self.grid.store.loaded().flat_map(|(_, slot)| {
-            let local_indices = slot.page.covered.iter().flat_map(|covered| covered.keys());
+        let overlaid = self.grid.store.loaded().flat_map(|(_, slot)| {
+            let local_indices = slot.page.overlaid.iter().flat_map(|overlaid| overlaid.keys());
             local_indices.map(|&local| slot.key.coord(local))
         });
-        for coord in covered.collect::<Vec<_>>() {
+        for coord in overlaid.collect::<Vec<_>>() {
             self.set_overlay(coord, Overlay::default());
         }
     }
 
-    fn write(
-        &mut self,
-        coord: LatticeCoord,
-        node: Node,
-        old: (CellState, Overlay),
-        new: (CellState, Overlay),
-    ) {
+    fn write(&mut self, coord: LatticeCoord, node: Node, old: OverlaidCell, new: OverlaidCell) {
         if old == new {
             return;
         }
-        let (grid, local) = (&mut *self.grid, node.local());
-        let (lattice, store) = (grid.lattice(), &mut grid.store);
+        let grid = &mut *self.grid;
+        let local = node.local();
+        let lattice = grid.lattice();
+        let store = &mut grid.store;
         let slot = if node.slot() == VOID { store.load(PageKey::of(coord)) } else { node.slot() };
         let page = store.page_mut(slot);
-        if new.1 != Overlay::default() {
-            Arc::make_mut(page.covered.get_or_insert_default()).insert(local, new);
-        } else if old.1 != Overlay::default() {
-            Arc::make_mut(page.covered.get_or_insert_default()).remove(&local);
-            page.covered.take_if(|covered| covered.is_empty());
+        if new.overlay != Overlay::default() {
+            Arc::make_mut(page.overlaid.get_or_insert_default()).insert(local, new);
+        } else if old.overlay != Overlay::default() {
+            let overlaid = Arc::make_mut(page.overlaid.get_or_insert_default());
+            overlaid.remove(&local);
+            if overlaid.is_empty() {
+                page.overlaid = None;
+            }
         }
-        let (old, new) = (old.0.under(old.1), new.0.under(new.1));
+        let old = old.merged();
+        let new = new.merged();
         if old == new {
             return;
         }
         page.set_state(local, old, new);
         if let Some(index) = &mut grid.index {
-            index.follow(coord, Node::new(slot, local), [old, new]);
+            index.note_edit(coord, Node::new(slot, local), old, new);
         }
         grid.closed_edges = grid.closed_edges + new.closed.count() - old.closed.count();
         let is_fenced = page.fences.is_some() || old.closed != new.closed;
         if is_fenced {
-            page.islands.take();
+            page.local_regions.take();
         }
-        if old.open != new.open {
-            self.regions_changed |= !regions::patch_islands(page, lattice, local);
+        if old.is_open() != new.is_open() {
+            self.regions_changed |= !regions::patch_local_regions(page, lattice, local);
             self.regions_changed |= grid.portals.touches(coord);
         }
         self.regions_changed |= is_fenced || node.slot() == VOID;
-        self.mark(slot, local);
+        self.mark_written(slot, local);
     }
 
-    fn mark(&mut self, slot: usize, local: LocalIndex) {
+    fn mark_written(&mut self, slot: usize, local: LocalIndex) {
         let area = self.written.entry(slot).or_insert(IRect::EMPTY);
         *area = area.union_point(local.xy());
     }
 
     /// Has a cell's tables derived again, after its portals have changed.
-    pub(crate) fn rewrite(&mut self, coord: LatticeCoord) {
+    pub(super) fn invalidate(&mut self, coord: LatticeCoord) {
         let node = self.grid.store.node(coord);
         if node.slot() != VOID {
-            self.mark(node.slot(), node.local());
+            self.mark_written(node.slot(), node.local());
         }
         self.regions_changed = true;
     }
 
     /// Has every table derived again, after the rule behind them has changed.
-    pub(crate) fn rewrite_all(&mut self) {
+    pub(super) fn invalidate_all(&mut self) {
         self.written = self.grid.store.loaded().map(|(slot, _)| (slot, WHOLE_PAGE)).collect();
         for &slot in self.written.keys() {
-            self.grid.store.page_mut(slot).islands.take();
+            self.grid.store.page_mut(slot).local_regions.take();
         }
         self.regions_changed = true;
         self.grid.index = None;
     }
-}
 
-impl Drop for Editor<'_> {
-    fn drop(&mut self) {
+    fn refresh_tables(&mut self) {
         // A cell's tables depend on its neighbours, which may be in the next page.
         for (&slot, written) in &self.written {
             let affected = IRect { min: written.min - 1, max: written.max + 1 };
@@ -151,22 +159,35 @@ impl Drop for Editor<'_> {
                 }
             }
         }
-        let (store, mut costs_changed) = (&mut self.grid.store, false);
+    }
+
+    /// Updates the ranges of costs, and unloads the pages that have no cells left.
+    fn refresh_pages(&mut self) {
+        let store = &mut self.grid.store;
+        let mut costs_changed = false;
         for &slot in self.written.keys() {
             let page = store.page_mut(slot);
-            let ranges = page.measure_costs();
-            costs_changed |= std::mem::replace(&mut page.cost_ranges, ranges) != ranges;
+            costs_changed |= page.update_cost_ranges();
             if page.inside.is_empty() {
                 store.unload(slot);
                 self.regions_changed = true;
             }
         }
         if costs_changed {
-            [self.grid.cost_range, self.grid.cost_range_with_walls] = [0, 1].map(|which| {
-                let ranges = store.loaded().map(|(_, slot)| slot.page.cost_ranges[which]);
+            let union = |range: fn(&Page) -> CostRange| {
+                let ranges = store.loaded().map(|(_, slot)| range(&slot.page));
                 ranges.fold(CostRange::EMPTY, CostRange::union)
-            });
+            };
+            self.grid.cost_range = union(|page| page.cost_range);
+            self.grid.cost_range_with_walls = union(|page| page.cost_range_with_walls);
         }
+    }
+}
+
+impl Drop for EditBatch<'_> {
+    fn drop(&mut self) {
+        self.refresh_tables();
+        self.refresh_pages();
         if self.regions_changed {
             self.grid.regions = Arc::default();
         }

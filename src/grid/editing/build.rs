@@ -4,6 +4,7 @@ use bevy::math::{Rect, UVec2, Vec2};
 use bevy::platform::collections::HashSet;
 
 use crate::grid::Grid;
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::cell::NavCell;
 use crate::grid::coordinates::layout::CellLayout;
 use crate::grid::cost::CellCost;
@@ -11,6 +12,7 @@ use crate::grid::error::GridError;
 use crate::grid::storage::cell_state::CellState;
 use crate::grid::storage::page::PageKey;
 use crate::grid::storage::store::{Store, VOID};
+use crate::grid::terrain::NavTerrain;
 
 const MAX_AREA: u64 = 4096 * 4096;
 /// Keeps a long, thin map from filling the grid with pages that are nearly empty.
@@ -40,21 +42,17 @@ impl Grid {
     ) -> Result<Self, GridError> {
         check_size(size)?;
         let mut grid = Self::empty(layout);
-        let mut editor = grid.edit();
+        let mut batch = grid.edit();
         for y in 0..size.y as i32 {
             for x in 0..size.x as i32 {
                 let cell = NavCell::new(x, y);
                 let cost = cost(cell).map(CellCost::new).transpose()?;
-                let state = CellState {
-                    inside: true,
-                    open: cost.is_some(),
-                    cost: cost.unwrap_or(CellCost::ONE),
-                    ..CellState::OUTSIDE
-                };
-                editor.set(layout.coord(cell), state);
+                let properties =
+                    CellProperties { solid: cost.is_none(), cost, terrain: NavTerrain::NONE };
+                batch.set(layout.coord(cell), CellState::new(properties));
             }
         }
-        drop(editor);
+        drop(batch);
         Ok(grid)
     }
 
@@ -88,10 +86,11 @@ impl Grid {
         if self.store.page_count() + new_pages > Store::MAX_PAGES {
             return Err(GridError::Full);
         }
-        let (faces, mut editor) = (self.lattice().faces(), self.edit());
+        let faces = self.lattice().faces();
+        let mut batch = self.edit();
         for cell in cells_there() {
             let state = cells.store.state(cells.node(cell));
-            editor.set(
+            batch.set(
                 coord(cell),
                 CellState { closed: state.closed.and(faces), is_sealed: false, ..state },
             );

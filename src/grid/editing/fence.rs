@@ -4,14 +4,13 @@ use bevy::prelude::*;
 
 use crate::grid::Grid;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
-use crate::grid::coordinates::direction::{Direction, Directions};
-use crate::grid::coordinates::lattice::Lattice;
+use crate::grid::coordinates::direction::Direction;
 use crate::grid::error::GridError;
-use crate::grid::storage::store::{Node, Store};
 
 /// Closes the edge between two cells, and every diagonal past either end of that edge.
 ///
 /// As a component it holds while its entity lives. [`Grid::set_fence`] is the direct edit.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
@@ -36,7 +35,7 @@ impl NavFence {
         [self.from, self.to]
     }
 
-    /// The steps that it forbids, whether or not its cells are on the map.
+    /// The steps that the fence forbids, whether or not its cells are on the map.
     pub(crate) fn exits(
         &self,
         grid: &Grid,
@@ -45,7 +44,8 @@ impl NavFence {
         let step = Direction::of(to.xy - from.xy)
             .filter(|&step| from.floor == to.floor && grid.lattice().faces().has(step))
             .ok_or(GridError::NotNeighbors { a: self.from, b: self.to })?;
-        Ok([(from, step), (to, step.opposite())].into_iter().take(2 - usize::from(self.is_ledge)))
+        let ways = if self.is_ledge { 1 } else { 2 };
+        Ok([(from, step), (to, step.opposite())].into_iter().take(ways))
     }
 }
 
@@ -58,29 +58,13 @@ impl Grid {
     pub fn set_fence(&mut self, fence: NavFence, stands: bool) -> Result<(), GridError> {
         self.check_inside(fence.cells())?;
         let exits = fence.exits(self)?;
-        let mut editor = self.edit();
+        let mut batch = self.edit();
         for (coord, step) in exits {
-            let mut state = editor.base(coord);
-            state.closed =
-                if stands { state.closed.with(step) } else { state.closed.without(step) };
-            editor.set(coord, state);
+            batch.update(coord, |state| {
+                state.closed =
+                    if stands { state.closed.with(step) } else { state.closed.without(step) };
+            });
         }
         Ok(())
     }
-}
-
-/// The steps from a cell that would cross a closed edge, or pass the end of one.
-#[inline]
-pub(crate) fn fenced_off(store: &Store, lattice: Lattice, node: Node) -> Directions {
-    let own = store.closed(node);
-    if lattice == Lattice::Hex {
-        return own;
-    }
-    Directions::STRAIGHT.fold(own, |closed, first| {
-        let beyond = store.closed(store.step(node, first));
-        let turns = first.turns().into_iter();
-        turns
-            .filter(|&(side, _)| own.has(first) || beyond.has(side))
-            .fold(closed, |closed, (_, diagonal)| closed.with(diagonal))
-    })
 }

@@ -15,6 +15,7 @@ use crate::grid::storage::portal_links::Link;
 ///
 /// As a component it holds while its entity lives. [`Grid::add_portal`] is the direct edit. An agent
 /// can take it when its body fits at both ends.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
@@ -47,7 +48,7 @@ impl NavPortal {
         [self.from, self.to]
     }
 
-    /// One link for each way that it leads, whether or not its cells are on the map.
+    /// One link for each way that the portal leads, whether or not its cells are on the map.
     pub(crate) fn links(
         &self,
         grid: &Grid,
@@ -86,7 +87,7 @@ impl Grid {
         self.relink(&links, &[]);
     }
 
-    /// Replaces the links that come from components. `links` must be in order.
+    /// Replaces the links that come from components. `links` must be sorted.
     pub(crate) fn place_portals(&mut self, links: Vec<Link>) {
         let old = std::mem::replace(&mut Arc::make_mut(&mut self.portals).placed, links.clone());
         self.relink(&old, &links);
@@ -97,9 +98,15 @@ impl Grid {
             self.index = None;
         }
         let portals = Arc::make_mut(&mut self.portals);
-        added.iter().for_each(|&link| portals.count(link, 1));
-        removed.iter().for_each(|&link| portals.count(link, -1));
-        let mut editor = self.edit();
-        added.iter().chain(removed).for_each(|link| editor.rewrite(link.from));
+        for &link in added {
+            portals.count(link, 1);
+        }
+        for &link in removed {
+            portals.count(link, -1);
+        }
+        let mut batch = self.edit();
+        for link in added.iter().chain(removed) {
+            batch.invalidate(link.from);
+        }
     }
 }

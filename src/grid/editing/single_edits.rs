@@ -21,7 +21,7 @@ impl Grid {
         let before = self.lattice();
         self.diagonals = diagonals;
         if self.lattice() != before {
-            self.edit().rewrite_all();
+            self.edit().invalidate_all();
         }
     }
 
@@ -35,7 +35,7 @@ impl Grid {
         cell: impl Into<NavCell>,
         blocked: bool,
     ) -> Result<(), GridError> {
-        self.update(cell.into(), |state| CellState { open: !blocked, ..state })
+        self.update(cell.into(), |state| state.properties.solid = blocked)
     }
 
     /// Sets the cost of entering a cell, to three decimals.
@@ -45,7 +45,7 @@ impl Grid {
     /// The cell is outside the map, or the cost is not between 0.01 and 10,000.
     pub fn set_cost(&mut self, cell: impl Into<NavCell>, cost: f32) -> Result<(), GridError> {
         let cost = CellCost::new(cost)?;
-        self.update(cell.into(), |state| CellState { cost, ..state })
+        self.update(cell.into(), |state| state.properties.cost = cost)
     }
 
     /// Replaces a cell's terrain tags.
@@ -58,25 +58,26 @@ impl Grid {
         cell: impl Into<NavCell>,
         terrain: NavTerrain,
     ) -> Result<(), GridError> {
-        self.update(cell.into(), |state| CellState { terrain, ..state })
+        self.update(cell.into(), |state| state.properties.terrain = terrain)
     }
 
     fn update(
         &mut self,
         cell: NavCell,
-        change: impl FnOnce(CellState) -> CellState,
+        change: impl FnOnce(&mut CellState),
     ) -> Result<(), GridError> {
         self.check_inside([cell])?;
-        let (coord, mut editor) = (self.layout.coord(cell), self.edit());
-        editor.set(coord, change(editor.base(coord)));
+        let coord = self.layout.coord(cell);
+        self.edit().update(coord, change);
         Ok(())
     }
 
     /// Blocks those of the cells that are on the map.
     pub(crate) fn block_all(&mut self, cells: &[NavCell]) {
-        let (layout, mut editor) = (self.layout, self.edit());
+        let layout = self.layout;
+        let mut batch = self.edit();
         for coord in cells.iter().map(|&cell| layout.coord(cell)) {
-            editor.set(coord, CellState { open: false, ..editor.base(coord) });
+            batch.update(coord, |state| state.properties.solid = true);
         }
     }
 }

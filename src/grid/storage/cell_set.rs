@@ -27,7 +27,9 @@ impl CellSet {
 impl FromIterator<LatticeCoord> for CellSet {
     fn from_iter<I: IntoIterator<Item = LatticeCoord>>(coords: I) -> Self {
         let mut set = Self::default();
-        coords.into_iter().for_each(|coord| set.set(coord, true));
+        for coord in coords {
+            set.set(coord, true);
+        }
         set
     }
 }

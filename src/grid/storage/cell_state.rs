@@ -1,31 +1,41 @@
 //! All that the grid knows of one cell, and what obstacles lay over it.
 
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct CellState {
+    /// The cell is part of a map.
     pub(crate) inside: bool,
-    pub(crate) open: bool,
-    /// Kept while the cell is blocked.
-    pub(crate) cost: CellCost,
-    pub(crate) terrain: NavTerrain,
-    /// It has tags, but is blocked by something else that has none, so they let nobody in.
+    /// A solid cell keeps its cost. A cell outside the map is solid.
+    pub(crate) properties: CellProperties<CellCost>,
+    /// The cell has tags, but something without tags blocks it too, so the tags let nobody in.
     pub(crate) is_sealed: bool,
-    /// The edges by which it cannot be left.
+    /// The edges by which the cell cannot be left.
     pub(crate) closed: Directions,
 }
 
 impl CellState {
     pub(crate) const OUTSIDE: Self = Self {
         inside: false,
-        open: false,
-        cost: CellCost::ONE,
-        terrain: NavTerrain::NONE,
+        properties: CellProperties { solid: true, cost: CellCost::ONE, terrain: NavTerrain::NONE },
         is_sealed: false,
         closed: Directions::NONE,
     };
+
+    /// A cell of the map without fences. It costs 1 unless `properties` has a cost.
+    pub(crate) fn new(properties: CellProperties) -> Self {
+        let CellProperties { solid, cost, terrain } = properties;
+        let cost = cost.unwrap_or(CellCost::ONE);
+        Self { inside: true, properties: CellProperties { solid, cost, terrain }, ..Self::OUTSIDE }
+    }
+
+    #[inline]
+    pub(crate) fn is_open(self) -> bool {
+        !self.properties.solid
+    }
 
     /// Takes on what differs from `before` to `after`, and keeps the game's direct edits to the rest.
     #[cfg(feature = "tilemap")]
@@ -36,42 +46,57 @@ impl CellState {
         if !after.inside {
             return after;
         }
-        Self {
-            inside: true,
-            open: pick(self.open, before.open, after.open),
-            cost: pick(self.cost, before.cost, after.cost),
-            terrain: pick(self.terrain, before.terrain, after.terrain),
-            ..self
-        }
+        let own = self.properties;
+        let before = before.properties;
+        let after = after.properties;
+        let properties = CellProperties {
+            solid: pick(own.solid, before.solid, after.solid),
+            cost: pick(own.cost, before.cost, after.cost),
+            terrain: pick(own.terrain, before.terrain, after.terrain),
+        };
+        Self { inside: true, properties, ..self }
     }
 
     /// Whether the default agent can do something here that it could not in `before`, or for less.
     pub(crate) fn is_better_than(self, before: Self) -> bool {
+        let is_cheaper = self.properties.cost < before.properties.cost;
         let has_new_exit = before.closed.except(self.closed) != Directions::NONE;
-        self.open && (!before.open || self.cost < before.cost || has_new_exit)
-    }
-
-    pub(crate) fn under(self, overlay: Overlay) -> Self {
-        let (terrain, is_plain_wall) =
-            (self.terrain | overlay.terrain, !self.open && self.terrain == NavTerrain::NONE);
-        Self {
-            inside: self.inside,
-            open: self.open && !overlay.solid,
-            cost: overlay.cost.unwrap_or(self.cost),
-            terrain,
-            is_sealed: terrain != NavTerrain::NONE && (is_plain_wall || overlay.is_plain_wall),
-            closed: self.closed.or(overlay.closed),
-        }
+        self.is_open() && (!before.is_open() || is_cheaper || has_new_exit)
     }
 }
 
-/// What obstacles and fences do to a cell. The cell beneath is kept, and returns when they go.
+/// What obstacles and fences do to a cell.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Overlay {
-    pub(crate) solid: bool,
+    pub(crate) properties: CellProperties,
     /// One of the solid obstacles has no tags.
-    pub(crate) is_plain_wall: bool,
-    pub(crate) cost: Option<CellCost>,
-    pub(crate) terrain: NavTerrain,
+    pub(crate) has_untagged_wall: bool,
     pub(crate) closed: Directions,
+}
+
+/// A cell and its overlay, kept apart so that the cell returns when the obstacles go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct OverlaidCell {
+    pub(crate) base: CellState,
+    pub(crate) overlay: Overlay,
+}
+
+impl OverlaidCell {
+    /// The cell as searches see it.
+    pub(crate) fn merged(self) -> CellState {
+        let below = self.base.properties;
+        let above = self.overlay.properties;
+        let properties = CellProperties {
+            solid: below.solid || above.solid,
+            cost: above.cost.unwrap_or(below.cost),
+            terrain: below.terrain | above.terrain,
+        };
+        let has_untagged_wall = below.is_untagged_wall() || self.overlay.has_untagged_wall;
+        CellState {
+            inside: self.base.inside,
+            properties,
+            is_sealed: properties.terrain != NavTerrain::NONE && has_untagged_wall,
+            closed: self.base.closed.or(self.overlay.closed),
+        }
+    }
 }

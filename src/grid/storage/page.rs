@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use bevy::math::IVec2;
 use bevy::platform::collections::HashMap;
 
-use super::cell_state::{CellState, Overlay};
+use super::cell_state::{CellState, OverlaidCell};
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::cost::{CellCost, CostRange};
@@ -82,11 +83,12 @@ impl LocalIndex {
         self.x().wrapping_sub(1) < SIDE - 2 && self.y().wrapping_sub(1) < SIDE - 2
     }
 
-    /// The row or column through this spot along a straight direction, and how far along it is.
+    /// The row or column through this cell along a straight direction, and how far along it the cell is.
     #[inline]
     pub(crate) fn along(self, direction: Direction) -> (usize, usize) {
-        let (line, place) =
-            if direction.index() & 1 == 0 { (self.y(), self.x()) } else { (self.x(), self.y()) };
+        let is_horizontal = direction.index() & 1 == 0;
+        let line = if is_horizontal { self.y() } else { self.x() };
+        let place = if is_horizontal { self.x() } else { self.y() };
         (line, if direction.index() & 2 == 0 { place } else { SIDE - 1 - place })
     }
 }
@@ -138,7 +140,7 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Where a jump along one row or column ends. Bits run in the direction of travel.
+/// Where a JPS jump along one row or column ends. Bits run in the direction of travel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct JumpLine {
     /// Walls and jump points.
@@ -147,10 +149,10 @@ pub(crate) struct JumpLine {
     pub(crate) jump_points: u64,
 }
 
-/// The parts of a page that are connected within it.
+/// The connected components of one page, taken by itself.
 #[derive(Debug, Clone)]
-pub(crate) struct Islands {
-    /// Meaningful for open cells only.
+pub(crate) struct LocalRegions {
+    /// Each cell's component, counted from zero. Meaningful for open cells only.
     pub(crate) labels: [u16; AREA],
     pub(crate) count: usize,
     /// Whether some step within the page cannot be taken back.
@@ -160,8 +162,9 @@ pub(crate) struct Islands {
 /// The closed edges of a page.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Fences {
+    /// The closed edges of each cell.
     pub(crate) exits: [Directions; AREA],
-    /// The cells that have any.
+    /// The cells that have a closed edge.
     pub(crate) cells: Bits,
 }
 
@@ -176,44 +179,47 @@ pub(crate) struct Page {
     pub(crate) open: Bits,
     /// Shared separately, so that building a wall does not copy it.
     pub(crate) costs: Arc<[CellCost; AREA]>,
-    /// Of the open cells, and of all.
-    pub(crate) cost_ranges: [CostRange; 2],
+    /// The costs of the open cells.
+    pub(crate) cost_range: CostRange,
+    /// The costs of all cells on the map.
+    pub(crate) cost_range_with_walls: CostRange,
     /// The cells that have each tag.
     pub(crate) terrain: Option<Arc<[Bits; NavTerrain::TAGS]>>,
     /// The cells whose tags let nobody in.
     pub(crate) sealed: Option<Arc<Bits>>,
     pub(crate) fences: Option<Arc<Fences>>,
-    /// The cells that have an overlay, as they are beneath it.
-    pub(crate) covered: Option<Arc<HashMap<LocalIndex, (CellState, Overlay)>>>,
+    /// The cells that have an overlay. The other fields hold the two merged.
+    pub(crate) overlaid: Option<Arc<HashMap<LocalIndex, OverlaidCell>>>,
     /// The cells that a portal leaves.
     pub(crate) entrances: Bits,
     /// The steps that a one-cell body can take from each cell.
     pub(crate) moves: [Directions; AREA],
     /// The open cells with a step into one of another cost.
     pub(crate) uneven: Bits,
-    /// By straight direction, then by row or column.
+    /// The jump table for JPS: by straight direction, then by row or column.
     pub(crate) lanes: [[JumpLine; SIDE]; 4],
-    /// Filled in by the first query that needs it.
-    pub(crate) islands: OnceLock<Arc<Islands>>,
+    /// Labelled by the first query that needs them.
+    pub(crate) local_regions: OnceLock<Arc<LocalRegions>>,
 }
 
 impl Page {
     /// A page that is all outside the map.
-    pub(crate) fn void() -> Self {
+    pub(super) fn void() -> Self {
         Self {
             inside: Bits::EMPTY,
             open: Bits::EMPTY,
             costs: DEFAULT_COSTS.clone(),
-            cost_ranges: [CostRange::EMPTY; 2],
+            cost_range: CostRange::EMPTY,
+            cost_range_with_walls: CostRange::EMPTY,
             terrain: None,
             sealed: None,
             fences: None,
-            covered: None,
+            overlaid: None,
             entrances: Bits::EMPTY,
             moves: [Directions::NONE; AREA],
             uneven: Bits::EMPTY,
             lanes: [[JumpLine { stops: u64::MAX, jump_points: 0 }; SIDE]; 4],
-            islands: OnceLock::new(),
+            local_regions: OnceLock::new(),
         }
     }
 
@@ -221,18 +227,25 @@ impl Page {
         !Arc::ptr_eq(&self.costs, &DEFAULT_COSTS)
     }
 
-    pub(crate) fn measure_costs(&self) -> [CostRange; 2] {
-        [&self.open, &self.inside].map(|cells| {
-            if self.has_costs() {
-                let costs =
-                    cells.local_indices().map(|local| CostRange::of(self.costs[local.index()]));
-                costs.fold(CostRange::EMPTY, CostRange::union)
-            } else if cells.is_empty() {
-                CostRange::EMPTY
-            } else {
-                CostRange::of(CellCost::ONE)
-            }
-        })
+    /// Brings both ranges of costs up to date, and returns whether either has changed.
+    pub(crate) fn update_cost_ranges(&mut self) -> bool {
+        let open = self.cost_range_of(&self.open);
+        let all = self.cost_range_of(&self.inside);
+        let has_changed = open != self.cost_range || all != self.cost_range_with_walls;
+        self.cost_range = open;
+        self.cost_range_with_walls = all;
+        has_changed
+    }
+
+    fn cost_range_of(&self, cells: &Bits) -> CostRange {
+        if self.has_costs() {
+            let costs = cells.local_indices().map(|local| CostRange::of(self.costs[local.index()]));
+            costs.fold(CostRange::EMPTY, CostRange::union)
+        } else if cells.is_empty() {
+            CostRange::EMPTY
+        } else {
+            CostRange::of(CellCost::ONE)
+        }
     }
 
     /// The cells of a row that have any of these tags.
@@ -255,57 +268,67 @@ impl Page {
     #[inline]
     pub(crate) fn state(&self, local: LocalIndex) -> CellState {
         let tags = self.terrain.iter().flat_map(|tags| tags.iter().rev());
+        let tags = tags.fold(0, |bits, tag| bits << 1 | u16::from(tag.get(local)));
         CellState {
             inside: self.inside.get(local),
-            open: self.open.get(local),
-            cost: self.costs[local.index()],
-            terrain: NavTerrain::from_bits(
-                tags.fold(0, |bits, tag| bits << 1 | u16::from(tag.get(local))),
-            ),
+            properties: CellProperties {
+                solid: !self.open.get(local),
+                cost: self.costs[local.index()],
+                terrain: NavTerrain::from_bits(tags),
+            },
             is_sealed: self.sealed.as_ref().is_some_and(|sealed| sealed.get(local)),
             closed: self.closed(local),
         }
     }
 
-    /// Copies only the shared parts that differ from `old`.
+    /// Writes one cell, and copies only the shared parts that differ from `old`.
     pub(crate) fn set_state(&mut self, local: LocalIndex, old: CellState, new: CellState) {
         self.inside.set(local, new.inside);
-        self.open.set(local, new.open);
-        if old.cost != new.cost {
-            Arc::make_mut(&mut self.costs)[local.index()] = new.cost;
+        self.open.set(local, new.is_open());
+        if old.properties.cost != new.properties.cost {
+            Arc::make_mut(&mut self.costs)[local.index()] = new.properties.cost;
         }
         if old.is_sealed != new.is_sealed {
             Arc::make_mut(self.sealed.get_or_insert_with(|| Arc::new(Bits::EMPTY)))
                 .set(local, new.is_sealed);
         }
-        for tag in ones((old.terrain.bits() ^ new.terrain.bits()).into()) {
+        for tag in ones((old.properties.terrain.bits() ^ new.properties.terrain.bits()).into()) {
             let tags =
                 self.terrain.get_or_insert_with(|| Arc::new([Bits::EMPTY; NavTerrain::TAGS]));
-            Arc::make_mut(tags)[tag].set(local, new.terrain.bits() >> tag & 1 != 0);
+            Arc::make_mut(tags)[tag].set(local, new.properties.terrain.bits() >> tag & 1 != 0);
         }
         if old.closed != new.closed {
             let none = || Arc::new(Fences { exits: [Directions::NONE; AREA], cells: Bits::EMPTY });
             let fences = Arc::make_mut(self.fences.get_or_insert_with(none));
             fences.exits[local.index()] = new.closed;
             fences.cells.set(local, new.closed != Directions::NONE);
-            self.fences.take_if(|fences| fences.cells.is_empty());
+            if fences.cells.is_empty() {
+                self.fences = None;
+            }
         }
     }
 }
 
-/// Splits `length` cells eastwards from `first` by page: the page, its row, and the cells' bits.
+/// A run of cells in one row of one page.
+pub(crate) struct RowSpan {
+    pub(crate) key: PageKey,
+    /// The row within the page.
+    pub(crate) y: usize,
+    /// One bit for each cell of the run.
+    pub(crate) mask: u64,
+}
+
+/// Splits the `length` cells eastwards from `first` by page.
 #[inline]
-pub(crate) fn row_spans(
-    mut first: LatticeCoord,
-    mut length: i32,
-) -> impl Iterator<Item = (PageKey, usize, u64)> {
+pub(crate) fn row_spans(mut first: LatticeCoord, mut length: i32) -> impl Iterator<Item = RowSpan> {
     std::iter::from_fn(move || {
         (length > 0).then(|| {
-            let (key, local) = (PageKey::of(first), LocalIndex::of(first.xy));
+            let key = PageKey::of(first);
+            let local = LocalIndex::of(first.xy);
             let count = length.min((SIDE - local.x()) as i32);
             first.xy.x += count;
             length -= count;
-            (key, local.y(), u64::MAX >> (SIDE as i32 - count) << local.x())
+            RowSpan { key, y: local.y(), mask: u64::MAX >> (SIDE as i32 - count) << local.x() }
         })
     })
 }

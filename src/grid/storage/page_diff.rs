@@ -12,12 +12,13 @@ use crate::grid::terrain::NavTerrain;
 /// The cells of one page that differ.
 #[derive(Debug, Clone)]
 pub(crate) struct PageChanges {
+    /// The cells that differ in any way.
     pub(crate) any: Bits,
-    /// Have joined or left the map.
+    /// The cells that have joined or left the map.
     pub(crate) extent: Bits,
-    /// For the default agent: were open, and are now blocked, more expensive or fenced in.
+    /// The cells that were open, and are now blocked, more expensive or fenced in for the default agent.
     pub(crate) worse: Bits,
-    /// For the default agent: are open, and were blocked, more expensive or fenced in.
+    /// The cells that are open, and were blocked, more expensive or fenced in for the default agent.
     pub(crate) better: Bits,
 }
 
@@ -45,16 +46,17 @@ impl PageChanges {
         }
         if old.terrain.as_ref().map(Arc::as_ptr) != new.terrain.as_ref().map(Arc::as_ptr) {
             for tag in (0..NavTerrain::TAGS).map(|tag| NavTerrain::from_bits(1 << tag)) {
-                (0..SIDE).for_each(|y| {
-                    changes.any.0[y] |= old.tagged_row(tag, y) ^ new.tagged_row(tag, y)
-                });
+                for y in 0..SIDE {
+                    changes.any.0[y] |= old.tagged_row(tag, y) ^ new.tagged_row(tag, y);
+                }
             }
         }
         changes
     }
 
     fn compare(&mut self, old: &Page, new: &Page, local: LocalIndex) {
-        let (old, new) = (old.state(local), new.state(local));
+        let old = old.state(local);
+        let new = new.state(local);
         self.any.set(local, true);
         self.worse.set(local, old.is_better_than(new));
         self.better.set(local, new.is_better_than(old));

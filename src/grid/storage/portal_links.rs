@@ -27,7 +27,7 @@ pub(crate) struct Portals {
     forwards: BTreeMap<Link, u32>,
     /// The same links, reversed.
     backwards: BTreeMap<Link, u32>,
-    /// Those that come from components, in order.
+    /// The links that come from `NavPortal` components, sorted.
     pub(crate) placed: Vec<Link>,
 }
 
@@ -67,6 +67,7 @@ impl Portals {
         &self.placed
     }
 
+    /// Adds `change` copies of a link, or removes copies if it is negative.
     pub(crate) fn count(&mut self, link: Link, change: i32) {
         for (links, link) in [(&mut self.forwards, link), (&mut self.backwards, link.reversed())] {
             match links.get(&link).unwrap_or(&0).saturating_add_signed(change) {

@@ -9,6 +9,7 @@ use super::cell_state::CellState;
 use super::page::{AREA, LocalIndex, Page, PageKey};
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::{Direction, Directions};
+use crate::grid::coordinates::lattice::Lattice;
 use crate::grid::cost::CellCost;
 
 /// A dense number for a cell of a loaded page, which indexes the arrays of a search.
@@ -62,6 +63,7 @@ fn around_index(pages: IVec2) -> usize {
     (pages.y * 3 + pages.x + 4) as usize
 }
 
+/// The slot of each loaded page, and the slots that are free.
 #[derive(Debug, Clone, Default)]
 struct PageTable {
     slots: HashMap<PageKey, u16>,
@@ -73,7 +75,7 @@ struct PageTable {
 #[derive(Debug, Clone)]
 pub(crate) struct Store {
     slots: Arc<[Slot]>,
-    catalogue: Arc<PageTable>,
+    page_table: Arc<PageTable>,
 }
 
 impl Default for Store {
@@ -83,7 +85,7 @@ impl Default for Store {
             key: PageKey(LatticeCoord::default()),
             around: [0; 9],
         };
-        Self { slots: Arc::new([void]), catalogue: Arc::default() }
+        Self { slots: Arc::new([void]), page_table: Arc::default() }
     }
 }
 
@@ -107,7 +109,7 @@ impl Store {
     }
 
     pub(crate) fn page_count(&self) -> usize {
-        self.catalogue.slots.len()
+        self.page_table.slots.len()
     }
 
     /// One more than the highest [`Node`].
@@ -122,7 +124,7 @@ impl Store {
 
     #[inline]
     pub(crate) fn slot_of(&self, key: PageKey) -> usize {
-        self.catalogue.slots.get(&key).map_or(VOID, |&slot| slot.into())
+        self.page_table.slots.get(&key).map_or(VOID, |&slot| slot.into())
     }
 
     #[inline]
@@ -194,26 +196,46 @@ impl Store {
         self.moves(node).or(into)
     }
 
+    /// The steps from a cell that would cross a closed edge, or pass the end of one.
+    #[inline]
+    pub(crate) fn fenced_off(&self, lattice: Lattice, node: Node) -> Directions {
+        let own = self.closed(node);
+        if lattice == Lattice::Hex {
+            return own;
+        }
+        let mut closed = own;
+        for first in Directions::STRAIGHT {
+            let beyond = self.closed(self.step(node, first));
+            for (side, diagonal) in first.turns() {
+                if own.has(first) || beyond.has(side) {
+                    closed = closed.with(diagonal);
+                }
+            }
+        }
+        closed
+    }
+
     pub(crate) fn page_mut(&mut self, slot: usize) -> &mut Page {
         Arc::make_mut(&mut Arc::make_mut(&mut self.slots)[slot].page)
     }
 
     /// Adds an empty page, and returns its slot.
     pub(crate) fn load(&mut self, key: PageKey) -> usize {
-        let catalogue = Arc::make_mut(&mut self.catalogue);
-        if catalogue.vacant.is_empty() {
-            let (old, void) = (self.slots.len(), &self.slots[VOID]);
+        let page_table = Arc::make_mut(&mut self.page_table);
+        if page_table.vacant.is_empty() {
+            let old = self.slots.len();
+            let void = &self.slots[VOID];
             let spare = old / 8 + 1;
-            catalogue.vacant.extend((old..old + spare).rev().map(|slot| slot as u16));
+            page_table.vacant.extend((old..old + spare).rev().map(|slot| slot as u16));
             self.slots =
                 self.slots.iter().chain(std::iter::repeat_n(void, spare)).cloned().collect();
         }
-        let slot = catalogue.vacant.pop().unwrap_or_default();
-        catalogue.slots.insert(key, slot);
+        let slot = page_table.vacant.pop().unwrap_or_default();
+        page_table.slots.insert(key, slot);
         let slots = Arc::make_mut(&mut self.slots);
         slots[usize::from(slot)].key = key;
         for pages in Directions::ALL.map(Direction::offset).chain([IVec2::ZERO]) {
-            if let Some(&other) = catalogue.slots.get(&key.shifted(pages)) {
+            if let Some(&other) = page_table.slots.get(&key.shifted(pages)) {
                 slots[usize::from(slot)].around[around_index(pages)] = other;
                 slots[usize::from(other)].around[around_index(-pages)] = slot;
             }
@@ -228,8 +250,8 @@ impl Store {
         for pages in Directions::ALL.map(Direction::offset) {
             slots[gone.beside(pages)].around[around_index(-pages)] = VOID as u16;
         }
-        let catalogue = Arc::make_mut(&mut self.catalogue);
-        catalogue.slots.remove(&gone.key);
-        catalogue.vacant.push(slot as u16);
+        let page_table = Arc::make_mut(&mut self.page_table);
+        page_table.slots.remove(&gone.key);
+        page_table.vacant.push(slot as u16);
     }
 }

@@ -1,10 +1,12 @@
-//! Shapes that block, reprice or tag cells.
+//! Shapes that block cells, tag them or change their cost.
 
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
-use super::shapes::{Shapes, Traits};
+use super::shape_tracker::ShapeTracker;
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::cost::CellCost;
+use crate::grid::error::GridError;
 use crate::grid::terrain::NavTerrain;
 use crate::map::overlays::Source;
 use crate::map::rasterize::Polygon;
@@ -17,6 +19,7 @@ const MAX_POINTS: usize = 4096;
 /// The shape lies in the grid's plane about its entity, in the entity's own units, and follows it as it
 /// moves, turns, scales, changes floor or is disabled. One with no extent, a value that is not finite,
 /// a cost out of range or over 4,096 points gets one warning and has no effect.
+// Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
@@ -28,6 +31,7 @@ pub struct NavObstacle {
     terrain: NavTerrain,
 }
 
+// Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::map::obstacle"]
 #[type_name = "Shape"]
@@ -89,8 +93,14 @@ impl NavObstacle {
         Self { solid: false, ..self }
     }
 
-    fn figure(&self) -> Option<Polygon> {
-        let figure = match &self.shape {
+    fn properties(&self) -> Result<CellProperties, GridError> {
+        let cost = self.cost.map(CellCost::new).transpose()?;
+        Ok(CellProperties { solid: self.solid, cost, terrain: self.terrain })
+    }
+
+    /// `None` if the shape has no extent, is not finite, or has too many points.
+    fn to_polygon(&self) -> Option<Polygon> {
+        let polygon = match &self.shape {
             ObstacleShape::Rectangle { size } if size.min_element() > 0.0 => {
                 Polygon::rectangle(size.as_dvec2() / -2.0, size.as_dvec2() / 2.0)
             }
@@ -110,27 +120,22 @@ impl NavObstacle {
             }
             _ => return None,
         };
-        figure.is_sound().then_some(figure)
+        polygon.is_valid().then_some(polygon)
     }
 }
 
 pub(crate) fn follow_obstacles(
     obstacles: Query<(NameOrEntity, Ref<NavObstacle>)>,
-    mut shapes: Shapes,
+    mut shapes: ShapeTracker,
 ) {
     for (name, obstacle) in &obstacles {
-        shapes.offer(Source::Obstacle, &name, obstacle.is_changed(), |canvas| {
-            let figure = obstacle
-                .figure()
+        shapes.update(Source::Obstacle, &name, obstacle.is_changed(), |target| {
+            let polygon = obstacle
+                .to_polygon()
                 .ok_or("its shape has no extent, is not finite, or has over 4096 points")?;
-            let cost =
-                obstacle.cost.map(CellCost::new).transpose().map_err(|error| error.to_string())?;
-            canvas.draw(
-                &figure,
-                DAffine2::IDENTITY,
-                Traits { solid: obstacle.solid, cost, terrain: obstacle.terrain },
-            )
+            let properties = obstacle.properties().map_err(|error| error.to_string())?;
+            target.draw(&polygon, DAffine2::IDENTITY, properties)
         });
     }
-    shapes.forget_the_rest(Source::Obstacle);
+    shapes.remove_unseen(Source::Obstacle);
 }

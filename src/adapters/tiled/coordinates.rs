@@ -1,7 +1,7 @@
 //! Where the cells and the points of Tiled's own picture of a map lie in the map entity's space.
 //!
 //! The loader centres each tile's picture where Tiled stands it on a corner of its cell, and it
-//! misplaces objects on isometric maps and under some anchors. So all of this is reckoned from the
+//! misplaces objects on isometric maps and under some anchors. So all of this is computed from the
 //! pictures as they are drawn, and the same file gives the same cells under every anchor.
 
 use bevy::math::{DAffine2, DMat2, DVec2};
@@ -9,9 +9,9 @@ use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{ChunkData, Map, Orientation, StaggerAxis, TileLayer};
 use bevy_ecs_tiled::prelude::*;
 
-use super::figures::FLIP_Y;
 use super::labels::NestedLayer;
-use crate::adapters::tilemap::editor_layers::LayerGeometry;
+use super::polygons::FLIP_Y;
+use crate::adapters::tilemap::editor_data::LayerGeometry;
 use crate::adapters::tilemap::geometry::layout_of;
 
 /// The cells of a map, under the tiles that are nearest to a cell in size.
@@ -21,37 +21,46 @@ pub(super) fn ground(
     layers: &[NestedLayer],
     anchor: &TilemapAnchor,
 ) -> LayerGeometry {
-    let (size, cell) = (UVec2::from(asset.tilemap_size), tile_pitch(&asset.map));
+    let size = UVec2::from(asset.tilemap_size);
+    let cell = tile_pitch(&asset.map);
     let mut is_used = vec![false; asset.map.tilesets().len()];
     for layer in layers.iter().filter_map(|nested| nested.layer.as_tile_layer()) {
         asset.for_each_tile(&layer, |tile, _, _, _| is_used[tile.tileset_index()] = true);
     }
-    let picture = (asset.map.tilesets().iter().zip(is_used))
+    let picture = asset
+        .map
+        .tilesets()
+        .iter()
+        .zip(is_used)
         .filter(|&(_, is_used)| is_used)
         .map(|(tileset, _)| UVec2::new(tileset.tile_width, tileset.tile_height).as_dvec2())
         .min_by(|a, b| a.distance(cell).total_cmp(&b.distance(cell)))
         .unwrap_or(cell);
     // The anchor of a map with no cells underflows.
-    let centre = (size.min_element() > 0).then(|| {
+    let centre = if size.min_element() > 0 {
         asset.tile_relative_position(&TilePos::default(), &picture.as_vec2().into(), anchor)
-    });
+    } else {
+        Vec2::ZERO
+    };
     LayerGeometry {
         frame: map,
         layout: layout_of(tilemap_type_from_map(&asset.map)),
         size,
         cell_size: cell,
-        origin: centre.unwrap_or_default().as_dvec2() - (picture - cell) / 2.0,
+        origin: centre.as_dvec2() - (picture - cell) / 2.0,
         is_ground: true,
     }
 }
 
 /// Takes Tiled's pixels to the map entity's space. On an isometric map they count from the top corner.
 pub(super) fn from_pixels(map: &Map, ground: &LayerGeometry) -> DAffine2 {
-    let (cell, top) = (ground.cell_size, ground.size.y as i32 - 1);
+    let cell = ground.cell_size;
+    let top = ground.size.y as i32 - 1;
     let centre = |x: i32, y: i32| {
         ground.origin + ground.layout.basis(cell) * ground.layout.coord((x, y).into()).xy.as_dvec2()
     };
-    let (mut pitch, mut stretch) = (cell, DVec2::ONE);
+    let mut pitch = cell;
+    let mut stretch = DVec2::ONE;
     if map.orientation == Orientation::Hexagonal {
         // The loader spaces hexes as regular ones, whatever the length of their sides.
         let axis = usize::from(map.stagger_axis == StaggerAxis::Y);

@@ -1,4 +1,4 @@
-//! Tiled's shapes as figures. Tiled's y points down, and so does that of everything here.
+//! Tiled's shapes as polygons. Tiled's y points down, and so does that of everything here.
 
 use bevy::math::{DAffine2, DMat2, DVec2, ops};
 use bevy_ecs_tiled::prelude::tiled::{ObjectData, ObjectShape, Tile};
@@ -7,8 +7,19 @@ use bevy_ecs_tiled::prelude::{TileFlip, tile_size};
 use super::labels::label;
 use crate::map::rasterize::Polygon;
 
-/// A figure, and what places it.
-pub(super) type Placed = (Polygon, DAffine2);
+/// A polygon, and the transform from its own space to that of whatever holds it.
+pub(super) struct PlacedPolygon {
+    pub(super) polygon: Polygon,
+    pub(super) transform: DAffine2,
+}
+
+/// The collision shapes of one tile, after flipping.
+pub(super) struct TileShapes {
+    /// The size of the tile's picture.
+    pub(super) size: DVec2,
+    /// The shapes, about the picture's top left corner.
+    pub(super) polygons: Vec<PlacedPolygon>,
+}
 
 pub(super) const FLIP_Y: DAffine2 = DAffine2::from_cols(DVec2::X, DVec2::NEG_Y, DVec2::ZERO);
 
@@ -17,17 +28,17 @@ fn point(x: f32, y: f32) -> DVec2 {
 }
 
 /// An object's shape about its own origin, unless it has no extent.
-pub(super) fn figure(shape: &ObjectShape) -> Option<Placed> {
+pub(super) fn polygon_of(shape: &ObjectShape) -> Option<PlacedPolygon> {
     let chain = |points: &[(f32, f32)], is_closed| {
         Polygon::chain(points.iter().map(|&(x, y)| point(x, y)), is_closed)
     };
-    let mut placing = DAffine2::IDENTITY;
-    let figure = match *shape {
+    let mut transform = DAffine2::IDENTITY;
+    let polygon = match *shape {
         ObjectShape::Rect { width, height } => {
             Polygon::rectangle(DVec2::ZERO, point(width, height))
         }
         ObjectShape::Ellipse { width, height } if width.min(height) > 0.0 => {
-            placing = DAffine2::from_scale(point(width, height));
+            transform = DAffine2::from_scale(point(width, height));
             Polygon::capsule([DVec2::splat(0.5); 2], 0.5)
         }
         ObjectShape::Capsule { width, height } => {
@@ -38,7 +49,7 @@ pub(super) fn figure(shape: &ObjectShape) -> Option<Placed> {
         ObjectShape::Polyline { ref points } => chain(points, false),
         _ => return None,
     };
-    figure.is_sound().then_some((figure, placing))
+    polygon.is_valid().then_some(PlacedPolygon { polygon, transform })
 }
 
 /// Turns an object as the editor has, and puts its origin at `origin`.
@@ -47,28 +58,29 @@ pub(super) fn turn(object: &ObjectData, origin: DVec2) -> DAffine2 {
     DAffine2::from_cols(point(cosine, sine), point(-sine, cosine), origin)
 }
 
-/// The size of a tile's picture, after flipping, and its collision shapes about that picture's top left.
-pub(super) fn collision_shapes(tile: &Tile, flip: TileFlip) -> (DVec2, Vec<Placed>) {
+pub(super) fn collision_shapes(tile: &Tile, flip: TileFlip) -> TileShapes {
     let unflipped = tile_size(tile);
-    let (mut size, mut flipping) = (point(unflipped.x, unflipped.y), DAffine2::IDENTITY);
+    let mut size = point(unflipped.x, unflipped.y);
+    let mut flipping = DAffine2::IDENTITY;
     if flip.d {
-        (size, flipping) =
-            (DVec2::new(size.y, size.x), DAffine2::from_cols(DVec2::Y, DVec2::X, DVec2::ZERO));
+        size = DVec2::new(size.y, size.x);
+        flipping = DAffine2::from_cols(DVec2::Y, DVec2::X, DVec2::ZERO);
     }
-    let mirrored = DVec2::new(flip.x.into(), flip.y.into());
-    flipping = DAffine2::from_mat2_translation(
-        DMat2::from_diagonal(1.0 - 2.0 * mirrored),
-        size * mirrored,
-    ) * flipping;
+    let flipped = DVec2::new(flip.x.into(), flip.y.into());
+    flipping =
+        DAffine2::from_mat2_translation(DMat2::from_diagonal(1.0 - 2.0 * flipped), size * flipped)
+            * flipping;
     let place = |object: &ObjectData| {
         let is_trigger = label([], &object.properties).solid == Some(false);
-        let (figure, placing) = figure(&object.shape).filter(|_| !is_trigger)?;
-        Some((figure, flipping * turn(object, point(object.x, object.y)) * placing))
+        if is_trigger {
+            return None;
+        }
+        let mut placed = polygon_of(&object.shape)?;
+        placed.transform = flipping * turn(object, point(object.x, object.y)) * placed.transform;
+        Some(placed)
     };
-    (
-        size,
-        tile.collision.iter().flat_map(|shapes| shapes.object_data()).filter_map(place).collect(),
-    )
+    let objects = tile.collision.iter().flat_map(|shapes| shapes.object_data());
+    TileShapes { size, polygons: objects.filter_map(place).collect() }
 }
 
 /// How far a tileset's pictures are drawn from their places.

@@ -1,12 +1,12 @@
-//! What the adapter of a level editor says of its tilemaps and tiles, in place of their own components.
+//! The components that a level editor's adapter puts on its tilemaps and tiles.
 
 use std::sync::Arc;
 
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
+use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::layout::CellLayout;
-use crate::map::sources::shapes::Traits;
 
 /// Where a tilemap's cells are. An editor's loader shifts its tilemaps to suit their art.
 #[derive(Component, Debug, Clone, Copy, PartialEq)]
@@ -18,7 +18,7 @@ pub(crate) struct LayerGeometry {
     pub(crate) cell_size: DVec2,
     /// The centre of the first cell.
     pub(crate) origin: DVec2,
-    /// Whether its cells are part of the map. If not, its tiles only count where another's are.
+    /// Whether the layer's cells are part of the map. If not, its tiles count only over another's cells.
     pub(crate) is_ground: bool,
 }
 
@@ -34,32 +34,39 @@ impl LayerGeometry {
 
 /// Leaves a tilemap out of the grid, or takes that back. The game's own `NavIgnore` always stays.
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
-pub(crate) fn set_aside(tilemap: &mut EntityCommands, is_aside: bool) {
+pub(crate) fn set_ignored(tilemap: &mut EntityCommands, is_ignored: bool) {
     use crate::map::NavIgnore;
 
     #[derive(Component)]
-    struct SetAside;
+    struct IgnoredByAdapter;
 
     tilemap.queue_silenced(move |mut tilemap: EntityWorldMut| {
-        if is_aside && !tilemap.contains::<NavIgnore>() {
-            tilemap.insert((SetAside, NavIgnore));
-        } else if !is_aside && tilemap.contains::<SetAside>() {
-            tilemap.remove::<(SetAside, NavIgnore)>();
+        if is_ignored && !tilemap.contains::<NavIgnore>() {
+            tilemap.insert((IgnoredByAdapter, NavIgnore));
+        } else if !is_ignored && tilemap.contains::<IgnoredByAdapter>() {
+            tilemap.remove::<(IgnoredByAdapter, NavIgnore)>();
         }
     });
 }
 
+/// What a tile does to the grid.
 #[derive(Component, Debug, Clone, Default, PartialEq)]
 pub(crate) struct TileProperties {
-    pub(crate) traits: Traits,
-    /// The other cells that it blocks, as offsets on its own lattice.
+    pub(crate) cell: CellProperties,
+    /// The other cells that the tile blocks, as offsets on its tilemap's lattice.
     pub(crate) overhang: Option<Arc<Vec<IVec2>>>,
 }
 
 impl TileProperties {
-    /// Gives them to a tile that has `old`. Most tiles have none, and are left alone.
+    /// Puts these properties on a tile, unless they equal `old`. Most tiles have none, and
+    /// get no component.
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
-    pub(crate) fn replace(&self, old: Option<&Self>, tile: Entity, commands: &mut Commands) {
+    pub(crate) fn insert_if_changed(
+        &self,
+        old: Option<&Self>,
+        tile: Entity,
+        commands: &mut Commands,
+    ) {
         if old.map_or(*self != Self::default(), |old| old != self) {
             commands.entity(tile).try_insert(self.clone());
         }
