@@ -28,7 +28,7 @@ struct Tileset(Handle<Image>);
 struct Chunk(IVec2);
 
 #[derive(Component)]
-struct Census;
+struct StatusText;
 
 fn main() -> AppExit {
     window::run("streaming", |app: &mut App| {
@@ -50,7 +50,7 @@ fn set_up(mut commands: Commands, sprites: Res<Sprites>, assets: Res<AssetServer
     commands.spawn(window::camera(1.5));
     commands
         .spawn(help("Left click: walk there, as far as you like\nWater blocks, and mud costs 3."));
-    commands.spawn((Census, panel("", IVec2::new(-1, 1))));
+    commands.spawn((StatusText, panel("", IVec2::new(-1, 1))));
     commands
         .spawn((
             Player,
@@ -127,8 +127,8 @@ fn follow_player(
 fn count_cells(
     grid: Res<NavGrid>,
     player: Single<&Transform, With<Player>>,
-    mut census: Single<&mut Text, With<Census>>,
+    mut status: Single<&mut Text, With<StatusText>>,
 ) {
     let (tile, cells) = ((player.translation.xy() / TILE).round().as_ivec2(), grid.cells().count());
-    census.set_if_neq(Text(format!("At {tile}, with {cells} cells loaded")));
+    status.set_if_neq(Text(format!("At {tile}, with {cells} cells loaded")));
 }

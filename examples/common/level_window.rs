@@ -33,7 +33,7 @@ pub(super) fn plugin(app: &mut App) {
 fn spawn_camera(mut commands: Commands) {
     commands.spawn(window::camera(1.0));
     commands.spawn(help(
-        "Left click: walk there   Wheel: zoom   G: overlay\nRed blocks, amber is dear and green is cheap.",
+        "Left click: walk there   Wheel: zoom   G: overlay\nRed blocks, amber is expensive and green is cheap.",
     ));
 }
 

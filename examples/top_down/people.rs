@@ -16,7 +16,7 @@ pub(crate) const BODY_RADIUS: f32 = 5.0;
 const WANDER_RANGE: i32 = 30;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.insert_resource(Dice(Rng::with_seed(7))).add_systems(
+    app.insert_resource(Random(Rng::with_seed(7))).add_systems(
         Update,
         (
             spawn_player.run_if(run_once),
@@ -35,7 +35,7 @@ pub(crate) fn plugin(app: &mut App) {
 pub(crate) struct Newcomers(pub(crate) usize);
 
 #[derive(Resource, Deref, DerefMut)]
-struct Dice(Rng);
+struct Random(Rng);
 
 #[derive(Component)]
 struct Villager {
@@ -81,18 +81,18 @@ fn spawn_villagers(
     grid: Res<NavGrid>,
     sprites: Res<Sprites>,
     mut newcomers: ResMut<Newcomers>,
-    mut dice: ResMut<Dice>,
+    mut random: ResMut<Random>,
 ) {
     let open = open_cells(&grid);
     for number in 0..std::mem::take(&mut newcomers.0) {
-        let Some(&cell) = dice.choice(&open) else {
+        let Some(&cell) = random.choice(&open) else {
             return;
         };
         commands.spawn((
             Villager { rest: 0.0 },
             sprites.villager(number),
             standing_on(cell, &grid),
-            Steering::new(28.0 + 24.0 * dice.f32()),
+            Steering::new(28.0 + 24.0 * random.f32()),
             NavBody::new(BODY_RADIUS),
         ));
     }
@@ -103,7 +103,7 @@ fn wander(
     mut commands: Commands,
     time: Res<Time>,
     grid: Res<NavGrid>,
-    mut dice: ResMut<Dice>,
+    mut random: ResMut<Random>,
     mut idle: Query<(Entity, &Transform, &mut Villager), Without<PathRequest>>,
 ) {
     for (entity, transform, mut villager) in &mut idle {
@@ -114,11 +114,11 @@ fn wander(
         let Some(here) = grid.cell_at(transform.translation.truncate()) else {
             continue;
         };
-        let mut near = |middle| middle + dice.i32(-WANDER_RANGE..=WANDER_RANGE);
+        let mut near = |middle| middle + random.i32(-WANDER_RANGE..=WANDER_RANGE);
         let goal = NavCell::new(near(here.x), near(here.y));
         if grid.is_open(goal) {
             commands.entity(entity).insert(PathRequest::to(goal));
-            villager.rest = 0.5 + 2.5 * dice.f32();
+            villager.rest = 0.5 + 2.5 * random.f32();
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     waves::Raider,
 };
 
-pub(crate) const TOWER_PRICE: u32 = 10;
+pub(crate) const TOWER_COST: u32 = 10;
 
 pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(Hover(MEADOW.position(IVec2::new(18, 7))))
@@ -24,7 +24,7 @@ pub(crate) fn plugin(app: &mut App) {
             Update,
             (
                 follow_mouse,
-                survey,
+                check_site,
                 build.run_if(input_just_pressed(MouseButton::Left)),
                 sell.run_if(input_just_pressed(MouseButton::Right)),
             )
@@ -43,7 +43,7 @@ pub(crate) struct Site {
 #[derive(Component)]
 struct Tower(NavCell);
 
-fn survey(
+fn check_site(
     grid: Res<NavGrid>,
     hover: Res<Hover>,
     score: Res<Score>,
@@ -62,7 +62,7 @@ fn survey(
     } else if grid.query().would_block([cell], starts, [DOOR])? {
         Some("would trap a raider")
     } else {
-        (score.gold < TOWER_PRICE).then_some("not enough gold")
+        (score.gold < TOWER_COST).then_some("not enough gold")
     };
     Ok(())
 }
@@ -108,7 +108,7 @@ fn build_first_towers(mut builder: Builder) -> Result {
 
 fn build(site: Res<Site>, mut score: ResMut<Score>, mut builder: Builder) -> Result {
     if let Some(cell) = site.cell.filter(|_| site.refusal.is_none()) {
-        score.gold -= TOWER_PRICE;
+        score.gold -= TOWER_COST;
         builder.build(cell)?;
     }
     Ok(())
@@ -121,7 +121,7 @@ fn sell(
     mut builder: Builder,
 ) -> Result {
     if let Some((entity, tower)) = towers.iter().find(|(_, tower)| Some(tower.0) == site.cell) {
-        score.gold += TOWER_PRICE;
+        score.gold += TOWER_COST;
         builder.tile(tower.0)?.remove::<TileCollider>();
         builder.commands.entity(entity).despawn();
     }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use crate::{
-    building::{Site, TOWER_PRICE},
+    building::{Site, TOWER_COST},
     combat::Score,
     common::{
         panels::{help, label, panel, place_label},
@@ -39,7 +39,7 @@ fn spawn_panels(mut commands: Commands, mut gizmos: ResMut<GizmoConfigStore>) {
     gizmos.config_mut::<DefaultGizmoConfigGroup>().0.line.width = 4.0;
     commands.spawn(window::camera(ZOOM));
     commands.spawn(help(format!(
-        "Left click  build a tower for {TOWER_PRICE} gold    Right click  sell it\n\
+        "Left click  build a tower for {TOWER_COST} gold    Right click  sell it\n\
          The arrows are the flow field. Mud costs 3."
     )));
     commands.spawn((Status, panel("", IVec2::new(-1, 1))));

@@ -129,10 +129,10 @@ impl Game {
     /// Asserts that the agent arrives, with no failure first and no step into a wall.
     #[track_caller]
     fn assert_gets_there(&mut self, agent: Entity) {
-        let trail = self.walk(agent);
+        let positions = self.walk(agent);
         assert_eq!(self.outcomes(agent), [Ok(())]);
         let is_open =
             |&at: &Vec2| self.grid().cell_at(at).is_some_and(|at| self.grid().is_open(at));
-        assert!(trail.iter().all(is_open));
+        assert!(positions.iter().all(is_open));
     }
 }

@@ -12,8 +12,8 @@ use crate::support::walls::clearance;
 
 const AGENTS: usize = 14;
 const RADIUS: f32 = 0.3;
-/// Frames of mischief, after which all is left alone until every request has ended.
-const SPELL: usize = 400;
+/// Frames of random actions, after which all is left alone until every request has ended.
+const RANDOM_FRAMES: usize = 400;
 
 struct Agent {
     entity: Entity,
@@ -228,7 +228,7 @@ impl Soak {
 
     fn run(&mut self, frames: usize) {
         while self.frames < frames {
-            for _ in 0..SPELL {
+            for _ in 0..RANDOM_FRAMES {
                 self.make_mischief();
                 self.run_frame();
             }
@@ -240,7 +240,7 @@ impl Soak {
 
 #[test]
 fn seeded_mischief_breaks_no_promise() {
-    for seed in crate::support::throng::seeds() {
+    for seed in crate::support::crowd::seeds() {
         let _seed = Seed(seed);
         Soak::new(NavGridPlugin::default().deterministic().in_schedule(Update), seed).run(4000);
     }

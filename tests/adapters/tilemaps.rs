@@ -1,10 +1,10 @@
 //! The grid builds itself from bevy_ecs_tilemap tiles, and follows them.
 
 mod building;
+mod change_events;
 mod chunks;
 mod following;
 mod level;
-mod news;
 mod placing;
 mod random_edits;
 mod refusals;

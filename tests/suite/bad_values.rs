@@ -61,10 +61,10 @@ const POSITIONS: &[Misuse<f32>] = &[
     ("checkpoint", |agent, bad| {
         _ = agent.insert(PathRequest::through([Vec2::ONE, Vec2::splat(bad)]))
     }),
-    ("quarry", |agent, bad| {
+    ("target", |agent, bad| {
         let place = Transform::from_xyz(bad, bad, 0.0);
-        let quarry = agent.world_scope(|world| world.spawn((place, NavBody::default())).id());
-        agent.insert(PathRequest::to(quarry));
+        let target = agent.world_scope(|world| world.spawn((place, NavBody::default())).id());
+        agent.insert(PathRequest::to(target));
     }),
     ("parent's scale", |agent, bad| {
         let parent =

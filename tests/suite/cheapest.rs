@@ -150,7 +150,7 @@ fn each_diagonal_rule_allows_what_it_names() {
 }
 
 #[test]
-fn dear_cells_add_up_without_wrapping() {
+fn expensive_cells_add_up_without_wrapping() {
     let corridor = |length: u32, cost| {
         let cost_of = |cell: NavCell| Some(if cell.x as u32 == length - 1 { 1.0 } else { cost });
         let grid = Grid::from_fn(CellLayout::Square, UVec2::new(length, 1), cost_of).unwrap();

@@ -8,11 +8,11 @@ use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use crate::support::game::Game;
-use crate::support::keep::{Keep, Visitor};
+use crate::support::layered_model::{AgentModel, LayeredModel};
 use crate::support::{Seed, assert_cost};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Reach {
+enum GoalCondition {
     On,
     Within(f32),
     InSight(f32),
@@ -20,61 +20,73 @@ enum Reach {
 }
 
 #[derive(Debug)]
-struct Question {
-    visitor: Visitor,
+struct Case {
+    agent_model: AgentModel,
     start: NavCell,
     goals: Vec<NavCell>,
-    reach: Reach,
+    condition: GoalCondition,
     occupied: Vec<NavCell>,
     is_partial_allowed: bool,
     limit: Option<f32>,
 }
 
-impl Question {
-    fn random(rng: &mut Rng, keep: &Keep) -> Option<Self> {
-        let mut visitor = Visitor::random(rng, keep);
-        let start = keep.random_standing_cell(rng, &visitor)?;
+impl Case {
+    fn random(rng: &mut Rng, map: &LayeredModel) -> Option<Self> {
+        let mut agent_model = AgentModel::random(rng, map);
+        let start = map.random_standing_cell(rng, &agent_model)?;
         let range = rng.choice([0.0, 1.0, 1.5, 3.2, 24.5]).unwrap();
-        let reach = rng
+        let condition = rng
             .choice([
-                Reach::On,
-                Reach::On,
-                Reach::Within(range),
-                Reach::InSight(range),
-                Reach::Away(range),
+                GoalCondition::On,
+                GoalCondition::On,
+                GoalCondition::Within(range),
+                GoalCondition::InSight(range),
+                GoalCondition::Away(range),
             ])
             .unwrap();
-        let own = keep.covered(&visitor, start);
+        let own = map.covered(&agent_model, start);
         let mut others = || {
             let count = rng.choice([0, 0, 6]).unwrap();
             (0..count)
-                .map(|_| keep.random_cell(rng))
+                .map(|_| map.random_cell(rng))
                 .filter(|cell| !own.contains(cell))
                 .collect::<Vec<_>>()
         };
         let occupied = others();
-        visitor.blocked = others();
-        let count =
-            if matches!(reach, Reach::Away(_)) { 1 } else { rng.choice([1, 1, 3, 9]).unwrap() };
-        let goals: Vec<_> = (0..count).map(|_| keep.random_cell(rng)).collect();
+        agent_model.blocked = others();
+        let count = if matches!(condition, GoalCondition::Away(_)) {
+            1
+        } else {
+            rng.choice([1, 1, 3, 9]).unwrap()
+        };
+        let goals: Vec<_> = (0..count).map(|_| map.random_cell(rng)).collect();
         let limit = (rng.u8(..4) == 0).then(|| rng.f32() * 30.0);
-        let question =
-            Self { visitor, start, goals, reach, occupied, is_partial_allowed: rng.bool(), limit };
+        let case = Self {
+            agent_model,
+            start,
+            goals,
+            condition,
+            occupied,
+            is_partial_allowed: rng.bool(),
+            limit,
+        };
         // Where a wide body stands to cover a cramped goal has a test of its own.
         let is_roomy = |&goal: &NavCell| {
-            keep.cost(&question.visitor, goal).is_some() && question.is_free(keep, goal)
+            map.cost(&case.agent_model, goal).is_some() && case.is_free(map, goal)
         };
-        (reach != Reach::On || question.visitor.side == 1 || question.goals.iter().all(is_roomy))
-            .then_some(question)
+        (condition != GoalCondition::On
+            || case.agent_model.side == 1
+            || case.goals.iter().all(is_roomy))
+        .then_some(case)
     }
 
     fn request(&self) -> PathRequest {
         let nearest = PathRequest::to_nearest(self.goals.clone());
-        let mut request = match self.reach {
-            Reach::On => nearest,
-            Reach::Within(range) => nearest.within(range),
-            Reach::InSight(range) => nearest.within_sight(range),
-            Reach::Away(distance) => PathRequest::away_from(self.goals[0], distance),
+        let mut request = match self.condition {
+            GoalCondition::On => nearest,
+            GoalCondition::Within(range) => nearest.within(range),
+            GoalCondition::InSight(range) => nearest.within_sight(range),
+            GoalCondition::Away(distance) => PathRequest::away_from(self.goals[0], distance),
         };
         if self.is_partial_allowed {
             request = request.allow_partial();
@@ -83,47 +95,47 @@ impl Question {
             request = request.with_max_cost(limit);
         }
         request
-            .with_blocked_cells(self.visitor.blocked.clone())
+            .with_blocked_cells(self.agent_model.blocked.clone())
             .with_occupied_cells(self.occupied.clone())
     }
 
-    fn is_free(&self, keep: &Keep, cell: NavCell) -> bool {
-        keep.covered(&self.visitor, cell).iter().all(|cell| !self.occupied.contains(cell))
+    fn is_free(&self, map: &LayeredModel, cell: NavCell) -> bool {
+        map.covered(&self.agent_model, cell).iter().all(|cell| !self.occupied.contains(cell))
     }
 
-    fn meets(&self, keep: &Keep, cell: NavCell, goal: NavCell) -> bool {
-        let cells = keep.covered(&self.visitor, cell);
+    fn meets(&self, map: &LayeredModel, cell: NavCell, goal: NavCell) -> bool {
+        let cells = map.covered(&self.agent_model, cell);
         let is_within = |cell: NavCell, range: f32| {
-            cell.floor == goal.floor && keep.distance(cell, goal) <= f64::from(range) + 1e-6
+            cell.floor == goal.floor && map.distance(cell, goal) <= f64::from(range) + 1e-6
         };
-        match self.reach {
-            Reach::On => cell == goal,
-            Reach::Within(range) => cells.iter().any(|&cell| is_within(cell, range)),
-            Reach::InSight(range) => cells
+        match self.condition {
+            GoalCondition::On => cell == goal,
+            GoalCondition::Within(range) => cells.iter().any(|&cell| is_within(cell, range)),
+            GoalCondition::InSight(range) => cells
                 .iter()
-                .any(|&cell| is_within(cell, range) && keep.grid.line_of_sight(cell, goal)),
-            Reach::Away(least) => cells.iter().all(|&cell| !is_within(cell, least - 1e-4)),
+                .any(|&cell| is_within(cell, range) && map.grid.line_of_sight(cell, goal)),
+            GoalCondition::Away(least) => cells.iter().all(|&cell| !is_within(cell, least - 1e-4)),
         }
     }
 
     /// Floors apart, then distance squared. Less is closer.
-    fn shortfall(&self, keep: &Keep, cell: NavCell) -> (u32, i64) {
-        let sign = if matches!(self.reach, Reach::Away(_)) { -1 } else { 1 };
+    fn goal_distance(&self, map: &LayeredModel, cell: NavCell) -> (u32, i64) {
+        let sign = if matches!(self.condition, GoalCondition::Away(_)) { -1 } else { 1 };
         let to = |&goal: &NavCell| {
-            let gaps = keep
-                .covered(&self.visitor, cell)
+            let gaps = map
+                .covered(&self.agent_model, cell)
                 .into_iter()
-                .map(|cell| keep.distance(cell, goal).powi(2).round() as i64);
+                .map(|cell| map.distance(cell, goal).powi(2).round() as i64);
             (cell.floor.abs_diff(goal.floor), sign * gaps.min().unwrap())
         };
         self.goals.iter().map(to).min().unwrap()
     }
 
     /// The cells that may be ended on, with their costs.
-    fn ends(&self, keep: &Keep) -> BTreeMap<NavCell, f64> {
-        let mut ends = keep.distances(&self.visitor, self.start);
+    fn ends(&self, map: &LayeredModel) -> BTreeMap<NavCell, f64> {
+        let mut ends = map.distances(&self.agent_model, self.start);
         ends.retain(|&cell, &mut cost| {
-            self.is_free(keep, cell) && self.limit.is_none_or(|limit| cost <= limit.into())
+            self.is_free(map, cell) && self.limit.is_none_or(|limit| cost <= limit.into())
         });
         ends
     }
@@ -131,17 +143,17 @@ impl Question {
     #[track_caller]
     fn assert_answer(
         &self,
-        keep: &Keep,
+        map: &LayeredModel,
         ends: &BTreeMap<NavCell, f64>,
         answer: Result<&Route, &PathError>,
     ) {
-        let is_goal = |cell| self.goals.iter().any(|&goal| self.meets(keep, cell, goal));
+        let is_goal = |cell| self.goals.iter().any(|&goal| self.meets(map, cell, goal));
         let cheapest = ends.iter().filter(|end| is_goal(*end.0)).map(|end| *end.1).reduce(f64::min);
         let Ok(route) = answer else {
             assert!(cheapest.is_none() && !self.is_partial_allowed, "{answer:?} for {self:?}");
             return;
         };
-        keep.assert_legal(&self.visitor, route);
+        map.assert_legal(&self.agent_model, route);
         assert!(
             route.start() == self.start && ends.contains_key(&route.end()),
             "{route:?} for {self:?}"
@@ -149,55 +161,53 @@ impl Question {
         assert_eq!(route.is_partial(), cheapest.is_none(), "{route:?} for {self:?}");
         if let Some(cheapest) = cheapest {
             assert!(
-                self.meets(keep, route.end(), self.goals[route.goal_index()]),
+                self.meets(map, route.end(), self.goals[route.goal_index()]),
                 "{route:?} for {self:?}"
             );
             return assert_cost(route.cost(), cheapest);
         }
-        let ranked = ends.iter().map(|(&cell, cost)| (self.shortfall(keep, cell), cost.to_bits()));
+        let ranked =
+            ends.iter().map(|(&cell, cost)| (self.goal_distance(map, cell), cost.to_bits()));
         let (closest, cost) = ranked.min().unwrap();
         assert!(
-            self.is_partial_allowed && self.shortfall(keep, route.end()) == closest,
+            self.is_partial_allowed && self.goal_distance(map, route.end()) == closest,
             "{route:?} for {self:?}"
         );
         assert_cost(route.cost(), f64::from_bits(cost));
     }
 }
 
-fn keeps(seeds: std::ops::Range<u64>, mut check: impl FnMut(&mut Rng, Keep)) {
+fn for_random_maps(seeds: std::ops::Range<u64>, mut check: impl FnMut(&mut Rng, LayeredModel)) {
     for seed in seeds {
         let _seed = Seed(seed);
         let rng = &mut Rng::with_seed(seed);
-        let keep = Keep::random(rng, if seed % 16 == 0 { 75 } else { 16 });
-        check(rng, keep);
+        let map = LayeredModel::random(rng, if seed % 16 == 0 { 75 } else { 16 });
+        check(rng, map);
     }
 }
 
 #[test]
 fn every_kind_of_request_gets_the_brute_force_answer_fresh_and_settled() {
     let mut kinds = BTreeSet::new();
-    keeps(0..600, |rng, mut keep| {
+    for_random_maps(0..600, |rng, mut map| {
         for round in 0..6 {
             if round % 3 == 1 {
-                keep.grid.settle();
+                map.grid.settle();
             } else if round > 0 {
-                keep.edit(rng);
+                map.edit(rng);
             }
-            let Some(question) = Question::random(rng, &keep) else { continue };
-            let (ends, profile) = (question.ends(&keep), question.visitor.profile());
-            let query = keep
-                .grid
-                .query()
-                .with_body(question.visitor.body(&keep.grid))
-                .with_profile(&profile);
-            let request = question.request();
+            let Some(case) = Case::random(rng, &map) else { continue };
+            let (ends, profile) = (case.ends(&map), case.agent_model.profile());
+            let query =
+                map.grid.query().with_body(case.agent_model.body(&map.grid)).with_profile(&profile);
+            let request = case.request();
             for request in [
                 request.clone().with_fewest_turns(),
                 request.clone().with_algorithm(Algorithm::AStar),
                 request,
             ] {
-                let answer = query.find_path(question.start, &request);
-                question.assert_answer(&keep, &ends, answer.as_ref());
+                let answer = query.find_path(case.start, &request);
+                case.assert_answer(&map, &ends, answer.as_ref());
                 let takes_portal =
                     |route: Route| (route.is_partial(), route.steps().any(|step| step.is_portal));
                 kinds.insert(
@@ -215,26 +225,26 @@ fn every_kind_of_request_gets_the_brute_force_answer_fresh_and_settled() {
 
 #[test]
 fn plain_paths_and_reachability_hold_among_fences_and_portals() {
-    keeps(1000..1500, |rng, mut keep| {
-        let visitor = Visitor::small();
+    for_random_maps(1000..1500, |rng, mut map| {
+        let agent_model = AgentModel::small();
         for round in 0..4 {
             if round == 1 {
-                keep.grid.settle()
+                map.grid.settle()
             } else {
-                keep.edit(rng)
+                map.edit(rng)
             }
-            let Some(start) = keep.random_standing_cell(rng, &visitor) else { continue };
-            let distances = keep.distances(&visitor, start);
-            for goal in (0..10).map(|_| keep.random_cell(rng)) {
-                assert_eq!(keep.grid.is_reachable(start, goal), distances.contains_key(&goal));
-                let route = keep.grid.find_path(start, goal).ok();
+            let Some(start) = map.random_standing_cell(rng, &agent_model) else { continue };
+            let distances = map.distances(&agent_model, start);
+            for goal in (0..10).map(|_| map.random_cell(rng)) {
+                assert_eq!(map.grid.is_reachable(start, goal), distances.contains_key(&goal));
+                let route = map.grid.find_path(start, goal).ok();
                 assert_eq!(route.is_some(), distances.contains_key(&goal));
                 if let Some(route) = route {
-                    keep.assert_legal(&visitor, &route);
+                    map.assert_legal(&agent_model, &route);
                     assert_cost(route.cost(), distances[&goal]);
                 }
             }
-            let cell = keep.grid.query().random_reachable_cell(start, rng.u64(..)).unwrap();
+            let cell = map.grid.query().random_reachable_cell(start, rng.u64(..)).unwrap();
             assert!(distances.contains_key(&cell));
         }
     });
@@ -242,47 +252,47 @@ fn plain_paths_and_reachability_hold_among_fences_and_portals() {
 
 #[test]
 fn ranges_fields_and_trial_walls_agree_with_brute_force() {
-    keeps(2000..2500, |rng, keep| {
-        let Some(mut question) = Question::random(rng, &keep) else { return };
-        let (visitor, start) = (question.visitor.clone(), question.start);
-        let profile = visitor.profile();
-        let query = keep.grid.query().with_body(visitor.body(&keep.grid)).with_profile(&profile);
+    for_random_maps(2000..2500, |rng, map| {
+        let Some(mut case) = Case::random(rng, &map) else { return };
+        let (agent_model, start) = (case.agent_model.clone(), case.start);
+        let profile = agent_model.profile();
+        let query = map.grid.query().with_body(agent_model.body(&map.grid)).with_profile(&profile);
         let among_units = |request: FieldRequest| {
-            let request = request.with_max_cost(question.limit.unwrap_or(f32::INFINITY));
+            let request = request.with_max_cost(case.limit.unwrap_or(f32::INFINITY));
             query.field(
                 &request
-                    .with_blocked_cells(visitor.blocked.clone())
-                    .with_occupied_cells(question.occupied.clone()),
+                    .with_blocked_cells(agent_model.blocked.clone())
+                    .with_occupied_cells(case.occupied.clone()),
             )
         };
         let (range, ends) =
-            (among_units(FieldRequest::range(start, 0.0)).unwrap(), question.ends(&keep));
+            (among_units(FieldRequest::range(start, 0.0)).unwrap(), case.ends(&map));
         assert!(
             range.cells().map(|(cell, _)| cell).collect::<BTreeSet<_>>().iter().eq(ends.keys())
         );
         for (cell, cost) in range.cells().filter(|_| rng.u8(..8) == 0) {
             let route = range.route(cell).unwrap();
-            keep.assert_legal(&visitor, &route);
+            map.assert_legal(&agent_model, &route);
             assert_eq!((route.start(), route.end(), route.cost()), (start, cell, cost));
             assert_cost(cost, ends[&cell]);
         }
 
-        let flow = FieldRequest::to(question.goals.clone());
-        let field = match question.reach {
-            Reach::On => among_units(flow),
-            Reach::Within(range) => among_units(flow.within(range)),
-            Reach::InSight(_) | Reach::Away(_) => return,
+        let flow = FieldRequest::to(case.goals.clone());
+        let field = match case.condition {
+            GoalCondition::On => among_units(flow),
+            GoalCondition::Within(range) => among_units(flow.within(range)),
+            GoalCondition::InSight(_) | GoalCondition::Away(_) => return,
         };
-        question.is_partial_allowed = false;
+        case.is_partial_allowed = false;
         let route = field.as_ref().ok().and_then(|field| field.route(start));
-        question.assert_answer(&keep, &ends, route.as_ref().ok_or(&PathError::Unreachable));
+        case.assert_answer(&map, &ends, route.as_ref().ok_or(&PathError::Unreachable));
         if let Some(route) = route {
             assert_eq!(field.unwrap().next_step(start), route.cells().nth(1));
         }
-        if question.reach == Reach::On && visitor.side == 1 {
-            let reached = keep.distances(&visitor, start);
-            let is_cut_off = !question.goals.iter().any(|goal| reached.contains_key(goal));
-            assert_eq!(query.would_block(visitor.blocked, [start], question.goals), Ok(is_cut_off));
+        if case.condition == GoalCondition::On && agent_model.side == 1 {
+            let reached = map.distances(&agent_model, start);
+            let is_cut_off = !case.goals.iter().any(|goal| reached.contains_key(goal));
+            assert_eq!(query.would_block(agent_model.blocked, [start], case.goals), Ok(is_cut_off));
         }
     });
 }
@@ -290,24 +300,24 @@ fn ranges_fields_and_trial_walls_agree_with_brute_force() {
 #[test]
 fn steered_agents_obey_every_rule_while_the_map_changes() {
     let mut arrivals = 0;
-    keeps(3000..3400, |rng, mut keep| {
-        let Some(mut question) = Question::random(rng, &keep) else { return };
-        question.limit = None;
-        let (visitor, start) = (&question.visitor, question.start);
-        let mut game = Game::on(keep.grid.clone());
+    for_random_maps(3000..3400, |rng, mut map| {
+        let Some(mut case) = Case::random(rng, &map) else { return };
+        case.limit = None;
+        let (agent_model, start) = (&case.agent_model, case.start);
+        let mut game = Game::on(map.grid.clone());
         game.set_frame_length(0.1);
         let middle = |cell| {
-            let cells = keep.covered(visitor, cell);
-            cells.iter().map(|&cell| keep.grid.position_of(cell)).sum::<Vec2>() / cells.len() as f32
+            let cells = map.covered(agent_model, cell);
+            cells.iter().map(|&cell| map.grid.position_of(cell)).sum::<Vec2>() / cells.len() as f32
         };
-        let offset = middle(start) - keep.grid.position_of(start);
+        let offset = middle(start) - map.grid.position_of(start);
         let parts = (
-            visitor.body(&keep.grid),
-            visitor.profile(),
+            agent_model.body(&map.grid),
+            agent_model.profile(),
             NavFloor(start.floor),
             Steering::new(2.0),
         );
-        let agent = game.spawn_at(middle(start), (parts, question.request()));
+        let agent = game.spawn_at(middle(start), (parts, case.request()));
         let here = |game: &Game| {
             let floor = game.world().get::<NavFloor>(agent).unwrap().0;
             game.grid().cell_on_floor(game.position(agent) - offset, floor).unwrap()
@@ -315,46 +325,42 @@ fn steered_agents_obey_every_rule_while_the_map_changes() {
         // While no time passes, the path follows the edits.
         game.plan();
         for _ in 0..4 {
-            if game.path(agent).is_none() || keep.cost(visitor, start).is_none() {
+            if game.path(agent).is_none() || map.cost(agent_model, start).is_none() {
                 return;
             }
-            question.assert_answer(
-                &keep,
-                &question.ends(&keep),
-                Ok(game.path(agent).unwrap().route()),
-            );
-            (0..3).for_each(|_| keep.edit(rng));
-            **game.grid_mut() = keep.grid.clone();
+            case.assert_answer(&map, &case.ends(&map), Ok(game.path(agent).unwrap().route()));
+            (0..3).for_each(|_| map.edit(rng));
+            **game.grid_mut() = map.grid.clone();
             game.plan();
-            let is_cramped = |&goal: &NavCell| keep.cost(visitor, goal).is_none();
-            if visitor.side > 1 && question.goals.iter().any(is_cramped) {
+            let is_cramped = |&goal: &NavCell| map.cost(agent_model, goal).is_none();
+            if agent_model.side > 1 && case.goals.iter().any(is_cramped) {
                 return;
             }
         }
         let Some(end) = game
             .path(agent)
             .map(|path| path.route().end())
-            .filter(|_| keep.cost(visitor, start).is_some())
+            .filter(|_| map.cost(agent_model, start).is_some())
         else {
             return;
         };
         let mut before = start;
         game.run_until(|game| {
             let now = here(game);
-            let is_step = |from| keep.steps(visitor, from).iter().any(|step| step.0 == now);
+            let is_step = |from| map.steps(agent_model, from).iter().any(|step| step.0 == now);
             let is_near = now == before
                 || is_step(before)
-                || keep.steps(visitor, before).iter().any(|step| is_step(step.0));
+                || map.steps(agent_model, before).iter().any(|step| is_step(step.0));
             // A step that cuts a corner may graze the cells beside it.
-            if keep.cost(visitor, now).is_some() {
+            if map.cost(agent_model, now).is_some() {
                 assert!(
                     is_near || !game.grid().diagonals().eq(&Diagonals::NoCornerCutting),
-                    "{before} to {now} for {question:?}"
+                    "{before} to {now} for {case:?}"
                 );
                 before = now;
             } else {
                 assert!(
-                    visitor.side > 1
+                    agent_model.side > 1
                         || matches!(
                             game.grid().diagonals(),
                             Diagonals::OneSideOpen | Diagonals::Always

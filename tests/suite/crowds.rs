@@ -1,7 +1,7 @@
 //! Agents with `Avoidance`.
 
-mod cruising;
-mod manners;
+mod fast_path;
+mod giving_way;
 mod scenes;
 
 use bevy::prelude::*;

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::support::game::Game;
 use crate::support::model::Model;
 use crate::support::sketch::Sketch;
-use crate::support::walls::{clearance, trail_clearance};
+use crate::support::walls::{clearance, least_clearance};
 use crate::support::{Seed, assert_cost};
 
 /// A game with one agent that has planned its way from S to G, four-way at a cell a frame.
@@ -31,8 +31,8 @@ fn a_new_wall_sends_the_agent_round() {
     game.update();
     game.grid_mut().set_blocked((2, 0), true).unwrap();
     assert_cost(game.planned_cost(agent), 9.0);
-    let trail = game.walk(agent);
-    assert!(trail_clearance(game.grid(), &trail) >= 0.3);
+    let positions = game.walk(agent);
+    assert!(least_clearance(game.grid(), &positions) >= 0.3);
     assert_eq!(game.outcomes(agent), [Ok(())]);
 }
 
@@ -47,7 +47,7 @@ fn an_agent_stops_short_of_a_new_wall_while_it_waits_for_a_path() {
 }
 
 #[test]
-fn dearer_ground_sends_the_agent_round() {
+fn more_expensive_ground_sends_the_agent_round() {
     let (mut game, agent) = journey("S...G/.###./.....");
     game.grid_mut().set_cost((2, 0), 6.0).unwrap();
     assert_cost(game.planned_cost(agent), 8.0);

@@ -149,8 +149,8 @@ fn checkpoints_are_announced_in_order_with_no_stop() {
     let (mut game, agent) = walker("S..../...../.....", PathRequest::through(points));
     log_checkpoints(&mut game);
     assert_cost(game.planned_cost(agent), 14.0);
-    let trail = game.walk(agent);
-    assert!(trail.windows(2).all(|pair| pair[0] != pair[1]), "it stood still");
+    let positions = game.walk(agent);
+    assert!(positions.windows(2).all(|pair| pair[0] != pair[1]), "it stood still");
     let expected: Vec<_> =
         points.map(|cell| IVec2::from(cell).as_vec2()).into_iter().enumerate().collect();
     assert_eq!((checkpoints(&game), game.outcomes(agent)), (&expected[..], vec![Ok(())]));

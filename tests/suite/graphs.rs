@@ -131,7 +131,7 @@ fn a_star_is_optimal_with_any_admissible_heuristic() {
 
 #[test]
 fn a_gain_at_a_closed_node_reaches_its_descendants() {
-    // Node 1 looks bad, so 2 and 3 are closed by the dear edge first. Without reopening, the cost is 15.
+    // Node 1 looks bad, so 2 and 3 are closed by the expensive edge first. Without reopening, the cost is 15.
     let network = Network::new(5, [(0, 1, 1), (0, 2, 4), (1, 2, 1), (2, 3, 1), (3, 4, 10)]);
     let found = network.search(&[0, 9, 0, 0, 0]).run().unwrap();
     assert_eq!(
@@ -219,7 +219,7 @@ fn dijkstra_gives_the_distance_and_path_to_every_node() {
 }
 
 #[test]
-fn greedy_can_return_a_dearer_path() {
+fn greedy_can_return_a_more_expensive_path() {
     let network = Network::new(4, [(0, 1, 9), (1, 3, 1), (0, 2, 1), (2, 3, 2)]);
     let cost =
         |algorithm| network.search(&[3, 1, 2, 0]).with_algorithm(algorithm).run().unwrap().cost;
@@ -355,7 +355,7 @@ fn a_maze_costs_the_same_by_every_optimal_algorithm_and_by_the_plugin() {
 
 #[test]
 fn a_request_gets_the_algorithm_that_it_names_and_the_true_cost() {
-    let mut dearer = [0; 5];
+    let mut suboptimal = [0; 5];
     for seed in 0..80 {
         let (_seed, rng) = (Seed(seed), &mut Rng::with_seed(seed));
         let model = Model::random(rng, 70);
@@ -365,15 +365,15 @@ fn a_request_gets_the_algorithm_that_it_names_and_the_true_cost() {
         };
         let Some(&cheapest) = model.distances(start).get(&goal) else { continue };
         let mut game = Game::on(model.grid());
-        for (algorithm, dearer) in ALGORITHMS.into_iter().zip(&mut dearer) {
+        for (algorithm, suboptimal) in ALGORITHMS.into_iter().zip(&mut suboptimal) {
             let agent = game.spawn_on(start, PathRequest::to(goal).with_algorithm(algorithm));
             let cost = f64::from(game.planned_cost(agent));
             model.assert_route(game.path(agent).unwrap().route(), [start, goal], cost);
             assert!(algorithm != Algorithm::WeightedAStar(1.5) || cost <= 1.5 * cheapest + 1e-3);
-            *dearer += usize::from(cost > cheapest * 1.0001 + 1e-3);
+            *suboptimal += usize::from(cost > cheapest * 1.0001 + 1e-3);
         }
     }
-    assert_eq!(dearer.map(|count| count > 0), [true, false, false, true, true]);
+    assert_eq!(suboptimal.map(|count| count > 0), [true, false, false, true, true]);
 }
 
 #[test]

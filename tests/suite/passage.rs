@@ -184,15 +184,15 @@ fn an_agent_waits_at_a_portal_until_the_game_lets_it_go_or_the_portal_is_gone() 
 #[test]
 fn a_portal_or_fence_off_the_map_is_an_error_or_one_warning() {
     let (mut game, _) = house();
-    let astray = NavPortal::one_way((0, 0), (9, 0));
-    assert!(matches!(game.grid_mut().add_portal(astray), Err(GridError::OutsideMap { .. })));
-    let priceless = NavPortal::one_way((0, 0), (2, 0)).with_cost(f32::NAN);
+    let off_map = NavPortal::one_way((0, 0), (9, 0));
+    assert!(matches!(game.grid_mut().add_portal(off_map), Err(GridError::OutsideMap { .. })));
+    let nan_cost = NavPortal::one_way((0, 0), (2, 0)).with_cost(f32::NAN);
     assert!(matches!(
-        game.grid_mut().add_portal(priceless),
+        game.grid_mut().add_portal(nan_cost),
         Err(GridError::InvalidPortalCost { .. })
     ));
 
-    game.world_mut().spawn((Name::new("Well"), astray));
+    game.world_mut().spawn((Name::new("Well"), off_map));
     assert_one(&warnings(|| game.run_frames(3)), &["Well", "(9, 0) is outside"]);
     game.world_mut().spawn((Name::new("Gate"), NavFence::between((0, 0), (2, 0))));
     assert_one(&warnings(|| game.run_frames(3)), &["Gate", "share an edge"]);

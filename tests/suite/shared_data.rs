@@ -10,10 +10,10 @@ use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use self::map_files::{Answer, Map, Rule, read_map, read_queries};
-use crate::support::board::Board;
+use crate::support::crowd::Crowd;
 use crate::support::game::Game;
 use crate::support::model::Model;
-use crate::support::throng::Throng;
+use crate::support::stepping_crowd::SteppingCrowd;
 use crate::support::walls::clearance;
 
 fn folder(name: &str) -> PathBuf {
@@ -132,30 +132,34 @@ fn multi_agent_maps(rule: Rule) -> [(Grid, Vec<[IVec2; 2]>); 3] {
 fn hundreds_of_steppers_all_stand_on_their_goals_at_once() {
     for (grid, trips) in [Rule::Four, Rule::Eight].into_iter().flat_map(multi_agent_maps) {
         for (count, is_turn_based) in [(200, true), (400, true), (200, false), (400, false)] {
-            let (mut board, trips) = (Board::on(grid.clone()), &trips[..count]);
+            let (mut crowd, trips) = (SteppingCrowd::on(grid.clone()), &trips[..count]);
             // Two frames a step.
             let stepping =
                 if is_turn_based { Stepping::new(30.0).on_command() } else { Stepping::new(30.0) };
             trips.iter().for_each(|&[start, goal]| {
-                _ = board.add(start, (stepping.clone(), PathRequest::to(goal)))
+                _ = crowd.add(start, (stepping.clone(), PathRequest::to(goal)))
             });
-            board.plan();
+            crowd.plan();
             let (mut times, mut steps) = (vec![0; count], 0);
             loop {
-                let astray: Vec<_> = board
+                let off_goal: Vec<_> = crowd
                     .cells()
                     .into_iter()
                     .zip(trips)
                     .enumerate()
                     .filter(|(_, (cell, trip))| *cell != trip[1])
                     .collect();
-                if astray.is_empty() {
+                if off_goal.is_empty() {
                     break;
                 }
-                assert!(steps < 500, "{count} agents, {} astray: {astray:?}", astray.len());
+                assert!(
+                    steps < 500,
+                    "{count} agents, {} not on their goals: {off_goal:?}",
+                    off_goal.len()
+                );
                 steps += 1;
-                astray.iter().for_each(|&(agent, _)| times[agent] = steps);
-                if is_turn_based { board.turn() } else { (0..2).for_each(|_| board.tick()) }
+                off_goal.iter().for_each(|&(agent, _)| times[agent] = steps);
+                if is_turn_based { crowd.turn() } else { (0..2).for_each(|_| crowd.tick()) }
             }
             let alone: usize = trips
                 .iter()
@@ -175,11 +179,11 @@ fn hundreds_of_steppers_all_stand_on_their_goals_at_once() {
 #[ignore = "needs NAVGRID_TEST_DATA"]
 fn two_hundred_who_move_freely_all_arrive() {
     for (grid, trips) in multi_agent_maps(Rule::Eight) {
-        let mut throng = Throng::on(grid);
-        throng.removes_arrivals = true;
+        let mut crowd = Crowd::on(grid);
+        crowd.removes_arrivals = true;
         trips[..200]
             .iter()
-            .for_each(|&[start, goal]| _ = throng.add(start.as_vec2(), PathRequest::to(goal)));
-        throng.assert_all_arrive_within(180.0);
+            .for_each(|&[start, goal]| _ = crowd.add(start.as_vec2(), PathRequest::to(goal)));
+        crowd.assert_all_arrive_within(180.0);
     }
 }

@@ -8,7 +8,7 @@ use crate::support::Seed;
 use crate::support::game::{FRAME, Game};
 use crate::support::model::Model;
 use crate::support::sketch::Sketch;
-use crate::support::walls::{clearance, trail_clearance};
+use crate::support::walls::{clearance, least_clearance};
 
 /// A game with one agent that has planned its way from S to G.
 fn journey(sketch: &str, diagonals: Diagonals, bundle: impl Bundle) -> (Game, Entity) {
@@ -23,8 +23,8 @@ fn eight_way(sketch: &str, bundle: impl Bundle) -> (Game, Entity) {
     journey(sketch, Diagonals::NoCornerCutting, bundle)
 }
 
-fn strides(trail: &[Vec2]) -> impl Iterator<Item = f32> {
-    trail.windows(2).map(|pair| pair[0].distance(pair[1]))
+fn strides(positions: &[Vec2]) -> impl Iterator<Item = f32> {
+    positions.windows(2).map(|pair| pair[0].distance(pair[1]))
 }
 
 fn velocity(game: &Game, agent: Entity) -> Vec2 {
@@ -38,8 +38,8 @@ fn place(game: &mut Game, agent: Entity, position: Vec2) {
 #[test]
 fn a_body_keeps_its_radius_from_a_corner() {
     let (mut game, agent) = eight_way("S../.#./..G", (Steering::new(2.0), NavBody::new(0.4)));
-    let trail = game.walk(agent);
-    assert!(trail_clearance(game.grid(), &trail) >= 0.4);
+    let positions = game.walk(agent);
+    assert!(least_clearance(game.grid(), &positions) >= 0.4);
     assert_eq!((game.position(agent), game.outcomes(agent)), (Vec2::splat(2.0), vec![Ok(())]));
 }
 
@@ -114,17 +114,17 @@ fn a_bad_speed_holds_the_agent_until_it_is_corrected() {
 #[test]
 fn acceleration_limits_speeding_up_and_braking() {
     let (mut game, agent) = eight_way("S.........G", Steering::new(4.0).with_acceleration(4.0));
-    let trail = game.walk(agent);
+    let positions = game.walk(agent);
     let speeds: Vec<f32> = [0.0]
         .into_iter()
-        .chain(strides(&trail).map(|stride| stride / FRAME))
+        .chain(strides(&positions).map(|stride| stride / FRAME))
         .chain([0.0])
         .collect();
     for pair in speeds.windows(2) {
         assert!((pair[1] - pair[0]).abs() <= 4.0 * FRAME * 1.01, "from {} to {}", pair[0], pair[1]);
     }
     // A second to speed up and a second to brake cover four cells, and the other six take 1.5 s.
-    assert!((trail.len() as f32 * FRAME - 3.5).abs() < 0.1, "took {} frames", trail.len());
+    assert!((positions.len() as f32 * FRAME - 3.5).abs() < 0.1, "took {} frames", positions.len());
 }
 
 #[test]
@@ -192,14 +192,14 @@ fn the_child_of_a_moved_parent_walks_in_world_space() {
         .world_mut()
         .spawn((local, ChildOf(parent), Steering::new(4.0), PathRequest::to((2, 0))))
         .id();
-    let trail: Vec<Vec2> = game
+    let positions: Vec<Vec2> = game
         .walk(agent)
         .iter()
         .map(|at| frame.transform_point(at.extend(0.0)).truncate())
         .collect();
-    assert!(trail_clearance(game.grid(), &trail) >= 0.299);
-    assert!(strides(&trail).all(|stride| stride <= 4.0 * FRAME + 1e-3));
-    assert!(trail.last().unwrap().abs_diff_eq(Vec2::new(2.0, 0.0), 1e-3));
+    assert!(least_clearance(game.grid(), &positions) >= 0.299);
+    assert!(strides(&positions).all(|stride| stride <= 4.0 * FRAME + 1e-3));
+    assert!(positions.last().unwrap().abs_diff_eq(Vec2::new(2.0, 0.0), 1e-3));
 }
 
 #[test]
@@ -246,10 +246,10 @@ fn a_teleported_agent_carries_on_from_where_it_stands() {
     let (mut game, agent) = eight_way("S....G/.####./......", Steering::new(3.0));
     game.run_frames(10);
     place(&mut game, agent, Vec2::new(3.0, 2.0));
-    let trail = game.walk(agent);
+    let positions = game.walk(agent);
     assert!(
-        trail_clearance(game.grid(), &trail) >= 0.3
-            && trail.iter().all(|position| position.x >= 3.0)
+        least_clearance(game.grid(), &positions) >= 0.3
+            && positions.iter().all(|position| position.x >= 3.0)
     );
     assert_eq!(game.position(agent), Vec2::new(5.0, 0.0));
 }

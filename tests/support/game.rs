@@ -161,11 +161,11 @@ impl Game {
     /// Runs until the agent's request ends, and returns each position that it took on the way.
     #[track_caller]
     pub(crate) fn walk(&mut self, agent: Entity) -> Vec<Vec2> {
-        let mut trail = vec![self.position(agent)];
+        let mut positions = vec![self.position(agent)];
         self.run_until(|game| {
-            trail.push(game.position(agent));
+            positions.push(game.position(agent));
             game.world().get::<PathRequest>(agent).is_none()
         });
-        trail
+        positions
     }
 }

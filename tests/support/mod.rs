@@ -1,13 +1,13 @@
 //! What the tests share.
 
-pub(crate) mod board;
+pub(crate) mod crowd;
 pub(crate) mod game;
-pub(crate) mod keep;
+pub(crate) mod layered_model;
 pub(crate) mod model;
 pub(crate) mod shape_oracle;
 pub(crate) mod shapes;
 pub(crate) mod sketch;
-pub(crate) mod throng;
+pub(crate) mod stepping_crowd;
 pub(crate) mod walls;
 pub(crate) mod warnings;
 

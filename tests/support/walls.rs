@@ -36,6 +36,6 @@ pub(crate) fn clearance(grid: &Grid, position: Vec2) -> f32 {
 }
 
 /// The least clearance of any of the positions.
-pub(crate) fn trail_clearance(grid: &Grid, trail: &[Vec2]) -> f32 {
-    trail.iter().map(|&position| clearance(grid, position)).fold(f32::INFINITY, f32::min)
+pub(crate) fn least_clearance(grid: &Grid, positions: &[Vec2]) -> f32 {
+    positions.iter().map(|&position| clearance(grid, position)).fold(f32::INFINITY, f32::min)
 }

@@ -50,8 +50,9 @@ fn measure(level: &Level) -> Vec<(&'static str, f64)> {
         take_turn(&mut flow, || grid.query().field(&FieldRequest::to([origin])))
             .expect("it is open");
         let is_right = |cell: IVec2, cost: f32| {
-            let price = expected.get(&plain.node(cell)).map_or(0, |&(_, price)| price);
-            is_same_cost(cost.into(), PlainMap::cost_of(price.into()))
+            let integer_cost =
+                expected.get(&plain.node(cell)).map_or(0, |&(_, integer_cost)| integer_cost);
+            is_same_cost(cost.into(), PlainMap::cost_of(integer_cost.into()))
         };
         let right = field.cells().filter(|&(cell, cost)| is_right(cell.xy(), cost)).count();
 

@@ -74,7 +74,7 @@ impl Level {
         self.grid_of(self.size(), |x, y| self.map.cost(x, y))
     }
 
-    /// The map, and beyond a wall one dearer cell: nothing reaches it, and it rules out jump points.
+    /// The map, and beyond a wall one more expensive cell: nothing reaches it, and it rules out JPS.
     pub(crate) fn grid_with_island(&self) -> (Grid, IVec2) {
         let island = UVec2::new(0, self.map.height + 1);
         let cost = |x, y| if UVec2::new(x, y) == island { Some(2.0) } else { self.map.cost(x, y) };

@@ -75,12 +75,12 @@ impl PlainMap {
         let (start, goal) = (self.node(query.start), self.node(query.goal));
         let (successors, estimate) =
             (|&node: &u32| self.successors(node), |&node: &u32| self.estimate(node, goal));
-        let (nodes, price) = astar(&start, successors, estimate, |&node| node == goal)?;
-        Some((nodes, Self::cost_of(price.into())))
+        let (nodes, integer_cost) = astar(&start, successors, estimate, |&node| node == goal)?;
+        Some((nodes, Self::cost_of(integer_cost.into())))
     }
 
-    pub(crate) fn cost_of(price: u64) -> f64 {
-        price as f64 / f64::from(STRAIGHT)
+    pub(crate) fn cost_of(integer_cost: u64) -> f64 {
+        integer_cost as f64 / f64::from(STRAIGHT)
     }
 
     /// Whether the cells are a legal walk from the start to the goal, at the reference cost.
@@ -88,12 +88,13 @@ impl PlainMap {
         let nodes: Vec<u32> = cells.map(|cell| self.node(cell)).collect();
         let step = |pair: &[u32]| {
             let found = self.successors(pair[0]).into_iter().find(|step| step.0 == pair[1]);
-            found.map(|(_, price)| u64::from(price))
+            found.map(|(_, integer_cost)| u64::from(integer_cost))
         };
-        let price: Option<u64> = nodes.windows(2).map(step).sum();
+        let integer_cost: Option<u64> = nodes.windows(2).map(step).sum();
         nodes.first() == Some(&self.node(query.start))
             && nodes.last() == Some(&self.node(query.goal))
-            && price.is_some_and(|price| is_same_cost(Self::cost_of(price), query.cost))
+            && integer_cost
+                .is_some_and(|integer_cost| is_same_cost(Self::cost_of(integer_cost), query.cost))
     }
 }
 

@@ -84,7 +84,7 @@ fn highest_layer_that_states_a_cost_decides() {
 }
 
 #[test]
-fn dearer_cost_wins_between_layers_of_one_height() {
+fn higher_cost_wins_between_layers_of_one_height() {
     let mut game = game();
     game.spawn_level("27", at_height(0.0));
     game.spawn_level("63", at_height(-0.0));
@@ -163,8 +163,8 @@ fn tilemaps_fill_a_grid_that_the_game_has_reset() {
 fn stacked_storeys_do_not_merge() {
     let mut game = game();
     game.spawn_level(".#.", ());
-    let storey = game.world_mut().spawn(NavFloor(1)).id();
-    game.spawn_level("#..", ChildOf(storey));
+    let upper_floor = game.world_mut().spawn(NavFloor(1)).id();
+    game.spawn_level("#..", ChildOf(upper_floor));
     assert_eq!(game.next_frame(), ".#.");
     let is_open_upstairs = |x| game.grid().is_open(NavCell::new(x, 0).on_floor(1));
     assert_eq!([0, 1, 2].map(is_open_upstairs), [false, true, true]);

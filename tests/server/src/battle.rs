@@ -45,7 +45,7 @@ pub(crate) fn app(threads: usize) -> App {
         .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
         .insert_resource(NavGrid::from(grid))
         .insert_resource(Battle { script, tick: 0, checksum: default(), arrivals: 0 })
-        .add_systems(Startup, muster)
+        .add_systems(Startup, spawn_agents)
         .add_systems(
             FixedUpdate,
             (
@@ -71,7 +71,7 @@ fn any_cell(script: &mut Rng) -> IVec2 {
     IVec2::new(script.i32(0..SIDE), script.i32(0..SIDE))
 }
 
-fn muster(mut battle: ResMut<Battle>, mut commands: Commands) {
+fn spawn_agents(mut battle: ResMut<Battle>, mut commands: Commands) {
     let script = &mut battle.script;
     let field = commands.spawn(FieldRequest::to([any_cell(script), any_cell(script)])).id();
     let mut last = field;

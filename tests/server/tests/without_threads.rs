@@ -59,7 +59,7 @@ fn a_request_gives_one_path_and_one_arrival() {
 
 #[test]
 fn a_long_search_is_sliced_over_frames() {
-    // One corridor that winds through the whole map, with a dear cell to rule out jumps.
+    // One corridor that winds through the whole map, with an expensive cell to rule out JPS.
     const SIDE: i32 = 1401;
     let cost = |cell: NavCell| {
         let gap = if cell.y % 4 == 1 { SIDE - 1 } else { 0 };

@@ -146,10 +146,10 @@ fn events_carry_the_request_and_are_also_messages() {
 fn observers_find_the_components_gone_and_can_insert_the_next_request() {
     /// The goals still to try, last first.
     #[derive(Component)]
-    struct Errands(Vec<i32>);
-    fn next_errand<E: EntityEvent>(
+    struct Goals(Vec<i32>);
+    fn request_next_goal<E: EntityEvent>(
         event: On<E>,
-        mut idle: Query<&mut Errands, (Without<PathRequest>, Without<Path>)>,
+        mut idle: Query<&mut Goals, (Without<PathRequest>, Without<Path>)>,
         mut commands: Commands,
     ) {
         if let Some(x) = idle.get_mut(event.event_target()).unwrap().0.pop() {
@@ -157,9 +157,11 @@ fn observers_find_the_components_gone_and_can_insert_the_next_request() {
         }
     }
     let mut game = game_on("S..#.");
-    // An errand that equals the one before it is a new request all the same.
-    let agent = game.spawn_on((0, 0), (walker((4, 0)), Errands(vec![1, 2, 2, 4])));
-    game.agent(agent).observe(next_errand::<Arrived>).observe(next_errand::<PathFailed>);
+    // A request that equals the one before it is a new one all the same.
+    let agent = game.spawn_on((0, 0), (walker((4, 0)), Goals(vec![1, 2, 2, 4])));
+    game.agent(agent)
+        .observe(request_next_goal::<Arrived>)
+        .observe(request_next_goal::<PathFailed>);
     game.walk(agent);
     let failed = || Err(PathError::Unreachable);
     assert_eq!(game.outcomes(agent), [failed(), failed(), Ok(()), Ok(()), Ok(())]);

@@ -57,7 +57,7 @@ fn budget_of_zero_or_without_end_serves_everyone() {
 }
 
 #[test]
-fn counted_budget_allows_fewer_of_the_slower_textbook_expansions() {
+fn counted_budget_allows_fewer_of_the_slower_generic_expansions() {
     let most_in_a_tick = |request: PathRequest| {
         let mut game = slow_game();
         let mut settings = game.world_mut().resource_mut::<NavSettings>();
@@ -71,8 +71,8 @@ fn counted_budget_allows_fewer_of_the_slower_textbook_expansions() {
         (0..4).map(tick).max().unwrap()
     };
     let tuned = most_in_a_tick(PathRequest::to(FAR));
-    let textbook = most_in_a_tick(PathRequest::to(FAR).with_algorithm(Algorithm::Dijkstra));
-    assert!(0 < textbook && 4 * textbook < tuned, "{textbook} against {tuned}");
+    let generic = most_in_a_tick(PathRequest::to(FAR).with_algorithm(Algorithm::Dijkstra));
+    assert!(0 < generic && 4 * generic < tuned, "{generic} against {tuned}");
 }
 
 #[test]

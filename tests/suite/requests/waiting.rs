@@ -92,8 +92,8 @@ fn enabled_agent_goes_round_a_wall_built_in_its_absence() {
     assert_eq!(game.position(agent), stood);
 
     game.agent(agent).remove::<Disabled>();
-    let trail = game.walk(agent);
-    assert!(trail.iter().all(|&at| game.grid().cell_at(at) != Some(NavCell::new(2, 0))));
+    let positions = game.walk(agent);
+    assert!(positions.iter().all(|&at| game.grid().cell_at(at) != Some(NavCell::new(2, 0))));
     assert_eq!(game.outcomes(agent), [Ok(())]);
 }
 

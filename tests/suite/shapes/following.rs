@@ -56,8 +56,8 @@ fn cell_opens_when_its_last_obstacle_is_disabled_removed_or_despawned() {
 #[test]
 fn obstacle_is_on_the_floor_of_its_nearest_ancestor_that_has_one() {
     let mut game = Game::on(ground(1, 1));
-    let storey = game.add((NavFloor(1), Transform::IDENTITY));
-    let pillar = game.add((BLOCK, ChildOf(storey)));
+    let upper_floor = game.add((NavFloor(1), Transform::IDENTITY));
+    let pillar = game.add((BLOCK, ChildOf(upper_floor)));
     game.update();
     let open_floors = |game: &mut Game| {
         game.update();
@@ -78,9 +78,9 @@ fn only_cells_that_differ_are_edited() {
         game.world_mut().resource_mut::<Messages<NavGridChanged>>().clear();
         game.agent(cart).insert(at(x, 0.0));
         game.update();
-        let mut news = game.world_mut().resource_mut::<Messages<NavGridChanged>>();
-        let touched = |news: NavGridChanged| (0..6).filter(|&x| news.touches((x, 0))).collect();
-        news.drain().map(touched).collect::<Vec<Vec<_>>>()
+        let mut messages = game.world_mut().resource_mut::<Messages<NavGridChanged>>();
+        let touched = |change: NavGridChanged| (0..6).filter(|&x| change.touches((x, 0))).collect();
+        messages.drain().map(touched).collect::<Vec<Vec<_>>>()
     };
     assert_eq!(edits_at(1.1).len(), 0);
     assert_eq!(edits_at(2.0), [[0, 3]]);

@@ -10,7 +10,8 @@ use fastrand::Rng;
 
 use super::model::Model;
 
-pub(crate) struct Keep {
+/// The model, and a `Grid` that gets the same edits.
+pub(crate) struct LayeredModel {
     pub(crate) floors: Vec<Model>,
     tags: BTreeMap<NavCell, u16>,
     /// The steps across an edge that are forbidden.
@@ -19,38 +20,39 @@ pub(crate) struct Keep {
     pub(crate) grid: Grid,
 }
 
+/// The footprint, profile and blocked cells of an agent.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Visitor {
+pub(crate) struct AgentModel {
     pub(crate) side: i32,
     forbidden: u16,
     allowed: u16,
     only: Option<u16>,
     flies: bool,
-    prices: Vec<(u16, f32)>,
+    tag_costs: Vec<(u16, f32)>,
     pub(crate) blocked: Vec<NavCell>,
 }
 
 /// A step to a cell: its cost, and its offset unless it is a portal.
 pub(crate) type Step = (NavCell, f64, Option<IVec2>);
 
-impl Visitor {
+impl AgentModel {
     /// The default body and profile.
     pub(crate) fn small() -> Self {
         Self { side: 1, ..default() }
     }
 
-    pub(crate) fn random(rng: &mut Rng, keep: &Keep) -> Self {
-        let wide = if keep.floors[0].is_hex() { 3 } else { rng.i32(2..=3) };
-        let mut visitor = Self { side: if rng.u8(..4) == 0 { wide } else { 1 }, ..default() };
+    pub(crate) fn random(rng: &mut Rng, map: &LayeredModel) -> Self {
+        let wide = if map.floors[0].is_hex() { 3 } else { rng.i32(2..=3) };
+        let mut agent = Self { side: if rng.u8(..4) == 0 { wide } else { 1 }, ..default() };
         if rng.bool() {
-            visitor.forbidden = rng.choice([0, 0, 1]).unwrap();
-            visitor.allowed = rng.choice([0, 0, 2, 6]).unwrap();
-            visitor.only = (rng.u8(..8) == 0).then_some(7);
-            visitor.flies = visitor.only.is_none() && rng.u8(..6) == 0;
-            let prices = [(2, rng.choice([0.25, 9.0]).unwrap()), (4, 10_000.0)];
-            visitor.prices = prices.into_iter().filter(|_| rng.bool()).collect();
+            agent.forbidden = rng.choice([0, 0, 1]).unwrap();
+            agent.allowed = rng.choice([0, 0, 2, 6]).unwrap();
+            agent.only = (rng.u8(..8) == 0).then_some(7);
+            agent.flies = agent.only.is_none() && rng.u8(..6) == 0;
+            let tag_costs = [(2, rng.choice([0.25, 9.0]).unwrap()), (4, 10_000.0)];
+            agent.tag_costs = tag_costs.into_iter().filter(|_| rng.bool()).collect();
         }
-        visitor
+        agent
     }
 
     pub(crate) fn profile(&self) -> NavProfile {
@@ -61,7 +63,9 @@ impl Visitor {
             None => NavProfile::default(),
         };
         let base = base.forbid(tags(self.forbidden)).allow(tags(self.allowed));
-        self.prices.iter().fold(base, |profile, &(bits, cost)| profile.with_cost(tags(bits), cost))
+        self.tag_costs
+            .iter()
+            .fold(base, |profile, &(bits, cost)| profile.with_cost(tags(bits), cost))
     }
 
     pub(crate) fn body(&self, grid: &Grid) -> NavBody {
@@ -69,10 +73,10 @@ impl Visitor {
     }
 }
 
-impl Keep {
+impl LayeredModel {
     pub(crate) fn random(rng: &mut Rng, longest_side: i32) -> Self {
         let ground = Model::random(rng, longest_side);
-        let mut keep = Self {
+        let mut map = Self {
             grid: ground.grid(),
             floors: vec![ground],
             tags: default(),
@@ -80,22 +84,23 @@ impl Keep {
             portals: default(),
         };
         for floor in 1..rng.choice([1, 1, 2, 3]).unwrap() {
-            let Model { layout, diagonals, size, .. } = keep.floors[0];
-            let storey = Model::new(layout, diagonals, size, |_| (rng.u8(..8) > 0).then_some(1.0));
-            keep.grid.set_floor(floor, &storey.grid()).unwrap();
-            keep.floors.push(storey);
+            let Model { layout, diagonals, size, .. } = map.floors[0];
+            let upper_floor =
+                Model::new(layout, diagonals, size, |_| (rng.u8(..8) > 0).then_some(1.0));
+            map.grid.set_floor(floor, &upper_floor.grid()).unwrap();
+            map.floors.push(upper_floor);
         }
-        let area = keep.floors[0].size.element_product() as usize;
+        let area = map.floors[0].size.element_product() as usize;
         for _ in 0..rng.choice([0, area / 4, 2 * area]).unwrap() {
-            keep.retag(rng);
+            map.retag(rng);
         }
         for _ in 0..rng.choice([0, 0, 2, area / 6]).unwrap() {
-            keep.toggle_fence(rng);
+            map.toggle_fence(rng);
         }
-        for _ in 0..rng.choice([0, 1, 6]).unwrap() + 2 * (keep.floors.len() - 1) {
-            keep.add_portal(rng);
+        for _ in 0..rng.choice([0, 1, 6]).unwrap() + 2 * (map.floors.len() - 1) {
+            map.add_portal(rng);
         }
-        keep
+        map
     }
 
     pub(crate) fn edit(&mut self, rng: &mut Rng) {
@@ -151,64 +156,64 @@ impl Keep {
             .on_floor(rng.i32(0..self.floors.len() as i32))
     }
 
-    pub(crate) fn random_standing_cell(&self, rng: &mut Rng, visitor: &Visitor) -> Option<NavCell> {
-        (0..40).map(|_| self.random_cell(rng)).find(|&cell| self.cost(visitor, cell).is_some())
+    pub(crate) fn random_standing_cell(
+        &self,
+        rng: &mut Rng,
+        agent: &AgentModel,
+    ) -> Option<NavCell> {
+        (0..40).map(|_| self.random_cell(rng)).find(|&cell| self.cost(agent, cell).is_some())
     }
 
     fn shifted(&self, cell: NavCell, by: IVec2) -> NavCell {
         NavCell::from(self.floors[0].shifted(cell.xy(), by)).on_floor(cell.floor)
     }
 
-    pub(crate) fn covered(&self, visitor: &Visitor, cell: NavCell) -> Vec<NavCell> {
-        if visitor.side == 1 {
+    pub(crate) fn covered(&self, agent: &AgentModel, cell: NavCell) -> Vec<NavCell> {
+        if agent.side == 1 {
             return vec![cell];
         }
-        self.floors[0]
-            .footprint(visitor.side)
-            .into_iter()
-            .map(|by| self.shifted(cell, by))
-            .collect()
+        self.floors[0].footprint(agent.side).into_iter().map(|by| self.shifted(cell, by)).collect()
     }
 
-    fn cell_cost(&self, visitor: &Visitor, cell: NavCell) -> Option<f32> {
+    fn cell_cost(&self, agent: &AgentModel, cell: NavCell) -> Option<f32> {
         let model = &self.floors[cell.floor as usize];
         let is_inside = cell.xy() == cell.xy().clamp(IVec2::ZERO, model.size - 1);
         let has = |bits: u16| self.tags.get(&cell).is_some_and(|tags| tags & bits != 0);
-        let is_usual = visitor.only.map_or(visitor.flies || model.cost(cell.xy()).is_some(), has);
-        let may_enter = is_inside && (is_usual || has(visitor.allowed)) && !has(visitor.forbidden);
-        let own = model.cost(cell.xy()).filter(|_| !visitor.flies).unwrap_or(1.0);
-        let price = visitor
-            .prices
+        let is_usual = agent.only.map_or(agent.flies || model.cost(cell.xy()).is_some(), has);
+        let may_enter = is_inside && (is_usual || has(agent.allowed)) && !has(agent.forbidden);
+        let own = model.cost(cell.xy()).filter(|_| !agent.flies).unwrap_or(1.0);
+        let tag_cost = agent
+            .tag_costs
             .iter()
-            .filter(|price| has(price.0))
-            .map(|price| price.1)
+            .filter(|&&(bits, _)| has(bits))
+            .map(|&(_, cost)| cost)
             .reduce(f32::max);
-        (may_enter && !visitor.blocked.contains(&cell)).then_some(price.unwrap_or(own))
+        (may_enter && !agent.blocked.contains(&cell)).then_some(tag_cost.unwrap_or(own))
     }
 
-    fn is_closed(&self, visitor: &Visitor, from: NavCell, to: NavCell) -> bool {
-        !visitor.flies && self.closed.contains(&[from, to])
+    fn is_closed(&self, agent: &AgentModel, from: NavCell, to: NavCell) -> bool {
+        !agent.flies && self.closed.contains(&[from, to])
     }
 
-    /// What a visitor pays for each unit of length into a cell, if it fits there.
-    pub(crate) fn cost(&self, visitor: &Visitor, cell: NavCell) -> Option<f64> {
-        let cells = self.covered(visitor, cell);
-        let dearest = cells
+    /// What an agent pays for each unit of length into a cell, if it fits there.
+    pub(crate) fn cost(&self, agent: &AgentModel, cell: NavCell) -> Option<f64> {
+        let cells = self.covered(agent, cell);
+        let highest = cells
             .iter()
-            .try_fold(0.0, |most, &cell| Some(self.cell_cost(visitor, cell)?.max(most)))?;
-        let is_fence = |a, b| self.is_closed(visitor, a, b) && self.is_closed(visitor, b, a);
-        (!cells.iter().any(|&a| cells.iter().any(|&b| is_fence(a, b)))).then_some(dearest.into())
+            .try_fold(0.0, |most, &cell| Some(self.cell_cost(agent, cell)?.max(most)))?;
+        let is_fence = |a, b| self.is_closed(agent, a, b) && self.is_closed(agent, b, a);
+        (!cells.iter().any(|&a| cells.iter().any(|&b| is_fence(a, b)))).then_some(highest.into())
     }
 
-    pub(crate) fn steps(&self, visitor: &Visitor, from: NavCell) -> Vec<Step> {
+    pub(crate) fn steps(&self, agent: &AgentModel, from: NavCell) -> Vec<Step> {
         let model = &self.floors[0];
         let step = |by: IVec2| {
             let (to, is_straight) =
                 (self.shifted(from, by), model.is_hex() || by.x == 0 || by.y == 0);
-            let cost = self.cost(visitor, to)?;
+            let cost = self.cost(agent, to)?;
             let sides = [by.with_x(0), by.with_y(0)];
             let is_fenced = |&cell: &NavCell| {
-                let (end, closed) = (self.shifted(cell, by), |a, b| self.is_closed(visitor, a, b));
+                let (end, closed) = (self.shifted(cell, by), |a, b| self.is_closed(agent, a, b));
                 let by_side = |side: &IVec2| {
                     closed(cell, self.shifted(cell, *side))
                         || closed(self.shifted(cell, *side), end)
@@ -218,7 +223,7 @@ impl Keep {
             let open_sides = || {
                 sides
                     .iter()
-                    .filter(|&&side| self.cost(visitor, self.shifted(from, side)).is_some())
+                    .filter(|&&side| self.cost(agent, self.shifted(from, side)).is_some())
                     .count()
             };
             let has_room = is_straight
@@ -229,7 +234,7 @@ impl Keep {
                     _ => false,
                 };
             let length = if is_straight { 1.0 } else { std::f64::consts::SQRT_2 };
-            (has_room && !self.covered(visitor, from).iter().any(is_fenced)).then_some((
+            (has_room && !self.covered(agent, from).iter().any(is_fenced)).then_some((
                 to,
                 cost * length,
                 Some(by),
@@ -238,19 +243,19 @@ impl Keep {
         let portals = self
             .portals
             .iter()
-            .filter(|portal| portal.0 == from && self.cost(visitor, portal.1).is_some());
+            .filter(|portal| portal.0 == from && self.cost(agent, portal.1).is_some());
         let portals = portals.map(|&(_, to, cost)| (to, cost, None));
         model.offsets().iter().filter_map(|&by| step(by.into())).chain(portals).collect()
     }
 
     /// The cost from `start` to each cell that it reaches.
-    pub(crate) fn distances(&self, visitor: &Visitor, start: NavCell) -> BTreeMap<NavCell, f64> {
+    pub(crate) fn distances(&self, agent: &AgentModel, start: NavCell) -> BTreeMap<NavCell, f64> {
         let (mut settled, mut open) = (BTreeMap::new(), BinaryHeap::from([Reverse((0, start))]));
         while let Some(Reverse((bits, cell))) = open.pop() {
             if let std::collections::btree_map::Entry::Vacant(entry) = settled.entry(cell) {
                 let cost = *entry.insert(f64::from_bits(bits));
                 open.extend(
-                    self.steps(visitor, cell)
+                    self.steps(agent, cell)
                         .into_iter()
                         .map(|(to, step, _)| Reverse(((cost + step).to_bits(), to))),
                 );
@@ -261,7 +266,7 @@ impl Keep {
 
     /// Asserts that each step of a route is legal, and that it and the whole cost what they say.
     #[track_caller]
-    pub(crate) fn assert_legal(&self, visitor: &Visitor, route: &Route) {
+    pub(crate) fn assert_legal(&self, agent: &AgentModel, route: &Route) {
         let mut total = 0.0;
         for step in route.steps() {
             let is_it = |&(to, cost, by): &Step| {
@@ -269,8 +274,8 @@ impl Keep {
                     && super::is_same_cost(step.cost.into(), cost)
             };
             assert!(
-                self.steps(visitor, step.from).iter().any(is_it),
-                "{step:?} is illegal for {visitor:?}"
+                self.steps(agent, step.from).iter().any(is_it),
+                "{step:?} is illegal for {agent:?}"
             );
             total += f64::from(step.cost);
         }

@@ -7,13 +7,13 @@ use bevy_navgrid::prelude::*;
 use super::game::Game;
 
 #[derive(Deref, DerefMut)]
-pub(crate) struct Board {
+pub(crate) struct SteppingCrowd {
     #[deref]
     pub(crate) game: Game,
     pub(crate) agents: Vec<Entity>,
 }
 
-impl Board {
+impl SteppingCrowd {
     pub(crate) fn on(grid: Grid) -> Self {
         Self { game: Game::repeatable(grid), agents: Vec::new() }
     }
@@ -83,12 +83,12 @@ impl Board {
                 && self.agents.iter().all(|&agent| self.world().get::<PathRequest>(agent).is_none())
         };
         let taken = (1..=frames).find(|frame| has_ended(frame));
-        let astray: Vec<_> =
+        let off_goal: Vec<_> =
             self.cells().into_iter().zip(goals).filter(|(cell, goal)| cell != *goal).collect();
         assert!(
             self.all_outcomes().iter().all(|(_, outcome)| outcome.is_ok()),
-            "some failed; astray: {astray:?}"
+            "some failed; not on their goals: {off_goal:?}"
         );
-        taken.unwrap_or_else(|| panic!("not on their goals: {astray:?}"))
+        taken.unwrap_or_else(|| panic!("not on their goals: {off_goal:?}"))
     }
 }

@@ -1,4 +1,6 @@
-//! Ticks in the middle of a leg take a short cut through steering, which must change nothing.
+//! Steering takes a fast path in the middle of a leg, which must change no result.
+//!
+//! The public API cannot show that the fast path runs, so a unit test checks that.
 
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
@@ -49,16 +51,16 @@ fn history(seed: u64, tune: fn(Steering) -> Steering) -> Vec<(Transform, Vec2)> 
     history
 }
 
-/// An agent with any limit on its acceleration is steered the long way.
+/// An agent with any limit on its acceleration never takes the fast path.
 #[test]
 fn an_infinite_limit_on_acceleration_is_the_same_as_none() {
     for seed in 0..4 {
-        let cruising = history(seed, |steering| steering);
+        let unlimited = history(seed, |steering| steering);
         let limited = history(seed, |steering| steering.with_acceleration(f32::INFINITY));
-        let walking = cruising.iter().filter(|(_, velocity)| *velocity != Vec2::ZERO).count();
-        assert!(walking > cruising.len() / 3, "seed {seed}: only {walking} steps");
-        for (index, (cruising, limited)) in cruising.iter().zip(&limited).enumerate() {
-            assert_eq!(cruising, limited, "seed {seed}, entry {index}");
+        let walking = unlimited.iter().filter(|(_, velocity)| *velocity != Vec2::ZERO).count();
+        assert!(walking > unlimited.len() / 3, "seed {seed}: only {walking} steps");
+        for (index, (unlimited, limited)) in unlimited.iter().zip(&limited).enumerate() {
+            assert_eq!(unlimited, limited, "seed {seed}, entry {index}");
         }
     }
 }

@@ -15,7 +15,7 @@ pub(crate) fn seeds() -> std::ops::Range<u64> {
 }
 
 #[derive(Deref, DerefMut)]
-pub(crate) struct Throng {
+pub(crate) struct Crowd {
     #[deref]
     pub(crate) game: Game,
     pub(crate) agents: Vec<Entity>,
@@ -27,7 +27,7 @@ pub(crate) struct Throng {
     pub(crate) removes_arrivals: bool,
 }
 
-impl Throng {
+impl Crowd {
     pub(crate) fn on(grid: Grid) -> Self {
         Self {
             game: Game::repeatable(grid),
