@@ -1,5 +1,7 @@
 //! Every number that a game can pass, at every extreme.
 
+use std::ops::RangeInclusive;
+
 use bevy::prelude::*;
 use bevy_navgrid::graph::Algorithm;
 use bevy_navgrid::prelude::*;
@@ -19,36 +21,56 @@ const FAR_CELLS: [i32; 4] = [i32::MIN, -1, 1 << 30, i32::MAX];
 /// Puts a value on an agent that is bound for the goal.
 type Misuse<T> = (&'static str, fn(&mut EntityWorldMut, T));
 
-/// Each takes neither NaN nor a negative number.
-const AMOUNTS: &[Misuse<f32>] = &[
-    ("body radius", |agent, bad| _ = agent.insert(NavBody::new(bad))),
-    ("profile cost", |agent, bad| _ = agent.insert(NavProfile::default().with_cost(MUD, bad))),
-    ("range", |agent, bad| _ = agent.insert(PathRequest::to(GOAL).within(bad))),
-    ("sight", |agent, bad| _ = agent.insert(PathRequest::to(GOAL).within_sight(bad))),
-    ("flight", |agent, bad| _ = agent.insert(PathRequest::away_from(GOAL, bad).allow_partial())),
-    ("cost limit", |agent, bad| _ = agent.insert(PathRequest::to(GOAL).with_max_cost(bad))),
-    ("weight", |agent, bad| {
+/// The same, with the range of values that the documentation allows.
+type Amount = (&'static str, RangeInclusive<f32>, fn(&mut EntityWorldMut, f32));
+
+const ABOVE_ZERO: f32 = 0.0_f32.next_up();
+const NOT_NEGATIVE: RangeInclusive<f32> = 0.0..=f32::INFINITY;
+const CELL_COST: RangeInclusive<f32> = 0.01..=10_000.0;
+
+const AMOUNTS: &[Amount] = &[
+    ("body radius", 0.0..=32.0, |agent, bad| _ = agent.insert(NavBody::new(bad))),
+    ("profile cost", CELL_COST, |agent, bad| {
+        _ = agent.insert(NavProfile::default().with_cost(MUD, bad))
+    }),
+    ("range", NOT_NEGATIVE, |agent, bad| _ = agent.insert(PathRequest::to(GOAL).within(bad))),
+    ("sight", NOT_NEGATIVE, |agent, bad| _ = agent.insert(PathRequest::to(GOAL).within_sight(bad))),
+    ("flight", NOT_NEGATIVE, |agent, bad| {
+        _ = agent.insert(PathRequest::away_from(GOAL, bad).allow_partial())
+    }),
+    ("cost limit", NOT_NEGATIVE, |agent, bad| {
+        _ = agent.insert(PathRequest::to(GOAL).with_max_cost(bad))
+    }),
+    ("weight", 1.0..=f32::MAX, |agent, bad| {
         agent.insert(PathRequest::to(GOAL).with_algorithm(Algorithm::WeightedAStar(bad)));
     }),
-    ("speed", |agent, bad| _ = agent.remove::<Stepping>().insert(Steering::new(bad))),
-    ("acceleration", |agent, bad| {
+    ("speed", NOT_NEGATIVE, |agent, bad| _ = agent.remove::<Stepping>().insert(Steering::new(bad))),
+    ("acceleration", ABOVE_ZERO..=f32::INFINITY, |agent, bad| {
         agent.remove::<Stepping>().insert(Steering::new(3.0).with_acceleration(bad));
     }),
-    ("arrival distance", |agent, bad| {
+    ("arrival distance", NOT_NEGATIVE, |agent, bad| {
         agent.remove::<Stepping>().insert(Steering::new(3.0).with_arrival_distance(bad));
     }),
-    ("step rate", |agent, bad| _ = agent.insert(Stepping::new(bad))),
-    ("portal cost", |agent, bad| _ = agent.insert(NavPortal::between((0, 0), GOAL).with_cost(bad))),
-    ("obstacle cost", |agent, bad| _ = agent.insert(NavObstacle::circle(0.2).with_cost(bad))),
-    ("obstacle radius", |agent, bad| _ = agent.insert(NavObstacle::circle(bad).with_cost(2.0))),
-    ("obstacle length", |agent, bad| {
+    ("step rate", NOT_NEGATIVE, |agent, bad| _ = agent.insert(Stepping::new(bad))),
+    ("portal cost", 0.0..=10_000.0, |agent, bad| {
+        _ = agent.insert(NavPortal::between((0, 0), GOAL).with_cost(bad))
+    }),
+    ("obstacle cost", CELL_COST, |agent, bad| {
+        _ = agent.insert(NavObstacle::circle(0.2).with_cost(bad))
+    }),
+    ("obstacle radius", ABOVE_ZERO..=f32::MAX, |agent, bad| {
+        _ = agent.insert(NavObstacle::circle(bad).with_cost(2.0))
+    }),
+    ("obstacle length", 0.0..=f32::MAX, |agent, bad| {
         _ = agent.insert(NavObstacle::capsule(0.2, bad).with_cost(2.0))
     }),
-    ("obstacle size", |agent, bad| {
+    ("obstacle size", ABOVE_ZERO..=f32::MAX, |agent, bad| {
         agent.insert(NavObstacle::rectangle(Vec2::new(bad, 1.0)).with_cost(2.0));
     }),
-    ("field budget", |agent, bad| follow(agent, FieldRequest::to([GOAL]).with_max_cost(bad))),
-    ("field range", |agent, bad| follow(agent, FieldRequest::to([GOAL]).within(bad))),
+    ("field budget", NOT_NEGATIVE, |agent, bad| {
+        follow(agent, FieldRequest::to([GOAL]).with_max_cost(bad))
+    }),
+    ("field range", NOT_NEGATIVE, |agent, bad| follow(agent, FieldRequest::to([GOAL]).within(bad))),
 ];
 
 /// Each takes no NaN.
@@ -138,9 +160,15 @@ fn draws_complaint<T: Copy + std::fmt::Debug>((name, misuse): &Misuse<T>, value:
 
 #[test]
 fn an_amount_out_of_range_draws_one_complaint_and_harms_nobody() {
-    for (misuse, value) in AMOUNTS.iter().flat_map(|misuse| EXTREMES.map(|value| (misuse, value))) {
-        assert!(draws_complaint(misuse, value) || value >= 0.0, "{} took {value}", misuse.0);
+    let mut accepted = Vec::new();
+    for (name, allowed, apply) in AMOUNTS {
+        for value in EXTREMES {
+            if !draws_complaint(&(name, *apply), value) && !allowed.contains(&value) {
+                accepted.push((name, value));
+            }
+        }
     }
+    assert!(accepted.is_empty(), "no complaint about {accepted:?}");
 }
 
 #[test]

@@ -111,9 +111,10 @@ impl Case {
         match self.condition {
             GoalCondition::On => cell == goal,
             GoalCondition::Within(range) => cells.iter().any(|&cell| is_within(cell, range)),
-            GoalCondition::InSight(range) => cells
-                .iter()
-                .any(|&cell| is_within(cell, range) && map.grid.line_of_sight(cell, goal)),
+            GoalCondition::InSight(range) => cells.iter().any(|&cell| {
+                is_within(cell, range)
+                    && map.floors[goal.floor as usize].line_of_sight(cell.xy(), goal.xy())
+            }),
             GoalCondition::Away(least) => cells.iter().all(|&cell| !is_within(cell, least - 1e-4)),
         }
     }

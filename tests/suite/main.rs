@@ -19,6 +19,7 @@ mod grids;
 mod indexing;
 mod passage;
 mod requests;
+mod saved_format;
 mod shapes;
 mod shared_data;
 mod steering;

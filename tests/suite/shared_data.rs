@@ -177,10 +177,9 @@ fn hundreds_of_steppers_all_stand_on_their_goals_at_once() {
 
 #[test]
 #[ignore = "needs NAVGRID_TEST_DATA"]
-fn two_hundred_who_move_freely_all_arrive() {
+fn two_hundred_who_move_freely_all_arrive_among_those_who_have_stopped() {
     for (grid, trips) in multi_agent_maps(Rule::Eight) {
         let mut crowd = Crowd::on(grid);
-        crowd.removes_arrivals = true;
         trips[..200]
             .iter()
             .for_each(|&[start, goal]| _ = crowd.add(start.as_vec2(), PathRequest::to(goal)));

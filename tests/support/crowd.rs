@@ -8,6 +8,8 @@ use super::walls::clearance;
 
 pub(crate) const RADIUS: f32 = 0.3;
 pub(crate) const SPEED: f32 = 3.0;
+/// In radii. Any overlap below this rounds to the 0.02 that the manual publishes.
+const MAX_OVERLAP: f32 = 0.025;
 
 /// The seeds of a crowd scene: two, or as many as `NAVGRID_SEEDS` says.
 pub(crate) fn seeds() -> std::ops::Range<u64> {
@@ -22,21 +24,11 @@ pub(crate) struct Crowd {
     pub(crate) seconds: f32,
     /// The deepest so far, in radii.
     pub(crate) worst_overlap: f32,
-    /// Pairs that overlapped at all, and by more than 0.05 of a radius, summed over frames.
-    overlaps: [u64; 2],
-    pub(crate) removes_arrivals: bool,
 }
 
 impl Crowd {
     pub(crate) fn on(grid: Grid) -> Self {
-        Self {
-            game: Game::repeatable(grid),
-            agents: Vec::new(),
-            seconds: 0.0,
-            worst_overlap: 0.0,
-            overlaps: [0; 2],
-            removes_arrivals: false,
-        }
+        Self { game: Game::repeatable(grid), agents: Vec::new(), seconds: 0.0, worst_overlap: 0.0 }
     }
 
     /// Adds an agent with the usual size and speed, then inserts `extra` on it.
@@ -52,17 +44,8 @@ impl Crowd {
     }
 
     pub(crate) fn tick(&mut self) {
-        let ended = self.all_outcomes().len();
         self.game.update();
         self.seconds += FRAME;
-        if self.removes_arrivals {
-            let arrivals: Vec<_> =
-                self.all_outcomes()[ended..].iter().map(|ending| ending.0).collect();
-            for agent in arrivals {
-                self.game.agent(agent).despawn();
-                self.agents.retain(|&other| other != agent);
-            }
-        }
         let mut positions = self.positions();
         positions.sort_by(|a, b| a.x.total_cmp(&b.x));
         for (index, &position) in positions.iter().enumerate() {
@@ -77,8 +60,6 @@ impl Crowd {
                 .take_while(|other| other.x - position.x < 2.0 * RADIUS);
             for overlap in others.map(|other| 2.0 - other.distance(position) / RADIUS) {
                 self.worst_overlap = self.worst_overlap.max(overlap);
-                self.overlaps[0] += u64::from(overlap > 0.0);
-                self.overlaps[1] += u64::from(overlap > 0.05);
             }
         }
     }
@@ -110,15 +91,12 @@ impl Crowd {
     #[track_caller]
     pub(crate) fn assert_all_arrive_within(&mut self, seconds: f32) {
         self.finish_within(seconds);
-        let (worst, [touching, deep]) = (self.worst_overlap, self.overlaps);
+        let worst = self.worst_overlap;
         println!("all ended by {:.1} s; worst overlap {worst:.3} radii", self.seconds);
         let failures: Vec<_> =
             self.all_outcomes().iter().filter(|(_, outcome)| outcome.is_err()).collect();
         assert!(failures.is_empty(), "{} failed: {:?}", failures.len(), failures[0]);
-        assert!(
-            worst <= 0.2 && deep * 100 <= touching,
-            "worst {worst}; {deep} of {touching} over 0.05"
-        );
+        assert!(worst < MAX_OVERLAP, "two overlapped by {worst} radii");
     }
 
     #[track_caller]

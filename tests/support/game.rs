@@ -13,6 +13,9 @@ pub(crate) const FRAME: f32 = 1.0 / 60.0;
 
 /// Ends a wait that would never end. It is no measure of speed.
 const DEADLINE: Duration = Duration::from_secs(120);
+/// Ends a wait sooner, once [`MANY_FRAMES`] have run too. A loaded machine runs fewer, and so gets longer.
+const EARLY_DEADLINE: Duration = Duration::from_secs(20);
+const MANY_FRAMES: u32 = 20_000;
 
 /// How a request ended.
 pub(crate) type Outcome = Result<(), PathError>;
@@ -116,6 +119,7 @@ impl Game {
     }
 
     /// The outcomes since this was last called.
+    #[allow(dead_code, reason = "only `tests/adapters` uses it")]
     pub(crate) fn take_outcomes(&mut self) -> Vec<(Entity, Outcome)> {
         std::mem::take(&mut self.world_mut().resource_mut::<Outcomes>().0)
     }
@@ -128,12 +132,13 @@ impl Game {
     #[track_caller]
     pub(crate) fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
         let started = Instant::now();
-        loop {
+        for frame in 0.. {
             self.update();
             if is_done(self) {
                 return;
             }
-            assert!(started.elapsed() < DEADLINE, "the condition never came true");
+            let deadline = if frame < MANY_FRAMES { DEADLINE } else { EARLY_DEADLINE };
+            assert!(started.elapsed() < deadline, "the condition is false after {frame} frames");
             if self.world().resource::<NavStats>().queued() > 0 {
                 std::thread::yield_now();
             }

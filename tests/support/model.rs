@@ -156,13 +156,22 @@ impl Model {
 
     /// The legal steps from an open cell, each with its cost.
     pub(crate) fn steps(&self, from: IVec2) -> impl Iterator<Item = (IVec2, f64)> {
+        self.steps_with(from, |cell| self.cost(cell))
+    }
+
+    /// The same, with walls and costs from `cost_of` in place of the model's own.
+    pub(crate) fn steps_with(
+        &self,
+        from: IVec2,
+        cost_of: impl Fn(IVec2) -> Option<f32>,
+    ) -> impl Iterator<Item = (IVec2, f64)> {
         self.offsets().iter().filter_map(move |&[x, y]| {
             let to = self.shifted(from, IVec2::new(x, y));
-            let cost = f64::from(self.cost(to)?);
+            let cost = f64::from(cost_of(to)?);
             if self.is_hex() || x == 0 || y == 0 {
                 return Some((to, cost));
             }
-            let is_open = |by: &IVec2| self.cost(self.shifted(from, *by)).is_some();
+            let is_open = |by: &IVec2| cost_of(self.shifted(from, *by)).is_some();
             let open_sides =
                 [IVec2::new(x, 0), IVec2::new(0, y)].into_iter().filter(is_open).count();
             let needed = match self.diagonals {
@@ -234,6 +243,41 @@ impl Model {
             _ => y.rem_euclid(2),
         };
         DVec2::new(f64::from(2 * x + half_cells) / 2.0, f64::from(y) * 0.75f64.sqrt())
+    }
+
+    /// Whether the line between two centres, shifted slightly to one side or the other, crosses no wall
+    /// but the two ends. Cells outside the map count as walls.
+    pub(crate) fn line_of_sight(&self, from: IVec2, to: IVec2) -> bool {
+        let (start, end) = (self.centre(from), self.centre(to));
+        let (low, high) = (from.min(to) - 1, from.max(to) + 1);
+        let nearby = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
+        let walls = nearby.filter(|&cell| cell != from && cell != to && self.cost(cell).is_none());
+        [1e-6, -1e-6].into_iter().any(|side| {
+            let shift = (end - start).perp().normalize_or_zero() * side;
+            !walls.clone().any(|wall| self.crosses(wall, start + shift, end + shift))
+        })
+    }
+
+    /// Whether any of a segment is left after clipping it to each edge of a cell.
+    fn crosses(&self, cell: IVec2, start: DVec2, end: DVec2) -> bool {
+        let centre = self.centre(cell);
+        let edges = if self.is_hex() { 6 } else { 4 };
+        let mut enters = 0.0_f64;
+        let mut leaves = 1.0_f64;
+        for &by in &self.offsets()[..edges] {
+            // Each edge lies half way to a neighbour.
+            let normal = self.centre(self.shifted(cell, by.into())) - centre;
+            let depth = 0.5 - (start - centre).dot(normal);
+            let outward = (end - start).dot(normal);
+            if outward > 0.0 {
+                leaves = leaves.min(depth / outward);
+            } else if outward < 0.0 {
+                enters = enters.max(depth / outward);
+            } else if depth < 0.0 {
+                return false;
+            }
+        }
+        enters < leaves
     }
 
     /// The offsets, as [`Self::shifted`] takes them, to the neighbours that share an edge and then the rest.

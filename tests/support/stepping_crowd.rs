@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use super::game::Game;
+use super::model::Model;
 
 #[derive(Deref, DerefMut)]
 pub(crate) struct SteppingCrowd {
@@ -32,6 +33,13 @@ impl SteppingCrowd {
         self.agents.iter().map(|&agent| self.cell(agent)).collect()
     }
 
+    /// Judges by the model's step rule, which knows neither fences nor portals.
+    fn is_legal_step(&self, from: IVec2, to: IVec2) -> bool {
+        let grid = self.grid();
+        let rule = Model::new(grid.layout(), grid.diagonals(), IVec2::ZERO, |_| None);
+        rule.steps_with(from, |cell| grid.cost(cell)).any(|(cell, _)| cell == to)
+    }
+
     /// Runs a frame, in which every move must be legal, and no two may share a cell, swap or cross.
     pub(crate) fn tick(&mut self) {
         let before = self.cells();
@@ -43,10 +51,7 @@ impl SteppingCrowd {
             "two share a cell: {after:?}"
         );
         for (&from, &to) in before.iter().zip(&after).filter(|(from, to)| from != to) {
-            assert!(
-                self.grid().neighbors(from).any(|(cell, _)| cell.xy() == to),
-                "no step leads from {from} to {to}"
-            );
+            assert!(self.is_legal_step(from, to), "no step leads from {from} to {to}");
             let middle = (self.grid().position_of(from) + self.grid().position_of(to)) * 100.0;
             assert_eq!(
                 crossings.insert(middle.round().as_ivec2(), from),

@@ -77,14 +77,18 @@ fn counted_budget_allows_fewer_of_the_slower_generic_expansions() {
 
 #[test]
 fn long_search_does_not_hold_up_short_ones() {
-    let mut game = slow_game();
-    let long = start_long_search(&mut game);
-    let short = [(); 5].map(|()| game.spawn_on((5, 5), PathRequest::to((7, 5))));
-    game.run_until(|game| short.iter().all(|&agent| game.path(agent).is_some()));
-    if AsyncComputeTaskPool::get().thread_num() == 1 {
-        assert!(game.path(long).is_none());
+    for is_deterministic in [true, false] {
+        let mut game = slow_game();
+        game.world_mut().resource_mut::<NavSettings>().deterministic = is_deterministic;
+        let long = start_long_search(&mut game);
+        let short = [(); 5].map(|()| game.spawn_on((5, 5), PathRequest::to((7, 5))));
+        game.run_until(|game| short.iter().all(|&agent| game.path(agent).is_some()));
+        // Deterministic mode fixes the order on any machine. Otherwise several threads would race.
+        if is_deterministic || AsyncComputeTaskPool::get().thread_num() == 1 {
+            assert!(game.path(long).is_none(), "deterministic: {is_deterministic}");
+        }
+        assert_cost(game.planned_cost(long), FAR_COST.into());
     }
-    assert_cost(game.planned_cost(long), FAR_COST.into());
 }
 
 #[test]
