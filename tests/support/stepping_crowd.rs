@@ -5,15 +5,16 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use super::game::Game;
+use super::model::Model;
 
 #[derive(Deref, DerefMut)]
-pub(crate) struct Board {
+pub(crate) struct SteppingCrowd {
     #[deref]
     pub(crate) game: Game,
     pub(crate) agents: Vec<Entity>,
 }
 
-impl Board {
+impl SteppingCrowd {
     pub(crate) fn on(grid: Grid) -> Self {
         Self { game: Game::repeatable(grid), agents: Vec::new() }
     }
@@ -32,6 +33,13 @@ impl Board {
         self.agents.iter().map(|&agent| self.cell(agent)).collect()
     }
 
+    /// Judges by the model's step rule, which knows neither fences nor portals.
+    fn is_legal_step(&self, from: IVec2, to: IVec2) -> bool {
+        let grid = self.grid();
+        let rule = Model::new(grid.layout(), grid.diagonals(), IVec2::ZERO, |_| None);
+        rule.steps_with(from, |cell| grid.cost(cell)).any(|(cell, _)| cell == to)
+    }
+
     /// Runs a frame, in which every move must be legal, and no two may share a cell, swap or cross.
     pub(crate) fn tick(&mut self) {
         let before = self.cells();
@@ -43,10 +51,7 @@ impl Board {
             "two share a cell: {after:?}"
         );
         for (&from, &to) in before.iter().zip(&after).filter(|(from, to)| from != to) {
-            assert!(
-                self.grid().neighbors(from).any(|(cell, _)| cell.xy() == to),
-                "no step leads from {from} to {to}"
-            );
+            assert!(self.is_legal_step(from, to), "no step leads from {from} to {to}");
             let middle = (self.grid().position_of(from) + self.grid().position_of(to)) * 100.0;
             assert_eq!(
                 crossings.insert(middle.round().as_ivec2(), from),
@@ -83,12 +88,12 @@ impl Board {
                 && self.agents.iter().all(|&agent| self.world().get::<PathRequest>(agent).is_none())
         };
         let taken = (1..=frames).find(|frame| has_ended(frame));
-        let astray: Vec<_> =
+        let off_goal: Vec<_> =
             self.cells().into_iter().zip(goals).filter(|(cell, goal)| cell != *goal).collect();
         assert!(
             self.all_outcomes().iter().all(|(_, outcome)| outcome.is_ok()),
-            "some failed; astray: {astray:?}"
+            "some failed; not on their goals: {off_goal:?}"
         );
-        taken.unwrap_or_else(|| panic!("not on their goals: {astray:?}"))
+        taken.unwrap_or_else(|| panic!("not on their goals: {off_goal:?}"))
     }
 }
