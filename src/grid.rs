@@ -25,7 +25,7 @@ use self::coordinates::lattice::{Diagonals, Lattice};
 use self::coordinates::layout::CellLayout;
 use self::coordinates::placement::{NavPlane, Placement};
 use self::cost::CostRange;
-use self::derived::landmarks::{Index, Landmarks};
+use self::derived::landmarks::{LandmarkIndex, Landmarks};
 use self::derived::regions::{Region, Regions};
 use self::error::GridError;
 use self::storage::portal_links::Portals;
@@ -57,7 +57,7 @@ pub struct Grid {
     /// Counts the writes of overlays, so that the plugin notices when the game puts in another grid.
     pub(crate) overlay_revision: u64,
     /// The landmark (ALT) index, once one has been built.
-    pub(crate) index: Option<Index>,
+    pub(crate) index: Option<LandmarkIndex>,
     /// Counts the times that tilemaps have started the grid afresh. Zero for a grid that the game built.
     pub(crate) epoch: u64,
 }
@@ -190,7 +190,7 @@ impl Grid {
     /// Answers cost the same either way. The plugin builds the index in the background. This
     /// stays false on an empty grid, and where the settings leave no memory for an index.
     pub fn is_settled(&self) -> bool {
-        self.index.as_ref().is_some_and(Index::is_current)
+        self.index.as_ref().is_some_and(LandmarkIndex::is_current)
     }
 
     /// The landmark (ALT) table, if its bounds still hold.

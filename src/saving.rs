@@ -9,8 +9,8 @@ use crate::adapters::tilemap::markers::{NavOrigin, TileCollider, TileCost, TileR
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::coordinates::floor::NavFloor;
-use crate::grid::editing::fence::NavFence;
-use crate::grid::editing::portal::NavPortal;
+use crate::grid::editing::nav_fence::NavFence;
+use crate::grid::editing::nav_portal::NavPortal;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
 use crate::map::sources::obstacles::NavObstacle;

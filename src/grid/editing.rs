@@ -2,6 +2,6 @@
 
 pub(crate) mod batch;
 pub(crate) mod build;
-pub(crate) mod fence;
-pub(crate) mod portal;
+pub(crate) mod nav_fence;
+pub(crate) mod nav_portal;
 mod single_edits;

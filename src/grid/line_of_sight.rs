@@ -14,11 +14,11 @@ impl Grid {
         let to = to.into();
         self.contains(from)
             && self.contains(to)
-            && self.sees(self.layout.coord(from), self.layout.coord(to))
+            && self.has_line_of_sight(self.layout.coord(from), self.layout.coord(to))
     }
 
     /// [`Self::line_of_sight`] in lattice coordinates, without the check that both ends are on the map.
-    pub(crate) fn sees(&self, from: LatticeCoord, to: LatticeCoord) -> bool {
+    pub(crate) fn has_line_of_sight(&self, from: LatticeCoord, to: LatticeCoord) -> bool {
         let line = (to.xy - from.xy).as_dvec2();
         // A line through a corner or along an edge is tried slightly to either side.
         let nudge = line.perp().normalize_or_zero() * 1e-7;

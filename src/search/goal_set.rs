@@ -129,7 +129,9 @@ impl GoalSet {
             }
             GoalCondition::Within(_) => is_same_floor && cells.any(in_range),
             GoalCondition::InSight(_) => {
-                is_same_floor && cells.any(|cell| in_range(cell) && rule.grid.sees(cell, goal.cell))
+                is_same_floor
+                    && cells
+                        .any(|cell| in_range(cell) && rule.grid.has_line_of_sight(cell, goal.cell))
             }
             GoalCondition::Away(FloatOrd(least)) => {
                 !is_same_floor

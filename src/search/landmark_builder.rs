@@ -14,7 +14,7 @@ use super::expanders::landmark_flood::LandmarkFloodExpander;
 use super::heuristics::ZeroHeuristic;
 use crate::grid::Grid;
 use crate::grid::cost::{PathCost, STRAIGHT};
-use crate::grid::derived::landmarks::{Index, Landmarks};
+use crate::grid::derived::landmarks::{LandmarkIndex, Landmarks};
 use crate::grid::storage::page::AREA;
 use crate::grid::storage::store::Node;
 
@@ -101,8 +101,8 @@ impl LandmarkBuilder {
 
     /// Gives the complete table to `grid`, which is the measured one or has come from it by edits.
     /// Returns the index that it had.
-    pub(crate) fn install(&self, grid: &mut Grid) -> Option<Index> {
-        let index = Index::new(self.table.clone(), &grid.store, &grid.portals);
+    pub(crate) fn install(&self, grid: &mut Grid) -> Option<LandmarkIndex> {
+        let index = LandmarkIndex::new(self.table.clone(), &grid.store, &grid.portals);
         grid.index.replace(index)
     }
 

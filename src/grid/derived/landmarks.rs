@@ -161,25 +161,25 @@ impl Landmarks {
 
     /// The bounds on the way to one open cell.
     #[inline]
-    pub(crate) fn towards_one(&self, goal: Node) -> Bound {
+    pub(crate) fn towards_one(&self, goal: Node) -> LandmarkBound {
         let row = self.row(goal);
-        Bound { low: row, high: row }
+        LandmarkBound { low: row, high: row }
     }
 
     /// The bounds on the way to the nearest of some open cells of one region. `goals` must not be empty.
-    pub(crate) fn towards(&self, goals: impl Iterator<Item = Node>) -> Bound {
+    pub(crate) fn towards(&self, goals: impl Iterator<Item = Node>) -> LandmarkBound {
         let mut low = [FARTHEST; MAX_COLUMNS];
         let mut high = [0; MAX_COLUMNS];
         for row in goals.map(|goal| self.row(goal)) {
             low = std::array::from_fn(|column| low[column].min(row[column]));
             high = std::array::from_fn(|column| high[column].max(row[column]));
         }
-        Bound { low, high }
+        LandmarkBound { low, high }
     }
 
     /// A lower bound on the cost from a cell to the goals of `bound`.
     #[inline(always)]
-    pub(crate) fn estimate(&self, bound: &Bound, node: Node) -> PathCost {
+    pub(crate) fn estimate(&self, bound: &LandmarkBound, node: Node) -> PathCost {
         let row = &self.entries[self.row_start(node)..][..MAX_COLUMNS];
 
         let mut widest = Vec4::ZERO.max(bound.gaps(row, 0));
@@ -208,12 +208,12 @@ impl Landmarks {
 }
 
 /// The range of each column over a search's goals.
-pub(crate) struct Bound {
+pub(crate) struct LandmarkBound {
     low: [i32; MAX_COLUMNS],
     high: [i32; MAX_COLUMNS],
 }
 
-impl Bound {
+impl LandmarkBound {
     /// How far four columns of a row lie outside their ranges. Floats, because every x86-64 can take
     /// their maxima four at a time.
     #[inline(always)]
@@ -235,12 +235,12 @@ struct Staleness {
 
 /// A landmark table, and how much a grid has changed since the table was measured.
 #[derive(Debug, Clone)]
-pub(crate) struct Index {
+pub(crate) struct LandmarkIndex {
     table: Arc<Landmarks>,
     staleness: Staleness,
 }
 
-impl Index {
+impl LandmarkIndex {
     /// `table` was measured on an earlier snapshot of the same grid, under the same step rule.
     pub(crate) fn new(table: Arc<Landmarks>, store: &Store, portals: &Portals) -> Self {
         let mut index = Self { table: table.clone(), staleness: Staleness::default() };

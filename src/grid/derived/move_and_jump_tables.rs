@@ -49,7 +49,7 @@ fn derive_steps(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
             let is_open = open(level, 1) != 0;
             page.moves[local.index()] =
                 if is_open { lattice.moves(neighbours) } else { Directions::NONE };
-            for (index, jump_lines) in page.lanes.iter_mut().enumerate() {
+            for (index, jump_lines) in page.jump_lines.iter_mut().enumerate() {
                 let travel = Direction::from_index(index);
                 let (line, place) = local.along(travel);
                 let is_jump_point = is_open && has_forced_neighbour(travel, neighbours);
@@ -87,7 +87,7 @@ fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
         }
         for travel in Directions::STRAIGHT {
             let (line, place) = local.along(travel);
-            let jump_line = &mut page.lanes[travel.index()][line];
+            let jump_line = &mut page.jump_lines[travel.index()][line];
             set_bit(&mut jump_line.stops, place, true);
             set_bit(&mut jump_line.jump_points, place, true);
         }

@@ -197,7 +197,7 @@ pub(crate) struct Page {
     /// The open cells with a step into one of another cost.
     pub(crate) uneven: Bits,
     /// The jump table for JPS: by straight direction, then by row or column.
-    pub(crate) lanes: [[JumpLine; SIDE]; 4],
+    pub(crate) jump_lines: [[JumpLine; SIDE]; 4],
     /// Labelled by the first query that needs them.
     pub(crate) local_regions: OnceLock<Arc<LocalRegions>>,
 }
@@ -218,7 +218,7 @@ impl Page {
             entrances: Bits::EMPTY,
             moves: [Directions::NONE; AREA],
             uneven: Bits::EMPTY,
-            lanes: [[JumpLine { stops: u64::MAX, jump_points: 0 }; SIDE]; 4],
+            jump_lines: [[JumpLine { stops: u64::MAX, jump_points: 0 }; SIDE]; 4],
             local_regions: OnceLock::new(),
         }
     }

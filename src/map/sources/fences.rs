@@ -4,7 +4,7 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
 use crate::grid::coordinates::direction::Directions;
-use crate::grid::editing::fence::NavFence;
+use crate::grid::editing::nav_fence::NavFence;
 use crate::map::NavGrid;
 use crate::map::overlays::{Effect, Effects, Overlays, Source};
 use crate::warn_once::WarnOnce;

@@ -3,7 +3,7 @@
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
-use crate::grid::editing::portal::NavPortal;
+use crate::grid::editing::nav_portal::NavPortal;
 use crate::map::NavGrid;
 use crate::warn_once::WarnOnce;
 

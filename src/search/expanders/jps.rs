@@ -124,13 +124,13 @@ impl<'a> JpsExpander<'a> {
         let unit = direction.offset();
         let (line, place) = from.node.local().along(direction);
         let mut slot = from.node.slot();
-        let mut jump_line = slots[slot].page.lanes[DIRECTION][line];
+        let mut jump_line = slots[slot].page.jump_lines[DIRECTION][line];
         // Only the stops beyond the cell itself count.
         let mut stops = jump_line.stops & !1 << place;
         let mut distance = -(place as i32);
         while stops == 0 {
             slot = slots[slot].beside(unit);
-            jump_line = slots[slot].page.lanes[DIRECTION][line];
+            jump_line = slots[slot].page.jump_lines[DIRECTION][line];
             stops = jump_line.stops;
             distance += SIDE as i32;
         }

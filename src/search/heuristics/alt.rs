@@ -7,14 +7,14 @@ use super::SearchHeuristic;
 use super::single_goal::SingleGoalHeuristic;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::cost::PathCost;
-use crate::grid::derived::landmarks::{Bound, Landmarks};
+use crate::grid::derived::landmarks::{LandmarkBound, Landmarks};
 use crate::grid::storage::store::Node;
 
 /// The greater of the landmarks' bound and the distance heuristic.
 pub(crate) struct LandmarkHeuristic<'a> {
     distance: SingleGoalHeuristic,
     landmarks: &'a Landmarks,
-    bound: Bound,
+    bound: LandmarkBound,
 }
 
 impl<'a> LandmarkHeuristic<'a> {

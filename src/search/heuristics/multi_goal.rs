@@ -12,7 +12,7 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::lattice::Lattice;
 use crate::grid::cost::{CellCost, PathCost, STRAIGHT};
-use crate::grid::derived::landmarks::Bound;
+use crate::grid::derived::landmarks::LandmarkBound;
 use crate::grid::storage::store::Node;
 use crate::request::path_request::GoalCondition;
 use crate::search::goal_set::GoalSet;
@@ -71,7 +71,7 @@ pub(crate) struct GoalBounds {
     slack: u64,
     cheapest: CellCost,
     portals: Option<PortalBound>,
-    landmark_bound: Option<Bound>,
+    landmark_bound: Option<LandmarkBound>,
 }
 
 /// Bounds the cost of the paths that take a portal.
