@@ -4,6 +4,7 @@ pub(crate) mod agent;
 mod as_graph;
 pub(crate) mod cell_properties;
 pub(crate) mod changes;
+pub(crate) mod class;
 pub(crate) mod collision;
 pub(crate) mod coordinates;
 pub(crate) mod cost;
@@ -20,13 +21,14 @@ use std::sync::{Arc, OnceLock};
 
 use bevy::math::{DAffine2, DVec2, Vec2};
 
+use self::class::cache::SharedClassCache;
 use self::coordinates::cell::{LatticeCoord, NavCell};
 use self::coordinates::lattice::{Diagonals, Lattice};
 use self::coordinates::layout::CellLayout;
 use self::coordinates::placement::{NavPlane, Placement};
 use self::cost::CostRange;
 use self::derived::landmarks::{LandmarkIndex, Landmarks};
-use self::derived::regions::{Region, Regions};
+use self::derived::regions::{Component, Region, Regions};
 use self::error::GridError;
 use self::storage::portal_links::Portals;
 use self::storage::store::{Node, Store};
@@ -51,6 +53,9 @@ pub struct Grid {
     cost_range_with_walls: CostRange,
     /// How many exits of cells fences and ledges close.
     closed_edges: usize,
+    pub(crate) open_cells: usize,
+    /// How many open cells are beside a fence or a cell of another cost.
+    pub(crate) uneven_cells: usize,
     pub(crate) portals: Arc<Portals>,
     /// The connected components, which the first query that needs them labels.
     regions: Arc<OnceLock<Regions>>,
@@ -58,6 +63,8 @@ pub struct Grid {
     pub(crate) overlay_revision: u64,
     /// The landmark (ALT) index, once one has been built.
     pub(crate) index: Option<LandmarkIndex>,
+    /// The grids of the classes of agent that synchronous queries have asked about.
+    pub(crate) classes: SharedClassCache,
     /// Counts the times that tilemaps have started the grid afresh. Zero for a grid that the game built.
     pub(crate) epoch: u64,
 }
@@ -80,10 +87,13 @@ impl Grid {
             cost_range: CostRange::EMPTY,
             cost_range_with_walls: CostRange::EMPTY,
             closed_edges: 0,
+            open_cells: 0,
+            uneven_cells: 0,
             portals: Arc::default(),
             regions: Arc::default(),
             overlay_revision: 0,
             index: None,
+            classes: SharedClassCache::default(),
             epoch: 0,
         }
     }
@@ -199,6 +209,23 @@ impl Grid {
         self.index.as_ref()?.valid_table()
     }
 
+    pub(crate) fn index_bytes(&self) -> usize {
+        self.index.as_ref().map_or(0, LandmarkIndex::bytes)
+    }
+
+    /// A snapshot that keeps no index and no class grid alive.
+    pub(crate) fn cells_only(&self) -> Self {
+        Self {
+            store: self.store.clone(),
+            placement: self.placement.clone(),
+            portals: self.portals.clone(),
+            regions: self.regions.clone(),
+            index: None,
+            classes: SharedClassCache::default(),
+            ..*self
+        }
+    }
+
     pub(crate) fn check_inside(
         &self,
         cells: impl IntoIterator<Item = NavCell>,
@@ -212,6 +239,12 @@ impl Grid {
     #[inline]
     pub(crate) fn has_fences(&self) -> bool {
         self.closed_edges > 0
+    }
+
+    /// False if every step to or from an open cell can be taken back.
+    #[inline]
+    pub(crate) fn may_be_beside_fence(&self, node: Node) -> bool {
+        self.has_fences() && self.store.page(node).uneven.get(node.local())
     }
 
     #[inline]
@@ -231,10 +264,17 @@ impl Grid {
         (position.is_finite() && self.store.is_inside(self.store.node(coord))).then_some(coord)
     }
 
-    /// The region (connected component) of a cell, if the cell is open.
+    /// The region of a cell, if the cell is open.
     #[inline]
     pub(crate) fn region(&self, node: Node) -> Option<Region> {
-        self.store.is_open(node).then(|| self.regions().of(&self.store, self.lattice(), node))
+        self.component(node).map(|component| self.regions().region(component))
+    }
+
+    #[inline]
+    fn component(&self, node: Node) -> Option<Component> {
+        self.store
+            .is_open(node)
+            .then(|| self.regions().component(&self.store, self.lattice(), node))
     }
 
     #[inline]

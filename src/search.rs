@@ -30,5 +30,6 @@ pub(crate) mod query;
 pub(crate) mod searcher;
 pub(crate) mod smoothing;
 mod status;
+mod stop_cells;
 mod technique;
 pub(crate) mod work_counter;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use crate::search::landmark_builder::INDEX_MEMORY;
+use crate::grid::class::cache::INDEX_MEMORY;
 
 /// Whether tasks run beside the frame, and not within it.
 pub(crate) const HAS_THREADS: bool = bevy::tasks::cfg::multi_threaded!();

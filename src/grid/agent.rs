@@ -1,5 +1,6 @@
 //! An agent's size and terrain profile, and the steps that they allow.
 
+pub(crate) mod agent_class;
 pub(crate) mod body;
 pub(crate) mod profile;
 pub(crate) mod step_rule;

@@ -48,6 +48,17 @@ impl CellCost {
         }
     }
 
+    #[inline]
+    pub(crate) fn thousandths(self) -> u32 {
+        self.0.get()
+    }
+
+    /// The inverse of [`Self::thousandths`].
+    #[inline]
+    pub(crate) fn from_thousandths(thousandths: u32) -> Self {
+        NonZeroU32::new(thousandths).map_or(Self::MIN, Self)
+    }
+
     pub(crate) fn to_f32(self) -> f32 {
         self.0.get() as f32 / 1000.0
     }

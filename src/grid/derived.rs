@@ -2,5 +2,6 @@
 
 pub(crate) mod landmarks;
 pub(crate) mod move_and_jump_tables;
+pub(crate) mod reachability;
 pub(crate) mod regions;
 mod union_find;

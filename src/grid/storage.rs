@@ -2,6 +2,7 @@
 
 pub(crate) mod cell_set;
 pub(crate) mod cell_state;
+pub(crate) mod dirty_rect;
 pub(crate) mod page;
 pub(crate) mod page_diff;
 pub(crate) mod portal_links;

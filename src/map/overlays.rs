@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 use super::NavGrid;
 use super::snapshot::{Reader, Snapshot};
 use crate::grid::cell_properties::{CellProperties, LayeredProperties};
-use crate::grid::changes::DirtyRect;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::storage::cell_state::Overlay;
+use crate::grid::storage::dirty_rect::DirtyRect;
 
 /// What one source does to one cell.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

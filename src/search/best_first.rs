@@ -63,6 +63,12 @@ const BY_PORTAL: u64 = 1 << 37;
 /// The lowest bit of the generation: the number of the search that wrote the record.
 const GENERATION: u64 = 1 << 38;
 
+/// Records for up to this many nodes are kept whatever the map, for a game that queries several small ones.
+const KEPT_NODES: usize = 1 << 19;
+
+/// An estimate that misses the cache takes about as long as this many scans.
+const SCANS_PER_DEFERRAL: u64 = 3;
+
 /// Buckets of the open list for the cheapest step. Finer ones keep better order, but span less.
 const BUCKETS_PER_STEP: u64 = 4;
 
@@ -125,7 +131,12 @@ impl BestFirst {
     fn clear(&mut self, grid: &Grid) {
         let nodes = grid.store.node_count();
         self.generation = self.generation.wrapping_add(GENERATION);
-        if self.records.len() < nodes || self.generation == 0 {
+        // The memory of a large map is given back once searches have moved on to a much smaller one.
+        let is_too_large = self.records.len() > KEPT_NODES.max(4 * nodes);
+        if is_too_large {
+            self.open_list = BucketQueue::default();
+        }
+        if self.records.len() < nodes || is_too_large || self.generation == 0 {
             self.records = vec![[0; 2]; nodes];
             self.generation = GENERATION;
         }
@@ -265,6 +276,7 @@ impl BestFirst {
                 self.open_list.push(key, node);
             }
         }
+        self.counter.scans += SCANS_PER_DEFERRAL * self.deferred.len() as u64;
         self.deferred.clear();
     }
 

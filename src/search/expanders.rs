@@ -7,6 +7,7 @@
 pub(super) mod astar_by_rule;
 pub(super) mod astar_by_table;
 pub(super) mod backward_flood;
+pub(super) mod blocked_cells;
 pub(super) mod jps;
 pub(super) mod landmark_flood;
 pub(super) mod portals;

@@ -15,11 +15,9 @@ use super::heuristics::ZeroHeuristic;
 use crate::grid::Grid;
 use crate::grid::cost::{PathCost, STRAIGHT};
 use crate::grid::derived::landmarks::{LandmarkIndex, Landmarks};
+use crate::grid::derived::regions::label_in_advance;
 use crate::grid::storage::page::AREA;
 use crate::grid::storage::store::Node;
-
-/// The default limit on the index, in bytes. It gives the largest grid its smallest index.
-pub(crate) const INDEX_MEMORY: usize = 256 << 20;
 
 /// An index under construction.
 pub(crate) struct LandmarkBuilder {
@@ -45,6 +43,8 @@ struct LandmarkCandidate {
 /// What the builder does next. A number is the slot of the next page.
 #[derive(Clone, Copy)]
 enum LandmarkPhase {
+    /// Labels the regions, page by page.
+    Label(usize),
     /// Picks a cell in each region, page by page.
     Seed(usize),
     Flood,
@@ -59,15 +59,14 @@ impl LandmarkBuilder {
     /// `None` if no index fits in `memory` bytes.
     pub(crate) fn new(grid: &Grid, memory: usize) -> Option<Self> {
         let table = Landmarks::empty(&grid.store, &grid.portals, grid.cost_range, memory)?;
-        let mut grid = grid.clone();
-        grid.index = None;
+        let grid = grid.cells_only();
         let divisor = grid.portals.links().fold(0, |divisor, link| gcd(link.cost, divisor));
         Some(Self {
             grid,
             table: Arc::new(table),
             search: BestFirst::default(),
             round: 0,
-            phase: LandmarkPhase::Seed(0),
+            phase: LandmarkPhase::Label(0),
             candidates: Vec::new(),
             divisor,
         })
@@ -77,6 +76,11 @@ impl LandmarkBuilder {
     pub(crate) fn advance(&mut self) -> bool {
         let slots = self.grid.store.slots().len();
         self.phase = match self.phase {
+            LandmarkPhase::Label(slot) if slot < slots => {
+                label_in_advance(&self.grid.store.slots()[slot].page, self.grid.lattice());
+                LandmarkPhase::Label(slot + 1)
+            }
+            LandmarkPhase::Label(_) => LandmarkPhase::Seed(0),
             LandmarkPhase::Seed(slot) if slot < slots => {
                 self.seed(slot);
                 LandmarkPhase::Seed(slot + 1)
@@ -102,8 +106,12 @@ impl LandmarkBuilder {
     /// Gives the complete table to `grid`, which is the measured one or has come from it by edits.
     /// Returns the index that it had.
     pub(crate) fn install(&self, grid: &mut Grid) -> Option<LandmarkIndex> {
-        let index = LandmarkIndex::new(self.table.clone(), &grid.store, &grid.portals);
-        grid.index.replace(index)
+        grid.index.replace(self.index_for(grid))
+    }
+
+    /// The complete table as an index of `grid`, which is the measured one or has come from it by edits.
+    pub(crate) fn index_for(&self, grid: &Grid) -> LandmarkIndex {
+        LandmarkIndex::new(self.table.clone(), &grid.store, &grid.portals)
     }
 
     /// Scales the table to the map, after the flood of round 0.
@@ -171,16 +179,38 @@ fn gcd(a: u64, b: u64) -> u64 {
 }
 
 impl Grid {
-    /// Builds the index that speeds up searches now, on this thread, in at most 256 MiB.
+    /// Builds the index that speeds up searches now, on this thread. Each body size and profile that a
+    /// [query](Self::query) has asked about gets one too, the latest first, as far as 256 MiB allow for all.
     ///
     /// The plugin does this by itself in the background, so it is for a grid that is used without the
     /// plugin, or behind a loading screen.
     pub fn settle(&mut self) {
-        if !self.is_settled()
-            && let Some(mut builder) = LandmarkBuilder::new(self, INDEX_MEMORY)
-        {
-            while !builder.advance() {}
-            builder.install(self);
+        let asked: Vec<_> = self.classes.lock().grids().cloned().collect();
+        // Least recently used first, which keeps their order.
+        for class_grid in asked.iter().rev() {
+            self.class_grid(class_grid.class());
         }
+        drop(asked);
+        let mut classes = self.classes.lock().clone();
+        if !self.is_settled() || self.index_bytes() > classes.memory_for_indexes() {
+            self.index = None;
+            self.index = build_index(self, classes.memory_for_indexes());
+        }
+        classes.trim_indexes(self.index_bytes());
+        let unindexed: Vec<_> =
+            classes.grids().filter(|grid| grid.wants_index()).cloned().collect();
+        for class_grid in unindexed {
+            let memory = classes.memory_for_index_of(&class_grid, self.index_bytes());
+            if let Some(index) = build_index(class_grid.grid(), memory) {
+                classes.insert(Arc::new(class_grid.with_index(Some(index))));
+            }
+        }
+        *self.classes.lock() = classes;
     }
+}
+
+fn build_index(grid: &Grid, memory: usize) -> Option<LandmarkIndex> {
+    let mut builder = LandmarkBuilder::new(grid, memory)?;
+    while !builder.advance() {}
+    Some(builder.index_for(grid))
 }

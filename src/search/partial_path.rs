@@ -44,7 +44,9 @@ pub(super) fn closest_by_regions(
     start: LatticeCoord,
     options: &SearchOptions,
 ) -> Vec<LatticeCoord> {
-    if !rule.reaches_whole_region()
+    if !rule.is_plain()
+        || rule.grid.has_fences()
+        || !rule.grid.portals.is_empty()
         || options.has_limit()
         || matches!(goal_set.condition, GoalCondition::Away(_))
     {

@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 use super::fewest_turns::FewestTurns;
 use super::generic::GenericSearch;
 use super::goal_set::GoalSet;
+use super::heuristics::SearchHeuristic;
 use super::heuristics::alt::LandmarkHeuristic;
-use super::heuristics::multi_goal::{GoalBounds, MultiGoalHeuristic};
+use super::heuristics::multi_goal::{GoalBounds, MultiGoalHeuristic, end_distance};
 use super::heuristics::single_goal::SingleGoalHeuristic;
-use super::heuristics::{SearchHeuristic, ZeroHeuristic};
 use super::options::SearchOptions;
 use super::partial_path::{ClosestCells, closest_by_regions};
 use super::searcher::Searcher;
@@ -93,7 +93,12 @@ impl PathSearch {
                 problem.begin_phase(rule, searcher, objective, Some(&ends))
             }
             Ok(Some(ends)) => problem.begin_to_ends(rule, searcher, &ends),
-            Ok(None) => problem.begin_phase(rule, searcher, Objective::AnyEnd, None),
+            Ok(None) => {
+                let is_bounded = end_distance(rule, &problem.goal_set).is_some();
+                let objective =
+                    if is_bounded { Objective::AnyEnd } else { Objective::UnboundedEnds };
+                problem.begin_phase(rule, searcher, objective, None)
+            }
             Err(_) if options.allow_partial => problem.begin_partial(rule, searcher),
             Err(error) => return Err(error),
         };
@@ -119,20 +124,20 @@ impl PathSearch {
                 searcher.advance_single_goal(rule, *goal, *expander, work)
             }
             SearchPhase::MultiGoal { bounds, expander } => {
-                let heuristic = MultiGoalHeuristic { bounds, goal_set, rule };
-                searcher.advance(rule, *expander, &heuristic, work)
+                let heuristic = MultiGoalHeuristic::new(bounds, goal_set, rule);
+                searcher.advance_multi_goal(rule, *expander, &bounds.stops, &heuristic, work)
             }
             SearchPhase::Generic { bounds, search } => {
-                let heuristic = MultiGoalHeuristic { bounds, goal_set, rule };
+                let heuristic = MultiGoalHeuristic::new(bounds, goal_set, rule);
                 search.advance(rule, &heuristic, work, &mut searcher.best_first.counter)
             }
             SearchPhase::FewestTurns { bounds, search } => {
-                let heuristic = MultiGoalHeuristic { bounds, goal_set, rule };
+                let heuristic = MultiGoalHeuristic::new(bounds, goal_set, rule);
                 search.advance(rule, &heuristic, work, &mut searcher.best_first.counter)
             }
             SearchPhase::FindClosest { closest, expander } => {
                 let consider = |node| closest.consider(rule, goal_set, rule.grid.store.coord(node));
-                if searcher.run(rule, *expander, &ZeroHeuristic, work, consider) {
+                if searcher.flood(rule, *expander, work, consider) {
                     // A suboptimal algorithm could exceed the limit on its way to these cells.
                     if problem.options.has_limit() {
                         problem.options.algorithm = None;
@@ -204,7 +209,8 @@ impl PathProblem {
             }
             Technique::MultiGoal(expander) => {
                 let bounds = Box::new(bounds());
-                let heuristic = MultiGoalHeuristic { bounds: &bounds, goal_set, rule };
+                searcher.best_first.counter.scans += bounds.stops.words_written / 2;
+                let heuristic = MultiGoalHeuristic::new(&bounds, goal_set, rule);
                 searcher.best_first.begin(rule, start, heuristic.estimate(start, self.start.xy));
                 SearchPhase::MultiGoal { bounds, expander }
             }
@@ -291,9 +297,8 @@ fn ends_in_region(
     if ends.is_empty() {
         return Err(goal_set.blocked_error(rule));
     }
-    if rule.stays_within_regions() {
-        let region = |coord| rule.grid.region(rule.grid.store.node(coord));
-        ends.retain(|end| region(*end) == region(start));
+    if let Some(reachable) = rule.at_most_reachable_from(start) {
+        ends.retain(|end| reachable.contains(rule.grid.store.node(*end)));
     }
     if ends.is_empty() { Err(PathError::Unreachable) } else { Ok(Some(ends)) }
 }
@@ -304,7 +309,7 @@ fn rank_ends(rule: &StepRule, start: LatticeCoord, ends: &[LatticeCoord]) -> Vec
     let from = store.node(start);
     let rank = |&coord: &LatticeCoord| {
         let end = store.node(coord);
-        let estimate = match rule.grid.landmarks() {
+        let estimate = match rule.landmarks() {
             Some(landmarks) => {
                 LandmarkHeuristic::new(rule, landmarks, end).estimate(from, start.xy)
             }

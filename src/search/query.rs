@@ -7,6 +7,7 @@ use fastrand::Rng;
 
 use super::field::distance_field::DistanceField;
 use super::field::flood::Flood;
+use super::goal_set::GoalSet;
 use super::multi_stage::{CellMasks, MultiStageSearch, SearchContext};
 use super::options::SearchOptions;
 use super::path_search::check_start;
@@ -22,7 +23,7 @@ use crate::grid::storage::page::{AREA, LocalIndex};
 use crate::grid::storage::store::Node;
 use crate::request::error::PathError;
 use crate::request::field_request::FieldRequest;
-use crate::request::path_request::{Goal, PathRequest};
+use crate::request::path_request::{Goal, GoalCondition, PathRequest};
 use crate::request::place::{Location, NavPlace};
 use crate::route::Route;
 
@@ -53,8 +54,8 @@ impl Grid {
         let goal = goal.into();
         let from = self.node(start);
         let to = self.node(goal);
-        if let (Some(here), Some(there)) = (self.region(from), self.region(to)) {
-            if here != there {
+        if self.store.is_open(from) && self.store.is_open(to) {
+            if !self.leads_to(from, to) {
                 return Err(PathError::Unreachable);
             }
             // A single-goal search can run without the cost of building a request.
@@ -73,15 +74,10 @@ impl Grid {
         self.query().find_path(start, &PathRequest::to(goal))
     }
 
-    /// Whether both cells are open and some path leads from the first to the second. This takes no
-    /// search, unless the map has a ledge or a one-way portal.
+    /// Whether both cells are open and some path leads from the first to the second. This takes no search.
+    /// [`NavQuery::is_reachable`] answers for other bodies and profiles.
     pub fn is_reachable(&self, from: impl Into<NavCell>, to: impl Into<NavCell>) -> bool {
-        let from = from.into();
-        let to = to.into();
-        let region = self.region(self.node(from));
-        region.is_some()
-            && region == self.region(self.node(to))
-            && (StepRule::point(self).reaches_whole_region() || self.find_path(from, to).is_ok())
+        self.leads_to(self.node(from.into()), self.node(to.into()))
     }
 
     /// Begins a question that is answered at once, for the default body and profile on floor 0.
@@ -91,6 +87,9 @@ impl Grid {
 }
 
 /// Asks a [`Grid`] about one kind of agent, and answers on this thread.
+///
+/// The first search for a new body size or profile derives a grid for it, which the [`Grid`] keeps for later
+/// ones. That takes up to about as long as building the map did.
 #[derive(Debug, Clone, Copy)]
 #[must_use]
 pub struct NavQuery<'a> {
@@ -162,6 +161,8 @@ impl<'a> NavQuery<'a> {
         let rule = self.rule()?;
         let start = self.coord(&rule, start.into())?;
         let goals = &self.locate(request, start.floor)?;
+        let class_grid = self.grid.class_grid(rule.class());
+        let rule = rule.with_class_grid(class_grid.as_deref());
         let masks = &CellMasks::new(&rule, request, &[], Some(start));
         let context = SearchContext {
             rule: rule.blocking(masks.blocked.as_deref()),
@@ -177,6 +178,44 @@ impl<'a> NavQuery<'a> {
         })
     }
 
+    /// Whether [`Self::find_path`] would find a route from one place to another.
+    ///
+    /// This takes no search, unless `index_memory` has no room for this body and profile. It is false for a
+    /// place that is an entity, and for a body or profile that is out of range.
+    ///
+    /// ```
+    /// # use bevy_navgrid::prelude::*;
+    /// let grid = Grid::from_drawing(CellLayout::Square, "
+    ///     ..#..
+    ///     .....
+    /// ")?;
+    /// assert!(grid.query().is_reachable((0, 0), (3, 0)));
+    /// assert!(!grid.query().with_body(NavBody::new(1.0)).is_reachable((0, 0), (3, 0)));
+    /// # Ok::<(), GridError>(())
+    /// ```
+    pub fn is_reachable(&self, from: impl Into<NavPlace>, to: impl Into<NavPlace>) -> bool {
+        let [from, to] = [from.into(), to.into()];
+        let Ok(rule) = self.rule() else { return false };
+        let Ok(start) = self.coord(&rule, from) else { return false };
+        let class_grid = self.grid.class_grid(rule.class());
+        let rule = rule.with_class_grid(class_grid.as_deref());
+        let Some(tables) = rule.tables else {
+            return self.find_path(from, &PathRequest::to(to)).is_ok();
+        };
+        let leads_to = |end| tables.leads_to(tables.store.node(start), tables.store.node(end));
+        let goal = to.locate(self.grid.plane, start.floor, |_| Location::Gone);
+        if let Location::Cell(cell) = goal {
+            // A body whose middle fits on the goal's cell ends there.
+            let end = self.grid.layout.coord(cell);
+            if rule.fits(end) {
+                return leads_to(end);
+            }
+        }
+        let goals = GoalSet::new(&rule, [(0, goal)].into_iter(), GoalCondition::On, None);
+        let ends = goals.ok().and_then(|goals| goals.ends(&rule, f64::INFINITY));
+        ends.into_iter().flatten().any(leads_to)
+    }
+
     /// Works out a flow field or a movement range.
     ///
     /// # Errors
@@ -186,6 +225,8 @@ impl<'a> NavQuery<'a> {
     pub fn field(&self, request: &FieldRequest) -> Result<DistanceField, PathError> {
         let rule = self.rule()?;
         let goals = self.locate(&request.terms, self.floor)?;
+        let class_grid = self.grid.class_grid(rule.class());
+        let rule = rule.with_class_grid(class_grid.as_deref());
         SEARCHER.with_borrow_mut(|searcher| {
             let mut flood = Flood::begin(&rule, request, &goals, searcher)?;
             flood.advance(&rule, searcher, u64::MAX).ok_or(PathError::Unreachable)
@@ -206,10 +247,15 @@ impl<'a> NavQuery<'a> {
     ) -> Result<bool, PathError> {
         let request = PathRequest::to_nearest(goals).with_blocked_cells(walls);
         let goals = &self.locate(&request, self.floor)?;
+        let class = self.rule()?.class();
+        // The clone then has the class's grid, and need only bring it up to date.
+        self.grid.class_grid(class);
         // Real walls on a snapshot let the region labels answer.
         let mut trial = self.grid.clone();
         trial.block_all(&request.blocked);
-        let rule = NavQuery { grid: &trial, ..*self }.rule()?;
+        let class_grid = trial.class_grid(class);
+        let rule =
+            NavQuery { grid: &trial, ..*self }.rule()?.with_class_grid(class_grid.as_deref());
         let masks = &CellMasks::new(&rule, &request, &[], None);
         // A body that passes through walls must still be kept out of the new ones.
         let blocked = if rule.stays_within_regions() { None } else { masks.blocked.as_deref() };
@@ -219,8 +265,8 @@ impl<'a> NavQuery<'a> {
             let start = self.coord(&rule, start.into())?;
             let outcome = SEARCHER.with_borrow_mut(|searcher| {
                 let mut search = MultiStageSearch::begin(&context, start, searcher)?;
-                if rule.reaches_whole_region() {
-                    // `begin` has found an end in the region of the start, which proves that there is a way.
+                if rule.reachable_from(start).is_some() {
+                    // `begin` has found an end that the labels say can be reached.
                     return Ok(());
                 }
                 search.advance(&context, searcher, u64::MAX).transpose().map(drop)
@@ -262,14 +308,14 @@ impl<'a> NavQuery<'a> {
         let mut rng = Rng::with_seed(seed);
         let start = self.coord(&rule, start.into())?;
         check_start(&rule, start)?;
-        if rule.reaches_whole_region() {
-            let region = grid.region(grid.store.node(start));
+        let class_grid = grid.class_grid(rule.class());
+        if let Some(reachable) = rule.with_class_grid(class_grid.as_deref()).reachable_from(start) {
             let slots = grid.store.slots().len() as u32;
             for _ in 0..RANDOM_TRIES {
                 let slot = rng.u32(..slots) as usize;
                 let local = LocalIndex::from_index(rng.u32(..AREA as u32) as usize);
                 let node = Node::new(slot, local);
-                if grid.region(node) == region {
+                if reachable.contains(node) {
                     return Ok(grid.layout.cell(grid.store.coord(node)));
                 }
             }

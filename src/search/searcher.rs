@@ -1,14 +1,16 @@
 //! Holds the memory of searches, and runs the best-first loop with the chosen expander.
 
-use super::best_first::BestFirst;
+use super::best_first::{BestFirst, Expander};
 use super::expanders::astar_by_rule::AStarRuleExpander;
 use super::expanders::astar_by_table::AStarTableExpander;
-use super::expanders::jps::JpsExpander;
+use super::expanders::blocked_cells::WithBlockedCells;
+use super::expanders::jps::{JpsExpander, OnlyGoal};
 use super::expanders::portals::WithPortals;
-use super::heuristics::SearchHeuristic;
 use super::heuristics::alt::LandmarkHeuristic;
 use super::heuristics::single_goal::SingleGoalHeuristic;
+use super::heuristics::{SearchHeuristic, ZeroHeuristic};
 use super::status::SearchStatus;
+use super::stop_cells::StopCells;
 use super::technique::ExpanderKind;
 use super::work_counter::WorkCounter;
 use crate::grid::agent::step_rule::StepRule;
@@ -33,7 +35,7 @@ impl Searcher {
         self.best_first.begin(rule, start, estimate);
     }
 
-    /// Goes on with a single-goal search, with landmarks (ALT) if the grid has them.
+    /// Goes on with a single-goal search, with landmarks (ALT) if there are any.
     pub(super) fn advance_single_goal(
         &mut self,
         rule: &StepRule,
@@ -41,51 +43,91 @@ impl Searcher {
         expander: ExpanderKind,
         work: u64,
     ) -> SearchStatus {
-        match rule.grid.landmarks() {
+        let has_ended = match rule.landmarks() {
             Some(landmarks) => {
-                self.advance(rule, expander, &LandmarkHeuristic::new(rule, landmarks, goal), work)
+                let heuristic = LandmarkHeuristic::new(rule, landmarks, goal);
+                self.run_to_one(rule, goal, expander, &heuristic, work)
             }
-            None => self.advance(rule, expander, &SingleGoalHeuristic::new(rule, goal), work),
-        }
+            None => {
+                self.run_to_one(rule, goal, expander, &SingleGoalHeuristic::new(rule, goal), work)
+            }
+        };
+        self.status(rule, has_ended)
     }
 
-    /// Goes on with a search for a route, for about `work` expansions.
-    pub(super) fn advance(
+    fn run_to_one(
         &mut self,
         rule: &StepRule,
+        goal: Node,
         expander: ExpanderKind,
         heuristic: &impl SearchHeuristic,
         work: u64,
-    ) -> SearchStatus {
-        if self.run(rule, expander, heuristic, work, |_| {}) {
-            self.best_first.route(rule).map_or(SearchStatus::NoRoute, SearchStatus::Found)
+    ) -> bool {
+        let tables = rule.tables.unwrap_or(rule.grid);
+        if expander == ExpanderKind::Jps {
+            let goal = OnlyGoal { node: goal, xy: tables.store.coord(goal).xy };
+            self.best_first.run(&JpsExpander::new(tables, goal), heuristic, work, |_| {})
         } else {
-            SearchStatus::Paused
+            self.best_first.run(&AStarTableExpander::new(tables), heuristic, work, |_| {})
         }
     }
 
-    /// As [`BestFirst::run`], with an expander of the given kind that also takes portals.
-    pub(super) fn run(
+    /// Goes on with a search for any goals, for about `work` expansions.
+    pub(super) fn advance_multi_goal(
         &mut self,
         rule: &StepRule,
         expander: ExpanderKind,
+        stops: &StopCells,
+        heuristic: &impl SearchHeuristic,
+        work: u64,
+    ) -> SearchStatus {
+        let has_ended = match (expander, rule.tables) {
+            (ExpanderKind::Jps, Some(tables)) => {
+                let elsewhere = JpsExpander::new(tables, stops);
+                self.run(rule, WithBlockedCells { elsewhere, rule, stops }, heuristic, work, |_| {})
+            }
+            (ExpanderKind::Table, Some(tables)) => {
+                let elsewhere = AStarTableExpander::new(tables);
+                self.run(rule, WithBlockedCells { elsewhere, rule, stops }, heuristic, work, |_| {})
+            }
+            _ => self.run(rule, AStarRuleExpander { rule }, heuristic, work, |_| {}),
+        };
+        self.status(rule, has_ended)
+    }
+
+    /// Goes on with a flood that shows every node to `on_expand`. Returns whether it has ended.
+    pub(super) fn flood(
+        &mut self,
+        rule: &StepRule,
+        expander: ExpanderKind,
+        work: u64,
+        on_expand: impl FnMut(Node),
+    ) -> bool {
+        match (expander, rule.tables) {
+            (ExpanderKind::Table, Some(tables)) => {
+                self.run(rule, AStarTableExpander::new(tables), &ZeroHeuristic, work, on_expand)
+            }
+            _ => self.run(rule, AStarRuleExpander { rule }, &ZeroHeuristic, work, on_expand),
+        }
+    }
+
+    /// As [`BestFirst::run`], with an expander that is made to take portals too.
+    fn run(
+        &mut self,
+        rule: &StepRule,
+        on_foot: impl Expander,
         heuristic: &impl SearchHeuristic,
         work: u64,
         on_expand: impl FnMut(Node),
     ) -> bool {
-        match expander {
-            ExpanderKind::Jps { goal } => {
-                let expander = WithPortals::new(rule, JpsExpander::new(rule.grid, goal));
-                self.best_first.run(&expander, heuristic, work, on_expand)
-            }
-            ExpanderKind::Table => {
-                let expander = WithPortals::new(rule, AStarTableExpander::new(rule.grid));
-                self.best_first.run(&expander, heuristic, work, on_expand)
-            }
-            ExpanderKind::StepRule => {
-                let expander = WithPortals::new(rule, AStarRuleExpander { rule });
-                self.best_first.run(&expander, heuristic, work, on_expand)
-            }
+        self.best_first.run(&WithPortals::new(rule, on_foot), heuristic, work, on_expand)
+    }
+
+    fn status(&mut self, rule: &StepRule, has_ended: bool) -> SearchStatus {
+        if has_ended {
+            self.best_first.route(rule).map_or(SearchStatus::NoRoute, SearchStatus::Found)
+        } else {
+            SearchStatus::Paused
         }
     }
 }

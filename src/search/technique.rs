@@ -2,10 +2,15 @@
 
 use super::options::SearchOptions;
 use crate::graph::algorithm::Algorithm;
+use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::lattice::{Diagonals, Lattice};
 use crate::grid::storage::store::Node;
 use crate::request::path_request::GoalCondition;
+
+/// JPS is used while at most one open cell in this many is uneven. Beyond that, its jumps are too short to
+/// make up for what each costs.
+const EVEN_ENOUGH: usize = 6;
 
 /// What a search has to find.
 #[derive(Debug, Clone, Copy)]
@@ -14,8 +19,10 @@ pub(super) enum Objective {
     OneEnd(Node),
     /// The cheapest path to any of several listed cells, which may be searched for one at a time.
     SeparableEnds(GoalCondition),
-    /// The cheapest path to any of several cells, listed or not, in one search.
+    /// The cheapest path to any of several cells, which are listed or lie near their goals, in one search.
     AnyEnd,
+    /// The cheapest path to any cell that passes a test, such as being far from a threat.
+    UnboundedEnds,
     /// The reachable cells closest to goals that cannot be reached. Every cell must be expanded.
     ClosestCells,
     /// The cost from the start to every cell.
@@ -48,7 +55,7 @@ pub(super) enum Technique {
 /// The expander of a search that runs in the direction of travel. The fastest is first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum ExpanderKind {
-    Jps { goal: Node },
+    Jps,
     Table,
     StepRule,
 }
@@ -57,93 +64,86 @@ pub(super) enum ExpanderKind {
 ///
 /// # What makes a search slow
 ///
-/// Each cause counts for the whole grid, however far it is from the path.
-///
 /// | Cause | What the search loses |
 /// |---|---|
-/// | A named algorithm, or fewest turns | The tuned loop: it runs on a binary heap and a hash table |
-/// | A wide body, a profile or a blocked cell | The move tables, and with them JPS, pruning, the single-goal heuristic and the table flood |
-/// | A portal | The single-goal heuristic, separate searches and the table flood |
-/// | A fence or a ledge | JPS and the table flood, and all [pruning](super::expanders::pruning) |
-/// | Cells of different costs | JPS |
+/// | A named algorithm, or fewest turns | The tuned loop |
+/// | A class of agent for whose grid there is no memory | The move tables, and with them everything below |
+/// | A portal, a blocked cell, or several ends | The single-goal heuristic, which is a little quicker |
+/// | A portal or a blocked cell | The table flood |
 /// | Hexes, four-way movement or corner cutting | JPS |
-/// | Several ends | JPS and the single-goal heuristic, unless each end gets a search of its own |
+/// | Fences or changes of cost beside many of the open cells | JPS. A few only stop the jumps that meet them. |
+/// | Ends that cannot be marked | JPS |
 ///
-/// Whatever the technique, the heuristic is weaker without landmarks (ALT). They are missing until
-/// the index is built, for goals with too many ends to list, and for a profile that fails
-/// [`StepRule::can_use_landmarks`].
+/// Whatever the technique, the heuristic is weaker without [landmarks](StepRule::landmarks). They are missing
+/// until the index is built, and for goals with too many ends to list.
 #[inline]
 pub(super) fn choose_technique(
     rule: &StepRule,
     objective: Objective,
     options: &SearchOptions,
 ) -> Technique {
-    let grid = rule.grid;
-    let has_tables = rule.is_plain();
-    let has_portals = !grid.portals.is_empty();
-    let can_use_single_goal = has_tables && !has_portals;
-    // The table flood prunes, and takes each step to be reversible.
-    let can_flood_by_table = has_tables && !has_portals && !grid.has_fences();
-    let can_jump = has_tables
-        && !grid.has_fences()
-        && grid.cost_range.is_uniform()
-        && grid.lattice() == Lattice::Square(Diagonals::NoCornerCutting);
-    let stepwise = if has_tables { ExpanderKind::Table } else { ExpanderKind::StepRule };
+    let stepwise = if rule.tables.is_some() { ExpanderKind::Table } else { ExpanderKind::StepRule };
+    let fastest = if rule.tables.is_some_and(suits_jps) { ExpanderKind::Jps } else { stepwise };
+    let tables_are_exact = rule.tables.is_some() && rule.blocked.is_none();
+    // The single-goal search and the table flood pass over cells without expanding them.
+    let may_skip_cells = tables_are_exact && rule.grid.portals.is_empty();
 
     match (objective, options.algorithm) {
-        (Objective::Range | Objective::FlowField, _) if can_flood_by_table => Technique::TableFlood,
-        (Objective::Range | Objective::ClosestCells, _) => Technique::ForwardFlood(stepwise),
+        (Objective::Range | Objective::FlowField, _) if may_skip_cells => Technique::TableFlood,
+        (Objective::Range | Objective::ClosestCells, _) => {
+            Technique::ForwardFlood(if tables_are_exact {
+                stepwise
+            } else {
+                ExpanderKind::StepRule
+            })
+        }
         (Objective::FlowField, _) => Technique::BackwardFlood,
         (_, Some(algorithm)) => Technique::Generic(algorithm),
         _ if options.fewest_turns => Technique::FewestTurns,
-        (Objective::OneEnd(goal), None) => {
-            let expander = if can_jump { ExpanderKind::Jps { goal } } else { stepwise };
-            if can_use_single_goal {
-                Technique::SingleGoal { goal, expander }
-            } else {
-                Technique::MultiGoal(expander)
-            }
+        (Objective::OneEnd(goal), None) if may_skip_cells => {
+            Technique::SingleGoal { goal, expander: fastest }
         }
-        (Objective::SeparableEnds(condition), None) => {
-            // Several searches beat one only if each is much faster, or rules out most other ends.
-            let has_tight_bounds = condition == GoalCondition::On && grid.landmarks().is_some();
-            if can_use_single_goal && (can_jump || has_tight_bounds) {
-                Technique::SeparateSearches
-            } else {
-                Technique::MultiGoal(stepwise)
-            }
+        // Several searches beat one only if the first few rule out most other ends.
+        (Objective::SeparableEnds(GoalCondition::On), None)
+            if may_skip_cells && rule.landmarks().is_some() =>
+        {
+            Technique::SeparateSearches
         }
-        (Objective::AnyEnd, None) => Technique::MultiGoal(stepwise),
+        (Objective::OneEnd(_) | Objective::SeparableEnds(_) | Objective::AnyEnd, None) => {
+            Technique::MultiGoal(fastest)
+        }
+        (Objective::UnboundedEnds, None) => Technique::MultiGoal(stepwise),
     }
+}
+
+#[inline]
+fn suits_jps(tables: &Grid) -> bool {
+    tables.lattice() == Lattice::Square(Diagonals::NoCornerCutting)
+        && tables.uneven_cells * EVEN_ENOUGH <= tables.open_cells
 }
 
 #[cfg(test)]
 mod tests {
     use bevy::math::{FloatOrd, UVec2};
 
-    use super::ExpanderKind::{StepRule as ByRule, Table};
+    use super::ExpanderKind::{Jps, StepRule as ByRule, Table};
     use super::Technique::*;
     use super::*;
     use crate::grid::storage::cell_set::CellSet;
-    use crate::{CellLayout, Grid, NavBody, NavFence, NavPortal, NavProfile};
+    use crate::{CellLayout, NavBody, NavFence, NavPortal, NavProfile};
 
     const GOAL: Node = Node(7);
-    const JPS: ExpanderKind = ExpanderKind::Jps { goal: GOAL };
     const OBJECTIVES: [Objective; 6] = [
         Objective::OneEnd(GOAL),
-        Objective::SeparableEnds(GoalCondition::On),
         Objective::AnyEnd,
+        Objective::UnboundedEnds,
         Objective::ClosestCells,
         Objective::Range,
         Objective::FlowField,
     ];
 
     fn open_ground() -> Grid {
-        Grid::from_fn(CellLayout::Square, UVec2::splat(8), |_| Some(1.0)).unwrap()
-    }
-
-    fn single_goal(expander: ExpanderKind) -> Technique {
-        SingleGoal { goal: GOAL, expander }
+        Grid::from_fn(CellLayout::Square, UVec2::splat(16), |_| Some(1.0)).unwrap()
     }
 
     /// One technique for each of [`OBJECTIVES`].
@@ -151,112 +151,68 @@ mod tests {
         OBJECTIVES.map(|objective| choose_technique(rule, objective, &SearchOptions::DEFAULT))
     }
 
-    #[test]
-    fn open_ground_gets_every_fast_technique() {
-        assert_eq!(
-            techniques(&StepRule::point(&open_ground())),
-            [
-                single_goal(JPS),
-                SeparateSearches,
-                MultiGoal(Table),
-                ForwardFlood(Table),
-                TableFlood,
-                TableFlood
-            ]
-        );
+    fn fastest_with(expander: ExpanderKind) -> [Technique; 6] {
+        let single = SingleGoal { goal: GOAL, expander };
+        [single, MultiGoal(expander), MultiGoal(Table), ForwardFlood(Table), TableFlood, TableFlood]
     }
 
     #[test]
-    fn a_second_cost_or_another_lattice_loses_jps_but_keeps_the_tables() {
-        let mut muddy = open_ground();
-        muddy.set_cost((7, 7), 2.0).unwrap();
+    fn a_little_mud_and_a_fence_keep_every_fast_technique() {
+        let mut grid = open_ground();
+        assert_eq!(techniques(&StepRule::point(&grid)), fastest_with(Jps));
+        grid.set_cost((7, 7), 2.0).unwrap();
+        grid.set_fence(NavFence::between((0, 0), (1, 0)), true).unwrap();
+        assert_eq!(techniques(&StepRule::point(&grid)), fastest_with(Jps));
+    }
+
+    #[test]
+    fn costs_everywhere_or_another_lattice_lose_jps_but_keep_the_tables() {
+        let stripes = |cell: crate::NavCell| Some(1.0 + (cell.x % 2) as f32);
+        let striped = Grid::from_fn(CellLayout::Square, UVec2::splat(16), stripes).unwrap();
         let corner_cutting = open_ground().with_diagonals(Diagonals::Always);
         let four_way = open_ground().with_diagonals(Diagonals::Never);
-        for grid in [muddy, corner_cutting, four_way] {
-            assert_eq!(
-                techniques(&StepRule::point(&grid)),
-                [
-                    single_goal(Table),
-                    MultiGoal(Table),
-                    MultiGoal(Table),
-                    ForwardFlood(Table),
-                    TableFlood,
-                    TableFlood
-                ]
-            );
+        for grid in [striped, corner_cutting, four_way] {
+            assert_eq!(techniques(&StepRule::point(&grid)), fastest_with(Table));
         }
     }
 
     #[test]
-    fn a_fence_loses_jps_and_the_table_flood() {
+    fn a_portal_or_a_blocked_cell_keeps_jps() {
         let mut grid = open_ground();
-        grid.set_fence(NavFence::between((0, 0), (1, 0)), true).unwrap();
-        assert_eq!(
-            techniques(&StepRule::point(&grid)),
-            [
-                single_goal(Table),
-                MultiGoal(Table),
-                MultiGoal(Table),
-                ForwardFlood(Table),
-                ForwardFlood(Table),
-                BackwardFlood
-            ]
-        );
-    }
-
-    #[test]
-    fn a_portal_keeps_jps_but_needs_the_general_heuristic() {
-        let mut grid = open_ground();
+        let blocked: CellSet = [grid.layout.coord((3, 3).into())].into_iter().collect();
+        let expected = |flood| {
+            let flood = ForwardFlood(flood);
+            [MultiGoal(Jps), MultiGoal(Jps), MultiGoal(Table), flood, flood, BackwardFlood]
+        };
+        assert_eq!(techniques(&StepRule::point(&grid).blocking(Some(&blocked))), expected(ByRule));
         grid.add_portal(NavPortal::between((0, 0), (7, 7))).unwrap();
-        assert_eq!(
-            techniques(&StepRule::point(&grid)),
-            [
-                MultiGoal(JPS),
-                MultiGoal(Table),
-                MultiGoal(Table),
-                ForwardFlood(Table),
-                ForwardFlood(Table),
-                BackwardFlood
-            ]
-        );
+        assert_eq!(techniques(&StepRule::point(&grid)), expected(Table));
     }
 
     #[test]
-    fn a_wide_body_a_profile_or_a_blocked_cell_needs_the_step_rule() {
+    fn a_wide_body_or_a_profile_needs_the_step_rule_only_without_its_class_grid() {
         let grid = open_ground();
         let flying = NavProfile::flying();
-        let blocked: CellSet = [grid.layout.coord((3, 3).into())].into_iter().collect();
-        let rules = [
-            StepRule::new(&grid, &NavBody::new(1.0), None).unwrap(),
-            StepRule::new(&grid, &NavBody::default(), Some(&flying)).unwrap(),
-            StepRule::point(&grid).blocking(Some(&blocked)),
-        ];
-        for rule in rules {
-            assert_eq!(
-                techniques(&rule),
-                [
-                    MultiGoal(ByRule),
-                    MultiGoal(ByRule),
-                    MultiGoal(ByRule),
-                    ForwardFlood(ByRule),
-                    ForwardFlood(ByRule),
-                    BackwardFlood
-                ]
-            );
+        for (radius, profile) in [(1.0, None), (0.3, Some(&flying))] {
+            let rule = StepRule::new(&grid, &NavBody::new(radius), profile).unwrap();
+            let [search, flood] = [MultiGoal(ByRule), ForwardFlood(ByRule)];
+            assert_eq!(techniques(&rule), [search, search, search, flood, flood, BackwardFlood]);
+            let class_grid = grid.class_grid(rule.class());
+            assert_eq!(techniques(&rule.with_class_grid(class_grid.as_deref())), fastest_with(Jps));
         }
     }
 
     #[test]
     fn landmarks_bring_separate_searches_only_for_exact_goals() {
         let mut grid = open_ground();
-        grid.set_cost((7, 7), 2.0).unwrap();
-        grid.settle();
-        let choose = |condition| {
+        let choose = |grid: &Grid, condition| {
             let objective = Objective::SeparableEnds(condition);
-            choose_technique(&StepRule::point(&grid), objective, &SearchOptions::DEFAULT)
+            choose_technique(&StepRule::point(grid), objective, &SearchOptions::DEFAULT)
         };
-        assert_eq!(choose(GoalCondition::On), SeparateSearches);
-        assert_eq!(choose(GoalCondition::Within(FloatOrd(2.0))), MultiGoal(Table));
+        assert_eq!(choose(&grid, GoalCondition::On), MultiGoal(Jps));
+        grid.settle();
+        assert_eq!(choose(&grid, GoalCondition::On), SeparateSearches);
+        assert_eq!(choose(&grid, GoalCondition::Within(FloatOrd(2.0))), MultiGoal(Jps));
     }
 
     #[test]

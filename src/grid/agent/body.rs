@@ -1,6 +1,6 @@
 //! An agent's size, and the cells that it takes up.
 //!
-//! Clearance is not stored with the cells. A wide body tests its whole [`Footprint`] wherever it stands.
+//! Clearance is not stored with the cells. Each [`Footprint`] gets [a grid of its own](crate::grid::class).
 
 use bevy::ecs::prelude::*;
 use bevy::math::{DVec2, FloatOrd, IVec2, Vec2};
@@ -74,10 +74,10 @@ pub(crate) enum Footprint {
 }
 
 /// One row of a [`Footprint`], as offsets from the cell stood on. Both ends are part of the row.
-pub(super) struct FootprintRow {
-    pub(super) y: i32,
-    pub(super) first_x: i32,
-    pub(super) last_x: i32,
+pub(crate) struct FootprintRow {
+    pub(crate) y: i32,
+    pub(crate) first_x: i32,
+    pub(crate) last_x: i32,
 }
 
 impl Footprint {
@@ -122,8 +122,13 @@ impl Footprint {
         }
     }
 
+    /// How many cells from its own an edit can affect a body: its footprint, and those beside a diagonal.
+    pub(crate) fn reach(self) -> i32 {
+        self.span().1 + 1
+    }
+
     /// The footprint row by row, from the bottom.
-    pub(super) fn rows(self) -> impl Iterator<Item = FootprintRow> {
+    pub(crate) fn rows(self) -> impl Iterator<Item = FootprintRow> {
         let (low, high) = self.span();
         (low..=high).map(move |y| match self {
             Self::Rings(_) => {

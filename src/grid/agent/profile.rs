@@ -4,7 +4,7 @@ use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use crate::grid::cost::CellCost;
-use crate::grid::storage::page::Page;
+use crate::grid::storage::page::{LocalIndex, Page};
 use crate::grid::terrain::NavTerrain;
 
 /// How an agent treats [`NavTerrain`]. Changing it plans the agent's path again.
@@ -67,7 +67,7 @@ impl NavProfile {
         self.tag_costs().count() == self.costs.len()
     }
 
-    pub(super) fn flies(&self) -> bool {
+    pub(crate) fn flies(&self) -> bool {
         self.flies
     }
 
@@ -83,9 +83,23 @@ impl NavProfile {
             .filter_map(|&(terrain, cost)| Some((terrain, CellCost::new(cost.0).ok()?)))
     }
 
+    /// False if the agent treats every cell of a page as the default agent does.
+    pub(crate) fn may_affect(&self, page: &Page) -> bool {
+        self.flies || self.only.is_some() || page.terrain.is_some()
+    }
+
+    /// What the agent pays to enter a cell.
+    #[inline]
+    pub(crate) fn cost_in(&self, page: &Page, local: LocalIndex) -> CellCost {
+        let has_any = |tags| page.tagged_row(tags, local.y()) >> local.x() & 1 != 0;
+        let costs = self.costs.iter().filter(|&&(tags, _)| has_any(tags));
+        let own = if self.flies { CellCost::ONE } else { page.costs[local.index()] };
+        costs.filter_map(|(_, cost)| CellCost::new(cost.0).ok()).max().unwrap_or(own)
+    }
+
     /// The cells of one row of a page that the agent may enter.
     #[inline]
-    pub(super) fn passable_row(&self, page: &Page, y: usize) -> u64 {
+    pub(crate) fn passable_row(&self, page: &Page, y: usize) -> u64 {
         let usual = match self.only {
             Some(terrain) => page.tagged_row(terrain, y),
             None if self.flies => page.inside.0[y],

@@ -4,12 +4,14 @@
 
 use bevy::math::{DVec2, IVec2};
 
+use super::agent_class::ClassRef;
 use super::body::{Footprint, NavBody};
 use super::profile::NavProfile;
 use crate::grid::Grid;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::cost::{CellCost, CostRange, PathCost};
+use crate::grid::derived::landmarks::Landmarks;
 use crate::grid::storage::cell_set::CellSet;
 use crate::grid::storage::page::{Page, PageKey, row_spans};
 use crate::grid::storage::portal_links::Link;
@@ -30,6 +32,9 @@ pub(crate) struct StepRule<'a> {
     pub(crate) profile: Option<&'a NavProfile>,
     /// Cells that are walls for this body alone.
     pub(crate) blocked: Option<&'a CellSet>,
+    /// The grid whose tables, regions and index hold for this body, apart from `blocked`: `grid` itself, or
+    /// [that of its class](crate::grid::class). Without one, every answer is worked out from the cells.
+    pub(crate) tables: Option<&'a Grid>,
 }
 
 impl<'a> StepRule<'a> {
@@ -52,12 +57,20 @@ impl<'a> StepRule<'a> {
             Footprint::holding(radius / width, grid.layout.is_hex())
         };
         let profile = profile.filter(|profile| !profile.is_default());
-        Ok(Self { grid, radius, footprint, profile, blocked: None })
+        let tables = ClassRef { footprint, profile }.is_default().then_some(grid);
+        Ok(Self { grid, radius, footprint, profile, blocked: None, tables })
     }
 
     /// The view of a body without size.
     pub(crate) fn point(grid: &'a Grid) -> Self {
-        Self { grid, radius: 0.0, footprint: Footprint::Cell, profile: None, blocked: None }
+        Self {
+            grid,
+            radius: 0.0,
+            footprint: Footprint::Cell,
+            profile: None,
+            blocked: None,
+            tables: Some(grid),
+        }
     }
 
     /// The same rule, with `blocked` as the cells that are walls for this body alone.
@@ -68,7 +81,12 @@ impl<'a> StepRule<'a> {
         StepRule { blocked, ..self }
     }
 
-    /// Whether the pages' move and jump (JPS) tables hold for this body.
+    #[inline]
+    pub(crate) fn class(&self) -> ClassRef<'a> {
+        ClassRef { footprint: self.footprint, profile: self.profile }
+    }
+
+    /// Whether this is the default agent, for which the map's own tables hold.
     #[inline]
     pub(crate) fn is_plain(&self) -> bool {
         self.footprint == Footprint::Cell && self.profile.is_none() && self.blocked.is_none()
@@ -80,17 +98,16 @@ impl<'a> StepRule<'a> {
         !self.profile.is_some_and(NavProfile::passes_walls)
     }
 
-    /// Whether sharing a region also proves that there is a way.
-    pub(crate) fn reaches_whole_region(&self) -> bool {
-        self.is_plain() && self.grid.regions().is_two_way
-    }
-
-    /// Whether no trip is cheaper for this body than for the default one, so that the landmark (ALT)
-    /// bounds hold for it.
-    pub(crate) fn can_use_landmarks(&self) -> bool {
-        let mut tag_costs = self.profile.into_iter().flat_map(NavProfile::tag_costs);
-        self.stays_within_regions()
-            && tag_costs.all(|(_, cost)| cost >= self.grid.cost_range.most_expensive)
+    /// A landmark (ALT) table whose bounds hold for this body: that of its class or, if no trip is cheaper
+    /// for it than for the default body, that of the map.
+    #[inline]
+    pub(crate) fn landmarks(&self) -> Option<&'a Landmarks> {
+        self.tables.and_then(Grid::landmarks).or_else(|| {
+            let mut tag_costs = self.profile.into_iter().flat_map(NavProfile::tag_costs);
+            let is_nowhere_cheaper = self.stays_within_regions()
+                && tag_costs.all(|(_, cost)| cost >= self.grid.cost_range.most_expensive);
+            self.grid.landmarks().filter(|_| is_nowhere_cheaper)
+        })
     }
 
     #[inline]
@@ -101,6 +118,9 @@ impl<'a> StepRule<'a> {
     /// The range of costs of all the cells that the body may enter.
     #[inline]
     pub(crate) fn cost_range(&self) -> CostRange {
+        if let Some(tables) = self.tables {
+            return tables.cost_range;
+        }
         let Some(profile) = self.profile else { return self.grid.cost_range };
         let own = if profile.flies() {
             CostRange::of(CellCost::ONE)
@@ -138,12 +158,22 @@ impl<'a> StepRule<'a> {
         if self.footprint == Footprint::Cell {
             return self.may_enter(self.grid.store.node(coord));
         }
-        let has_room = self.footprint.rows().all(|row| {
+        let Some(tables) = self.tables else {
+            return self.covers_none(coord, |key, y| self.solid_row(key, y))
+                && !(self.is_blocked_by_fences() && self.is_split_by_fence(coord));
+        };
+        tables.store.is_open(tables.store.node(coord))
+            && self.blocked.is_none_or(|cells| self.covers_none(coord, |key, y| cells.row(key, y)))
+    }
+
+    /// Whether the footprint on `coord` has none of the cells that `row_of` gives for each row of a page.
+    #[inline]
+    fn covers_none(&self, coord: LatticeCoord, row_of: impl Fn(PageKey, usize) -> u64) -> bool {
+        self.footprint.rows().all(|row| {
             let first = coord.offset(IVec2::new(row.first_x, row.y));
             row_spans(first, row.last_x - row.first_x + 1)
-                .all(|span| self.solid_row(span.key, span.y) & span.mask == 0)
-        });
-        has_room && !(self.is_blocked_by_fences() && self.is_split_by_fence(coord))
+                .all(|span| row_of(span.key, span.y) & span.mask == 0)
+        })
     }
 
     /// A wide body may straddle a ledge on its way down, but never a fence.
@@ -165,6 +195,9 @@ impl<'a> StepRule<'a> {
         if range.is_uniform() {
             return range.cheapest;
         }
+        if let Some(tables) = self.tables {
+            return tables.store.cost(tables.store.node(coord));
+        }
         let costs = self
             .footprint
             .offsets()
@@ -176,12 +209,7 @@ impl<'a> StepRule<'a> {
     fn cost_of(&self, node: Node) -> CellCost {
         let page = self.grid.store.page(node);
         let local = node.local();
-        let Some(profile) = self.profile else { return page.costs[local.index()] };
-        let tag_costs = profile
-            .tag_costs()
-            .filter(|&(tags, _)| page.tagged_row(tags, local.y()) >> local.x() & 1 != 0);
-        let own = if profile.flies() { CellCost::ONE } else { page.costs[local.index()] };
-        tag_costs.map(|(_, cost)| cost).max().unwrap_or(own)
+        self.profile.map_or(page.costs[local.index()], |profile| profile.cost_in(page, local))
     }
 
     pub(crate) fn step_cost(&self, from: LatticeCoord, direction: Direction) -> PathCost {
@@ -193,8 +221,8 @@ impl<'a> StepRule<'a> {
         let store = &self.grid.store;
         let lattice = self.grid.lattice();
         let node = store.node(coord);
-        if self.is_plain() {
-            return store.moves(node);
+        if let (Some(tables), None) = (self.tables, self.blocked) {
+            return tables.store.moves(node);
         }
         let moves = lattice.moves(Directions::ALL.only(|step| match self.footprint {
             Footprint::Cell => self.may_enter(store.step(node, step)),
@@ -210,6 +238,9 @@ impl<'a> StepRule<'a> {
         }
         let store = &self.grid.store;
         let lattice = self.grid.lattice();
+        if let Some(tables) = self.tables {
+            return tables.store.fenced_off(lattice, store.node(coord));
+        }
         let cells = self.footprint.offsets().map(|offset| store.node(coord.offset(offset)));
         cells.map(|node| store.fenced_off(lattice, node)).fold(Directions::NONE, Directions::or)
     }

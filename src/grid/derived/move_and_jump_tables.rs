@@ -9,23 +9,31 @@ use bevy::math::{IRect, IVec2};
 use crate::grid::Grid;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::coordinates::lattice::Lattice;
-use crate::grid::storage::page::{Bits, LocalIndex, SIDE, set_bit};
+use crate::grid::storage::page::{LocalIndex, Page, SIDE, cells_in, set_bit};
 use crate::grid::storage::store::{Node, Store};
 
 /// Brings the tables of one page up to date within `area`, which is in the page's own coordinates.
 pub(crate) fn refresh(grid: &mut Grid, slot: usize, area: IRect) {
     let lattice = grid.lattice();
     derive_steps(&mut grid.store, lattice, slot, area);
-    if grid.has_fences() {
+    let slots = grid.store.slots();
+    let around = || Directions::ALL.map(Direction::offset).chain([IVec2::ZERO]);
+    let pages = || around().map(|pages| &slots[slots[slot].beside(pages)].page);
+    let is_near_fence = grid.has_fences() && pages().any(|page| page.fences.is_some());
+    let may_be_uneven = is_near_fence
+        || pages().any(|page| page.has_costs())
+        || !slots[slot].page.uneven.is_empty();
+    if is_near_fence {
         close_fences(&mut grid.store, lattice, slot, area);
     }
     mark_entrances(grid, slot, area);
-    mark_uneven(&mut grid.store, slot, area);
+    if may_be_uneven {
+        mark_uneven(grid, slot, area, is_near_fence);
+    }
 }
 
 fn local_indices(area: IRect) -> impl Iterator<Item = LocalIndex> {
-    (area.min.y..=area.max.y)
-        .flat_map(move |y| (area.min.x..=area.max.x).map(move |x| LocalIndex::of(IVec2::new(x, y))))
+    cells_in(area).map(LocalIndex::of)
 }
 
 fn derive_steps(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
@@ -82,35 +90,46 @@ fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
         let is_entrance =
             page.open.get(local) && grid.portals.leaving(key.coord(local)).next().is_some();
         page.entrances.set(local, is_entrance);
-        if !is_entrance {
-            continue;
-        }
-        for travel in Directions::STRAIGHT {
-            let (line, place) = local.along(travel);
-            let jump_line = &mut page.jump_lines[travel.index()][line];
-            set_bit(&mut jump_line.stops, place, true);
-            set_bit(&mut jump_line.jump_points, place, true);
+        if is_entrance {
+            make_jump_point(page, local);
         }
     }
 }
 
-/// Marks the cells that have a step into a cell of another cost.
-fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
-    let slots = store.slots();
-    let own = &store.slots()[slot];
-    let mut around = Directions::ALL.map(|pages| &slots[own.beside(pages.offset())].page);
-    let mut uneven = Bits::EMPTY;
-    if own.page.has_costs() || around.any(|page| page.has_costs()) {
-        uneven = own.page.uneven.clone();
-        for local in local_indices(area) {
-            let node = Node::new(slot, local);
-            let differs = store
-                .moves(node)
-                .any(|step| store.cost(store.step(node, step)) != store.cost(node));
-            uneven.set(node.local(), differs);
-        }
+/// Marks the cells round which the ground is [uneven](Page::uneven), and makes them jump points. So a
+/// fence or a change of cost stops jumps where it is, and nowhere else.
+fn mark_uneven(grid: &mut Grid, slot: usize, area: IRect, is_near_fence: bool) {
+    let store = &grid.store;
+    let mut uneven = store.slots()[slot].page.uneven.clone();
+    let count_before = uneven.count();
+    for local in local_indices(area) {
+        let node = Node::new(slot, local);
+        let differs = |step| store.cost(store.step(node, step)) != store.cost(node);
+        let has_fence = |node| store.closed(node) != Directions::NONE;
+        let is_beside_fence = || {
+            has_fence(node)
+                || Directions::ALL.into_iter().any(|step| has_fence(store.step(node, step)))
+        };
+        let is_uneven = store.moves(node).any(differs)
+            || (is_near_fence && store.is_open(node) && is_beside_fence());
+        uneven.set(local, is_uneven);
     }
-    store.page_mut(slot).uneven = uneven;
+    grid.uneven_cells = grid.uneven_cells + uneven.count() - count_before;
+    let page = grid.store.page_mut(slot);
+    for local in local_indices(area).filter(|&local| uneven.get(local)) {
+        make_jump_point(page, local);
+    }
+    page.uneven = uneven;
+}
+
+#[inline]
+fn make_jump_point(page: &mut Page, local: LocalIndex) {
+    for travel in Directions::STRAIGHT {
+        let (line, place) = local.along(travel);
+        let jump_line = &mut page.jump_lines[travel.index()][line];
+        jump_line.stops |= 1 << place;
+        jump_line.jump_points |= 1 << place;
+    }
 }
 
 /// Whether a cell has a forced neighbour: a side is open here that was walled one step back.

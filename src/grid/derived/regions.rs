@@ -1,8 +1,12 @@
 //! Regions: the connected components of the open cells, so that an unreachable goal needs no search.
 //!
 //! Each page labels its own [`LocalRegions`], and [`Regions`] joins those across page seams and portals
-//! with union-find. A one-way step counts as a connection. The first query that needs the labels computes
-//! them. Most edits provably change no label, and the rest cost one page and the seams.
+//! with union-find. Two-way steps join cells into *components*, within which every cell can reach every other.
+//! Ledges and one-way portals are the edges of a directed graph of those components, and a *region* is all
+//! that hangs together in that graph, whichever way its edges lead.
+//!
+//! The first query that needs the labels computes them. Most edits provably change no label, and the rest
+//! cost one page and the seams.
 
 use std::sync::Arc;
 
@@ -16,71 +20,160 @@ use crate::grid::storage::page::{AREA, LocalIndex, LocalRegions, Page, SIDE};
 use crate::grid::storage::portal_links::Portals;
 use crate::grid::storage::store::{Node, Store};
 
-/// The number of a connected component.
+/// The number of a set of cells that steps join, in one direction or both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Region(pub(crate) u32);
 
-/// The region of every local region of every page.
+/// The number of a set of cells that two-way steps join.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Component(u32);
+
+impl Component {
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The component and the region of every local region of every page.
 #[derive(Debug)]
 pub(crate) struct Regions {
-    /// Where each slot's local regions start in `regions`.
+    /// Where each slot's local regions start in `components`, and last where they all end.
     first_label: Vec<u32>,
+    components: Vec<u32>,
+    /// By component.
     regions: Vec<u32>,
-    /// Whether every step can be taken back. If not, one region may hold cells that cannot reach others.
-    pub(crate) is_two_way: bool,
+    /// The components that each one-way step leaves and enters, sorted.
+    one_way: Vec<[Component; 2]>,
+}
+
+/// The connections between local regions, as they are found.
+#[derive(Default)]
+struct Connections {
+    two_way: UnionFind,
+    one_way: Vec<[u32; 2]>,
+}
+
+impl Connections {
+    #[inline]
+    fn add(&mut self, a: u32, b: u32, leads_there: bool, leads_back: bool) {
+        match (leads_there, leads_back) {
+            (true, true) => self.two_way.join(a, b),
+            (true, false) => self.one_way.push([a, b]),
+            (false, true) => self.one_way.push([b, a]),
+            (false, false) => {}
+        }
+    }
 }
 
 impl Regions {
     pub(crate) fn new(store: &Store, lattice: Lattice, portals: &Portals) -> Self {
         let _span = info_span!("label_regions").entered();
-        let mut sets = UnionFind::default();
-        let all_pages = || store.slots().iter().map(|slot| local_regions(&slot.page, lattice));
-        let first_label: Vec<u32> = all_pages().map(|page| sets.add(page.count)).collect();
-        let mut is_two_way = all_pages().all(|page| !page.has_one_way_step);
-        let set_of = |node: Node| first_label[node.slot()] + label(store, lattice, node);
-        let has_fences = store.slots().iter().any(|slot| slot.page.fences.is_some());
-        for (number, slot) in store.loaded() {
-            for (local, outwards) in seam_crossings() {
-                let node = Node::new(number, local);
-                let moves = slot.page.moves[local.index()];
-                let either_way = if has_fences { store.moves_either_way(node) } else { moves };
-                for direction in either_way.and(outwards).and(lattice.connecting_steps()) {
-                    let next = store.step(node, direction);
-                    is_two_way &= !has_fences
-                        || (moves.has(direction) && store.moves(next).has(direction.opposite()));
-                    sets.join(set_of(node), set_of(next));
-                }
+        let mut connections = Connections::default();
+        let mut first_label = Vec::with_capacity(store.slots().len() + 1);
+        for slot in store.slots() {
+            let page = local_regions(&slot.page, lattice);
+            let first = connections.two_way.add(page.count);
+            let steps =
+                page.one_way_steps.iter().map(|step| step.map(|label| first + u32::from(label)));
+            connections.one_way.extend(steps);
+            first_label.push(first);
+        }
+        first_label.push(connections.two_way.add(0));
+        let label_of = |node: Node| first_label[node.slot()] + label(store, lattice, node);
+        for (slot, _) in store.loaded() {
+            for outwards in [IVec2::X, IVec2::Y] {
+                cross_seam(store, lattice, slot, outwards, |from, to, there, back| {
+                    connections.add(label_of(from), label_of(to), there, back);
+                });
             }
         }
         for link in portals.links() {
             let [from, to] = [link.from, link.to].map(|coord| store.node(coord));
             if store.is_open(from) && store.is_open(to) {
-                is_two_way &= portals.leaving(link.to).any(|back| back.to == link.from);
-                sets.join(set_of(from), set_of(to));
+                let leads_back = portals.leaving(link.to).any(|back| back.to == link.from);
+                connections.add(label_of(from), label_of(to), true, leads_back);
             }
         }
-        Self { first_label, regions: sets.into_labels().of_member, is_two_way }
+
+        let Labels { of_member: components, count } = connections.two_way.into_labels();
+        let component = |label: u32| Component(components[label as usize]);
+        let steps = connections.one_way.into_iter().map(|step| step.map(component));
+        let mut one_way: Vec<_> = steps.filter(|[from, to]| from != to).collect();
+        one_way.sort_unstable();
+        one_way.dedup();
+        let mut regions = UnionFind::default();
+        regions.add(count);
+        for [from, to] in &one_way {
+            regions.join(from.0, to.0);
+        }
+        Self { first_label, components, regions: regions.into_labels().of_member, one_way }
     }
 
-    /// The region of an open cell.
+    /// The component of an open cell.
     #[inline]
-    pub(crate) fn of(&self, store: &Store, lattice: Lattice, node: Node) -> Region {
-        Region(self.regions[(self.first_label[node.slot()] + label(store, lattice, node)) as usize])
+    pub(crate) fn component(&self, store: &Store, lattice: Lattice, node: Node) -> Component {
+        let label = self.first_label[node.slot()] + label(store, lattice, node);
+        Component(self.components[label as usize])
+    }
+
+    #[inline]
+    pub(crate) fn region(&self, component: Component) -> Region {
+        Region(self.regions[component.index()])
+    }
+
+    pub(super) fn component_count(&self) -> usize {
+        self.regions.len()
+    }
+
+    /// The components that the cells of one page are in.
+    pub(super) fn components_in(&self, slot: usize) -> impl Iterator<Item = Component> {
+        let labels = self.first_label[slot] as usize..self.first_label[slot + 1] as usize;
+        self.components[labels].iter().copied().map(Component)
+    }
+
+    /// The other components that one step leads to from this one.
+    #[inline]
+    pub(super) fn exits(&self, component: Component) -> impl Iterator<Item = Component> {
+        let first = self.one_way.partition_point(|&[from, _]| from < component);
+        let steps = self.one_way[first..].iter().take_while(move |&&[from, _]| from == component);
+        steps.map(|&[_, to]| to)
     }
 }
 
-/// The cells on a page's east and north edges, with the steps that leave it there. The page on the
-/// other side covers the remaining steps, in reverse.
-fn seam_crossings() -> impl Iterator<Item = (LocalIndex, Directions)> {
-    let last = SIDE as i32 - 1;
-    let eastwards = Directions::ALL.only(|step| step.offset().x > 0);
-    let northwards = Directions::ALL.only(|step| step.offset().y > 0);
-    (0..=last).flat_map(move |along| {
-        [
-            (LocalIndex::of(IVec2::new(last, along)), eastwards),
-            (LocalIndex::of(IVec2::new(along, last)), northwards),
-        ]
-    })
+/// Calls `connect` with the cells on both sides of a page's east or north edge, and whether a step leads
+/// there and back. The page on the other side covers its west or south edge in the same way.
+fn cross_seam(
+    store: &Store,
+    lattice: Lattice,
+    slot: usize,
+    outwards: IVec2,
+    mut connect: impl FnMut(Node, Node, bool, bool),
+) {
+    let slots = store.slots();
+    let page = &slots[slot].page;
+    let crossing = lattice.connecting_steps().only(|step| step.offset().dot(outwards) > 0);
+    let mut around = Directions::ALL.map(|pages| &slots[slots[slot].beside(pages.offset())].page);
+    let is_near_fence = page.fences.is_some() || around.any(|page| page.fences.is_some());
+    let mut previous = Directions::NONE;
+    for along in 0..SIDE as i32 {
+        let local = LocalIndex::of(outwards * (SIDE as i32 - 1) + (IVec2::ONE - outwards) * along);
+        let node = Node::new(slot, local);
+        let moves = page.moves[local.index()].and(crossing);
+        if is_near_fence {
+            for step in crossing {
+                let next = store.step(node, step);
+                let leads_back = store.moves(next).has(step.opposite());
+                if moves.has(step) || leads_back {
+                    connect(node, next, moves.has(step), leads_back);
+                }
+            }
+        } else if moves != previous {
+            // With the same steps as the cell before, it would only join their neighbours again.
+            moves.for_each(|step| connect(node, store.step(node, step), true, true));
+        }
+        previous = moves;
+    }
 }
 
 #[inline]
@@ -93,24 +186,35 @@ fn local_regions(page: &Page, lattice: Lattice) -> &LocalRegions {
     page.local_regions.get_or_init(|| Arc::new(label_page(page, lattice)))
 }
 
+/// Labels one page now, so that the first query of a large map can be spread over several ticks.
+pub(crate) fn label_in_advance(page: &Page, lattice: Lattice) {
+    local_regions(page, lattice);
+}
+
 /// Two-pass connected-component labelling: each cell joins the neighbours that were scanned before it.
 fn label_page(page: &Page, lattice: Lattice) -> LocalRegions {
     let backwards =
         lattice.connecting_steps().only(|step| (step.offset().y, step.offset().x) < (0, 0));
     let mut sets = UnionFind::default();
     let mut labels = [0; AREA];
-    let mut has_one_way_step = false;
+    let mut one_way = Vec::new();
     for local in page.open.local_indices() {
         let mut own = None;
         let moves = page.moves[local.index()];
         for step in if page.fences.is_some() { backwards } else { moves.and(backwards) } {
-            let earlier = local.xy() + step.offset();
-            let is_way_back = page.moves[LocalIndex::of(earlier).index()].has(step.opposite());
-            let is_in_page = earlier >> 6 == IVec2::ZERO;
-            if is_in_page && (moves.has(step) || is_way_back) {
-                has_one_way_step |= moves.has(step) != is_way_back;
-                let theirs = u32::from(labels[LocalIndex::of(earlier).index()]);
-                sets.join(*own.get_or_insert(theirs), theirs);
+            let xy = local.xy() + step.offset();
+            if xy >> 6 != IVec2::ZERO {
+                continue;
+            }
+            let earlier = LocalIndex::of(xy);
+            match (moves.has(step), page.moves[earlier.index()].has(step.opposite())) {
+                (true, true) => {
+                    let theirs = u32::from(labels[earlier.index()]);
+                    sets.join(*own.get_or_insert(theirs), theirs);
+                }
+                (true, false) => one_way.push([local, earlier]),
+                (false, true) => one_way.push([earlier, local]),
+                (false, false) => {}
             }
         }
         labels[local.index()] = own.unwrap_or_else(|| sets.add(1)) as u16;
@@ -121,7 +225,11 @@ fn label_page(page: &Page, lattice: Lattice) -> LocalRegions {
             *label = merged[usize::from(*label)] as u16;
         }
     }
-    LocalRegions { labels, count, has_one_way_step }
+    let steps = one_way.into_iter().map(|step| step.map(|local| labels[local.index()]));
+    let mut one_way_steps: Vec<_> = steps.filter(|[from, to]| from != to).collect();
+    one_way_steps.sort_unstable();
+    one_way_steps.dedup();
+    LocalRegions { labels, count, one_way_steps }
 }
 
 /// Keeps a page's local regions after the cell at `local` has opened or closed, if the cell's neighbours

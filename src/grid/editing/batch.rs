@@ -12,6 +12,7 @@ use crate::grid::cost::CostRange;
 use crate::grid::derived::{move_and_jump_tables, regions};
 use crate::grid::storage::cell_state::{CellState, OverlaidCell, Overlay};
 use crate::grid::storage::page::{LocalIndex, Page, PageKey, SIDE};
+use crate::grid::storage::portal_links::Portals;
 use crate::grid::storage::store::{Node, VOID};
 
 const WHOLE_PAGE: IRect = IRect { min: IVec2::ZERO, max: IVec2::splat(SIDE as i32 - 1) };
@@ -27,6 +28,38 @@ pub(crate) struct EditBatch<'a> {
 impl Grid {
     pub(crate) fn edit(&mut self) -> EditBatch<'_> {
         EditBatch { grid: self, written: BTreeMap::new(), regions_changed: false }
+    }
+
+    /// Takes the page that `other` has in the same slot, if searches would see no difference, to save memory.
+    pub(crate) fn share_page_if_equal(&mut self, other: &Self, slot: usize) {
+        let own = &self.store.slots()[slot].page;
+        let theirs = &other.store.slots()[slot].page;
+        if Arc::ptr_eq(own, theirs) || !own.has_same_passage(theirs) {
+            return;
+        }
+        // Equal pages may number their components differently, and the regions are built on those numbers.
+        let labels = own.local_regions.get();
+        if labels.is_none() || labels != theirs.local_regions.get() {
+            self.regions = Arc::default();
+        }
+        self.store.set_page(slot, theirs.clone());
+    }
+
+    /// Takes on the portals of another snapshot of the same map.
+    pub(crate) fn replace_portals(&mut self, portals: Arc<Portals>) {
+        if Arc::ptr_eq(&self.portals, &portals) {
+            return;
+        }
+        let old = std::mem::replace(&mut self.portals, portals.clone());
+        if portals.has_any_not_in(&old) {
+            self.index = None;
+        }
+        let added = portals.links().filter(|link| old.copies_of(link) == 0);
+        let removed = old.links().filter(|link| portals.copies_of(link) == 0);
+        let mut batch = self.edit();
+        for link in added.chain(removed) {
+            batch.invalidate(link.from);
+        }
     }
 }
 
@@ -84,7 +117,6 @@ impl EditBatch<'_> {
         }
         let grid = &mut *self.grid;
         let local = node.local();
-        let lattice = grid.lattice();
         let store = &mut grid.store;
         let slot = if node.slot() == VOID { store.load(PageKey::of(coord)) } else { node.slot() };
         let page = store.page_mut(slot);
@@ -97,14 +129,34 @@ impl EditBatch<'_> {
                 page.overlaid = None;
             }
         }
-        let old = old.merged();
-        let new = new.merged();
+        self.regions_changed |= node.slot() == VOID;
+        self.write_merged(Node::new(slot, local), old.merged(), new.merged());
+    }
+
+    /// Writes a cell of a loaded page as searches see it, whatever its tags and overlay, as the grid of a
+    /// class needs. Returns whether it has changed.
+    #[inline]
+    pub(crate) fn set_passage(&mut self, node: Node, state: CellState) -> bool {
+        let old = self.grid.store.page(node).passage(node.local());
+        if old != state {
+            self.write_merged(node, old, state);
+        }
+        old != state
+    }
+
+    fn write_merged(&mut self, node: Node, old: CellState, new: CellState) {
         if old == new {
             return;
         }
+        let grid = &mut *self.grid;
+        let lattice = grid.lattice();
+        let coord = grid.store.coord(node);
+        let local = node.local();
+        let page = grid.store.page_mut(node.slot());
         page.set_state(local, old, new);
+        grid.open_cells = grid.open_cells + usize::from(new.is_open()) - usize::from(old.is_open());
         if let Some(index) = &mut grid.index {
-            index.note_edit(coord, Node::new(slot, local), old, new);
+            index.note_edit(coord, node, old, new);
         }
         grid.closed_edges = grid.closed_edges + new.closed.count() - old.closed.count();
         let is_fenced = page.fences.is_some() || old.closed != new.closed;
@@ -115,8 +167,8 @@ impl EditBatch<'_> {
             self.regions_changed |= !regions::patch_local_regions(page, lattice, local);
             self.regions_changed |= grid.portals.touches(coord);
         }
-        self.regions_changed |= is_fenced || node.slot() == VOID;
-        self.mark_written(slot, local);
+        self.regions_changed |= is_fenced;
+        self.mark_written(node.slot(), local);
     }
 
     fn mark_written(&mut self, slot: usize, local: LocalIndex) {

@@ -9,6 +9,15 @@ use crate::grid::coordinates::cell::LatticeCoord;
 pub(crate) struct CellSet(HashMap<PageKey, Box<Bits>>);
 
 impl CellSet {
+    pub(crate) fn from_pages(pages: impl Iterator<Item = (PageKey, Bits)>) -> Self {
+        Self(pages.map(|(key, bits)| (key, Box::new(bits))).collect())
+    }
+
+    /// The members, in no stated order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = LatticeCoord> {
+        self.0.iter().flat_map(|(key, bits)| bits.local_indices().map(|local| key.coord(local)))
+    }
+
     pub(crate) fn set(&mut self, coord: LatticeCoord, is_member: bool) {
         let bits = self.0.entry(PageKey::of(coord)).or_insert_with(|| Box::new(Bits::EMPTY));
         bits.set(LocalIndex::of(coord.xy), is_member);

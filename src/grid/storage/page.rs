@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use bevy::math::IVec2;
+use bevy::math::{IRect, IVec2};
 use bevy::platform::collections::HashMap;
 
 use super::cell_state::{CellState, OverlaidCell};
@@ -30,6 +30,11 @@ impl PageKey {
     #[inline]
     pub(crate) fn coord(self, local: LocalIndex) -> LatticeCoord {
         self.0.offset(local.xy())
+    }
+
+    /// The page's cells. Both corners are inside it.
+    pub(crate) fn area(self) -> IRect {
+        IRect { min: self.0.xy, max: self.0.xy + (SIDE as i32 - 1) }
     }
 
     pub(crate) fn shifted(self, pages: IVec2) -> Self {
@@ -149,14 +154,14 @@ pub(crate) struct JumpLine {
     pub(crate) jump_points: u64,
 }
 
-/// The connected components of one page, taken by itself.
-#[derive(Debug, Clone)]
+/// The components of one page, taken by itself: the cells that two-way steps join.
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct LocalRegions {
     /// Each cell's component, counted from zero. Meaningful for open cells only.
     pub(crate) labels: [u16; AREA],
     pub(crate) count: usize,
-    /// Whether some step within the page cannot be taken back.
-    pub(crate) has_one_way_step: bool,
+    /// The components that a step within the page leaves and enters, if it cannot be taken back.
+    pub(crate) one_way_steps: Vec<[u16; 2]>,
 }
 
 /// The closed edges of a page.
@@ -194,7 +199,8 @@ pub(crate) struct Page {
     pub(crate) entrances: Bits,
     /// The steps that a one-cell body can take from each cell.
     pub(crate) moves: [Directions; AREA],
-    /// The open cells with a step into one of another cost.
+    /// The open cells that have a step into one of another cost, or a fence on or beside them. Pruning and
+    /// jumps rely on all else being even.
     pub(crate) uneven: Bits,
     /// The jump table for JPS: by straight direction, then by row or column.
     pub(crate) jump_lines: [[JumpLine; SIDE]; 4],
@@ -269,16 +275,49 @@ impl Page {
     pub(crate) fn state(&self, local: LocalIndex) -> CellState {
         let tags = self.terrain.iter().flat_map(|tags| tags.iter().rev());
         let tags = tags.fold(0, |bits, tag| bits << 1 | u16::from(tag.get(local)));
+        let mut state = self.passage(local);
+        state.properties.terrain = NavTerrain::from_bits(tags);
+        state.is_sealed = self.sealed.as_ref().is_some_and(|sealed| sealed.get(local));
+        state
+    }
+
+    /// A cell without its tags, which mean nothing to the default agent.
+    #[inline]
+    pub(crate) fn passage(&self, local: LocalIndex) -> CellState {
         CellState {
             inside: self.inside.get(local),
             properties: CellProperties {
                 solid: !self.open.get(local),
                 cost: self.costs[local.index()],
-                terrain: NavTerrain::from_bits(tags),
+                terrain: NavTerrain::NONE,
             },
-            is_sealed: self.sealed.as_ref().is_some_and(|sealed| sealed.get(local)),
+            is_sealed: false,
             closed: self.closed(local),
         }
+    }
+
+    /// Whether the default agent, and every table, is the same on both pages.
+    pub(crate) fn has_same_passage(&self, other: &Self) -> bool {
+        self.open == other.open
+            && self.inside == other.inside
+            && self.entrances == other.entrances
+            && self.uneven == other.uneven
+            && self.moves == other.moves
+            && self.jump_lines == other.jump_lines
+            && self.costs == other.costs
+            && self.fences == other.fences
+    }
+
+    /// The bytes of a labelled page that it does not share with `other`.
+    pub(crate) fn bytes_beyond(&self, other: &Self) -> usize {
+        if std::ptr::eq(self, other) {
+            return 0;
+        }
+        let has_own_costs = self.has_costs() && !Arc::ptr_eq(&self.costs, &other.costs);
+        size_of::<Self>()
+            + size_of::<LocalRegions>()
+            + usize::from(has_own_costs) * size_of::<[CellCost; AREA]>()
+            + usize::from(self.fences.is_some()) * size_of::<Fences>()
     }
 
     /// Writes one cell, and copies only the shared parts that differ from `old`.
@@ -330,5 +369,23 @@ pub(crate) fn row_spans(mut first: LatticeCoord, mut length: i32) -> impl Iterat
             length -= count;
             RowSpan { key, y: local.y(), mask: u64::MAX >> (SIDE as i32 - count) << local.x() }
         })
+    })
+}
+
+/// The cells of a rectangle whose corners are both inside it, row by row.
+#[inline]
+pub(crate) fn cells_in(area: IRect) -> impl Iterator<Item = IVec2> {
+    (area.min.y..=area.max.y)
+        .flat_map(move |y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)))
+}
+
+/// Splits a rectangle of cells by page, loaded or not.
+#[inline]
+pub(crate) fn split_by_page(area: IRect, floor: i32) -> impl Iterator<Item = (PageKey, IRect)> {
+    let first = PageKey::of(LatticeCoord { xy: area.min, floor });
+    let pages = IRect { min: IVec2::ZERO, max: (area.max - first.0.xy) / SIDE as i32 };
+    cells_in(pages).map(move |pages| {
+        let key = first.shifted(pages);
+        (key, IRect { min: area.min.max(key.area().min), max: area.max.min(key.area().max) })
     })
 }

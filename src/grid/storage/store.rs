@@ -122,6 +122,20 @@ impl Store {
         Arc::ptr_eq(&self.slots, &other.slots)
     }
 
+    /// Whether both have the same pages loaded in the same slots, whatever the cells on them.
+    pub(crate) fn has_same_slots(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.page_table, &other.page_table)
+    }
+
+    /// Whether both have the very same page in a slot that both have.
+    pub(crate) fn shares_page(&self, other: &Self, slot: usize) -> bool {
+        Arc::ptr_eq(&self.slots[slot].page, &other.slots[slot].page)
+    }
+
+    pub(crate) fn set_page(&mut self, slot: usize, page: Arc<Page>) {
+        Arc::make_mut(&mut self.slots)[slot].page = page;
+    }
+
     #[inline]
     pub(crate) fn slot_of(&self, key: PageKey) -> usize {
         self.page_table.slots.get(&key).map_or(VOID, |&slot| slot.into())

@@ -8,9 +8,9 @@ use bevy::prelude::*;
 
 use crate::grid::Grid;
 use crate::grid::cell_properties::CellProperties;
-use crate::grid::changes::overlap;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::placement::NavPlane;
+use crate::grid::storage::dirty_rect::overlap;
 use crate::grid::storage::page::{LocalIndex, PageKey, SIDE};
 use crate::map::NavGrid;
 use crate::map::overlays::{Effect, Effects, Overlays, Source};

@@ -1,6 +1,6 @@
 //! The A* expander that reads the pages' move tables (Hart, Nilsson and Raphael, 1968).
 //!
-//! The tables hold only for a plain body: one cell wide, with no profile and no blocked cells.
+//! The tables are those of the agent's class, and know nothing of a request's blocked cells.
 //! Steps that cannot lie on a cheapest path are left out by [`Pruning`].
 
 use bevy::math::IVec2;

@@ -25,6 +25,7 @@ impl Expander for BackwardFloodExpander<'_> {
         let lattice = grid.lattice();
         let coord = grid.store.coord(current.node);
         let entered = rule.cost(coord);
+        search.counter.count_steps_by_rule(rule);
         // Only a fence or a ledge can forbid the reverse of a step.
         let neighbors = lattice.moves(Directions::ALL.only(|step| rule.fits(coord.step(step))));
         for step in neighbors {

@@ -1,30 +1,83 @@
 //! Jump point search (JPS), block-based and with intermediate jump points pruned (Harabor and
 //! Grastien, 2014).
 //!
-//! JPS needs a plain body, one goal, one cost for all cells, and eight-way squares with no corner
-//! cutting or fences. The pages keep a bit for each cell where a straight jump ends, so a jump reads
-//! one word for each page that it crosses.
+//! JPS needs the move tables, and eight-way squares with no corner cutting. The pages keep a bit for each
+//! cell where a straight jump ends, so a jump reads one word for each page that it crosses.
+//!
+//! A jump also ends on each [uneven](crate::grid::storage::page::Page::uneven) cell, where the search goes
+//! on as plain A* does. So every cell that a jump passes has the cost of the first, and no fence is near.
 
 use bevy::math::IVec2;
 
 use super::pruning::Pruning;
 use crate::grid::Grid;
 use crate::grid::coordinates::direction::Direction;
-use crate::grid::cost::{DIAGONAL, PathCost, STRAIGHT};
+use crate::grid::cost::{CellCost, DIAGONAL, PathCost, STRAIGHT};
 use crate::grid::storage::page::{LocalIndex, SIDE};
 use crate::grid::storage::store::{Node, Store};
 use crate::search::best_first::{BestFirst, ExpandedNode, Expander};
 use crate::search::heuristics::SearchHeuristic;
+use crate::search::stop_cells::StopCells;
 
-/// Generates the next jump point in each direction, or the goal if that comes first.
-pub(crate) struct JpsExpander<'a> {
+/// What a jump must not pass over, beyond what the pages mark.
+pub(in crate::search) trait JumpTargets {
+    /// The only goal and its place, if the grid has no portals either.
+    fn only_goal(&self) -> Option<(Node, IVec2)>;
+
+    /// The further stops along one row or column of a page.
+    fn line(&self, slot: usize, direction: Direction, line: usize) -> u64;
+
+    /// Whether a diagonal jump must end on a node.
+    fn contains(&self, store: &Store, node: Node) -> bool;
+}
+
+/// One goal, which a jump finds by arithmetic. This needs no [`StopCells`].
+pub(crate) struct OnlyGoal {
+    pub(crate) node: Node,
+    pub(crate) xy: IVec2,
+}
+
+impl JumpTargets for OnlyGoal {
+    #[inline(always)]
+    fn only_goal(&self) -> Option<(Node, IVec2)> {
+        Some((self.node, self.xy))
+    }
+
+    #[inline(always)]
+    fn line(&self, _: usize, _: Direction, _: usize) -> u64 {
+        0
+    }
+
+    #[inline(always)]
+    fn contains(&self, _: &Store, node: Node) -> bool {
+        node == self.node
+    }
+}
+
+impl JumpTargets for &StopCells {
+    #[inline(always)]
+    fn only_goal(&self) -> Option<(Node, IVec2)> {
+        None
+    }
+
+    #[inline(always)]
+    fn line(&self, slot: usize, direction: Direction, line: usize) -> u64 {
+        StopCells::line(self, slot, direction, line)
+    }
+
+    #[inline(always)]
+    fn contains(&self, store: &Store, node: Node) -> bool {
+        StopCells::contains(self, node) | store.page(node).entrances.get(node.local())
+    }
+}
+
+/// Generates the next jump point or target in each direction.
+pub(in crate::search) struct JpsExpander<'a, T> {
     store: &'a Store,
     pruning: &'static Pruning,
-    goal: Node,
-    goal_xy: IVec2,
-    goal_floor: i32,
-    straight_cost: PathCost,
-    diagonal_cost: PathCost,
+    targets: T,
+    /// The cost of every cell, if there is only one and no cell is uneven. That saves reading either.
+    only_cost: Option<CellCost>,
 }
 
 /// A cell that a jump has come to.
@@ -35,9 +88,11 @@ struct JumpCursor {
     node: Node,
     xy: IVec2,
     cost: PathCost,
+    /// The cost of each cell that the jump enters.
+    cell_cost: CellCost,
 }
 
-impl Expander for JpsExpander<'_> {
+impl<T: JumpTargets> Expander for JpsExpander<'_, T> {
     #[inline(always)]
     fn expand<H: SearchHeuristic>(
         &self,
@@ -46,10 +101,17 @@ impl Expander for JpsExpander<'_> {
         current: ExpandedNode,
     ) {
         let ExpandedNode { node, cost, arrival } = current;
-        let from = JumpCursor { origin: node, node, xy: self.store.coord(node).xy, cost };
-        let moves = self.store.moves(node);
-        let onward = arrival.map_or(moves, |arrival| self.pruning.onward(arrival, moves, false));
+        let store = self.store;
+        let cell_cost = self.only_cost.unwrap_or_else(|| store.cost(node));
+        let mut from = JumpCursor { origin: node, node, xy: store.coord(node).xy, cost, cell_cost };
+        let moves = store.moves(node);
+        let is_uneven = self.is_uneven(node);
+        let onward =
+            arrival.map_or(moves, |arrival| self.pruning.onward(arrival, moves, is_uneven));
         for direction in onward {
+            if is_uneven {
+                from.cell_cost = store.cost(store.step(node, direction));
+            }
             // Each direction gets its own copy of the code, with its offsets as constants.
             match direction.index() {
                 0 => self.jump_straight::<0, H>(search, heuristic, from),
@@ -65,20 +127,17 @@ impl Expander for JpsExpander<'_> {
     }
 }
 
-impl<'a> JpsExpander<'a> {
+impl<'a, T: JumpTargets> JpsExpander<'a, T> {
     #[inline]
-    pub(crate) fn new(grid: &'a Grid, goal: Node) -> Self {
-        let cell_cost = grid.cost_range.cheapest;
-        let goal_coord = grid.store.coord(goal);
-        Self {
-            store: &grid.store,
-            pruning: Pruning::of(grid),
-            goal,
-            goal_xy: goal_coord.xy,
-            goal_floor: goal_coord.floor,
-            straight_cost: cell_cost.times(STRAIGHT),
-            diagonal_cost: cell_cost.times(DIAGONAL),
-        }
+    pub(in crate::search) fn new(grid: &'a Grid, targets: T) -> Self {
+        let is_even = grid.cost_range.is_uniform() && grid.uneven_cells == 0;
+        let only_cost = is_even.then_some(grid.cost_range.cheapest);
+        Self { store: &grid.store, pruning: Pruning::of(grid), targets, only_cost }
+    }
+
+    #[inline(always)]
+    fn is_uneven(&self, node: Node) -> bool {
+        self.only_cost.is_none() && self.store.page(node).uneven.get(node.local())
     }
 
     /// Walks the diagonal between two straight directions, and jumps along both from each cell.
@@ -93,14 +152,9 @@ impl<'a> JpsExpander<'a> {
         loop {
             at.node = self.store.step(at.node, direction);
             at.xy += direction.offset();
-            at.cost += self.diagonal_cost;
-            if at.node == self.goal {
-                return search.relax_with(at.node, at.cost, at.origin, direction, || 0);
-            }
-            // The entrance of a portal is a jump point.
-            if !H::IS_SINGLE_GOAL && self.store.page(at.node).entrances.get(at.node.local()) {
-                let estimate = || heuristic.estimate(at.node, at.xy);
-                return search.relax_with(at.node, at.cost, at.origin, direction, estimate);
+            at.cost += at.cell_cost.times(DIAGONAL);
+            if self.targets.contains(self.store, at.node) || self.is_uneven(at.node) {
+                return search.relax(heuristic, at.node, at.xy, at.cost, at.origin, direction);
             }
             self.jump_straight::<FIRST, H>(search, heuristic, at);
             self.jump_straight::<SECOND, H>(search, heuristic, at);
@@ -110,8 +164,7 @@ impl<'a> JpsExpander<'a> {
         }
     }
 
-    /// Scans to the next wall or jump point. Relaxes the goal if it is on the way,
-    /// or else any jump point.
+    /// Scans to the next wall, jump point or target, and relaxes it unless it is a wall.
     #[inline(always)]
     fn jump_straight<const DIRECTION: usize, H: SearchHeuristic>(
         &self,
@@ -126,29 +179,30 @@ impl<'a> JpsExpander<'a> {
         let mut slot = from.node.slot();
         let mut jump_line = slots[slot].page.jump_lines[DIRECTION][line];
         // Only the stops beyond the cell itself count.
-        let mut stops = jump_line.stops & !1 << place;
+        let mut stops = (jump_line.stops | self.targets.line(slot, direction, line)) & !1 << place;
         let mut distance = -(place as i32);
         while stops == 0 {
             slot = slots[slot].beside(unit);
             jump_line = slots[slot].page.jump_lines[DIRECTION][line];
-            stops = jump_line.stops;
+            stops = jump_line.stops | self.targets.line(slot, direction, line);
             distance += SIDE as i32;
         }
         let stop = stops.trailing_zeros();
         distance += stop as i32;
         search.counter.scans += 1 + distance as u64 / SIDE as u64;
 
-        let to_goal = self.goal_xy - from.xy;
-        if to_goal.perp_dot(unit) == 0
+        let step_cost = from.cell_cost.times(STRAIGHT);
+        if let Some((goal, goal_xy)) = self.targets.only_goal()
+            && let to_goal = goal_xy - from.xy
+            && to_goal.perp_dot(unit) == 0
             && (1..=distance).contains(&to_goal.dot(unit))
-            && (H::IS_SINGLE_GOAL || slots[from.node.slot()].key.0.floor == self.goal_floor)
         {
-            let cost = from.cost + self.straight_cost * to_goal.dot(unit) as u64;
-            search.relax_with(self.goal, cost, from.origin, direction, || 0);
-        } else if jump_line.jump_points >> stop & 1 != 0 {
+            let cost = from.cost + step_cost * to_goal.dot(unit) as u64;
+            search.relax_with(goal, cost, from.origin, direction, || 0);
+        } else if (jump_line.jump_points | !jump_line.stops) >> stop & 1 != 0 {
             let xy = from.xy + unit * distance;
             let node = Node::new(slot, LocalIndex::of(xy));
-            let cost = from.cost + self.straight_cost * distance as u64;
+            let cost = from.cost + step_cost * distance as u64;
             search.relax(heuristic, node, xy, cost, from.origin, direction);
         }
     }

@@ -23,9 +23,9 @@ pub(crate) struct LandmarkFloodExpander<'a> {
 impl<'a> LandmarkFloodExpander<'a> {
     pub(crate) fn new(grid: &'a Grid, landmarks: &'a Landmarks) -> Self {
         let has_portals = !grid.portals.is_empty();
-        // The tables lead only one way over a ledge. And with portals the landmarks have no
-        // potential, so a step aside through a cheap cell can pay, and none may be pruned.
-        let can_use_tables = !grid.has_fences() && (!has_portals || grid.cost_range.is_uniform());
+        // With portals the landmarks have no potential, so a step aside through a cheap cell can pay, and
+        // none may be pruned.
+        let can_use_tables = !has_portals || grid.cost_range.is_uniform();
         Self {
             grid,
             landmarks,
@@ -46,11 +46,13 @@ impl Expander for LandmarkFloodExpander<'_> {
     ) {
         let Self { grid, landmarks, .. } = *self;
         let store = &grid.store;
-        if self.can_use_tables {
+        // The tables lead only one way over a ledge.
+        if self.can_use_tables && !grid.may_be_beside_fence(current.node) {
             let cost_of =
                 |step: &TableStep| landmarks.symmetric_cost(step.left, step.entered, step.length);
             self.by_table.expand_with(search, heuristic, current, !self.has_portals, cost_of);
         } else {
+            search.counter.scans += 16;
             for step in store.moves_either_way(current.node) {
                 let next = store.step(current.node, step);
                 let length = grid.lattice().step_length(step);

@@ -32,9 +32,9 @@ impl<E: Expander> Expander for WithPortals<'_, E> {
         if H::IS_SINGLE_GOAL || !self.has_portals {
             return;
         }
-        let store = &self.rule.grid.store;
+        let store = &self.rule.tables.unwrap_or(self.rule.grid).store;
         let node = current.node;
-        // Only open cells are marked as entrances, and a profile may enter others.
+        // Only open cells are marked as entrances, and a profile without tables may enter others.
         if store.page(node).entrances.get(node.local()) || !store.is_open(node) {
             let links = self.rule.portals(store.coord(node));
             relax_portals(search, heuristic, current, store, links);

@@ -20,16 +20,17 @@ static TABLES: LazyLock<[Pruning; 3]> = LazyLock::new(|| {
         .map(Pruning::new)
 });
 
-/// The table for a grid with fences, any of which may close the other path that pruning counts on.
-static NOTHING_PRUNED: LazyLock<Pruning> =
-    LazyLock::new(|| Pruning([[std::array::from_fn(|moves| Directions(moves as u8)); 8]; 2]));
+/// The same for a grid with fences. One beside an uneven cell may close the other path that pruning counts
+/// on, so nothing is pruned there.
+static TABLES_WITH_FENCES: LazyLock<[Pruning; 3]> = LazyLock::new(|| {
+    let every_move = [std::array::from_fn(|moves| Directions(moves as u8)); 8];
+    TABLES.each_ref().map(|table| Pruning([table.0[0], every_move]))
+});
 
 impl Pruning {
     pub(super) fn of(grid: &Grid) -> &'static Self {
-        if grid.has_fences() {
-            return &NOTHING_PRUNED;
-        }
-        &TABLES[match grid.lattice() {
+        let tables = if grid.has_fences() { &*TABLES_WITH_FENCES } else { &*TABLES };
+        &tables[match grid.lattice() {
             Lattice::Square(Diagonals::NoCornerCutting) => 0,
             Lattice::Square(_) => 1,
             Lattice::Hex => 2,
@@ -53,7 +54,7 @@ impl Pruning {
     }
 
     /// The `moves` that are worth taking after `arrival`. `is_uneven` says whether any of them
-    /// enters a cell of another cost.
+    /// enters a cell of another cost, or a fence is near.
     #[inline(always)]
     pub(super) fn onward(
         &self,

@@ -98,12 +98,10 @@ impl Flood {
         let touch = |node: Node| self.touched[node.slot()] = true;
         let has_ended = match choose_technique(rule, objective, &SearchOptions::DEFAULT) {
             Technique::TableFlood => {
-                let expander = TableFloodExpander::new(rule.grid, self.is_range);
+                let expander = TableFloodExpander::new(rule, self.is_range);
                 searcher.best_first.run(&expander, &ZeroHeuristic, work, touch)
             }
-            Technique::ForwardFlood(expander) => {
-                searcher.run(rule, expander, &ZeroHeuristic, work, touch)
-            }
+            Technique::ForwardFlood(expander) => searcher.flood(rule, expander, work, touch),
             Technique::BackwardFlood => {
                 let expander = BackwardFloodExpander { rule };
                 searcher.best_first.run(&expander, &ZeroHeuristic, work, touch)

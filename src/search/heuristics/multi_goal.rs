@@ -12,25 +12,44 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::lattice::Lattice;
 use crate::grid::cost::{CellCost, PathCost, STRAIGHT};
-use crate::grid::derived::landmarks::LandmarkBound;
+use crate::grid::derived::landmarks::{LandmarkBound, Landmarks};
+use crate::grid::storage::page::SIDE;
 use crate::grid::storage::store::Node;
 use crate::request::path_request::GoalCondition;
 use crate::search::goal_set::GoalSet;
+use crate::search::stop_cells::StopCells;
 
 /// More than any path costs, with room to add to it.
 const OUT_OF_REACH: PathCost = 1 << 62;
+
+/// The most rows of pages that are marked as stops round goals whose ends are not listed.
+const MAX_LINES_TO_MARK: f64 = (1 << 19) as f64;
 
 /// Up to this many cells get a bounding box each.
 const MAX_SEPARATE_BOXES: usize = 4;
 
 /// [`GoalBounds`], with what they borrow while a search runs.
 pub(crate) struct MultiGoalHeuristic<'a> {
-    pub(crate) bounds: &'a GoalBounds,
-    pub(crate) goal_set: &'a GoalSet,
-    pub(crate) rule: &'a StepRule<'a>,
+    bounds: &'a GoalBounds,
+    goal_set: &'a GoalSet,
+    rule: &'a StepRule<'a>,
+    landmarks: Option<(&'a Landmarks, &'a LandmarkBound)>,
+}
+
+impl<'a> MultiGoalHeuristic<'a> {
+    pub(crate) fn new(
+        bounds: &'a GoalBounds,
+        goal_set: &'a GoalSet,
+        rule: &'a StepRule<'a>,
+    ) -> Self {
+        let landmarks = rule.landmarks().zip(bounds.landmark_bound.as_ref());
+        Self { bounds, goal_set, rule, landmarks }
+    }
 }
 
 impl SearchHeuristic for MultiGoalHeuristic<'_> {
+    const DEFERS_RELAXATION: bool = true;
+
     #[inline]
     fn estimate(&self, node: Node, _: IVec2) -> PathCost {
         let bounds = self.bounds;
@@ -42,9 +61,7 @@ impl SearchHeuristic for MultiGoalHeuristic<'_> {
         {
             estimate = estimate.min(bounds.cheapest.times(length) + portals.least_remaining);
         }
-        if let Some(bound) = &bounds.landmark_bound
-            && let Some(landmarks) = grid.landmarks()
-        {
+        if let Some((landmarks, bound)) = self.landmarks {
             estimate = estimate.max(landmarks.estimate(bound, node));
         }
         estimate
@@ -54,6 +71,7 @@ impl SearchHeuristic for MultiGoalHeuristic<'_> {
     fn is_goal(&self, node: Node) -> bool {
         match (self.bounds.only_end, &self.bounds.ends) {
             (Some(end), _) => node == end,
+            _ if self.bounds.are_ends_stops && !self.bounds.stops.contains(node) => false,
             (_, Some(ends)) => ends.contains(&node),
             _ => self.goal_set.reached(self.rule, self.rule.grid.store.coord(node)).is_some(),
         }
@@ -72,6 +90,9 @@ pub(crate) struct GoalBounds {
     cheapest: CellCost,
     portals: Option<PortalBound>,
     landmark_bound: Option<LandmarkBound>,
+    /// The cells round the request's blocked ones and, if `are_ends_stops`, every end.
+    pub(in crate::search) stops: StopCells,
+    are_ends_stops: bool,
 }
 
 /// Bounds the cost of the paths that take a portal.
@@ -96,14 +117,12 @@ impl GoalBounds {
                 (boxes, (cells * STRAIGHT as f64).ceil() as u64)
             }
         };
-        let landmark_bound = match grid.landmarks() {
-            Some(landmarks) if ends.is_some() && rule.can_use_landmarks() => {
-                Some(landmarks.towards(nodes()))
-            }
+        let landmark_bound = match rule.landmarks() {
+            Some(landmarks) if ends.is_some() => Some(landmarks.towards(nodes())),
             _ => None,
         };
         let mut bounds = Self {
-            ends: ends.map(|_| nodes().collect()),
+            ends: ends.map(|ends| if ends.len() > 1 { nodes().collect() } else { HashSet::new() }),
             only_end: match ends {
                 Some(&[end]) => Some(grid.store.node(end)),
                 _ => None,
@@ -113,6 +132,8 @@ impl GoalBounds {
             cheapest: rule.cost_range().cheapest,
             portals: None,
             landmark_bound,
+            stops: stop_cells(rule, goal_set, ends),
+            are_ends_stops: ends.is_some() || end_distance(rule, goal_set).is_some(),
         };
         let links = grid.portals.links();
         let remaining =
@@ -151,6 +172,35 @@ impl GoalBounds {
         };
         length.map_or(OUT_OF_REACH, |length| self.cheapest.times(length))
     }
+}
+
+/// How far from its goal an end can be along an axis, unless marking all that ground would take too long.
+pub(crate) fn end_distance(rule: &StepRule, goal_set: &GoalSet) -> Option<i32> {
+    // On hexes a cell within range can be 1.155 times as far off along an axis.
+    let stretch = if rule.grid.layout.is_hex() { 1.155 } else { 1.0 };
+    let distance = goal_set.range()? * stretch + f64::from(rule.footprint.span().1);
+    let side = 2.0 * distance + 1.0;
+    let lines = side * (1.0 + side / SIDE as f64) * goal_set.goals.len() as f64;
+    (lines <= MAX_LINES_TO_MARK).then_some(distance as i32)
+}
+
+fn stop_cells(rule: &StepRule, goal_set: &GoalSet, ends: Option<&[LatticeCoord]>) -> StopCells {
+    let store = &rule.grid.store;
+    let mut stops = StopCells::new(store);
+    let mut add_around = |cell: LatticeCoord, below: i32, above: i32| {
+        stops.add(store, IRect { min: cell.xy - below, max: cell.xy + above }, cell.floor);
+    };
+    if let Some(ends) = ends {
+        ends.iter().for_each(|&end| add_around(end, 0, 0));
+    } else if let Some(distance) = end_distance(rule, goal_set) {
+        goal_set.goals.iter().for_each(|goal| add_around(goal.cell, distance, distance));
+    }
+    // Without tables, every cell is expanded by the step rule anyway.
+    if let (Some(blocked), Some(_)) = (rule.blocked, rule.tables) {
+        let (low, high) = rule.footprint.span();
+        blocked.iter().for_each(|cell| add_around(cell, high + 1, 1 - low));
+    }
+    stops
 }
 
 /// Boxes round some cells: one for each cell if they are few, or else one for each floor.

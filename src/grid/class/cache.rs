@@ -1,0 +1,202 @@
+//! The class grids that are in use, within a limit on memory.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::builder::ClassGridBuilder;
+use super::class_grid::ClassGrid;
+use crate::grid::Grid;
+use crate::grid::agent::agent_class::{AgentClass, ClassRef};
+
+/// The default limit on class grids and indexes together, in bytes. It gives the largest grid its
+/// smallest index.
+pub(crate) const INDEX_MEMORY: usize = 256 << 20;
+
+/// The most classes that are remembered, which keeps a look-up short.
+const MAX_CLASSES: usize = 256;
+
+/// A class makes room for another only after this many look-ups of others. Were the least recently used
+/// one always to go, more classes than fit would be derived over and over as they took turns.
+const IDLE_LOOKUPS: u64 = 16 * MAX_CLASSES as u64;
+
+/// What a cache has for a class.
+pub(crate) enum Lookup {
+    /// The class's grid, perhaps for another snapshot.
+    Found(Arc<ClassGrid>),
+    /// The class should be derived and inserted.
+    Missing,
+    /// There is no room for the class, so its searches must use the step rule.
+    NoRoom,
+}
+
+#[derive(Debug, Clone)]
+struct Entry {
+    class: AgentClass,
+    /// `None` if it did not fit.
+    grid: Option<Arc<ClassGrid>>,
+    /// The bytes of its own pages, whether or not it fit.
+    page_bytes: usize,
+    last_lookup: u64,
+}
+
+/// Class grids, the most recently used last.
+///
+/// Pages come before indexes, since they gain far more for each byte. They may take half of the memory.
+#[derive(Debug, Clone)]
+pub(crate) struct ClassCache {
+    entries: Vec<Entry>,
+    lookups: u64,
+    memory: usize,
+}
+
+impl Default for ClassCache {
+    fn default() -> Self {
+        Self::new(INDEX_MEMORY)
+    }
+}
+
+impl ClassCache {
+    pub(crate) fn new(memory: usize) -> Self {
+        Self { entries: Vec::new(), lookups: 0, memory }
+    }
+
+    /// The limit on class grids and all indexes, the map's own too.
+    pub(crate) fn memory(&self) -> usize {
+        self.memory
+    }
+
+    /// Looks a class up, and counts that as a use.
+    pub(crate) fn look_up(&mut self, class: ClassRef) -> Lookup {
+        self.lookups += 1;
+        let Some(index) = self.position(class) else {
+            return if self.make_room(0) { Lookup::Missing } else { Lookup::NoRoom };
+        };
+        self.entries[index].last_lookup = self.lookups;
+        self.entries[index..].rotate_left(1);
+        let entry = &self.entries[self.entries.len() - 1];
+        match entry.grid.clone() {
+            Some(grid) => Lookup::Found(grid),
+            None if self.make_room(entry.page_bytes) => Lookup::Missing,
+            None => Lookup::NoRoom,
+        }
+    }
+
+    /// A class's grid, without counting that as a use.
+    pub(crate) fn get(&self, class: ClassRef) -> Option<&Arc<ClassGrid>> {
+        self.entries[self.position(class)?].grid.as_ref()
+    }
+
+    /// Keeps a class's grid in place of any older one, if there is room. A class that is known keeps its
+    /// place in the order of use.
+    pub(crate) fn insert(&mut self, grid: Arc<ClassGrid>) {
+        let page_bytes = grid.page_bytes;
+        let known = self.position(grid.class()).map(|index| self.entries.remove(index));
+        let last_lookup = known.map_or(self.lookups, |entry| entry.last_lookup);
+        let fits = self.make_room(page_bytes);
+        if self.entries.len() < MAX_CLASSES {
+            let class = grid.class.clone();
+            let entry = Entry { class, grid: fits.then_some(grid), page_bytes, last_lookup };
+            let index = self.entries.partition_point(|other| other.last_lookup <= last_lookup);
+            self.entries.insert(index, entry);
+        }
+    }
+
+    /// Forgets the classes that `keep` refuses.
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(ClassRef) -> bool) {
+        self.entries.retain(|entry| keep(entry.class.as_ref()));
+    }
+
+    /// The class grids, the most recently used first.
+    pub(crate) fn grids(&self) -> impl Iterator<Item = &Arc<ClassGrid>> {
+        self.entries.iter().rev().filter_map(|entry| entry.grid.as_ref())
+    }
+
+    /// The memory that the classes' pages leave for all indexes.
+    pub(crate) fn memory_for_indexes(&self) -> usize {
+        self.memory.saturating_sub(self.page_bytes())
+    }
+
+    /// The memory that is free for a new index of one class, which would replace the one that it has.
+    pub(crate) fn memory_for_index_of(&self, grid: &ClassGrid, map_index_bytes: usize) -> usize {
+        let in_use = map_index_bytes + self.index_bytes();
+        (self.memory_for_indexes() + grid.index_bytes()).saturating_sub(in_use)
+    }
+
+    fn index_bytes(&self) -> usize {
+        self.grids().map(|grid| grid.index_bytes()).sum()
+    }
+
+    /// Drops the indexes of the least recently used classes, until the rest fit beside the map's own.
+    pub(crate) fn trim_indexes(&mut self, map_index_bytes: usize) {
+        let room = self.memory_for_indexes().saturating_sub(map_index_bytes);
+        let mut bytes = self.index_bytes();
+        for grid in self.entries.iter_mut().filter_map(|entry| entry.grid.as_mut()) {
+            if bytes > room && grid.index_bytes() > 0 {
+                bytes -= grid.index_bytes();
+                *grid = Arc::new(grid.with_index(None));
+            }
+        }
+    }
+
+    fn position(&self, class: ClassRef) -> Option<usize> {
+        self.entries.iter().rposition(|entry| entry.class.as_ref() == class)
+    }
+
+    fn page_bytes(&self) -> usize {
+        self.grids().map(|grid| grid.page_bytes).sum()
+    }
+
+    /// Drops idle classes until one more with this many bytes fits. Returns whether it does.
+    fn make_room(&mut self, page_bytes: usize) -> bool {
+        let limit = self.memory / 2;
+        while self.entries.len() >= MAX_CLASSES || self.page_bytes() + page_bytes >= limit {
+            let is_idle = |entry: &Entry| self.lookups - entry.last_lookup > IDLE_LOOKUPS;
+            if page_bytes >= limit || !self.entries.first().is_some_and(is_idle) {
+                return false;
+            }
+            self.entries.remove(0);
+        }
+        true
+    }
+}
+
+/// The cache of one [`Grid`] value, which its synchronous queries fill through `&self`.
+///
+/// A clone has its own cache with the same class grids, so edits to one do not thrash the other's.
+#[derive(Debug, Default)]
+pub(crate) struct SharedClassCache(Mutex<ClassCache>);
+
+impl Clone for SharedClassCache {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(self.lock().clone()))
+    }
+}
+
+impl SharedClassCache {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, ClassCache> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Grid {
+    /// The current grid of a class, which is derived or brought up to date on this thread if need be.
+    /// `None` for the default class, and for one that there is no room for.
+    #[inline]
+    pub(crate) fn class_grid(&self, class: ClassRef) -> Option<Arc<ClassGrid>> {
+        if class.is_default() {
+            return None;
+        }
+        let lookup = self.classes.lock().look_up(class);
+        let previous = match lookup {
+            Lookup::Found(grid) if grid.is_current_for(self) => return Some(grid),
+            Lookup::Found(grid) => Some(grid),
+            Lookup::Missing => None,
+            Lookup::NoRoom => return None,
+        };
+        // The lock is not held meanwhile, so other threads' queries go on.
+        let grid = Arc::new(ClassGridBuilder::new(class, self, previous.as_deref()).finish());
+        let mut cache = self.classes.lock();
+        cache.insert(grid.clone());
+        cache.trim_indexes(self.index_bytes());
+        Some(grid)
+    }
+}
