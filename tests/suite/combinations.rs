@@ -224,6 +224,89 @@ fn every_kind_of_request_gets_the_brute_force_answer_fresh_and_settled() {
     );
 }
 
+/// Asks about more classes than a grid remembers, for so long that it forgets all that it knew.
+fn evict_classes(grid: &Grid) {
+    let profile = |number| NavProfile::default().forbid(NavTerrain::from_bits(number << 4));
+    let profiles: Vec<_> = (1..=300).map(profile).collect();
+    for profile in profiles.iter().cycle().take(5000) {
+        grid.query().with_profile(profile).is_reachable((0, 0), (0, 0));
+    }
+}
+
+#[test]
+fn classes_that_are_new_current_outdated_or_evicted_give_the_brute_force_answer() {
+    let mut answers = 0;
+    for_random_maps(4000..4120, |rng, mut map| {
+        let mut cases: Vec<_> = (0..3).filter_map(|_| Case::random(rng, &map)).collect();
+        for _ in 0..10 {
+            match rng.u8(..24) {
+                0 => evict_classes(&map.grid),
+                1..5 => map.grid.settle(),
+                5..8 => cases.extend(Case::random(rng, &map)),
+                _ => (0..rng.u8(1..4)).for_each(|_| map.edit(rng)),
+            }
+            for case in &cases {
+                let fits = |&cell: &NavCell| map.cost(&case.agent_model, cell).is_some();
+                let has_roomy_goals = case.agent_model.side == 1 || case.goals.iter().all(fits);
+                // One that is skipped falls several edits behind.
+                if !fits(&case.start) || !has_roomy_goals || rng.u8(..3) == 0 {
+                    continue;
+                }
+                let profile = case.agent_model.profile();
+                let body = case.agent_model.body(&map.grid);
+                let query = map.grid.query().with_body(body).with_profile(&profile);
+                let answer = query.find_path(case.start, &case.request());
+                case.assert_answer(&map, &case.ends(&map), answer.as_ref());
+                answers += 1;
+
+                let mut unblocked = case.agent_model.clone();
+                unblocked.blocked.clear();
+                let distances = map.distances(&unblocked, case.start);
+                for goal in (0..6).map(|_| map.random_cell(rng)) {
+                    let is_reachable = query.is_reachable(case.start, goal);
+                    let route = query.find_path(case.start, &PathRequest::to(goal));
+                    assert_eq!(is_reachable, route.is_ok(), "{goal} for {case:?}");
+                    if unblocked.side == 1 || map.cost(&unblocked, goal).is_some() {
+                        assert_eq!(
+                            is_reachable,
+                            distances.contains_key(&goal),
+                            "{goal} for {case:?}"
+                        );
+                    }
+                }
+            }
+        }
+    });
+    assert!(answers > 1000, "only {answers} answers");
+}
+
+/// Where the other random maps have several costs or fences, they are mostly too uneven to get JPS.
+#[test]
+fn a_few_costs_fences_and_portals_keep_every_answer_the_cheapest() {
+    for seed in 5000..5200 {
+        let _seed = Seed(seed);
+        let rng = &mut Rng::with_seed(seed);
+        let mut map = LayeredModel::mostly_even(rng, if seed % 8 == 0 { 75 } else { 30 });
+        for round in 0..8 {
+            map.edit(rng);
+            if round == 4 {
+                map.grid.settle();
+            }
+            let Some(case) = Case::random(rng, &map) else { continue };
+            let profile = case.agent_model.profile();
+            let body = case.agent_model.body(&map.grid);
+            let query = map.grid.query().with_body(body).with_profile(&profile);
+            let answer = query.find_path(case.start, &case.request());
+            case.assert_answer(&map, &case.ends(&map), answer.as_ref());
+
+            let Some(start) = map.random_standing_cell(rng, &AgentModel::small()) else { continue };
+            for (&goal, &cost) in map.distances(&AgentModel::small(), start).iter().step_by(7) {
+                assert_cost(map.grid.find_path(start, goal).unwrap().cost(), cost);
+            }
+        }
+    }
+}
+
 #[test]
 fn plain_paths_and_reachability_hold_among_fences_and_portals() {
     for_random_maps(1000..1500, |rng, mut map| {

@@ -74,15 +74,18 @@ impl AgentModel {
 }
 
 impl LayeredModel {
-    pub(crate) fn random(rng: &mut Rng, longest_side: i32) -> Self {
-        let ground = Model::random(rng, longest_side);
-        let mut map = Self {
+    fn on(ground: Model) -> Self {
+        Self {
             grid: ground.grid(),
             floors: vec![ground],
             tags: default(),
             closed: default(),
             portals: default(),
-        };
+        }
+    }
+
+    pub(crate) fn random(rng: &mut Rng, longest_side: i32) -> Self {
+        let mut map = Self::on(Model::random(rng, longest_side));
         for floor in 1..rng.choice([1, 1, 2, 3]).unwrap() {
             let Model { layout, diagonals, size, .. } = map.floors[0];
             let upper_floor =
@@ -100,6 +103,26 @@ impl LayeredModel {
         for _ in 0..rng.choice([0, 1, 6]).unwrap() + 2 * (map.floors.len() - 1) {
             map.add_portal(rng);
         }
+        map
+    }
+
+    /// Eight-way squares of one cost, but for a few patches, fences and tags.
+    pub(crate) fn mostly_even(rng: &mut Rng, side: i32) -> Self {
+        let size = IVec2::splat(side);
+        let noise = rng.choice([0.0, 0.03, 0.15]).unwrap();
+        let cost = |_| (rng.f32() >= noise).then_some(1.0);
+        let mut ground = Model::new(CellLayout::Square, Diagonals::NoCornerCutting, size, cost);
+        for _ in 0..rng.u8(..4) {
+            let corner = ground.random_cell(rng);
+            let extent = IVec2::new(rng.i32(1..5), rng.i32(1..5)).min(size - corner);
+            let cost = rng.choice([0.5, 1.001, 1.5, 3.0]);
+            for index in 0..extent.element_product() {
+                ground.set(corner + IVec2::new(index % extent.x, index / extent.x), cost);
+            }
+        }
+        let mut map = Self::on(ground);
+        (0..rng.u8(..6)).for_each(|_| map.toggle_fence(rng));
+        (0..rng.u8(..8)).for_each(|_| map.retag(rng));
         map
     }
 
