@@ -14,16 +14,18 @@ mod line_of_sight;
 mod nearest_cell;
 pub(crate) mod storage;
 pub(crate) mod terrain;
+mod world_to_cell;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use bevy::math::{DAffine2, DVec2, Vec2};
 
-use self::coordinates::cell::{LatticeCoord, NavCell};
-use self::coordinates::lattice::{Diagonals, Lattice};
-use self::coordinates::layout::CellLayout;
+use self::coordinates::cell::NavCell;
+use self::coordinates::diagonals::Diagonals;
+use self::coordinates::lattice::Lattice;
 use self::coordinates::placement::{NavPlane, Placement};
+use self::coordinates::square_iso_hex::CellLayout;
 use self::cost::CostRange;
 use self::derived::landmarks::{LandmarkIndex, Landmarks};
 use self::derived::regions::{Region, Regions};
@@ -170,21 +172,6 @@ impl Grid {
         self.store.state(self.node(cell.into())).properties.terrain
     }
 
-    /// The cell on floor 0 at a world position, or `None` if that is outside the map or not finite.
-    pub fn cell_at(&self, position: Vec2) -> Option<NavCell> {
-        self.cell_on_floor(position, 0)
-    }
-
-    /// As [`Self::cell_at`], on any floor.
-    pub fn cell_on_floor(&self, position: Vec2, floor: i32) -> Option<NavCell> {
-        self.coord_at(position, floor).map(|coord| self.layout.cell(coord))
-    }
-
-    /// The world position of a cell's centre, whether or not the cell is on the map.
-    pub fn position_of(&self, cell: impl Into<NavCell>) -> Vec2 {
-        self.placement.centre(self.layout.coord(cell.into()).xy).as_vec2()
-    }
-
     /// Whether the index that speeds up searches has caught up with the last edit.
     ///
     /// Answers cost the same either way. The plugin builds the index in the background. This
@@ -222,13 +209,6 @@ impl Grid {
     #[inline]
     pub(crate) fn node(&self, cell: NavCell) -> Node {
         self.store.node(self.layout.coord(cell))
-    }
-
-    /// The cell of the map at a world position, if there is one.
-    pub(crate) fn coord_at(&self, position: Vec2, floor: i32) -> Option<LatticeCoord> {
-        let xy = self.lattice().round(self.placement.lattice(position.as_dvec2()));
-        let coord = LatticeCoord { xy: LatticeCoord::clamp_to_range(xy), floor };
-        (position.is_finite() && self.store.is_inside(self.store.node(coord))).then_some(coord)
     }
 
     /// The region (connected component) of a cell, if the cell is open.

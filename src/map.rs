@@ -12,7 +12,7 @@ use bevy::prelude::*;
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::cell::NavCell;
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 
 /// The grid on which agents plan. It dereferences to [`Grid`], for queries and direct edits.
 ///

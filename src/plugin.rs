@@ -6,7 +6,7 @@ use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
 use crate::grid::Grid;
-use crate::grid::coordinates::lattice::Diagonals;
+use crate::grid::coordinates::diagonals::Diagonals;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::grid_state::GridState;
 use crate::map::overlays::{prepare_overlays, write_overlays};
@@ -22,7 +22,7 @@ use crate::movement::avoidance::solve::avoid;
 use crate::movement::avoidance::yielding::update_retreats;
 use crate::movement::steering::apply::{move_agents, stop_steering};
 use crate::movement::steering::components::set_smoothing;
-use crate::movement::steering::steer::steer;
+use crate::movement::steering::system::steer;
 use crate::movement::stepping::apply::{interpolate_steps, move_stepping_agents, stop_stepping};
 use crate::movement::stepping::components::CellEntered;
 use crate::movement::stepping::decide::decide_steps;

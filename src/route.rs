@@ -5,7 +5,7 @@
 use bevy::math::IVec2;
 
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 use crate::grid::cost::{PathCost, path_cost_over, path_cost_to_f32};
 
 /// The end of a run of steps that share a direction and a cost.

@@ -13,7 +13,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::level_rules::{Label, LevelRules, LevelRulesLookup};
 use super::tilemap::editor_data::{LayerGeometry, TileProperties, set_ignored};
 use crate::grid::cell_properties::CellProperties;
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 
 pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
     (read_levels, follow_values).chain().distributive_run_if(resource_exists::<Assets<LdtkProject>>)

@@ -294,7 +294,7 @@ impl<'a> NavQuery<'a> {
         if self.grid.coord_at(position + offset, self.floor).is_none() {
             return position + motion;
         }
-        // No walk is longer, and a longer line would lose the precision to find the first wall.
+        // A sweep of over a million cells would lose the precision to find the first wall.
         let motion = motion.as_dvec2().clamp_length_max(1e6 * self.grid.placement.width);
         let feet = rule.slide(position.as_dvec2() + offset.as_dvec2(), motion, self.floor);
         (feet - offset.as_dvec2()).as_vec2()

@@ -112,7 +112,8 @@ impl Smoother {
                 let info = WaypointInfo { step: exit.step, floor, kind: PointKind::PortalExit };
                 legs.push(from.position, info);
             }
-            let position = rule.standing_room(route.at(stage_end.step).coord, stage_end.wanted);
+            let position =
+                rule.nearest_clear_point(route.at(stage_end.step).coord, stage_end.wanted);
             let to = SectionEnd { step: stage_end.step, position };
             self.add_section(&mut legs, rule, route, from, to, smooth);
             from = to;

@@ -3,7 +3,8 @@
 use super::options::SearchOptions;
 use crate::graph::algorithm::Algorithm;
 use crate::grid::agent::step_rule::StepRule;
-use crate::grid::coordinates::lattice::{Diagonals, Lattice};
+use crate::grid::coordinates::diagonals::Diagonals;
+use crate::grid::coordinates::lattice::Lattice;
 use crate::grid::storage::store::Node;
 use crate::request::path_request::GoalCondition;
 

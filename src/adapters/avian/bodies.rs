@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use crate::grid::agent::body::NavBody;
 use crate::map::NavGrid;
 use crate::movement::steering::components::Steering;
-use crate::movement::steering::motion::Motion;
+use crate::movement::steering::state::Motion;
 use crate::movement::stepping::components::Stepping;
 use crate::movement::velocity::DesiredVelocity;
 use crate::transforms::WorldTransforms;
@@ -155,7 +155,7 @@ pub(crate) fn drive_bodies(mut agents: Query<Driven>, time: Res<Time>) {
             Some(steering) if motion.physics_step.is_some() && steering.is_valid() => {
                 (**desired, steering.acceleration.unwrap_or(steering.speed / RECOVERY_SECONDS))
             }
-            // What steering has given is taken back, and then the body is the game's.
+            // Steering's share of the velocity is removed once, and the body is then left to the game.
             _ if drive.velocity != Vec2::ZERO => (Vec2::ZERO, 0.0),
             _ => continue,
         };

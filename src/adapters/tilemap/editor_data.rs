@@ -6,7 +6,7 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use crate::grid::cell_properties::CellProperties;
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 
 /// Where a tilemap's cells are. An editor's loader shifts its tilemaps to suit their art.
 #[derive(Component, Debug, Clone, Copy, PartialEq)]

@@ -8,8 +8,8 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::editor_data::LayerGeometry;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
-use crate::grid::coordinates::layout::CellLayout;
 use crate::grid::coordinates::placement::{NavPlane, Placement};
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 use crate::grid::editing::build::check_size;
 use crate::grid::error::GridError;
 use crate::grid::storage::page::PageKey;

@@ -28,7 +28,7 @@ impl<'a> StepRule<'a> {
     #[inline]
     pub(crate) fn is_in_the_open(&self, position: DVec2, floor: i32, length: f64) -> bool {
         let grid = self.grid;
-        let has_open_neighbours = || {
+        let has_open_neighbors = || {
             let node = grid.store.node(self.coord_at(position, floor));
             let local = node.local();
             let open = &grid.store.page(node).open.0;
@@ -43,7 +43,7 @@ impl<'a> StepRule<'a> {
         self.radius + length < 0.55 * grid.placement.width
             && self.is_plain()
             && !grid.has_fences()
-            && has_open_neighbours()
+            && has_open_neighbors()
     }
 
     /// The first wall or fence on the way from a position on the map.
@@ -86,7 +86,7 @@ impl<'a> StepRule<'a> {
     }
 
     /// The point nearest to `wanted` at which a body on `coord` touches no wall.
-    pub(crate) fn standing_room(&self, coord: LatticeCoord, wanted: DVec2) -> DVec2 {
+    pub(crate) fn nearest_clear_point(&self, coord: LatticeCoord, wanted: DVec2) -> DVec2 {
         let centre = self.centre(coord);
         let sweep = self.sweep(coord.floor);
         if self.coord_at(wanted, coord.floor) != coord {

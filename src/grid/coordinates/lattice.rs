@@ -1,28 +1,11 @@
 //! Which cells are neighbours, and how far apart cells are.
 
 use bevy::math::{DVec2, IRect, IVec2};
-use bevy::reflect::Reflect;
 
+use super::diagonals::Diagonals;
 use super::direction::{Direction, Directions};
 use super::rounding::round_down;
 use crate::grid::cost::{DIAGONAL, STRAIGHT};
-
-/// When an agent may step diagonally on a square or isometric grid. Hex grids ignore it.
-// Saved format: the type path and the names of the variants are frozen.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
-#[type_path = "bevy_navgrid"]
-#[non_exhaustive]
-pub enum Diagonals {
-    /// Four-way movement.
-    Never,
-    /// Both cells beside the diagonal must be open.
-    #[default]
-    NoCornerCutting,
-    /// One of the cells beside the diagonal must be open.
-    OneSideOpen,
-    /// Only the destination must be open, so agents squeeze between walls that touch at a corner.
-    Always,
-}
 
 /// The neighbourhood of a cell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,18 +18,9 @@ impl Lattice {
     /// The steps that an open cell allows, given which of its eight neighbours are open.
     #[inline]
     pub(crate) fn moves(self, open: Directions) -> Directions {
-        let straight = open.0 & 0x0f;
-        let next_straight = (straight >> 1 | straight << 3) & 0x0f;
         open.and(match self {
             Self::Hex => Directions::HEX,
-            Self::Square(Diagonals::Never) => Directions::STRAIGHT,
-            Self::Square(Diagonals::NoCornerCutting) => {
-                Directions((straight & next_straight) << 4 | 0x0f)
-            }
-            Self::Square(Diagonals::OneSideOpen) => {
-                Directions((straight | next_straight) << 4 | 0x0f)
-            }
-            Self::Square(Diagonals::Always) => Directions::ALL,
+            Self::Square(diagonals) => diagonals.allowed_steps(open),
         })
     }
 

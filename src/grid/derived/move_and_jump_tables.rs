@@ -35,7 +35,7 @@ fn derive_steps(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
         for x in area.min.x..=area.max.x {
             let [below, level, above] = [below, level, above].map(|row| (row >> x) as u8);
             let open = |row: u8, column: u8| row >> column & 1;
-            let neighbours = Directions(
+            let neighbors = Directions(
                 open(level, 2)
                     | open(above, 1) << 1
                     | open(level, 0) << 2
@@ -48,11 +48,11 @@ fn derive_steps(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
             let local = LocalIndex::of(IVec2::new(x, y));
             let is_open = open(level, 1) != 0;
             page.moves[local.index()] =
-                if is_open { lattice.moves(neighbours) } else { Directions::NONE };
+                if is_open { lattice.moves(neighbors) } else { Directions::NONE };
             for (index, jump_lines) in page.jump_lines.iter_mut().enumerate() {
                 let travel = Direction::from_index(index);
                 let (line, place) = local.along(travel);
-                let is_jump_point = is_open && has_forced_neighbour(travel, neighbours);
+                let is_jump_point = is_open && has_forced_neighbor(travel, neighbors);
                 set_bit(&mut jump_lines[line].stops, place, is_jump_point || !is_open);
                 set_bit(&mut jump_lines[line].jump_points, place, is_jump_point);
             }
@@ -115,7 +115,7 @@ fn mark_uneven(store: &mut Store, slot: usize, area: IRect) {
 
 /// Whether a cell has a forced neighbour: a side is open here that was walled one step back.
 #[inline]
-fn has_forced_neighbour(travel: Direction, open: Directions) -> bool {
+fn has_forced_neighbor(travel: Direction, open: Directions) -> bool {
     travel.opposite().turns().iter().any(|&(side, behind)| open.has(side) && !open.has(behind))
 }
 

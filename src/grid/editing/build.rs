@@ -6,7 +6,7 @@ use bevy::platform::collections::HashSet;
 use crate::grid::Grid;
 use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::cell::NavCell;
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
 use crate::grid::storage::cell_state::CellState;

@@ -2,7 +2,7 @@
 
 use crate::grid::Grid;
 use crate::grid::coordinates::cell::NavCell;
-use crate::grid::coordinates::lattice::Diagonals;
+use crate::grid::coordinates::diagonals::Diagonals;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
 use crate::grid::storage::cell_state::CellState;

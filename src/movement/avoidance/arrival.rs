@@ -114,7 +114,7 @@ impl ArrivalClusters {
         let own = &crowd.bodies[index];
         match self.approach_among_others(crowd, index, rule, goal, seconds_held_up) {
             // In a door, going round would only press the agent against the frame.
-            Approach::GoRound(way) if is_door(rule, own, own.feet, way) => Approach::Direct,
+            Approach::GoRound(way) if is_chokepoint(rule, own, own.feet, way) => Approach::Direct,
             approach => approach,
         }
     }
@@ -130,9 +130,9 @@ impl ArrivalClusters {
     ) -> Approach {
         let own = &crowd.bodies[index];
         let from_goal = own.feet - goal;
-        let is_on_last_leg = own.distance_to_stop.is_finite()
-            && own.distance_to_stop + own.radius > from_goal.length();
-        let is_cut_off = LazyCell::new(|| !is_on_last_leg || passes_door(rule, own, goal));
+        let is_on_last_leg = own.distance_to_required_point.is_finite()
+            && own.distance_to_required_point + own.radius > from_goal.length();
+        let is_cut_off = LazyCell::new(|| !is_on_last_leg || crosses_chokepoint(rule, own, goal));
         let goal_coord = || rule.coord_at(goal.as_dvec2(), own.floor);
         let mut approach = Approach::Direct;
         for (other_index, other) in crowd.contacts(index) {
@@ -188,15 +188,15 @@ impl ArrivalClusters {
 }
 
 /// Whether the straight way to a goal leads through a narrow place.
-fn passes_door(rule: &StepRule, own: &CrowdBody, goal: Vec2) -> bool {
+fn crosses_chokepoint(rule: &StepRule, own: &CrowdBody, goal: Vec2) -> bool {
     let heading = (goal - own.feet).normalize_or_zero();
     let spacing = DOOR_SAMPLE_SPACING * rule.grid.cell_width();
     (0..MAX_DOOR_SAMPLES)
         .map(|sample| f32::from(sample) * spacing)
         .take_while(|&along| along < goal.distance(own.feet))
-        .any(|along| is_door(rule, own, own.feet + heading * along, heading.perp()))
+        .any(|along| is_chokepoint(rule, own, own.feet + heading * along, heading.perp()))
 }
 
-fn is_door(rule: &StepRule, own: &CrowdBody, position: Vec2, sideways: Vec2) -> bool {
+fn is_chokepoint(rule: &StepRule, own: &CrowdBody, position: Vec2, sideways: Vec2) -> bool {
     is_narrower_than(rule, position.as_dvec2(), own.floor, sideways * (DOOR_RADII * own.radius))
 }

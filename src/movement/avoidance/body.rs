@@ -33,7 +33,7 @@ pub(super) struct CrowdBody {
     /// The farthest that the body can go in this tick.
     pub(super) max_stride: f32,
     /// The distance to the next waypoint if the body must touch that, or else infinity. Zero without a path.
-    pub(super) distance_to_stop: f32,
+    pub(super) distance_to_required_point: f32,
     pub(super) role: Role,
     /// Whether the body is fixed or has no path, and so cannot be expected to leave.
     pub(super) is_parked: bool,

@@ -82,7 +82,11 @@ impl Crowd {
             preferred_velocity: body.preferred_velocity,
             radius: body.radius,
             max_stride: body.max_stride,
-            distance_to_stop: if body.role == Role::Walking { body.distance_to_stop } else { 0.0 },
+            distance_to_required_point: if body.role == Role::Walking {
+                body.distance_to_required_point
+            } else {
+                0.0
+            },
             avoidance,
             is_parked: body.is_parked,
         });

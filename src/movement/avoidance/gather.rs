@@ -84,7 +84,9 @@ pub(crate) fn gather_agents(
             } else {
                 (intent.top_speed * seconds).min(MAX_STRIDE_CELLS * cell_width)
             },
-            distance_to_stop: intent.progress.map_or(0.0, |progress| progress.distance_to_stop),
+            distance_to_required_point: intent
+                .progress
+                .map_or(0.0, |progress| progress.distance_to_required_point),
             rank,
             push: if role == Role::Fixed { default() } else { state.push },
             is_parked: role == Role::Fixed || intent.progress.is_none(),
@@ -162,7 +164,7 @@ pub(crate) fn gather_other_bodies(
             role: Role::Fixed,
             preferred_velocity: velocity,
             max_stride: stride.length(),
-            distance_to_stop: 0.0,
+            distance_to_required_point: 0.0,
             rank: Rank::HIGHEST,
             push: PushState { velocity, ..default() },
             is_parked: true,

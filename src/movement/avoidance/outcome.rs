@@ -6,12 +6,12 @@ use super::arrival::{Approach, ArrivalClusters};
 use super::body::CrowdBody;
 use super::contacts::Separation;
 use super::jam::{JamAction, JamTick};
-use super::stride::{AgentSolve, Solution};
+use super::stride::{AgentSolve, AvoidedStride};
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::movement::steering::agent::SteeredAgentItem;
-use crate::movement::steering::motion::Deviation;
+use crate::movement::steering::state::Deviation;
 use crate::planning::path::cursor::{Arrival, Cursor, PathUpdate};
 use crate::request::error::PathError;
 
@@ -29,7 +29,7 @@ const DETOUR_MARGIN_CELLS: f64 = 0.45;
 impl AgentSolve<'_> {
     /// Replaces the progress that path following has proposed, if the agent goes elsewhere.
     #[inline]
-    pub(super) fn propose_progress(&self, agent: &mut SteeredAgentItem, solution: &Solution) {
+    pub(super) fn propose_progress(&self, agent: &mut SteeredAgentItem, solution: &AvoidedStride) {
         let motion = agent.motion.bypass_change_detection();
         let (Some(update), Some(progress)) = (&mut agent.update, self.intent.progress) else {
             motion.deviation = None;
@@ -67,7 +67,7 @@ impl AgentSolve<'_> {
     pub(super) fn update_request(
         &mut self,
         agent: &mut SteeredAgentItem,
-        solution: &Solution,
+        solution: &AvoidedStride,
         clusters: &mut ArrivalClusters,
         commands: &mut Commands,
     ) {

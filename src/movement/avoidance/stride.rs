@@ -53,7 +53,7 @@ pub(super) struct AgentSolve<'a> {
     pub(super) seconds: f32,
 }
 
-pub(super) struct Solution {
+pub(super) struct AvoidedStride {
     pub(super) stride: Vec2,
     /// Whether a wall has changed the stride.
     pub(super) has_met_wall: bool,
@@ -67,7 +67,7 @@ impl<'a> AgentSolve<'a> {
     }
 
     #[inline]
-    pub(super) fn choose_stride(&mut self, constraints: &mut Constraints) -> Solution {
+    pub(super) fn choose_stride(&mut self, constraints: &mut Constraints) -> AvoidedStride {
         if self.is_untouched() {
             self.solve_untouched(constraints)
         } else {
@@ -94,17 +94,17 @@ impl<'a> AgentSolve<'a> {
 
     /// What [`Self::solve_in_full`] comes to for an untouched agent, apart from rounding.
     #[inline]
-    fn solve_untouched(&mut self, constraints: &mut Constraints) -> Solution {
+    fn solve_untouched(&mut self, constraints: &mut Constraints) -> AvoidedStride {
         let preferred = self.swerving_stride();
         constraints.half_planes.clear();
         let ClearStride { stride, has_met_wall } = self.constrain(preferred, false, constraints);
         let last_progress_time = self.body().push.last_progress_time;
         self.state.push = PushState { last_progress_time, ..default() };
         self.state.needs_solve = self.state.swerve != Vec2::ZERO;
-        Solution { stride, has_met_wall, block_cause: BlockCause::None }
+        AvoidedStride { stride, has_met_wall, block_cause: BlockCause::None }
     }
 
-    fn solve_in_full(&mut self, constraints: &mut Constraints) -> Solution {
+    fn solve_in_full(&mut self, constraints: &mut Constraints) -> AvoidedStride {
         let body = self.body();
         let preferred = self.preferred_stride();
         let response =
@@ -143,7 +143,7 @@ impl<'a> AgentSolve<'a> {
         } else {
             BlockCause::Jam
         };
-        Solution { stride, has_met_wall, block_cause }
+        AvoidedStride { stride, has_met_wall, block_cause }
     }
 
     /// The stride that the agent would take if nobody touched it.
@@ -280,7 +280,7 @@ mod tests {
             preferred_velocity,
             radius: RADIUS,
             max_stride: TOP_SPEED * seconds,
-            distance_to_stop: f32::INFINITY,
+            distance_to_required_point: f32::INFINITY,
             role: Role::Walking,
             is_parked: false,
             rank: Rank { is_walking: true, is_advancing: true, ..default() },
@@ -319,7 +319,7 @@ mod tests {
                 progress: Some(PathProgress {
                     next: 1,
                     remaining: 9.0,
-                    distance_to_stop: f32::INFINITY,
+                    distance_to_required_point: f32::INFINITY,
                     to_next: heading,
                     end: feet + heading * 9.0,
                     ends_in_arrival: true,

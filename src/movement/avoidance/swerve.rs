@@ -27,7 +27,7 @@ pub(super) struct BodySummary {
     pub(super) radius: f32,
     pub(super) max_stride: f32,
     /// Zero unless the body is walking.
-    pub(super) distance_to_stop: f32,
+    pub(super) distance_to_required_point: f32,
     pub(super) avoidance: Avoidance,
     pub(super) is_parked: bool,
 }
@@ -59,7 +59,8 @@ pub(super) fn swerves(a: &BodySummary, b: &BodySummary) -> Option<[Vec2; 2]> {
     let apart = closing.perp() * (side * (clearance + side * to_left) / (speed * seconds));
     // A body that stops before the collision would only be led in circles round its goal.
     let will_swerve = |body: &BodySummary| {
-        body.preferred_velocity.length() * seconds_to_closest + radii < body.distance_to_stop
+        body.preferred_velocity.length() * seconds_to_closest + radii
+            < body.distance_to_required_point
     };
     let share_of_a = match (will_swerve(a), will_swerve(b)) {
         (false, false) => return None,

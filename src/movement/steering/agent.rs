@@ -5,8 +5,8 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::components::Steering;
-use super::motion::Motion;
 use super::portals::AtPortal;
+use super::state::Motion;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::movement::pose::PoseItem;
 use crate::movement::velocity::DesiredVelocity;

@@ -4,8 +4,8 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
 use super::components::Steering;
-use super::motion::Motion;
 use super::portals::AtPortal;
+use super::state::Motion;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::inputs::Smoothing;
 use crate::planning::path::cursor::PathUpdate;

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::motion::Motion;
+use super::state::Motion;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::inputs::Smoothing;
 

@@ -7,9 +7,9 @@ use bevy::prelude::*;
 
 use super::components::Steering;
 use super::intent::{Intent, PathProgress};
-use super::motion::{Deviation, Motion};
 use super::rejoin::is_on_track;
-use super::walk::stride_within;
+use super::speed_and_braking::stride_within;
+use super::state::{Deviation, Motion};
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;

@@ -32,7 +32,7 @@ pub(crate) struct PathProgress {
     /// About how many cells are left.
     pub(crate) remaining: f32,
     /// The distance to the next waypoint if the agent must touch that, or else infinity.
-    pub(crate) distance_to_stop: f32,
+    pub(crate) distance_to_required_point: f32,
     /// From the agent to the next waypoint.
     pub(crate) to_next: Vec2,
     /// The last waypoint.
@@ -58,7 +58,7 @@ impl PathProgress {
         Self {
             next: cursor.next as u32,
             remaining: leg.steps_beyond as f32 + (distance + leg.detour_length) / cell_width as f32,
-            distance_to_stop: if leg.may_skip { f32::INFINITY } else { distance },
+            distance_to_required_point: if leg.may_skip { f32::INFINITY } else { distance },
             to_next,
             end: leg.last_point,
             ends_in_arrival: path.ends_in_arrival(),

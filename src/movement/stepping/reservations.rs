@@ -4,7 +4,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 
 /// The cells that agents with [`Stepping`](crate::Stepping) stand on or are stepping into.
 ///

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use bevy::math::IVec2;
 
 use crate::grid::Grid;
+use crate::grid::coordinates::diagonals::Diagonals;
 use crate::grid::coordinates::direction::{Direction, Directions};
-use crate::grid::coordinates::lattice::{Diagonals, Lattice};
+use crate::grid::coordinates::lattice::Lattice;
 
 /// The steps to take, indexed by whether the ground is uneven, the last step, and the cell's moves.
 pub(super) struct Pruning([[[Directions; 256]; 8]; 2]);

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::grid::coordinates::direction::{Direction, Directions};
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 use crate::grid::cost::{PathCost, path_cost_to_f32};
 use crate::grid::storage::page::{LocalIndex, PageKey};
 use crate::grid::storage::store::{Node, Store};

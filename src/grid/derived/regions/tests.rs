@@ -2,8 +2,8 @@ use bevy::math::{IVec2, UVec2};
 use bevy::platform::collections::{HashMap, HashSet};
 
 use crate::grid::Grid;
-use crate::grid::coordinates::lattice::Diagonals;
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::diagonals::Diagonals;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 
 const FOUR_WAY: &[[i32; 2]] = &[[1, 0], [0, 1], [-1, 0], [0, -1]];
 const EIGHT_WAY: &[[i32; 2]] =
@@ -23,8 +23,8 @@ fn assert_labels_match_flood_fill(grid: &Grid, open: &HashSet<IVec2>, steps: &[[
         let mut stack = vec![start];
         while let Some(cell) = stack.pop() {
             assert_eq!(grid.region(grid.node(cell.into())), Some(region), "{cell} from {start}");
-            let neighbours = steps.iter().map(|&step| cell + IVec2::from(step));
-            stack.extend(neighbours.filter(|next| unvisited.remove(next)));
+            let neighbors = steps.iter().map(|&step| cell + IVec2::from(step));
+            stack.extend(neighbors.filter(|next| unvisited.remove(next)));
         }
     }
 }

@@ -4,7 +4,8 @@ use bevy::math::{DMat2, DVec2, IVec2};
 use bevy::reflect::Reflect;
 
 use super::cell::{LatticeCoord, NavCell};
-use super::lattice::{Diagonals, Lattice};
+use super::diagonals::Diagonals;
+use super::lattice::Lattice;
 
 /// How cells are numbered and arranged. Each variant matches a `TilemapType` of bevy_ecs_tilemap.
 // Saved format: the type path and the names of the variants are frozen.
