@@ -15,7 +15,8 @@ use crate::planning::requests::queue::SearchQueue;
 
 /// The state that belongs to the [`NavGrid`](crate::NavGrid). Systems reach its parts through `Single`.
 ///
-/// It is a resource so that a game that despawns a level's entities leaves it alone.
+/// A resource is a component of an entity of its own, which the plugin spawns once. Being one keeps that entity
+/// out of a game's way when it despawns a level. Each part resets itself when the map is replaced.
 #[derive(Resource, Default)]
 #[require(
     Snapshot,

@@ -1,7 +1,7 @@
 //! Stuck detection: notices that a mover gets no nearer to its goal.
 //!
 //! A [`ProgressMonitor`] only measures. What to do about a delay is up to each kind of mover: see
-//! [`JamPolicy`](super::avoidance::jam::JamPolicy) for agents that avoid others, and
+//! [`JamPolicy`](super::avoidance::jam_policy::JamPolicy) for agents that avoid others, and
 //! [`DeadlockPolicy`](super::stepping::deadlock::DeadlockPolicy) for stepping agents.
 
 use std::ops::AddAssign;

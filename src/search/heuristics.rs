@@ -13,7 +13,7 @@ use crate::grid::storage::store::Node;
 pub(super) trait SearchHeuristic {
     /// Whether there is one goal and the grid has no portals, so that an expander may pass over
     /// nodes without expanding them.
-    const IS_SINGLE_GOAL: bool = false;
+    const MAY_SKIP_NODES: bool = false;
 
     /// Whether an estimate is likely to miss the cache, so that those of one expansion are best
     /// made together.

@@ -10,9 +10,9 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
-use super::contacts::Separation;
+use super::chokepoint::is_narrower_than;
+use super::contact_constraints::Separation;
 use super::crowd::Crowd;
-use super::passage::is_narrower_than;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 

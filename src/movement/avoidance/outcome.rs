@@ -4,8 +4,8 @@ use bevy::prelude::*;
 
 use super::arrival::{Approach, ArrivalClusters};
 use super::body::CrowdBody;
-use super::contacts::Separation;
-use super::jam::{JamAction, JamTick};
+use super::contact_constraints::Separation;
+use super::jam_policy::{JamAction, JamTick};
 use super::stride::{AgentSolve, AvoidedStride};
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;

@@ -4,8 +4,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::arrival::ArrivalClusters;
-use super::constraints::Constraints;
 use super::crowd::Crowd;
+use super::half_plane_solver::Constraints;
 use super::state::AvoidanceState;
 use super::stride::AgentSolve;
 use crate::map::snapshot::Snapshot;

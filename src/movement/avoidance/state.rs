@@ -2,9 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::jam::JamPolicy;
+use super::backing_out::Retreat;
+use super::jam_policy::JamPolicy;
 use super::rank::PushState;
-use super::retreat::Retreat;
 
 #[derive(Component, Debug, Default)]
 pub(crate) struct AvoidanceState {

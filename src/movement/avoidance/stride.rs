@@ -3,10 +3,10 @@
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
-use super::constraints::{ClearStride, Constraints, shortened};
-use super::contacts::ContactResponse;
+use super::contact_constraints::ContactResponse;
 use super::crowd::Crowd;
-use super::jam::BlockCause;
+use super::half_plane_solver::{ClearStride, Constraints, shortened};
+use super::jam_policy::BlockCause;
 use super::rank::{PushState, Rank};
 use super::state::AvoidanceState;
 use super::yielding::consider_retreat;
@@ -268,7 +268,7 @@ mod tests {
     use crate::grid::Grid;
     use crate::grid::agent::body::NavBody;
     use crate::movement::avoidance::body::GoalState;
-    use crate::movement::avoidance::constraints::HalfPlane;
+    use crate::movement::avoidance::half_plane_solver::HalfPlane;
     use crate::movement::steering::intent::PathProgress;
 
     const RADIUS: f32 = 0.3;

@@ -2,7 +2,7 @@
 
 use bevy::platform::collections::HashSet;
 
-use super::retreat::{PassingAgent, Retreat, STEPS_KEPT_FREE, YieldSpot};
+use super::backing_out::{PassingAgent, Retreat, STEPS_KEPT_FREE, YieldSpot};
 use crate::graph::algorithm::Algorithm;
 use crate::graph::explorer::Explorer;
 use crate::grid::agent::step_rule::StepRule;

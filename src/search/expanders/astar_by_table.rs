@@ -54,7 +54,7 @@ impl Expander for AStarTableExpander<'_> {
         heuristic: &H,
         current: ExpandedNode,
     ) {
-        self.expand_with(search, heuristic, current, H::IS_SINGLE_GOAL, TableStep::cost);
+        self.expand_with(search, heuristic, current, H::MAY_SKIP_NODES, TableStep::cost);
     }
 }
 

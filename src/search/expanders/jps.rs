@@ -98,7 +98,7 @@ impl<'a> JpsExpander<'a> {
                 return search.relax_with(at.node, at.cost, at.origin, direction, || 0);
             }
             // The entrance of a portal is a jump point.
-            if !H::IS_SINGLE_GOAL && self.store.page(at.node).entrances.get(at.node.local()) {
+            if !H::MAY_SKIP_NODES && self.store.page(at.node).entrances.get(at.node.local()) {
                 let estimate = || heuristic.estimate(at.node, at.xy);
                 return search.relax_with(at.node, at.cost, at.origin, direction, estimate);
             }
@@ -141,7 +141,7 @@ impl<'a> JpsExpander<'a> {
         let to_goal = self.goal_xy - from.xy;
         if to_goal.perp_dot(unit) == 0
             && (1..=distance).contains(&to_goal.dot(unit))
-            && (H::IS_SINGLE_GOAL || slots[from.node.slot()].key.0.floor == self.goal_floor)
+            && (H::MAY_SKIP_NODES || slots[from.node.slot()].key.0.floor == self.goal_floor)
         {
             let cost = from.cost + self.straight_cost * to_goal.dot(unit) as u64;
             search.relax_with(self.goal, cost, from.origin, direction, || 0);

@@ -26,7 +26,7 @@ impl<'a> LandmarkHeuristic<'a> {
 }
 
 impl SearchHeuristic for LandmarkHeuristic<'_> {
-    const IS_SINGLE_GOAL: bool = true;
+    const MAY_SKIP_NODES: bool = true;
     const DEFERS_RELAXATION: bool = true;
 
     #[inline(always)]

@@ -29,7 +29,7 @@ impl SingleGoalHeuristic {
 }
 
 impl SearchHeuristic for SingleGoalHeuristic {
-    const IS_SINGLE_GOAL: bool = true;
+    const MAY_SKIP_NODES: bool = true;
 
     #[inline(always)]
     fn estimate(&self, _: Node, xy: IVec2) -> PathCost {

@@ -4,8 +4,8 @@
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
-use super::constraints::{Constraints, HalfPlane, shortened};
 use super::crowd::{Crowd, PILE_DISTANCE};
+use super::half_plane_solver::{Constraints, HalfPlane, shortened};
 use super::rank::Rank;
 
 /// Bodies may overlap by this share of the smaller radius, since perfectly hard ones lock solid.
