@@ -9,6 +9,7 @@ use crate::movement::avoidance::crowd::Crowd;
 use crate::movement::avoidance::gather::OtherBodyPositions;
 use crate::movement::stepping::decide::StepPlanner;
 use crate::planning::fields::FieldTask;
+use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::index_rebuild::Indexer;
 use crate::planning::requests::dispatch::PathWorkers;
 use crate::planning::requests::queue::SearchQueue;
@@ -21,6 +22,7 @@ use crate::planning::requests::queue::SearchQueue;
     Snapshot,
     Overlays,
     SearchQueue,
+    GoalTracker,
     PathWorkers,
     FieldTask,
     Indexer,

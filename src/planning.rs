@@ -1,7 +1,9 @@
 //! Turns requests into paths and fields in the background, and repaths when the map changes.
 
+pub(crate) mod budget_shares;
 pub(crate) mod events;
 pub(crate) mod fields;
+pub(crate) mod goal_tracker;
 pub(crate) mod index_rebuild;
 pub(crate) mod inputs;
 pub(crate) mod path;

@@ -28,12 +28,13 @@ use crate::movement::stepping::components::CellEntered;
 use crate::movement::stepping::decide::decide_steps;
 use crate::movement::stepping::reservations::Reservations;
 use crate::movement::unsteered::track_unsteered;
+use crate::planning::budget_shares::start_tasks;
 use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
 use crate::planning::fields::{ActiveField, refresh_fields, suspend_field, withdraw_field};
+use crate::planning::goal_tracker::track_goals;
 use crate::planning::index_rebuild::maintain_index;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::collect::collect_paths;
-use crate::planning::requests::dispatch::start_searches;
 use crate::planning::requests::ending::{suspend_request, withdraw_request};
 use crate::planning::requests::intake::queue_searches;
 use crate::planning::stats::{NavStats, measure, register_diagnostics};
@@ -194,10 +195,11 @@ impl NavGridPlugin {
             take_snapshot,
             refresh_fields,
             set_smoothing,
+            track_goals,
             queue_searches,
             collect_paths,
-            start_searches,
             maintain_index,
+            start_tasks,
             measure,
         );
         app.init_resource::<NavStats>()

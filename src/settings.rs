@@ -19,7 +19,8 @@ pub(crate) const HAS_THREADS: bool = bevy::tasks::cfg::multi_threaded!();
 pub struct NavSettings {
     /// Whether a cell with no tile on any layer is blocked, as on an island map. Defaults to false.
     pub close_empty_cells: bool,
-    /// How long each async compute thread searches for each tick. Defaults to 8 ms, or to 2 ms where
+    /// How long each async compute thread works for each tick, on searches, fields and the index
+    /// together. In deterministic mode it is for all threads together. Defaults to 8 ms, or to 2 ms where
     /// tasks run on the main thread. Even at zero, every tick makes some progress.
     pub search_budget: Duration,
     /// The most bytes for the index that speeds up searches. It takes about 64 a cell, and 32 or 16

@@ -9,8 +9,11 @@ use bevy::prelude::*;
 use super::events::{FieldFailed, announce};
 use super::inputs::FieldInputs;
 use super::positions::{GoalMovement, Positions};
-use super::tasks::background::{Background, Budget};
-use super::tasks::field_worker::{FieldAnswer, FieldJob, FieldWorker};
+use super::tasks::background::Background;
+use super::tasks::budget::Budget;
+use super::tasks::field_job::{FieldAnswer, FieldJob, field_urgency};
+use super::tasks::priority_queue::QueueKey;
+use super::tasks::scheduler::Scheduler;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
@@ -23,7 +26,27 @@ use crate::settings::NavSettings;
 
 /// The one worker that computes all of a grid's fields.
 #[derive(Component, Default)]
-pub(crate) struct FieldTask(Background<FieldWorker>);
+pub(crate) struct FieldTask {
+    worker: Background<Scheduler<FieldJob>>,
+    /// How many jobs have been made.
+    job_count: u64,
+}
+
+impl FieldTask {
+    pub(super) fn has_work(&self) -> bool {
+        self.worker.is_sent_or(Scheduler::has_work)
+    }
+
+    /// Sends the worker off, if it is idle and has something to do.
+    pub(super) fn start(&mut self, budget: Budget) {
+        if self.has_work() {
+            self.worker.send(budget, move |worker| {
+                let _span = info_span!("flood_fields").entered();
+                worker.run(budget, |_| false);
+            });
+        }
+    }
+}
 
 /// The plugin's record of one [`FieldRequest`], with which it comes and goes.
 #[derive(Component, Debug, Default)]
@@ -78,13 +101,13 @@ pub(crate) fn refresh_fields(
     settings: Res<NavSettings>,
     mut commands: Commands,
 ) {
-    let (snapshot, mut task) = grid_state.into_inner();
+    let (snapshot, task) = grid_state.into_inner();
+    let FieldTask { worker, job_count } = task.into_inner();
     let grid = snapshot.grid();
     let changes = snapshot.changes();
-    let budget = Budget::new(&settings);
-    let mut worker = task.0.poll(budget);
-    let mut answers =
-        worker.as_mut().map(|worker| std::mem::take(&mut worker.answers)).unwrap_or_default();
+    let mut worker = worker.poll(Budget::new(&settings));
+    let finished = worker.iter_mut().flat_map(|worker| worker.finished.drain(..));
+    let mut answers: Vec<_> = finished.map(|(job, field)| FieldAnswer { job, field }).collect();
     for mut holder in &mut holders {
         if changes.is_new_map {
             *holder.active = ActiveField::default();
@@ -116,7 +139,16 @@ pub(crate) fn refresh_fields(
         {
             let goals = goals().collect();
             let tick = snapshot.tick();
-            worker.jobs.push_back(FieldJob { entity, inputs, goals, snapshot: grid.clone(), tick });
+            let key = QueueKey { urgency: field_urgency(&inputs, grid), sequence: *job_count };
+            *job_count += 1;
+            worker.new_jobs.push(FieldJob {
+                entity,
+                inputs,
+                goals,
+                snapshot: grid.clone(),
+                tick,
+                key,
+            });
             active.is_dirty = false;
             active.running_job = Some(tick);
         }
@@ -125,9 +157,7 @@ pub(crate) fn refresh_fields(
     worker.retain(|job| {
         holders.get(job.entity).is_ok_and(|holder| holder.active.running_job == Some(job.tick))
     });
-    if !worker.jobs.is_empty() {
-        task.0.send(budget, move |worker| worker.run(budget));
-    }
+    worker.shrink_to(grid);
 }
 
 impl FieldHolderItem<'_, '_> {

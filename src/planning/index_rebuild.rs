@@ -8,8 +8,8 @@ use std::sync::Arc;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
-use super::requests::queue::SearchQueue;
-use super::tasks::background::{Background, Budget, drop_in_background};
+use super::tasks::background::{Background, drop_in_background};
+use super::tasks::budget::Budget;
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
 use crate::map::NavGrid;
@@ -54,11 +54,11 @@ enum BuildState {
 }
 
 pub(crate) fn maintain_index(
-    grid_state: Single<(&mut Indexer, &mut Snapshot, &SearchQueue)>,
+    grid_state: Single<(&mut Indexer, &mut Snapshot)>,
     mut grid: ResMut<NavGrid>,
     settings: Res<NavSettings>,
 ) {
-    let (indexer, mut snapshot, queue) = grid_state.into_inner();
+    let (indexer, mut snapshot) = grid_state.into_inner();
     let indexer = indexer.into_inner();
     // An index changes no answer, so the game hears nothing of it.
     let live_grid: &mut Grid = grid.bypass_change_detection();
@@ -78,9 +78,8 @@ pub(crate) fn maintain_index(
     }
     let Some(build) = &mut indexer.build else { return };
     build.ticks += 1;
-    let budget = Budget::new(&settings);
-    match build.state.poll(budget) {
-        None => {}
+    match build.state.poll(Budget::new(&settings)) {
+        None | Some(BuildState::NotBegun | BuildState::Building(_)) => {}
         // An observer has replaced the map since the snapshot. The next tick starts over.
         Some(BuildState::Complete(_))
             if Changes::between(snapshot.grid(), live_grid).is_new_map => {}
@@ -94,16 +93,22 @@ pub(crate) fn maintain_index(
             indexer.build = None;
             indexer.is_too_large = true;
         }
-        Some(BuildState::NotBegun | BuildState::Building(_)) => {
-            // Searches come first where both want the thread.
-            let budget = if queue.has_backlog() { budget.divided(4) } else { budget };
-            let basis = build.basis.clone();
-            build.state.send(budget, move |state| state.advance(&basis, memory, budget));
-        }
     }
 }
 
 impl Indexer {
+    pub(super) fn has_work(&self) -> bool {
+        self.build.is_some()
+    }
+
+    /// Sends off the build that is under way, if it is idle.
+    pub(super) fn start(&mut self, budget: Budget) {
+        let Some(build) = &mut self.build else { return };
+        let basis = build.basis.clone();
+        let memory = self.memory;
+        build.state.send(budget, move |state| state.advance(&basis, memory, budget));
+    }
+
     /// Counts the quiet ticks, abandons a build that an opening has spoilt, and adjusts the back-off.
     fn note_edits(&mut self, changes: &Changes, grid: &Grid) {
         self.ticks_since_edit = self.ticks_since_edit.saturating_add(1);

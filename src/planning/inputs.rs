@@ -37,7 +37,7 @@ pub(super) struct FieldInputs {
 /// The inputs of a path. It is cheap to clone, since each job takes a copy.
 #[derive(Debug, Clone)]
 pub(crate) struct PlanInputs {
-    /// The request as the game gave it.
+    /// The request as the game gave it. The game may have changed its priority since.
     pub(crate) request: Arc<PathRequest>,
     /// The request with the goals of the flow field that it follows, if it follows one.
     pub(super) resolved: Arc<PathRequest>,
@@ -85,6 +85,12 @@ impl PlanInputs {
         self.smooth == agent.smooth
             && self.body == agent.body
             && self.profile.as_deref() == agent.profile
+    }
+
+    /// Whether the request is for the nearest of several goals, some of which are entities.
+    pub(super) fn chooses_among_entities(&self) -> bool {
+        self.has_moving_goal
+            && matches!(&self.request.goal, Goal::Nearest(goals) if goals.len() > 1)
     }
 
     /// Whether the path is smoothed. A route that the game has given is walked as it was given.

@@ -31,6 +31,11 @@ impl Positions<'_, '_> {
         Some((origin + body.map_or(Vec2::ZERO, NavBody::offset), floor.map_or(0, |floor| floor.0)))
     }
 
+    pub(super) fn location(&self, grid: &Grid, entity: Entity) -> Location {
+        self.feet(grid, entity)
+            .map_or(Location::Gone, |(feet, floor)| Location::Position(feet, floor))
+    }
+
     /// Where each goal of a request is. Goals that are positions are on `floor`, unless the request names one.
     pub(super) fn goals(
         &self,
@@ -38,10 +43,7 @@ impl Positions<'_, '_> {
         request: &PathRequest,
         floor: i32,
     ) -> impl Iterator<Item = Location> {
-        let find = move |entity| {
-            self.feet(grid, entity)
-                .map_or(Location::Gone, |(feet, floor)| Location::Position(feet, floor))
-        };
+        let find = move |entity| self.location(grid, entity);
         request
             .goals()
             .iter()

@@ -10,5 +10,6 @@ pub(crate) mod dispatch;
 pub(crate) mod ending;
 pub(crate) mod intake;
 pub(crate) mod queue;
+mod queue_entry;
 mod repath;
 pub(crate) mod state;

@@ -1,7 +1,10 @@
 //! The work that runs on the async compute pool, away from the ECS.
 
 pub(super) mod background;
+pub(super) mod budget;
 pub(super) mod cancel_token;
-pub(super) mod field_worker;
+pub(super) mod field_job;
 pub(super) mod path_job;
 pub(super) mod path_worker;
+pub(super) mod priority_queue;
+pub(super) mod scheduler;

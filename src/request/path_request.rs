@@ -59,6 +59,8 @@ pub struct PathRequest {
     pub(crate) blocked: Vec<NavCell>,
     pub(crate) occupied: Vec<NavCell>,
     pub(crate) progress: RequestProgress,
+    #[reflect(default)]
+    pub(crate) priority: i32,
 }
 
 /// Where a request leads.
@@ -134,6 +136,7 @@ impl PathRequest {
             blocked: Vec::new(),
             occupied: Vec::new(),
             progress: RequestProgress::default(),
+            priority: 0,
         }
     }
 
@@ -263,6 +266,17 @@ impl PathRequest {
         self
     }
 
+    /// Sets whose search comes first when requests must wait: the higher. Defaults to 0. Lower priorities
+    /// keep a share of the budget, so every request is served.
+    ///
+    /// Inserting a request that differs only in its priority keeps the path, the checkpoints passed and
+    /// any search under way.
+    #[must_use]
+    pub fn with_priority(mut self, priority: i32) -> Self {
+        self.priority = priority;
+        self
+    }
+
     /// The goals, points or threat as they were given. A route or a field has none.
     pub fn goals(&self) -> &[NavPlace] {
         match &self.goal {
@@ -270,6 +284,32 @@ impl PathRequest {
             Goal::Through(places) | Goal::Patrol(places) => places,
             Goal::Route(_) | Goal::Field(_) => &[],
         }
+    }
+
+    /// Whether the two are equal but for their priorities.
+    pub(crate) fn asks_same_as(&self, other: &Self) -> bool {
+        let Self {
+            goal,
+            reach,
+            floor,
+            allow_partial,
+            max_cost,
+            fewest_turns,
+            algorithm,
+            blocked,
+            occupied,
+            progress: _,
+            priority: _,
+        } = self;
+        *goal == other.goal
+            && *reach == other.reach
+            && *floor == other.floor
+            && *allow_partial == other.allow_partial
+            && *max_cost == other.max_cost
+            && *fewest_turns == other.fewest_turns
+            && *algorithm == other.algorithm
+            && *blocked == other.blocked
+            && *occupied == other.occupied
     }
 
     /// A path must cost less than this.

@@ -23,6 +23,11 @@ use crate::route::Route;
 /// A longer route is refused, which keeps its sums from overflowing.
 const MAX_STEPS: u32 = 1 << 26;
 
+/// The work of beginning and ending a stage, apart from its goals and its route.
+const STAGE_WORK: u64 = 20;
+/// A stage looks for its ends among at most about this many cells in range of its goals.
+const MAX_LISTED_CELLS: f64 = 2048.0;
+
 /// A request's lists of cells, without those that the agent starts on.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct CellMasks {
@@ -102,6 +107,25 @@ impl SearchContext<'_> {
         }
     }
 
+    /// About the work of testing one step, which grows with the body.
+    fn rule_work(&self) -> u64 {
+        let (low, high) = self.rule.footprint.span();
+        u64::from(high.abs_diff(low)) + 1
+    }
+
+    /// About the work of resolving the goals of one stage, and listing its ends.
+    fn stage_work(&self) -> u64 {
+        let goals = if self.request.has_checkpoints() { 1 } else { self.goals.len() as u64 };
+        let cells_in_range = match self.request.reach {
+            GoalCondition::Within(range) | GoalCondition::InSight(range) => {
+                let side = 2.0 * f64::from(range.0) + 1.0;
+                (side * side * goals as f64).min(MAX_LISTED_CELLS) as u64
+            }
+            GoalCondition::On | GoalCondition::Away(_) => 0,
+        };
+        STAGE_WORK + (2 * goals + cells_in_range) * self.rule_work().pow(2)
+    }
+
     /// The goals of one stage, counted from the first that the agent has not passed.
     fn goal_set(&self, stage: usize) -> Result<GoalSet, PathError> {
         let count = self.goals.len();
@@ -133,9 +157,11 @@ impl MultiStageSearch {
     ) -> Result<Self, PathError> {
         if let Goal::Route(cells) = &context.request.goal {
             let route = rest_of_given_route(context, cells, start)?;
+            searcher.best_first.counter.add_work(cells.len() as u64 * context.rule_work());
             let end = context.rule.centre(route.last().coord);
             return Ok(Self::answered(Plan::ending_at(route, end)));
         }
+        searcher.best_first.counter.add_work(context.stage_work());
         let goal_set = context.goal_set(0)?;
         let options = SearchOptions::from(context.request);
         let search = PathSearch::begin(&context.rule, searcher, start, goal_set, options)?;
@@ -147,7 +173,7 @@ impl MultiStageSearch {
         Self { plan: Some(plan), search: None }
     }
 
-    /// Searches on for about `work` expansions. Returns the answer once there is one.
+    /// Searches on for about `work` units. Returns the answer once there is one.
     pub(crate) fn advance(
         &mut self,
         context: &SearchContext,
@@ -186,6 +212,7 @@ impl MultiStageSearch {
         let needs_sight =
             matches!(goal_set.condition, GoalCondition::InSight(_)) && !route.is_partial;
         route.goal_index = goal.index;
+        searcher.best_first.counter.add_work(route.corners.len() as u64);
         let plan = match &mut self.plan {
             Some(plan) => {
                 plan.route.append(&route);
@@ -195,7 +222,7 @@ impl MultiStageSearch {
             none => none.insert(Plan::ending_at(route, wanted)),
         };
         if needs_sight {
-            plan.sight_lines.push((goal_set, end));
+            plan.sight_lines.push((goal_set.only(goal), end));
         }
         if plan.route.last().step > MAX_STEPS {
             return Err(PathError::Invalid { cause: "a route may have at most 2²⁶ steps" });
@@ -205,6 +232,7 @@ impl MultiStageSearch {
             if options.has_limit() {
                 options.limit -= plan.route.last().cost;
             }
+            searcher.best_first.counter.add_work(context.stage_work());
             let next_goals = context.goal_set(plan.stage_ends.len())?;
             self.search = Some(PathSearch::begin(rule, searcher, end, next_goals, options)?);
         }

@@ -3,17 +3,25 @@
 //! The candidate points are the start, the centre of each cell, and the end. From each point that is
 //! kept, the next leg goes to a far candidate that the body can reach in a straight line, at no
 //! extra cost.
+//!
+//! Smoothing can pause after a given amount of work, since a route may have millions of cells.
+
+mod candidates;
+mod line_test;
 
 use bevy::math::{DVec2, Vec2};
 use smallvec::SmallVec;
 
+use self::candidates::{CandidateList, Section, SectionEnd};
+use self::line_test::LineTest;
 use super::multi_stage::Plan;
 use crate::grid::agent::step_rule::StepRule;
-use crate::grid::collision::sweep::nearest_on_line;
-use crate::route::{Route, stride};
 
 /// Points that are closer than this many cell widths are the same point.
 pub(crate) const SAME_POINT: f64 = 1e-3;
+
+/// The work of beginning a section, for each cell of the body's width.
+const SECTION_WORK: u64 = 10;
 
 /// Straight legs over a route. Each is clear for the body, or runs along the route's own steps.
 #[derive(Debug, Clone, Default)]
@@ -56,219 +64,244 @@ pub(crate) enum PointKind {
     PortalExit,
 }
 
-/// A point that a leg may start or end on.
-#[derive(Clone, Copy)]
-struct CandidatePoint {
-    position: DVec2,
-    step: u32,
-    /// The cost from the first candidate, measured as [`StepRule::line_cost`] does.
-    cost: f64,
-    /// The last candidate that the route reaches from here without turning.
-    straight_to: usize,
-}
-
-/// A step of the route, and the position where the body should be then.
-#[derive(Clone, Copy)]
-struct SectionEnd {
-    step: u32,
-    position: DVec2,
-}
-
-/// Smooths routes, and keeps its memory between them.
+/// The memory of smoothing, which is kept from one route to the next.
 #[derive(Default)]
 pub(crate) struct Smoother {
-    candidates: Vec<CandidatePoint>,
+    candidates: CandidateList,
     /// The indices of the candidates that the legs join.
     kept: Vec<usize>,
 }
 
-impl Smoother {
-    /// The legs from `start`, in or near the route's first cell, through the end of each stage. With
-    /// `smooth`, they cut across wherever the body fits and that costs no more. The last stage of an
-    /// endless plan ends on a checkpoint like the others.
-    pub(crate) fn legs(
-        &mut self,
-        rule: &StepRule,
-        plan: &Plan,
-        start: DVec2,
-        smooth: bool,
-        is_endless: bool,
-    ) -> Legs {
-        let route = &plan.route;
+/// How far a plan has been smoothed. It goes on only with the same [`Smoother`], plan and rule.
+pub(crate) struct SmoothingProgress {
+    legs: Legs,
+    smooth: bool,
+    is_endless: bool,
+    /// Where the next section starts.
+    from: SectionEnd,
+    /// The index of the stage that is being smoothed.
+    stage: usize,
+    /// The index of the first corner that may be the exit of a portal still to take.
+    corner: usize,
+    phase: Phase,
+}
+
+enum Phase {
+    BetweenSections,
+    Listing(Section),
+    Joining(Section, LegSearch),
+    Complete,
+}
+
+impl SmoothingProgress {
+    /// Begins the legs from `start`, in or near the route's first cell, through the end of each stage.
+    /// With `smooth`, they cut across wherever the body fits and that costs no more. The last stage of
+    /// an endless plan ends on a checkpoint like the others.
+    pub(crate) fn new(plan: &Plan, start: DVec2, smooth: bool, is_endless: bool) -> Self {
+        let floor = plan.route.corners[0].coord.floor;
         let mut legs = Legs::default();
-        legs.push(
-            start,
-            WaypointInfo { step: 0, floor: route.corners[0].coord.floor, kind: PointKind::Corner },
-        );
-        let mut portals = route.corners.iter().filter(|corner| corner.is_portal).peekable();
-        let mut from = SectionEnd { step: 0, position: start };
-        for (index, stage_end) in plan.stage_ends.iter().enumerate() {
-            while let Some(exit) = portals.next_if(|exit| exit.step <= stage_end.step) {
-                let step = exit.step - 1;
-                let entrance = SectionEnd { step, position: rule.centre(route.at(step).coord) };
-                self.add_section(&mut legs, rule, route, from, entrance, smooth);
-                from = SectionEnd { step: exit.step, position: rule.centre(exit.coord) };
-                let floor = exit.coord.floor;
-                let info = WaypointInfo { step: exit.step, floor, kind: PointKind::PortalExit };
-                legs.push(from.position, info);
-            }
-            let position = rule.standing_room(route.at(stage_end.step).coord, stage_end.wanted);
-            let to = SectionEnd { step: stage_end.step, position };
-            self.add_section(&mut legs, rule, route, from, to, smooth);
-            from = to;
-            let last = legs.info.len() - 1;
-            let is_end = index + 1 == plan.stage_ends.len();
-            if is_endless && is_end {
-                // Only a point with another after it can be passed.
-                legs.push(position, legs.info[last]);
-            }
-            if is_endless || !is_end {
-                legs.info[last].kind = PointKind::Checkpoint;
-            }
-        }
-        legs
+        legs.push(start, WaypointInfo { step: 0, floor, kind: PointKind::Corner });
+        let from = SectionEnd { step: 0, position: start };
+        Self { legs, smooth, is_endless, from, stage: 0, corner: 0, phase: Phase::BetweenSections }
     }
 
-    /// Adds the legs between two steps of the route with no portal between them.
-    fn add_section(
-        &mut self,
-        legs: &mut Legs,
-        rule: &StepRule,
-        route: &Route,
-        start: SectionEnd,
-        end: SectionEnd,
-        smooth: bool,
-    ) {
-        let is_part = end.step - start.step < route.last().step;
-        let section = is_part.then(|| route.section(start.step, end.step));
-        let route = section.as_ref().unwrap_or(route);
-        self.list_candidates(rule, route, start.position, end.position);
-        self.find_straight_runs(rule);
-        let candidates = &self.candidates;
-        let floor = route.last().coord.floor;
-        let last = candidates.len() - 1;
-        // From inside a wall, the only way is to the first cell.
-        let first_free = usize::from(!rule.fits(rule.coord_at(start.position, floor)));
-        let is_shortcut = |from: usize, to: usize| {
-            let a = candidates[from];
-            let b = candidates[to];
-            let within_cell = a.step == b.step;
-            (smooth || within_cell)
-                && from >= first_free
-                && rule.is_shortcut(a.position, b.position, floor, b.cost - a.cost)
-        };
-
-        let kept = &mut self.kept;
-        kept.clear();
-        kept.push(0);
-        let mut from = 0;
-        while from < last {
-            let to = farthest(candidates[from].straight_to, last, |to| is_shortcut(from, to));
-            // What is hidden from one point can come back into view farther on.
-            if let [.., before, _] = kept[..]
-                && is_shortcut(before, to)
-            {
-                kept.pop();
-            }
-            kept.push(to);
-            from = to;
-        }
-        for point in kept[1..].iter().map(|&index| candidates[index]) {
-            legs.push(
-                point.position,
-                WaypointInfo { step: start.step + point.step, floor, kind: PointKind::Corner },
-            );
-        }
+    pub(crate) fn is_complete(&self) -> bool {
+        matches!(self.phase, Phase::Complete)
     }
 
-    /// Lists the start, the centre of each cell and the end.
-    fn list_candidates(&mut self, rule: &StepRule, route: &Route, start: DVec2, end: DVec2) {
-        let candidates = &mut self.candidates;
-        let lattice = rule.grid.lattice();
-        let first = route.corners[0].coord;
-        let last = route.last();
-        let cost_at = |coord| f64::from(rule.cost(coord).to_f32());
-        let cost_within = |coord, a, b| {
-            lattice.distance(rule.lattice_point(a) - rule.lattice_point(b)) * cost_at(coord)
-        };
-        candidates.clear();
-        candidates.push(CandidatePoint { position: start, step: 0, cost: 0.0, straight_to: 1 });
-        let mut cost = cost_within(first, start, rule.centre(first));
-        candidates.push(CandidatePoint {
-            position: rule.centre(first),
-            step: 0,
-            cost,
-            straight_to: 2,
-        });
-        let mut left = cost_at(first);
-        for run in route.corners.windows(2) {
-            let stride = stride(run[0], run[1]);
-            let entered = cost_at(run[1].coord);
-            let length = lattice.distance(stride.as_dvec2());
-            let mut coord = run[0].coord;
-            for step in run[0].step + 1..=run[1].step {
-                coord = coord.offset(stride);
-                cost += length * (left + entered) / 2.0;
-                left = entered;
-                candidates.push(CandidatePoint {
-                    position: rule.centre(coord),
-                    step,
-                    cost,
-                    straight_to: candidates.len() + 1,
-                });
-            }
-        }
-        cost += cost_within(last.coord, end, rule.centre(last.coord));
-        candidates.push(CandidatePoint {
-            position: end,
-            step: last.step,
-            cost,
-            straight_to: candidates.len(),
-        });
+    pub(crate) fn into_legs(self) -> Legs {
+        self.legs
     }
 
-    /// Drops the centres of the first and last cells where they are a detour, and fills in
-    /// [`CandidatePoint::straight_to`].
-    fn find_straight_runs(&mut self, rule: &StepRule) {
-        let candidates = &mut self.candidates;
-        // A start or end that lies on the route's first or last step needs no detour to the centre.
-        // The body may be squeezing past a corner there, where no line would count as clear.
-        let tolerance = SAME_POINT * rule.grid.placement.width;
-        let lies_on = |point: DVec2, a: &CandidatePoint, b: &CandidatePoint| {
-            nearest_on_line(a.position, b.position, point).distance(point) <= tolerance
-        };
-        if lies_on(candidates[0].position, &candidates[1], &candidates[2]) {
-            candidates.remove(1);
-        }
-        if let [.., _, before, centre, end] = &candidates[..]
-            && lies_on(end.position, before, centre)
+    /// The part of the route up to the next portal or the end of the stage.
+    fn next_section(&mut self, rule: &StepRule, plan: &Plan) -> Section {
+        let route = &plan.route;
+        let stage_end = plan.stage_ends[self.stage];
+        let mut portal_exit = None;
+        while portal_exit.is_none()
+            && let Some(&corner) = route.corners.get(self.corner)
+            && corner.step <= stage_end.step
         {
-            candidates.remove(candidates.len() - 2);
+            self.corner += 1;
+            if corner.is_portal {
+                portal_exit = Some(corner);
+            }
         }
-        let last = candidates.len() - 1;
-        candidates[last].straight_to = last;
-        for index in (0..last).rev() {
-            let next = candidates[index + 1];
-            let beyond = next.straight_to;
-            let goes_on = lies_on(next.position, &candidates[index], &candidates[beyond]);
-            candidates[index].straight_to = if goes_on { beyond } else { index + 1 };
+        let step = portal_exit.map_or(stage_end.step, |exit| exit.step - 1);
+        let coord = route.at(step).coord;
+        let position = match portal_exit {
+            Some(_) => rule.centre(coord),
+            None => rule.standing_room(coord, stage_end.wanted),
+        };
+        Section {
+            start: self.from,
+            end: SectionEnd { step, position },
+            floor: coord.floor,
+            portal_exit,
+        }
+    }
+
+    /// Takes the portal, or marks the checkpoint, at the end of a section whose legs have been added.
+    fn end_section(&mut self, rule: &StepRule, plan: &Plan, section: Section) {
+        let legs = &mut self.legs;
+        self.phase = Phase::BetweenSections;
+        if let Some(exit) = section.portal_exit {
+            self.from = SectionEnd { step: exit.step, position: rule.centre(exit.coord) };
+            let floor = exit.coord.floor;
+            let info = WaypointInfo { step: exit.step, floor, kind: PointKind::PortalExit };
+            legs.push(self.from.position, info);
+            return;
+        }
+        self.from = section.end;
+        self.stage += 1;
+        let last = legs.info.len() - 1;
+        let is_end = self.stage == plan.stage_ends.len();
+        if self.is_endless && is_end {
+            // Only a point with another after it can be passed.
+            legs.push(section.end.position, legs.info[last]);
+        }
+        if self.is_endless || !is_end {
+            legs.info[last].kind = PointKind::Checkpoint;
+        }
+        if is_end {
+            self.phase = Phase::Complete;
         }
     }
 }
 
-/// A far index up to `last` for which `reaches` holds, by exponential and then binary search from
-/// `reached`, for which it does.
-fn farthest(mut reached: usize, last: usize, reaches: impl Fn(usize) -> bool) -> usize {
-    let mut leap = 1;
-    let mut missed = last + 1;
-    while reached + 1 < missed {
-        let next = if missed > last { last.min(reached + leap) } else { reached.midpoint(missed) };
-        if reaches(next) {
-            reached = next;
-            leap *= 3;
-        } else {
-            missed = next;
+impl Smoother {
+    /// Smooths on for about `max_work`, or to the end. Returns the work done.
+    pub(crate) fn advance(
+        &mut self,
+        rule: &StepRule,
+        plan: &Plan,
+        progress: &mut SmoothingProgress,
+        max_work: u64,
+    ) -> u64 {
+        let mut work = 0;
+        while work < max_work {
+            match &mut progress.phase {
+                Phase::BetweenSections => {
+                    let section = progress.next_section(rule, plan);
+                    self.candidates.begin(rule, &plan.route, &section);
+                    work += SECTION_WORK * line_test::body_width(rule);
+                    progress.phase = Phase::Listing(section);
+                }
+                &mut Phase::Listing(section) => {
+                    if self.candidates.advance(rule, &plan.route, &section, &mut work) {
+                        self.kept.clear();
+                        self.kept.push(0);
+                        progress.phase = Phase::Joining(section, self.leg_search_from(0));
+                    }
+                }
+                Phase::Joining(section, search) => {
+                    let section = *section;
+                    if self.join(rule, &section, progress.smooth, search, &mut work) {
+                        self.add_legs(&mut progress.legs, section.floor);
+                        progress.end_section(rule, plan, section);
+                    }
+                }
+                Phase::Complete => break,
+            }
+        }
+        work
+    }
+
+    fn leg_search_from(&self, from: usize) -> LegSearch {
+        let points = &self.candidates.points;
+        LegSearch {
+            from,
+            reached: points[from].straight_to,
+            missed: points.len(),
+            leap: 1,
+            line: None,
         }
     }
-    reached
+
+    /// Tests one line, or a piece of one. Returns whether the legs have reached the last candidate.
+    fn join(
+        &mut self,
+        rule: &StepRule,
+        section: &Section,
+        smooth: bool,
+        search: &mut LegSearch,
+        work: &mut u64,
+    ) -> bool {
+        let points = &self.candidates.points;
+        let last = points.len() - 1;
+        let mut is_shortcut = |line: &mut Option<LineTest>, from: usize, to: usize| {
+            let may_cut = smooth || points[from].step == points[to].step;
+            // From inside a wall, the only way is to the first cell.
+            let leaves_wall =
+                from == 0 && !rule.fits(rule.coord_at(section.start.position, section.floor));
+            if !may_cut || leaves_wall {
+                return Some(false);
+            }
+            let test = line.get_or_insert_default();
+            let answer = test.advance(rule, &points[from], &points[to], section.floor, work)?;
+            *line = None;
+            Some(answer)
+        };
+        if let Some(next) = search.next_to_try(last) {
+            if let Some(reaches) = is_shortcut(&mut search.line, search.from, next) {
+                search.record(next, reaches);
+            }
+            return false;
+        }
+        let to = search.reached;
+        // What is hidden from one point can come back into view farther on.
+        if let [.., before, _] = self.kept[..] {
+            match is_shortcut(&mut search.line, before, to) {
+                None => return false,
+                Some(true) => _ = self.kept.pop(),
+                Some(false) => {}
+            }
+        }
+        *work += 1;
+        self.kept.push(to);
+        *search = self.leg_search_from(to);
+        to == last
+    }
+
+    fn add_legs(&self, legs: &mut Legs, floor: i32) {
+        for point in self.kept[1..].iter().map(|&index| self.candidates.points[index]) {
+            legs.push(
+                point.position,
+                WaypointInfo { step: point.step, floor, kind: PointKind::Corner },
+            );
+        }
+    }
+}
+
+/// The search for a far candidate that a leg can reach: exponential, and then binary.
+struct LegSearch {
+    from: usize,
+    /// The farthest candidate that is known to be in reach.
+    reached: usize,
+    /// The nearest candidate that is known to be out of reach, or the number of candidates.
+    missed: usize,
+    leap: usize,
+    /// The test that is under way.
+    line: Option<LineTest>,
+}
+
+impl LegSearch {
+    fn next_to_try(&self, last: usize) -> Option<usize> {
+        if self.reached + 1 >= self.missed {
+            None
+        } else if self.missed > last {
+            Some(last.min(self.reached + self.leap))
+        } else {
+            Some(self.reached.midpoint(self.missed))
+        }
+    }
+
+    fn record(&mut self, tried: usize, reaches: bool) {
+        if reaches {
+            self.reached = tried;
+            self.leap = self.leap.saturating_mul(3);
+        } else {
+            self.missed = tried;
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! Counts what searches do, so that they can pause after about the same time whatever the technique.
 
+/// One unit of work, which is one plain expansion, takes about this long in an optimised build.
+pub(crate) const NANOS_PER_WORK: u64 = 50;
 /// An expansion takes about as long as this many scans.
 const SCANS_PER_EXPANSION: u64 = 8;
 /// An expansion on a binary heap and a hash table takes about as long as this many tuned ones.
@@ -18,6 +20,16 @@ impl WorkCounter {
     #[inline(always)]
     pub(crate) fn work(&self) -> u64 {
         self.expansions + self.scans / SCANS_PER_EXPANSION
+    }
+
+    /// What has been done since the counter stood at `earlier`.
+    pub(crate) fn since(self, earlier: Self) -> Self {
+        Self { expansions: self.expansions - earlier.expansions, scans: self.scans - earlier.scans }
+    }
+
+    /// Counts work that is no expansion.
+    pub(super) fn add_work(&mut self, work: u64) {
+        self.scans += work * SCANS_PER_EXPANSION;
     }
 
     pub(super) fn count_slow_expansion(&mut self) {

@@ -30,7 +30,7 @@ const SAVED_NAMES: &[&str] = &[
     "NavProfile: forbidden allowed only flies costs",
     "NavSettings: close_empty_cells search_budget index_memory deterministic",
     "NavTerrain: 0",
-    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress",
+    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority",
     "Steering: speed acceleration arrival_distance facing smoothing moved_by_game paused waits_at_portals",
     "Stepping: rate on_command holds_ground paused is_commanded",
     "graph::Algorithm: BreadthFirst Dijkstra AStar WeightedAStar Greedy",

@@ -12,6 +12,10 @@ use crate::search::smoothing::{Legs, PointKind};
 const BLOCK_SHIFT: u32 = 2;
 /// The blocks along each side of a [`CoarseMask`].
 const BLOCKS: i32 = u32::BITS as i32;
+/// A longer route gets no mask: it would set most of the bits, and take long to do so.
+const MAX_MASKED_STEPS: u32 = 1 << 14;
+/// The steps that are added to a mask for one unit of work.
+const STEPS_PER_WORK: u32 = 4;
 
 #[derive(Debug, Clone)]
 pub(crate) struct PathBounds {
@@ -21,23 +25,13 @@ pub(crate) struct PathBounds {
     pub(crate) end: LatticeCoord,
     pub(crate) cost: PathCost,
     pub(crate) goal_count: usize,
-    /// The blocks that the route and the legs cross. `None` once a waypoint has been added.
+    /// The blocks that the route and the legs cross. `None` for a very long route, and once a waypoint
+    /// has been added.
     pub(super) mask: Option<Box<CoarseMask>>,
 }
 
 impl PathBounds {
     pub(super) fn new(rule: &StepRule, route: &Route, legs: &Legs, goal_count: usize) -> Self {
-        let mut mask = Box::<CoarseMask>::default();
-        route.coords_from(0).for_each(|coord| mask.add(coord.xy));
-        for (ends, info) in legs.points.array_windows::<2>().zip(&legs.info[1..]) {
-            let [from, to] = ends.map(|point| rule.lattice_point(point.as_dvec2()));
-            let is_walked = info.kind != PointKind::PortalExit;
-            let cells = if is_walked { (to - from).abs().max_element() } else { 1.0 };
-            let stride = (to - from) / cells.max(1.0);
-            for sample in 0..=cells as u32 + 1 {
-                mask.add((from + stride * f64::from(sample)).as_ivec2());
-            }
-        }
         let corners = route.corners.iter().map(|corner| corner.coord.xy);
         Self {
             rect: corners.fold(IRect::EMPTY, |rect, xy| rect.union_point(xy)),
@@ -45,8 +39,14 @@ impl PathBounds {
             end: route.last().coord,
             cost: route.last().cost,
             goal_count,
-            mask: Some(mask),
+            mask: (route.last().step <= MAX_MASKED_STEPS)
+                .then(|| CoarseMask::of(rule, route, legs)),
         }
+    }
+
+    /// About the work that [`Self::new`] takes for a route.
+    pub(crate) fn work(route: &Route) -> u64 {
+        u64::from(route.last().step.min(MAX_MASKED_STEPS) / STEPS_PER_WORK)
     }
 
     /// False only if neither the route nor any leg, as planned, has a point in the area.
@@ -62,6 +62,21 @@ impl PathBounds {
 pub(super) struct CoarseMask([u32; BLOCKS as usize]);
 
 impl CoarseMask {
+    fn of(rule: &StepRule, route: &Route, legs: &Legs) -> Box<Self> {
+        let mut mask = Box::<Self>::default();
+        route.coords_from(0).for_each(|coord| mask.add(coord.xy));
+        for (ends, info) in legs.points.array_windows::<2>().zip(&legs.info[1..]) {
+            let [from, to] = ends.map(|point| rule.lattice_point(point.as_dvec2()));
+            let is_walked = info.kind != PointKind::PortalExit;
+            let cells = if is_walked { (to - from).abs().max_element() } else { 1.0 };
+            let stride = (to - from) / cells.max(1.0);
+            for sample in 0..=cells as u32 + 1 {
+                mask.add((from + stride * f64::from(sample)).as_ivec2());
+            }
+        }
+        mask
+    }
+
     fn add(&mut self, cell: IVec2) {
         let block = (cell >> BLOCK_SHIFT) & (BLOCKS - 1);
         self.0[block.y as usize] |= 1 << block.x;

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
+use super::queue_entry::QueueEntry;
 use super::state::{Repath, RequestState};
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::planning::events::{CheckpointReached, announce};
+use crate::planning::goal_tracker::TrackedGoals;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
@@ -22,20 +24,16 @@ pub(crate) struct ActiveRequest {
     /// `None` until intake has seen the request.
     pub(super) inputs: Option<PlanInputs>,
     pub(super) state: RequestState,
-    pub(super) queued: Queued,
+    pub(super) queued: Option<QueueEntry>,
+    pub(super) priority: i32,
+    /// Present from the first search of a request that chooses among entities.
+    pub(super) tracked_goals: Option<Box<TrackedGoals>>,
     /// How many of the request's points, or of the cells of its route, the agent has passed.
     pub(super) passed: usize,
     /// The checkpoints before this waypoint of the present path have been announced.
     pub(super) announced_to: usize,
     /// Cells where other agents are in the way, which its paths go round.
     pub(super) detour: Vec<LatticeCoord>,
-}
-
-/// The queues that hold an entry for a request, so that it is not added twice.
-#[derive(Debug, Default)]
-pub(super) struct Queued {
-    pub(super) for_path: bool,
-    pub(super) for_shortcut: bool,
 }
 
 impl ActiveRequest {
@@ -63,9 +61,10 @@ impl ActiveRequest {
         // A path for other checkpoints would announce the wrong ones.
         let is_old_path_safe =
             old.is_some_and(|old| old.has_same_walls(&inputs)) && !inputs.request.has_checkpoints();
-        if old.is_none_or(|old| old.request != inputs.request) {
+        if old.is_none_or(|old| !old.request.asks_same_as(&inputs.request)) {
             self.passed = inputs.request.progress.passed as usize;
             self.detour = Vec::new();
+            self.tracked_goals = None;
         }
         self.inputs = Some(inputs);
         self.state.change_inputs(is_old_path_safe);
@@ -128,7 +127,7 @@ pub(super) fn announce_checkpoint(
 ) -> impl Command {
     move |world: &mut World| {
         if let Some(mut current) = world.get_mut::<PathRequest>(entity)
-            && *current == *request
+            && current.asks_same_as(&request)
         {
             current.bypass_change_detection().progress.passed = index as u32 + 1;
             announce(world, CheckpointReached { entity, index });

@@ -15,7 +15,7 @@ use crate::map::snapshot::Snapshot;
 use crate::planning::path::Path;
 use crate::planning::positions::Positions;
 use crate::planning::stats::NavStats;
-use crate::planning::tasks::background::Budget;
+use crate::planning::tasks::budget::Budget;
 use crate::planning::tasks::path_job::{Job, JobOutcome};
 use crate::settings::NavSettings;
 
@@ -34,12 +34,11 @@ pub(crate) fn collect_paths(
     let mut changes = Changes::default();
     let mut paths = Vec::new();
     for report in workers.take_reports(Budget::new(&settings)) {
-        stats.searches += report.searches() as u64;
+        stats.searches += report.searches as u64;
         stats.expansions += report.expansions;
         stats.search_time += report.time;
 
-        // Backwards, so that undone jobs regain their places in the queue.
-        for (job, outcome) in report.outcomes.into_iter().rev() {
+        for (job, outcome) in report.outcomes {
             let Ok(mut request) = requests.get_mut(job.entity) else { continue };
             if !request.state.awaits(&job.token) {
                 continue;
@@ -50,7 +49,7 @@ pub(crate) fn collect_paths(
             }
             let mut failure = None;
             let end = match outcome {
-                JobOutcome::NotRun => SearchEnd::NotRun,
+                JobOutcome::NotRun { is_long } => SearchEnd::NotRun { is_long },
                 JobOutcome::Shortcut { exists } => SearchEnd::Shortcut { exists },
                 JobOutcome::Found(mut path) => {
                     let repath = accept(&mut path, &job, &mut request, grid, &changes);
@@ -72,16 +71,16 @@ pub(crate) fn collect_paths(
             let has_failed = request.state.end_search(end);
             if has_failed && let Some(error) = failure {
                 request.end(job.entity, Err(error), &mut commands);
-            } else if end == SearchEnd::NotRun {
-                queue.push_front(job.entity, &mut request);
+            } else if matches!(end, SearchEnd::NotRun { .. }) {
+                queue.put_back(job.entity, &mut request, job.key.sequence);
             } else {
-                queue.push_back(job.entity, &mut request);
+                queue.push(job.entity, &mut request);
             }
         }
     }
     if !paths.is_empty() {
         commands.queue(|world: &mut World| {
-            for (entity, path) in paths.into_iter().rev() {
+            for (entity, path) in paths {
                 deliver(world, entity, *path);
             }
         });
@@ -97,6 +96,9 @@ fn accept(
     changes: &Changes,
 ) -> Repath {
     request.announced_to = 0;
+    if let Some(tracked) = &mut request.tracked_goals {
+        tracked.checked_tick = job.tick;
+    }
     path.is_for_current_request =
         request.inputs().is_some_and(|inputs| Arc::ptr_eq(&inputs.request, &job.inputs.request));
     if request.state.is_superseded() {

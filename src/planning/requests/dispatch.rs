@@ -6,19 +6,21 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
-use super::queue::{QueueKind, SearchQueue, mark_dequeued};
+use super::queue::SearchQueue;
+use super::queue_entry::{QueueEntry, QueueKind};
 use super::state::Repath;
 use crate::map::snapshot::Snapshot;
 use crate::planning::fields::ActiveField;
+use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
 use crate::planning::positions::Positions;
-use crate::planning::tasks::background::{Background, Budget, pool};
-use crate::planning::tasks::field_worker::FieldAnswer;
+use crate::planning::tasks::background::{Background, pool};
+use crate::planning::tasks::budget::Budget;
+use crate::planning::tasks::field_job::FieldAnswer;
 use crate::planning::tasks::path_job::{Job, RouteToBeat};
-use crate::planning::tasks::path_worker::{PathWorker, Report};
+use crate::planning::tasks::path_worker::{Batch, PathWorker, Report};
 use crate::request::path_request::Goal;
-use crate::settings::NavSettings;
 
 /// Bounds the main thread's work of sending jobs out and taking paths in, for each tick.
 const MAX_JOBS_A_TICK: usize = 1024;
@@ -33,17 +35,27 @@ const MAX_SHORTCUTS_A_TICK: usize = 128;
 /// In deterministic mode this many workers share the budget, however many threads there are.
 const FIXED_WORKERS: usize = 2;
 
+/// The most long searches that a worker is offered in a tick.
+const MAX_LONG_BATCH: usize = 16;
+
+/// The main thread's work of locating one goal of a job, and perhaps beginning to track it.
+const LOCATE_WORK: u64 = 4;
+/// One part in this many of the budget may go on locating goals.
+const LOCATE_SHARE: u32 = 2;
+
 /// One worker for each thread of the pool.
 #[derive(Component)]
 pub(crate) struct PathWorkers {
     workers: Vec<Background<PathWorker>>,
     /// Follows what a worker gets through in its budget, so that few jobs come back undone.
     batch_size: usize,
+    /// Whether any job has come back undone in this tick.
+    has_undone_jobs: bool,
 }
 
 impl Default for PathWorkers {
     fn default() -> Self {
-        Self { workers: Vec::new(), batch_size: MAX_JOBS_A_TICK }
+        Self { workers: Vec::new(), batch_size: MAX_JOBS_A_TICK, has_undone_jobs: false }
     }
 }
 
@@ -53,45 +65,82 @@ impl PathWorkers {
         let finished = self.workers.iter_mut().filter_map(|worker| worker.poll(budget));
         let reports: Vec<_> = finished.filter_map(|worker| worker.report.take()).collect();
         for report in &reports {
-            let done = report.searches();
-            let size = if done < report.outcomes.len() {
+            let done = report.searches;
+            let size = if report.has_untried_jobs {
                 done + done / 2
             } else {
                 self.batch_size.max(done * 2)
             };
             self.batch_size = size.clamp(MIN_BATCH, MAX_JOBS_A_TICK);
         }
+        self.has_undone_jobs = reports.iter().any(|report| report.searches < report.outcomes.len());
         reports
     }
-}
 
-pub(crate) fn start_searches(
-    mut jobs: JobSource,
-    mut workers: Single<&mut PathWorkers>,
-    settings: Res<NavSettings>,
-) {
-    let PathWorkers { workers, batch_size } = &mut **workers;
-    let mut budget = Budget::new(&settings);
-    let mut threads = pool().thread_num().max(1);
-    if budget.is_deterministic {
-        threads = FIXED_WORKERS;
-        budget = budget.divided(FIXED_WORKERS as u32);
+    /// Whether searches are left from an earlier tick.
+    pub(crate) fn is_behind(&self) -> bool {
+        self.has_undone_jobs || self.workers.iter().any(is_busy)
     }
-    workers.resize_with(workers.len().max(threads), default);
-    let mut free = workers[..threads].iter_mut().filter_map(Background::idle).count();
-    let mut shortcuts_left = MAX_SHORTCUTS_A_TICK;
-    for (number, worker) in workers.iter_mut().enumerate() {
-        let Some(idle) = worker.idle() else { continue };
+
+    /// Tells the idle workers of cancelled jobs, new priorities and the size of the map.
+    pub(crate) fn update_running_jobs(&mut self, jobs: &JobSource) {
+        for worker in self.workers.iter_mut().filter_map(Background::idle) {
+            worker.scheduler.retain(|job| !job.token.is_cancelled());
+            worker.scheduler.shrink_to(jobs.snapshot.grid());
+            for job in worker.scheduler.running_jobs() {
+                if let Ok((request, _)) = jobs.agents.get(job.entity) {
+                    job.key.urgency.priority = request.priority;
+                }
+            }
+        }
+    }
+
+    /// Sends off each idle worker that has something to do. `budget` is for each thread or, in
+    /// deterministic mode, for all together.
+    pub(crate) fn start(&mut self, jobs: &mut JobSource, budget: Budget) {
+        let threads =
+            if budget.is_deterministic { FIXED_WORKERS } else { pool().thread_num().max(1) };
+        self.workers.resize_with(self.workers.len().max(threads), default);
+        let mut limits = BatchLimits {
+            new_jobs: self.batch_size.min(MAX_JOBS_A_TICK / threads),
+            locate_work: budget.share(1, LOCATE_SHARE * threads as u32).work(),
+            shortcuts_left: MAX_SHORTCUTS_A_TICK,
+        };
+        let (current, left_over) = self.workers.split_at_mut(threads);
+        let mut idle: Vec<_> = current.iter_mut().filter(|worker| worker.is_idle()).collect();
+        // The most urgent jobs go to workers whose lanes are free.
+        idle.sort_by_key(|worker| is_busy(worker));
+        let mut starting = Vec::new();
+        for (free, worker) in (1..=idle.len()).rev().zip(idle) {
+            let batch = jobs.take_batch(free, &mut limits);
+            if !batch.is_empty() || is_busy(worker) {
+                starting.push((worker, batch));
+            }
+        }
         // A worker left over from another mode only finishes what it has.
-        let share = if number < threads { jobs.queue.len().div_ceil(free) } else { 0 };
-        let size = share.min(*batch_size).min(MAX_JOBS_A_TICK / threads);
-        free = free.saturating_sub(1);
-        let batch = jobs.take_batch(size, &mut shortcuts_left);
-        idle.drop_cancelled();
-        if !batch.is_empty() || idle.has_long_search() {
+        for worker in left_over.iter_mut().filter(|worker| is_busy(worker)) {
+            starting.push((worker, Batch::default()));
+        }
+        let sharing = if budget.is_deterministic { starting.len() as u32 } else { 1 };
+        let budget = budget.share(1, sharing);
+        for (worker, batch) in starting {
             worker.send(budget, move |worker| worker.run(batch, budget));
         }
     }
+}
+
+fn is_busy(worker: &Background<PathWorker>) -> bool {
+    worker.is_sent_or(|idle| idle.scheduler.has_work())
+}
+
+/// What the batches of one tick may hold.
+struct BatchLimits {
+    /// For each batch.
+    new_jobs: usize,
+    /// For the new jobs of each batch, and again for its long ones.
+    locate_work: u64,
+    /// For all batches together.
+    shortcuts_left: usize,
 }
 
 /// The queue, and all that is needed to make jobs of its entries.
@@ -99,36 +148,77 @@ pub(crate) fn start_searches(
 pub(crate) struct JobSource<'w, 's> {
     queue: Single<'w, 's, &'static mut SearchQueue>,
     snapshot: Single<'w, 's, &'static Snapshot>,
+    tracker: Single<'w, 's, &'static mut GoalTracker>,
     agents: Query<'w, 's, (&'static mut ActiveRequest, Option<&'static Path>)>,
     fields: Query<'w, 's, &'static ActiveField>,
     positions: Positions<'w, 's>,
 }
 
 impl JobSource<'_, '_> {
-    fn take_batch(&mut self, size: usize, shortcuts_left: &mut usize) -> Vec<Job> {
-        let mut batch = Vec::new();
-        while batch.len() < size && !self.snapshot.grid().is_empty() {
-            let kinds: &[QueueKind] = if *shortcuts_left == 0 {
+    pub(crate) fn has_jobs(&self) -> bool {
+        self.queue.new_count() + self.queue.long_count() > 0 && !self.snapshot.grid().is_empty()
+    }
+
+    /// Takes one worker's part of the queue, when `workers` are still without a batch.
+    fn take_batch(&mut self, workers: usize, limits: &mut BatchLimits) -> Batch {
+        if !self.has_jobs() {
+            return Batch::default();
+        }
+        let new_count = self.queue.new_count().div_ceil(workers).min(limits.new_jobs);
+        let long_count = self.queue.long_count().div_ceil(workers).min(MAX_LONG_BATCH);
+        let pop_new = |queue: &mut SearchQueue, turn: usize| {
+            let kinds: &[QueueKind] = if limits.shortcuts_left == 0 {
                 &[QueueKind::Paths]
-            } else if batch.len() % SHORTCUT_SHARE == SHORTCUT_SHARE - 1 {
+            } else if turn % SHORTCUT_SHARE == SHORTCUT_SHARE - 1 {
                 &[QueueKind::Shortcuts, QueueKind::Paths]
             } else {
                 &[QueueKind::Paths, QueueKind::Shortcuts]
             };
-            let next = kinds.iter().find_map(|&kind| Some((kind, self.queue.pop(kind)?)));
-            let Some((kind, entity)) = next else { break };
-            if kind == QueueKind::Shortcuts {
-                *shortcuts_left -= 1;
+            let (entity, entry) = kinds.iter().find_map(|&kind| match kind {
+                QueueKind::Shortcuts => {
+                    queue.pop(kind, MAX_SHORTCUTS_A_TICK - limits.shortcuts_left)
+                }
+                _ => queue.pop(kind, turn),
+            })?;
+            if entry.kind == QueueKind::Shortcuts {
+                limits.shortcuts_left -= 1;
             }
-            batch.extend(self.start_job(entity, kind));
+            Some((entity, entry))
+        };
+        let pop_long = |queue: &mut SearchQueue, turn| queue.pop(QueueKind::Long, turn);
+        Batch {
+            new_jobs: self.take_jobs(new_count, limits.locate_work, pop_new),
+            long_jobs: self.take_jobs(long_count, limits.locate_work, pop_long),
         }
-        batch
+    }
+
+    /// Makes up to `count` jobs, and fewer if their lists of goals take over `max_work` to locate.
+    fn take_jobs(
+        &mut self,
+        count: usize,
+        max_work: u64,
+        mut pop: impl FnMut(&mut SearchQueue, usize) -> Option<(Entity, QueueEntry)>,
+    ) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        let mut work = 0;
+        // The first two turns are those of the most urgent and of the oldest.
+        while jobs.len() < count && (work <= max_work || jobs.len() < 2) {
+            let Some((entity, entry)) = pop(&mut self.queue, jobs.len()) else { break };
+            if let Some(job) = self.start_job(entity, entry) {
+                work += LOCATE_WORK * job.inputs.request.goals().len().saturating_sub(1) as u64;
+                jobs.push(job);
+            }
+        }
+        jobs
     }
 
     /// `None` if the entity, which has just left a queue, needs no search after all.
-    fn start_job(&mut self, entity: Entity, queue: QueueKind) -> Option<Job> {
+    fn start_job(&mut self, entity: Entity, entry: QueueEntry) -> Option<Job> {
         let (mut request, path) = self.agents.get_mut(entity).ok()?;
-        mark_dequeued(&mut request, queue);
+        if request.queued != Some(entry) {
+            return None;
+        }
+        request.queued = None;
         let purpose = request.state.ready();
         if purpose == Repath::NotNeeded {
             return None;
@@ -146,6 +236,10 @@ impl JobSource<'_, '_> {
             let here = path.route.at(path.step());
             RouteToBeat { start: here.coord, cost: path.route.last().cost - here.cost }
         });
+        if inputs.chooses_among_entities() && request.tracked_goals.is_none() {
+            let tracked = self.tracker.track(inputs.request.goals(), &snapshot, &self.positions);
+            request.tracked_goals = Some(Box::new(tracked));
+        }
         let field = followed_field(&inputs, &self.fields);
         let goals = match &field {
             Some(answer) => answer.job.goals.clone(),
@@ -160,6 +254,8 @@ impl JobSource<'_, '_> {
         Some(Job {
             entity,
             token: request.state.start(),
+            key: entry.key,
+            tick: self.snapshot.tick(),
             snapshot,
             inputs,
             goals,

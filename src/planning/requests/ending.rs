@@ -30,8 +30,11 @@ impl ActiveRequest {
             commands.queue(announce_checkpoint(entity, request.clone(), points.len() - 1));
         }
         commands.queue(move |world: &mut World| {
-            if world.get::<PathRequest>(entity) == Some(&request) {
-                finish(world, entity, Arc::unwrap_or_clone(request), outcome);
+            if let Some(current) = world.get::<PathRequest>(entity)
+                && current.asks_same_as(&request)
+            {
+                let request = Arc::unwrap_or_clone(request).with_priority(current.priority);
+                finish(world, entity, request, outcome);
             }
         });
     }

@@ -7,18 +7,20 @@ use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
 use super::queue::SearchQueue;
-use super::repath::{check_after_edits, check_after_goals_moved};
+use super::repath::{check_after_edits, check_after_goals_moved, check_other_goals};
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::map::snapshot::Snapshot;
 use crate::planning::fields::ActiveField;
+use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::inputs::{AgentInputs, PlanInputs, Smoothing};
 use crate::planning::path::Path;
 use crate::planning::positions::{GoalMovement, Positions};
 use crate::planning::stats::NavStats;
 use crate::request::path_request::{Goal, PathRequest, RequestProgress};
+use crate::request::place::NavPlace;
 
 /// The components from which an agent's [`PlanInputs`] are made.
 #[derive(QueryData)]
@@ -36,11 +38,11 @@ pub(crate) fn queue_searches(
     mut agents: Query<(Requester, &mut ActiveRequest, Option<&mut Path>)>,
     fields: Query<&ActiveField>,
     positions: Positions,
-    grid_state: Single<(&Snapshot, &mut SearchQueue)>,
+    grid_state: Single<(&Snapshot, &GoalTracker, &mut SearchQueue)>,
     mut stats: ResMut<NavStats>,
     mut commands: Commands,
 ) {
-    let (snapshot, mut queue) = grid_state.into_inner();
+    let (snapshot, tracker, mut queue) = grid_state.into_inner();
     let grid = &**snapshot.grid();
     let changes = snapshot.changes();
     let has_changes = !changes.is_empty();
@@ -71,11 +73,14 @@ pub(crate) fn queue_searches(
             if inputs.has_moving_goal && path.is_for_current_request {
                 let movement = goal_movement(path, inputs, field, grid, &positions);
                 active.state.request(check_after_goals_moved(path, inputs, &movement));
+                if let Some(tracked) = &mut active.tracked_goals {
+                    active.state.request(check_other_goals(path, inputs, grid, tracker, tracked));
+                }
             }
         }
         let is_field_current = field.map(|field| |tick| field.is_current_as_of(tick));
         active.state.wait_for_field(snapshot.tick(), is_field_current);
-        queue.push_back(agent.entity, active);
+        queue.push(agent.entity, active);
         stats.queued += usize::from(active.is_pending());
     }
 }
@@ -126,13 +131,16 @@ impl RequesterItem<'_, '_> {
     ) {
         let field = field.and_then(|field| field.inputs.as_ref());
         let is_changed = self.request.is_changed();
+        if is_changed || active.inputs.is_none() {
+            active.priority = self.request.priority;
+        }
         let same_request =
-            active.inputs().filter(|old| !is_changed || *old.request == *self.request);
+            active.inputs().filter(|old| !is_changed || old.request.asks_same_as(&self.request));
         if let Some(old) = same_request
             && old.is_for(self.agent_inputs())
             && old.field.as_ref().map(Arc::as_ptr) == field.map(Arc::as_ptr)
         {
-            // An equal request has been inserted, and takes over the progress of the one before.
+            // The same has been asked again, which takes over the progress of the request before.
             if is_changed {
                 self.request.bypass_change_detection().progress =
                     RequestProgress { passed: active.passed as u32, asked_on: Some(old.floor) };
@@ -157,9 +165,10 @@ impl RequesterItem<'_, '_> {
     }
 }
 
-/// How far the goals have moved since `path` was planned. Those of a field move only with the field.
+/// How far the goals have moved since `path` was planned. The goals of a field move only with the field.
+/// Of several entities to choose from, only the one that the path leads to counts.
 fn goal_movement(
-    path: &Path,
+    path: &mut Path,
     inputs: &PlanInputs,
     field: Option<&ActiveField>,
     grid: &Grid,
@@ -167,7 +176,25 @@ fn goal_movement(
 ) -> GoalMovement {
     match field.and_then(|field| field.answer.as_ref()) {
         Some(answer) if Arc::ptr_eq(&answer.job.goals, &path.goals) => GoalMovement::default(),
-        Some(answer) => GoalMovement::between(grid, &path.goals, answer.job.goals.iter().copied()),
+        Some(answer) => {
+            let goals = &answer.job.goals;
+            let movement = GoalMovement::between(grid, &path.goals, goals.iter().copied());
+            if movement.distance == 0.0 && goals.len() == path.goals.len() {
+                // Spares the comparison in later ticks.
+                path.goals = goals.clone();
+            }
+            movement
+        }
+        None if inputs.chooses_among_entities() => {
+            let index = path.route.goal_index;
+            match (inputs.request.goals().get(index), path.goals.get(index)) {
+                (Some(&NavPlace::Entity(entity)), Some(&planned)) => {
+                    let now = positions.location(grid, entity);
+                    GoalMovement::between(grid, &[planned], std::iter::once(now))
+                }
+                _ => GoalMovement::default(),
+            }
+        }
         None => {
             let goals = positions.goals(grid, &inputs.resolved, inputs.floor);
             GoalMovement::between(grid, &path.goals, goals)

@@ -1,86 +1,75 @@
-//! The agents that are waiting for a search, first come, first served.
-
-use std::collections::VecDeque;
+//! The agents that are waiting for a search: by priority, and then first come, first served.
 
 use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
+use super::queue_entry::{QueueEntry, QueueKind};
 use super::state::Repath;
+use crate::planning::tasks::priority_queue::{PriorityQueue, QueueKey, Urgency};
 
-/// Shortcuts have a queue of their own, so that they never hold up an agent without a path.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum QueueKind {
-    Paths,
-    Shortcuts,
-}
-
-/// An entry may be out of date. The request's state decides what to do when its turn comes.
+/// An entry may be out of date. It counts only if its request still holds the same [`QueueEntry`].
 #[derive(Component, Default)]
 pub(crate) struct SearchQueue {
-    paths: VecDeque<Entity>,
-    shortcuts: VecDeque<Entity>,
+    paths: PriorityQueue<Entity>,
+    shortcuts: PriorityQueue<Entity>,
+    long: PriorityQueue<Entity>,
+    next_sequence: u64,
 }
 
 impl SearchQueue {
-    /// Queues a request, if it is ready for a search and is not queued yet.
-    pub(super) fn push_back(&mut self, entity: Entity, request: &mut ActiveRequest) {
-        if let Some(kind) = mark_queued(request) {
-            self.entries(kind).push_back(entity);
+    /// Queues a request that is ready for a search, or moves its entry if its priority or need has changed.
+    pub(super) fn push(&mut self, entity: Entity, request: &mut ActiveRequest) {
+        let sequence = request.queued.map_or(self.next_sequence, |entry| entry.key.sequence);
+        self.put_back(entity, request, sequence);
+    }
+
+    /// As [`Self::push`], for a request whose turn had come but whose search was not run.
+    pub(super) fn put_back(&mut self, entity: Entity, request: &mut ActiveRequest, sequence: u64) {
+        let repath = request.state.ready();
+        let kind = match repath {
+            Repath::NotNeeded => return,
+            _ if request.state.is_long() => QueueKind::Long,
+            Repath::IfCheaper => QueueKind::Shortcuts,
+            Repath::Required => QueueKind::Paths,
+        };
+        let urgency =
+            Urgency { is_required: repath == Repath::Required, priority: request.priority };
+        let entry = QueueEntry { kind, key: QueueKey { urgency, sequence } };
+        if request.queued == Some(entry) {
+            return;
         }
-    }
-
-    /// As [`Self::push_back`], for a request whose turn had come but whose search was not run.
-    pub(super) fn push_front(&mut self, entity: Entity, request: &mut ActiveRequest) {
-        if let Some(kind) = mark_queued(request) {
-            self.entries(kind).push_front(entity);
+        if let Some(old) = request.queued.replace(entry) {
+            self.entries(old.kind).remove(old.key);
         }
+        self.entries(kind).push(entry.key, entity);
+        self.next_sequence = self.next_sequence.max(sequence + 1);
     }
 
-    /// The caller must [`mark_dequeued`] the entity's request, if it still has one.
-    pub(super) fn pop(&mut self, kind: QueueKind) -> Option<Entity> {
-        self.entries(kind).pop_front()
+    /// Takes the entry for the given turn of a batch. The caller must clear it from its request.
+    pub(super) fn pop(&mut self, kind: QueueKind, turn: usize) -> Option<(Entity, QueueEntry)> {
+        let entries = self.entries(kind);
+        let key = entries.next(turn as u64)?;
+        Some((entries.remove(key)?, QueueEntry { kind, key }))
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// The number of entries whose searches have not been tried.
+    pub(super) fn new_count(&self) -> usize {
         self.paths.len() + self.shortcuts.len()
     }
 
+    pub(super) fn long_count(&self) -> usize {
+        self.long.len()
+    }
+
     pub(super) fn clear(&mut self) {
-        self.paths.clear();
-        self.shortcuts.clear();
+        *self = Self { next_sequence: self.next_sequence, ..default() };
     }
 
-    /// After dispatch: whether agents need paths for which this tick had no room.
-    pub(crate) fn has_backlog(&self) -> bool {
-        !self.paths.is_empty()
-    }
-
-    fn entries(&mut self, kind: QueueKind) -> &mut VecDeque<Entity> {
+    fn entries(&mut self, kind: QueueKind) -> &mut PriorityQueue<Entity> {
         match kind {
             QueueKind::Paths => &mut self.paths,
             QueueKind::Shortcuts => &mut self.shortcuts,
+            QueueKind::Long => &mut self.long,
         }
-    }
-}
-
-pub(super) fn mark_dequeued(request: &mut ActiveRequest, kind: QueueKind) {
-    *is_queued(request, kind) = false;
-}
-
-/// Returns the queue that a request belongs in, unless it is there already.
-fn mark_queued(request: &mut ActiveRequest) -> Option<QueueKind> {
-    let kind = match request.state.ready() {
-        Repath::NotNeeded => return None,
-        Repath::IfCheaper => QueueKind::Shortcuts,
-        Repath::Required => QueueKind::Paths,
-    };
-    let was_queued = std::mem::replace(is_queued(request, kind), true);
-    (!was_queued).then_some(kind)
-}
-
-fn is_queued(request: &mut ActiveRequest, kind: QueueKind) -> &mut bool {
-    match kind {
-        QueueKind::Paths => &mut request.queued.for_path,
-        QueueKind::Shortcuts => &mut request.queued.for_shortcut,
     }
 }

@@ -24,8 +24,8 @@ pub(crate) enum Repath {
 /// How a search has ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum SearchEnd {
-    /// The worker's budget ran out before the search began.
-    NotRun,
+    /// The worker had no time for the search. `is_long` if it has proved long.
+    NotRun { is_long: bool },
     /// The answer to [`Repath::IfCheaper`].
     Shortcut { exists: bool },
     /// There is a path. `repath` is what the edits made during the search mean for it.
@@ -66,6 +66,8 @@ pub(super) struct RequestState {
     was_cancelled: bool,
     /// A failure has been put down to an outdated map once, so the next one counts.
     has_retried: bool,
+    /// The search that is needed has proved long, so it waits among the long ones.
+    is_long: bool,
     /// The tick that the request's flow field must catch up with before a search may start.
     awaited_field_tick: Option<u64>,
 }
@@ -94,6 +96,10 @@ impl RequestState {
         }
     }
 
+    pub(super) fn is_long(&self) -> bool {
+        self.is_long
+    }
+
     /// Whether the request is waiting for the job that has this token.
     pub(super) fn awaits(&self, token: &CancelToken) -> bool {
         matches!(&self.phase, Phase::Searching(job) if job.guard.issued(token))
@@ -118,6 +124,8 @@ impl RequestState {
     /// So every second job runs to its end, provided that its path `is_still_safe` to walk.
     pub(super) fn change_inputs(&mut self, is_still_safe: bool) {
         self.has_retried = false;
+        // A new goal may be near. But a request that keeps changing must not lose its place each time.
+        self.is_long &= self.was_cancelled;
         if let Phase::Searching(job) = &mut self.phase
             && job.purpose == Repath::Required
             && is_still_safe
@@ -177,12 +185,13 @@ impl RequestState {
         let Phase::Searching(InFlightJob { purpose, next, is_superseded, .. }) = self.phase else {
             return false;
         };
-        if !is_superseded && end != SearchEnd::NotRun {
+        self.is_long = end == SearchEnd::NotRun { is_long: true };
+        if !is_superseded && !matches!(end, SearchEnd::NotRun { .. }) {
             self.was_cancelled = false;
         }
         let repath = match end {
             _ if is_superseded => Repath::Required,
-            SearchEnd::NotRun => purpose.max(next),
+            SearchEnd::NotRun { .. } => purpose.max(next),
             SearchEnd::Shortcut { exists: false } => next,
             SearchEnd::Shortcut { exists: true } | SearchEnd::NoDetour => Repath::Required,
             // What was asked for meanwhile concerned the path that this one replaces.
@@ -322,7 +331,11 @@ mod tests {
                         let Some((token, started_on)) = running.take() else { continue };
                         assert_eq!(state.awaits(&token), !token.is_cancelled(), "seed {seed}");
                         if state.awaits(&token) {
-                            let end = if rng.bool() { FOUND } else { SearchEnd::NotRun };
+                            let end = if rng.bool() {
+                                FOUND
+                            } else {
+                                SearchEnd::NotRun { is_long: false }
+                            };
                             assert!(!state.end_search(end));
                             answered = if end == FOUND { started_on } else { answered };
                         }

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 use super::cancel_token::CancelToken;
-use super::field_worker::FieldAnswer;
+use super::field_job::FieldAnswer;
+use super::priority_queue::QueueKey;
+use super::scheduler::{Slice, SlicedJob};
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::PathCost;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
+use crate::planning::path::bounds::PathBounds;
 use crate::request::error::PathError;
 use crate::request::path_request::Goal;
 use crate::request::place::Location;
@@ -19,12 +22,22 @@ use crate::search::multi_stage::{
     CellMasks, MultiStageSearch, Plan, SearchContext, route_from_field,
 };
 use crate::search::searcher::Searcher;
-use crate::search::smoothing::Smoother;
+use crate::search::smoothing::{Legs, Smoother, SmoothingProgress};
+
+/// The work of searching between looks at the budget and the cancel flag.
+const SLICE: u64 = 2_000;
+/// The same for smoothing.
+const SMOOTHING_SLICE: u64 = 8_000;
+/// The work that any job takes, from leaving the queue to the delivery of its path.
+const JOB_WORK: u64 = 100;
 
 /// Everything that a search needs, away from the ECS.
 pub(crate) struct Job {
     pub(crate) entity: Entity,
     pub(crate) token: CancelToken,
+    pub(crate) key: QueueKey,
+    /// The tick in which the job started.
+    pub(crate) tick: u64,
     pub(crate) snapshot: Arc<Grid>,
     pub(crate) inputs: PlanInputs,
     pub(crate) goals: Arc<[Location]>,
@@ -53,14 +66,65 @@ pub(crate) enum JobOutcome {
     Shortcut {
         exists: bool,
     },
-    /// The budget ran out first, or the job was cancelled.
-    NotRun,
+    /// The worker had no time for the job. `is_long` if its search has proved long.
+    NotRun {
+        is_long: bool,
+    },
 }
 
-/// A job whose search has begun.
-pub(crate) struct RunningSearch {
-    search: MultiStageSearch,
-    masks: CellMasks,
+/// How far a job has come. The phases follow one another in this order.
+#[derive(Default)]
+pub(crate) enum JobPhase {
+    #[default]
+    NotBegun,
+    Searching {
+        search: MultiStageSearch,
+        masks: CellMasks,
+    },
+    Smoothing {
+        plan: Plan,
+        progress: SmoothingProgress,
+        masks: CellMasks,
+    },
+}
+
+/// The memory that one job after another uses.
+#[derive(Default)]
+pub(crate) struct JobScratch {
+    searcher: Searcher,
+    smoother: Smoother,
+}
+
+impl SlicedJob for Job {
+    type Progress = JobPhase;
+    type Scratch = JobScratch;
+    type Outcome = JobOutcome;
+
+    /// About a millisecond.
+    const SHORT_WORK: u64 = 20_000;
+
+    fn key(&self) -> QueueKey {
+        self.key
+    }
+
+    fn snapshot(&self) -> &Grid {
+        &self.snapshot
+    }
+
+    fn advance(&mut self, phase: &mut JobPhase, scratch: &mut JobScratch) -> Slice<JobOutcome> {
+        let before = scratch.searcher.counter();
+        let mut other_work = 0;
+        loop {
+            let outcome = self
+                .advance_phase(phase, scratch, &mut other_work)
+                .unwrap_or_else(|error| Some(self.failure(error)));
+            let searched = scratch.searcher.counter().since(before);
+            let work = searched.work() + other_work;
+            if outcome.is_some() || work >= SLICE {
+                return Slice { work, expansions: searched.expansions, outcome };
+            }
+        }
+    }
 }
 
 impl Job {
@@ -75,11 +139,54 @@ impl Job {
         })
     }
 
-    pub(crate) fn begin(&mut self, searcher: &mut Searcher) -> Result<RunningSearch, JobOutcome> {
-        self.try_begin(searcher).map_err(|error| self.failure(error))
+    /// Works for about a slice, or to the end of the phase. Work that the searcher does not count is
+    /// added to `work`.
+    fn advance_phase(
+        &mut self,
+        phase: &mut JobPhase,
+        scratch: &mut JobScratch,
+        work: &mut u64,
+    ) -> Result<Option<JobOutcome>, PathError> {
+        match phase {
+            JobPhase::NotBegun => *phase = self.begin(&mut scratch.searcher, work)?,
+            JobPhase::Searching { search, masks } => {
+                let context = self.context(masks)?;
+                let Some(plan) =
+                    search.advance(&context, &mut scratch.searcher, SLICE).transpose()?
+                else {
+                    return Ok(None);
+                };
+                if let Some(route) = &self.to_beat {
+                    let exists = plan.route.last().cost < route.cost;
+                    return Ok(Some(JobOutcome::Shortcut { exists }));
+                }
+                let progress = SmoothingProgress::new(
+                    &plan,
+                    self.feet.as_dvec2(),
+                    self.inputs.is_smooth(),
+                    self.is_patrol(),
+                );
+                *phase = JobPhase::Smoothing { plan, progress, masks: std::mem::take(masks) };
+            }
+            JobPhase::Smoothing { plan, progress, masks } => {
+                let rule = self.context(masks)?.rule;
+                *work += scratch.smoother.advance(&rule, plan, progress, SMOOTHING_SLICE);
+                if progress.is_complete()
+                    && let JobPhase::Smoothing { plan, progress, masks } = std::mem::take(phase)
+                {
+                    *work += PathBounds::work(&plan.route);
+                    let path = self.path(plan, progress.into_legs(), masks)?;
+                    return Ok(Some(JobOutcome::Found(Box::new(path))));
+                }
+            }
+        }
+        Ok(None)
     }
 
-    fn try_begin(&mut self, searcher: &mut Searcher) -> Result<RunningSearch, PathError> {
+    fn begin(&mut self, searcher: &mut Searcher, work: &mut u64) -> Result<JobPhase, PathError> {
+        let listed_cells = self.inputs.resolved.blocked.len() + self.inputs.resolved.occupied.len();
+        *work += JOB_WORK
+            + (self.inputs.request.goals().len() + listed_cells + self.detour.len()) as u64;
         let rule = self.inputs.rule(&self.snapshot)?;
         let request = &self.inputs.resolved;
         request.check()?;
@@ -97,44 +204,24 @@ impl Job {
         {
             // The path is then checked against the edits since the field's snapshot.
             self.snapshot = answer.job.snapshot.clone();
-            return Ok(RunningSearch { search: MultiStageSearch::answered(plan), masks });
+            *work += u64::from(plan.route.last().step);
+            return Ok(JobPhase::Searching { search: MultiStageSearch::answered(plan), masks });
         }
         let search = MultiStageSearch::begin(&context, start, searcher)?;
-        Ok(RunningSearch { search, masks })
+        Ok(JobPhase::Searching { search, masks })
     }
 
-    /// Searches on for up to `work` expansions. Returns the outcome once there is one.
-    pub(crate) fn advance(
-        &self,
-        running: &mut RunningSearch,
-        searcher: &mut Searcher,
-        smoother: &mut Smoother,
-        work: u64,
-    ) -> Option<JobOutcome> {
-        let context = self.context(&running.masks).ok()?;
-        Some(match running.search.advance(&context, searcher, work)? {
-            Ok(plan) => self.success(&context, plan, smoother),
-            Err(error) => self.failure(error),
-        })
+    fn is_patrol(&self) -> bool {
+        matches!(self.inputs.resolved.goal, Goal::Patrol(_))
     }
 
-    fn success(&self, context: &SearchContext, plan: Plan, smoother: &mut Smoother) -> JobOutcome {
-        if let Some(route) = &self.to_beat {
-            return JobOutcome::Shortcut { exists: plan.route.last().cost < route.cost };
-        }
-        let is_patrol = matches!(context.request.goal, Goal::Patrol(_));
-        let legs = smoother.legs(
-            &context.rule,
-            &plan,
-            self.feet.as_dvec2(),
-            self.inputs.is_smooth(),
-            is_patrol,
-        );
-        let mut path = Path::new(&context.rule, plan.route, legs, self.goals.clone());
-        path.blocked = context.masks.blocked.clone();
+    fn path(&self, plan: Plan, legs: Legs, masks: CellMasks) -> Result<Path, PathError> {
+        let rule = self.inputs.rule(&self.snapshot)?;
+        let mut path = Path::new(&rule, plan.route, legs, self.goals.clone());
+        path.blocked = masks.blocked;
         path.sight_lines = plan.sight_lines.into();
-        path.is_patrol = is_patrol;
-        JobOutcome::Found(Box::new(path))
+        path.is_patrol = self.is_patrol();
+        Ok(path)
     }
 
     fn failure(&self, error: PathError) -> JobOutcome {
