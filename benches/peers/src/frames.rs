@@ -31,16 +31,24 @@ pub(crate) fn run(tiles: bool) -> Report {
         bench.update();
         bench.run_until(|bench| bench.app.world().resource::<NavStats>().queued() == 0);
         bench.frames.clear();
-        for _ in 0..300 {
-            let cell = bench.open_cell(None);
-            for blocked in [true, false] {
-                bench.set_blocked(cell, blocked);
-                // A newcomer shows how long a request waits meanwhile.
-                bench.spawn_agent();
-                bench.update();
-            }
-        }
+        bench.edit_every_frame(600);
         bench.report(&mut report, "edits");
+
+        bench.run_until(|bench| bench.app.world().resource::<NavGrid>().is_settled());
+        report.figure(format!("rebuild_{side}_frames"), bench.frames.len() as f64);
+        bench.report(&mut report, "rebuild");
+
+        let mut bench = Bench::new(side, tiles);
+        bench.run_until(|bench| bench.app.world().resource::<NavGrid>().is_settled());
+        for agent in bench.spawn_agents() {
+            let walker = (Steering::new(3.0), Avoidance::default());
+            bench.app.world_mut().entity_mut(agent).insert(walker);
+        }
+        bench.run_until(|bench| bench.waits.len() >= AGENTS);
+        bench.frames.clear();
+        bench.waits.clear();
+        bench.edit_every_frame(300);
+        bench.report(&mut report, "avoidance");
 
         let mut bench = Bench::new(side, tiles);
         for _ in 0..AGENTS {
@@ -135,6 +143,31 @@ impl Bench {
                 .resource_mut::<NavGrid>()
                 .set_blocked(cell, blocked)
                 .expect("it is on the map"),
+        }
+    }
+
+    /// In turn blocks a cell, opens it again, and digs a wall that was never open.
+    fn edit_every_frame(&mut self, frames: usize) {
+        for _ in 0..frames / 3 {
+            let door = self.open_cell(None);
+            let wall = self.standing_wall();
+            for (cell, blocked) in [(door, true), (door, false), (wall, false)] {
+                self.set_blocked(cell, blocked);
+                // A newcomer shows how long a request waits meanwhile.
+                self.spawn_agent();
+                self.update();
+                let grid = self.app.world().resource::<NavGrid>();
+                assert_eq!(grid.is_open(cell), !blocked, "the edit of {cell} has taken effect");
+            }
+        }
+    }
+
+    fn standing_wall(&mut self) -> IVec2 {
+        loop {
+            let cell = IVec2::new(self.rng.i32(0..self.side), self.rng.i32(0..self.side));
+            if !self.app.world().resource::<NavGrid>().is_open(cell) {
+                return cell;
+            }
         }
     }
 

@@ -70,14 +70,18 @@ impl Level {
         UVec2::new(self.map.width, self.map.height)
     }
 
+    pub(crate) fn cells(&self) -> impl Iterator<Item = IVec2> {
+        self.map.cells().map(|(x, y, _)| UVec2::new(x, y).as_ivec2())
+    }
+
     pub(crate) fn grid(&self) -> Grid {
         self.grid_of(self.size(), |x, y| self.map.cost(x, y))
     }
 
-    /// The map, and beyond a wall one more expensive cell: nothing reaches it, and it rules out JPS.
+    /// The map, and beyond a wall one open cell that nothing reaches.
     pub(crate) fn grid_with_island(&self) -> (Grid, IVec2) {
         let island = UVec2::new(0, self.map.height + 1);
-        let cost = |x, y| if UVec2::new(x, y) == island { Some(2.0) } else { self.map.cost(x, y) };
+        let cost = |x, y| if UVec2::new(x, y) == island { Some(1.0) } else { self.map.cost(x, y) };
         (self.grid_of(self.size() + UVec2::new(0, 2), cost), island.as_ivec2())
     }
 

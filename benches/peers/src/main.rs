@@ -1,12 +1,15 @@
 //! Runs bevy_navgrid's public API beside its peers. `docs/performance.md` has the method.
 
+mod agents;
 mod areas;
 #[path = "../../../examples/eight_puzzle/board.rs"]
 #[expect(dead_code, reason = "moves are timed here, not described")]
 mod board;
+mod budget;
 mod crowd;
 mod edits;
 mod frames;
+mod goals;
 mod level;
 #[path = "../../../examples/common/map_files.rs"]
 mod map_files;
@@ -26,6 +29,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
+use agents::cases::Case;
 use level::{Level, Rule};
 
 #[global_allocator]
@@ -45,7 +49,18 @@ enum Command {
         #[arg(long)]
         no_northstar: bool,
     },
-    /// Times one edit until the grid answers correctly again
+    /// Times searches with terrain, fences, portals, profiles, wide bodies and options
+    Agents {
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+        /// Run only this case; may be repeated
+        #[arg(long = "case", value_name = "NAME")]
+        cases: Vec<Case>,
+        /// Leave out `pathfinding`: answers are then checked to be legal, but not the cheapest
+        #[arg(long)]
+        no_peer: bool,
+    },
+    /// Times blocking and digging a cell, and the rebuild of the index after digging
     Edits {
         #[arg(required = true)]
         maps: Vec<PathBuf>,
@@ -55,6 +70,13 @@ enum Command {
         #[arg(required = true)]
         maps: Vec<PathBuf>,
     },
+    /// Times thousands of goals, with a range or partial, beside one search to the nearest
+    Goals {
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+    },
+    /// Compares the CPU time of each deterministic tick with the search budget
+    Budget,
     /// Times the plugin's work on the main thread, frame by frame
     Frames {
         /// Build the maps from tile entities, which adds Bevy's change scan
@@ -81,8 +103,13 @@ fn main() -> ExitCode {
         Command::Paths { maps, rule, no_northstar } => {
             load(maps, rule).map(|levels| paths::run(&levels, !no_northstar && rule == Rule::Eight))
         }
+        Command::Agents { maps, cases, no_peer } => {
+            load(maps, Rule::Eight).map(|levels| agents::run(&levels, &cases, !no_peer))
+        }
         Command::Edits { maps } => load(maps, Rule::Eight).map(|levels| edits::run(&levels)),
         Command::Areas { maps } => load(maps, Rule::Eight).map(|levels| areas::run(&levels)),
+        Command::Goals { maps } => load(maps, Rule::Eight).map(|levels| goals::run(&levels)),
+        Command::Budget => Ok(budget::run()),
         Command::Frames { tiles } => Ok(frames::run(tiles)),
         Command::Crowd { no_landmass } => Ok(crowd::run(!no_landmass)),
         Command::Streaming => Ok(streaming::run()),

@@ -4,6 +4,8 @@ use std::fmt;
 use std::hint::black_box;
 use std::time::Instant;
 
+use cpu_time::ProcessTime;
+
 use crate::ALLOCATOR;
 
 /// Each contender takes this many turns, and its best counts.
@@ -16,9 +18,16 @@ pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (result, started.elapsed().as_secs_f64())
 }
 
-/// Runs `work`, and lowers `best` to its time if that is less.
+/// As [`timed`], in the CPU time of this process, which other processes disturb less.
+pub(crate) fn cpu_timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let started = ProcessTime::now();
+    let result = black_box(work());
+    (result, started.elapsed().as_secs_f64())
+}
+
+/// Runs `work`, and lowers `best` to its CPU time if that is less.
 pub(crate) fn take_turn<T>(best: &mut f64, work: impl FnOnce() -> T) -> T {
-    let (result, seconds) = timed(work);
+    let (result, seconds) = cpu_timed(work);
     *best = best.min(seconds);
     result
 }
@@ -37,6 +46,10 @@ pub(crate) fn weighed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 
 pub(crate) fn geometric_mean(values: &[f64]) -> f64 {
     (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}
+
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    total(values) / values.len() as f64
 }
 
 pub(crate) fn total(values: &[f64]) -> f64 {

@@ -34,6 +34,14 @@ impl Northstar {
         self.0.pathfind(&mut PathfindArgs::new(position(query.start), position(query.goal)))
     }
 
+    /// Every cell of a path, with the start, which the peer may leave out.
+    pub(crate) fn cells(query: &Query, path: &Path) -> Vec<IVec2> {
+        let mut cells = vec![query.start];
+        cells.extend(path.clone().into_iter().map(|position| position.truncate().as_ivec2()));
+        cells.dedup();
+        cells
+    }
+
     pub(crate) fn edit(&mut self, cell: IVec2, blocked: bool) {
         self.0.set_nav(position(cell), if blocked { Nav::Impassable } else { Nav::Passable(1) });
         self.0.build();

@@ -2,15 +2,18 @@
 
 use arrayvec::ArrayVec;
 use bevy::math::IVec2;
+use bevy_navgrid::prelude::{NavCell, Route};
 use pathfinding::prelude::astar;
 
 use crate::level::{Query, Rule};
 use crate::map_files::Map;
 
-const STRAIGHT: u32 = 5741;
+pub(crate) const STRAIGHT: u32 = 5741;
 const DIAGONAL: u32 = 8119;
+pub(crate) const SIDES: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 /// Padded with walls, in rows whose length is a power of two.
+#[derive(Clone)]
 pub(crate) struct PlainMap {
     /// Zero for a wall.
     costs: Vec<u8>,
@@ -31,6 +34,35 @@ impl PlainMap {
 
     pub(crate) fn node(&self, cell: IVec2) -> u32 {
         ((cell.y + 1) << self.shift | (cell.x + 1)) as u32
+    }
+
+    #[inline]
+    pub(crate) fn cell(&self, node: u32) -> IVec2 {
+        IVec2::new((node & ((1 << self.shift) - 1)) as i32, (node >> self.shift) as i32) - 1
+    }
+
+    /// One more than the highest node.
+    pub(crate) fn node_count(&self) -> usize {
+        self.costs.len()
+    }
+
+    /// Zero for a wall. The cell may be one step off the map.
+    pub(crate) fn cost(&self, cell: IVec2) -> u8 {
+        self.costs[self.node(cell) as usize]
+    }
+
+    pub(crate) fn set_cost(&mut self, cell: IVec2, cost: u8) {
+        let node = self.node(cell);
+        self.costs[node as usize] = cost;
+    }
+
+    pub(crate) fn is_open(&self, cell: IVec2) -> bool {
+        self.cost(cell) > 0
+    }
+
+    /// Whether the cell is a wall that shares an edge with an open cell.
+    pub(crate) fn is_exposed_wall(&self, cell: IVec2) -> bool {
+        !self.is_open(cell) && SIDES.iter().any(|&side| self.is_open(cell + side))
     }
 
     #[inline]
@@ -59,13 +91,13 @@ impl PlainMap {
     }
 
     #[inline]
-    fn estimate(&self, from: u32, to: u32) -> u32 {
+    pub(crate) fn estimate(&self, from: u32, to: u32) -> u32 {
         let mask = (1 << self.shift) - 1;
         let x = (from & mask) as i32 - (to & mask) as i32;
         let y = (from >> self.shift) as i32 - (to >> self.shift) as i32;
         let (wide, tall) = (x.unsigned_abs(), y.unsigned_abs());
         match self.rule {
-            Rule::Eight => wide.max(tall) * STRAIGHT + wide.min(tall) * (DIAGONAL - STRAIGHT),
+            Rule::Eight => octile(wide, tall),
             Rule::Four => (wide + tall) * STRAIGHT,
             Rule::Hex => (wide + tall + (x + y).unsigned_abs()) / 2 * STRAIGHT,
         }
@@ -83,19 +115,41 @@ impl PlainMap {
         integer_cost as f64 / f64::from(STRAIGHT)
     }
 
-    /// Whether the cells are a legal walk from the start to the goal, at the reference cost.
-    pub(crate) fn confirms(&self, query: &Query, cells: impl Iterator<Item = IVec2>) -> bool {
+    /// The cost of the cells, if they are a legal walk from the start to the goal.
+    pub(crate) fn walk(&self, query: &Query, cells: impl Iterator<Item = IVec2>) -> Option<f64> {
         let nodes: Vec<u32> = cells.map(|cell| self.node(cell)).collect();
-        let step = |pair: &[u32]| {
-            let found = self.successors(pair[0]).into_iter().find(|step| step.0 == pair[1]);
-            found.map(|(_, integer_cost)| u64::from(integer_cost))
-        };
-        let integer_cost: Option<u64> = nodes.windows(2).map(step).sum();
-        nodes.first() == Some(&self.node(query.start))
-            && nodes.last() == Some(&self.node(query.goal))
-            && integer_cost
-                .is_some_and(|integer_cost| is_same_cost(Self::cost_of(integer_cost), query.cost))
+        if nodes.first() != Some(&self.node(query.start))
+            || nodes.last() != Some(&self.node(query.goal))
+        {
+            return None;
+        }
+        cost_of_walk(&nodes, |node| self.successors(node))
     }
+
+    /// Whether the route is a legal walk from the start to the goal, and both has and states the
+    /// reference cost.
+    pub(crate) fn confirms(&self, query: &Query, route: &Route) -> bool {
+        let walked = self.walk(query, route.cells().map(NavCell::xy));
+        is_same_cost(route.cost().into(), query.cost)
+            && walked.is_some_and(|cost| is_same_cost(cost, query.cost))
+    }
+}
+
+#[inline]
+pub(crate) fn octile(wide: u32, tall: u32) -> u32 {
+    wide.max(tall) * STRAIGHT + wide.min(tall) * (DIAGONAL - STRAIGHT)
+}
+
+/// `None` if a step is not among the successors.
+pub(crate) fn cost_of_walk<Steps: IntoIterator<Item = (u32, u32)>>(
+    nodes: &[u32],
+    successors: impl Fn(u32) -> Steps,
+) -> Option<f64> {
+    let step_cost = |pair: &[u32]| {
+        let steps = successors(pair[0]).into_iter().filter(|&(to, _)| to == pair[1]);
+        steps.map(|(_, integer_cost)| u64::from(integer_cost)).min()
+    };
+    nodes.windows(2).map(step_cost).sum::<Option<u64>>().map(PlainMap::cost_of)
 }
 
 /// To the precision of the published lengths.
