@@ -3,6 +3,8 @@
 pub(crate) mod cases;
 mod peer;
 
+use std::hint::black_box;
+
 use bevy::math::IVec2;
 use bevy_navgrid::prelude::{Grid, PathError, Route};
 use clap::ValueEnum;
@@ -61,7 +63,8 @@ pub(crate) fn run(levels: &[Level], chosen: &[Case], with_peer: bool) -> Report 
             let mut grid = scene.grid(level);
             ask_all(&grid, first_trips);
             grid.settle();
-            let timing = time_trips(&grid, &trips, with_peer);
+            let mut timing = time_trips(&grid, &trips, with_peer);
+            let reachable_ratio = time_reachability(&grid, &trips, &scene, &mut timing.wrong);
             let class = weigh_classes(scene.grid(level), first_trips);
 
             let micros = |seconds: f64| seconds * 1e6 / TRIPS as f64;
@@ -79,6 +82,7 @@ pub(crate) fn run(levels: &[Level], chosen: &[Case], with_peer: bool) -> Report 
                 ("derive ms", class.first_query_seconds * 1e3 / classes),
                 ("class B", class.fresh_bytes / cells / classes),
                 ("settled B", class.settled_bytes / cells / classes),
+                ("is_reachable ×", reachable_ratio),
             ]);
             report.row(format!("{}/{name}", level.name), row);
         }
@@ -147,6 +151,22 @@ fn time_trips(grid: &Grid, trips: &[Trip], with_peer: bool) -> Timing {
         timing.wrong = timing.wrong.max(trips.len() - (0..trips.len()).filter(is_right).count());
     }
     timing
+}
+
+/// The time of `NavQuery::is_reachable` over that of `Grid::is_reachable`.
+fn time_reachability(grid: &Grid, trips: &[Trip], scene: &Scene, wrong: &mut usize) -> f64 {
+    let for_agent = |trip: &&Trip| trip.agent.query(grid).is_reachable(trip.start, trip.goal);
+    let for_default = |trip: &&Trip| grid.is_reachable(trip.start, trip.goal);
+    *wrong += trips.len() - trips.iter().filter(for_agent).count();
+    // One pass is too short to time, unless there are more classes than the grid keeps.
+    let passes = TRIPS / scene.agents.len();
+    let repeated = || (0..passes).flat_map(|_| black_box(trips));
+    let [mut agent_seconds, mut default_seconds] = [f64::INFINITY; 2];
+    for _ in 0..ROUNDS {
+        take_turn(&mut agent_seconds, || repeated().filter(for_agent).count());
+        take_turn(&mut default_seconds, || repeated().filter(for_default).count());
+    }
+    agent_seconds / default_seconds
 }
 
 /// Must follow the timed searches, so that this thread's scratch memory has already grown.
