@@ -78,18 +78,23 @@ fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
     if grid.portals.is_empty() && page.entrances.is_empty() {
         return;
     }
-    for local in local_indices(area) {
-        let is_entrance =
-            page.open.get(local) && grid.portals.leaving(key.coord(local)).next().is_some();
-        page.entrances.set(local, is_entrance);
-        if !is_entrance {
-            continue;
-        }
-        for travel in Directions::STRAIGHT {
-            let (line, place) = local.along(travel);
-            let jump_line = &mut page.jump_lines[travel.index()][line];
-            set_bit(&mut jump_line.stops, place, true);
-            set_bit(&mut jump_line.jump_points, place, true);
+    let length = area.width() + 1;
+    let columns = u64::MAX >> (SIDE as i32 - length) << area.min.x;
+    for y in area.min.y..=area.max.y {
+        page.entrances.0[y as usize] &= !columns;
+        let first = key.0.offset(IVec2::new(area.min.x, y));
+        for entrance in grid.portals.entrances_in_row(first, length) {
+            let local = LocalIndex::of(entrance.xy);
+            if !page.open.get(local) {
+                continue;
+            }
+            page.entrances.set(local, true);
+            for travel in Directions::STRAIGHT {
+                let (line, place) = local.along(travel);
+                let jump_line = &mut page.jump_lines[travel.index()][line];
+                set_bit(&mut jump_line.stops, place, true);
+                set_bit(&mut jump_line.jump_points, place, true);
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::grid::Grid;
 use crate::grid::coordinates::cell::NavCell;
 use crate::grid::cost::path_cost_of;
 use crate::grid::error::GridError;
-use crate::grid::storage::portal_links::Link;
+use crate::grid::storage::portal_links::{Link, sorted_difference};
 
 /// Stairs or a teleporter: one step between any two cells, on any floors.
 ///
@@ -87,10 +87,14 @@ impl Grid {
         self.relink(&links, &[]);
     }
 
-    /// Replaces the links that come from components. `links` must be sorted.
+    /// Replaces the links that come from components, and touches only those that differ. `links`
+    /// must be sorted.
     pub(crate) fn place_portals(&mut self, links: Vec<Link>) {
-        let old = std::mem::replace(&mut Arc::make_mut(&mut self.portals).placed, links.clone());
-        self.relink(&old, &links);
+        let old = self.portals.placed();
+        let removed: Vec<_> = sorted_difference(old, &links).collect();
+        let added: Vec<_> = sorted_difference(&links, old).collect();
+        Arc::make_mut(&mut self.portals).placed = links;
+        self.relink(&removed, &added);
     }
 
     fn relink(&mut self, removed: &[Link], added: &[Link]) {
@@ -107,6 +111,36 @@ impl Grid {
         let mut batch = self.edit();
         for link in added.iter().chain(removed) {
             batch.invalidate(link.from);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::CellLayout;
+    use crate::grid::storage::page::PageKey;
+
+    #[test]
+    fn placing_and_removing_one_portal_among_many_copies_only_its_page() {
+        let mut grid = Grid::from_fn(CellLayout::Square, UVec2::splat(192), |_| Some(1.0)).unwrap();
+        let coord = |x, y| CellLayout::Square.coord(NavCell::new(x, y));
+        let link = |x, y| Link { from: coord(x, y), to: coord(0, 0), cost: 1 };
+        let many: Vec<_> = (0..1000).map(|i| link(1 + i % 32 * 6, 1 + i / 32 * 6)).collect();
+        grid.place_portals(many.clone());
+        let added = link(100, 101);
+        let mut more = [&many[..], &[added]].concat();
+        more.sort_unstable();
+        for (links, is_placed) in [(more, true), (many, false)] {
+            let before = grid.clone();
+            grid.place_portals(links.clone());
+            let slots = grid.store.slots().iter().zip(before.store.slots());
+            let copied = slots.filter(|(new, old)| !Arc::ptr_eq(&new.page, &old.page));
+            let keys: Vec<_> = copied.map(|(slot, _)| slot.key).collect();
+            assert_eq!(keys, [PageKey::of(added.from)]);
+            assert_eq!(grid.portals.links().collect::<Vec<_>>(), links);
+            let entrances = grid.store.loaded().map(|(_, slot)| slot.page.entrances.count());
+            assert_eq!(entrances.sum::<usize>(), 1000 + usize::from(is_placed));
         }
     }
 }

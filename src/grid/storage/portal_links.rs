@@ -50,12 +50,23 @@ impl Portals {
         starting_at(&self.backwards, coord)
     }
 
+    /// The entrance of each link that leaves one of the `length` cells eastwards from `first`.
+    pub(crate) fn entrances_in_row(
+        &self,
+        first: LatticeCoord,
+        length: i32,
+    ) -> impl Iterator<Item = LatticeCoord> {
+        let end = first.offset(IVec2::new(length, 0));
+        self.forwards.range(lowest_link(first)..lowest_link(end)).map(|(link, _)| link.from)
+    }
+
     pub(crate) fn touches(&self, coord: LatticeCoord) -> bool {
         !self.is_empty() && self.leaving(coord).chain(self.reaching(coord)).next().is_some()
     }
 
     pub(crate) fn has_any_not_in(&self, other: &Self) -> bool {
-        !std::ptr::eq(self, other) && self.links().any(|link| !other.forwards.contains_key(&link))
+        !std::ptr::eq(self, other)
+            && sorted_difference(self.forwards.keys(), other.forwards.keys()).next().is_some()
     }
 
     /// How many times a link has been added.
@@ -79,6 +90,23 @@ impl Portals {
 }
 
 fn starting_at(links: &BTreeMap<Link, u32>, from: LatticeCoord) -> impl Iterator<Item = Link> {
-    let lowest = Link { from, to: LatticeCoord { xy: IVec2::MIN, floor: i32::MIN }, cost: 0 };
-    links.range(lowest..).map(|(&link, _)| link).take_while(move |link| link.from == from)
+    let links = links.range(lowest_link(from)..).map(|(&link, _)| link);
+    links.take_while(move |link| link.from == from)
+}
+
+/// A link that sorts before all others that leave `from`.
+fn lowest_link(from: LatticeCoord) -> Link {
+    Link { from, to: LatticeCoord { xy: IVec2::MIN, floor: i32::MIN }, cost: 0 }
+}
+
+/// The links of one sorted list that another lacks. Each copy of a link cancels one copy.
+pub(crate) fn sorted_difference<'a>(
+    links: impl IntoIterator<Item = &'a Link>,
+    others: impl IntoIterator<Item = &'a Link>,
+) -> impl Iterator<Item = Link> {
+    let mut others = others.into_iter().peekable();
+    links.into_iter().copied().filter(move |link| {
+        while others.next_if(|&other| other < link).is_some() {}
+        others.next_if_eq(&link).is_none()
+    })
 }
