@@ -11,3 +11,4 @@ pub(crate) mod stepping;
 mod stuck;
 pub(crate) mod unsteered;
 pub(crate) mod velocity;
+mod wall_exits;

@@ -10,6 +10,7 @@ pub(crate) mod components;
 pub(super) mod deadlock;
 pub(crate) mod decide;
 mod distance_cache;
+mod followers;
 mod home;
 mod pibt;
 pub(crate) mod reservations;

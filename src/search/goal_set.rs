@@ -1,20 +1,31 @@
 //! The goals of one search, and its *ends*: the cells on which a body has reached one of them.
 
-use std::sync::Arc;
+pub(super) mod distance;
+mod kd_tree;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bevy::math::{DVec2, FloatOrd, IVec2};
 use smallvec::SmallVec;
 
+use self::distance::{CellBounds, GoalDistance};
+use self::kd_tree::KdTree;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::storage::cell_set::CellSet;
-use crate::grid::storage::page::SIDE;
+use crate::grid::storage::page::{PageKey, SIDE};
+use crate::grid::storage::store::{Store, VOID};
 use crate::request::error::PathError;
 use crate::request::path_request::GoalCondition;
 use crate::request::place::Location;
 
 /// The relative error allowed in a range, so that √2 rounded to `f32` still takes in a diagonal.
 const TOLERANCE: f64 = 1e-6;
+/// Up to this many goals are always scanned one by one.
+const MAX_UNINDEXED_GOALS: usize = 16;
+/// Building a k-d tree takes about as long as this many scans of its goals.
+const SCANS_BEFORE_INDEXING: u32 = 8;
 
 /// A goal that has been located on the map.
 #[derive(Debug, Clone, Copy)]
@@ -43,12 +54,11 @@ impl ResolvedGoal {
     }
 }
 
-/// How far a cell is from meeting a goal. Less is closer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct GoalDistance {
-    floors: u32,
-    /// The square of the distance in cells. It is negated for a threat, where farther is better.
-    squared: i64,
+/// A k-d tree that is built once the goals have been scanned often enough to pay for it.
+#[derive(Debug, Default)]
+struct LazyKdTree {
+    scans: AtomicU32,
+    tree: OnceLock<KdTree>,
 }
 
 /// The goals of one search.
@@ -59,6 +69,8 @@ pub(crate) struct GoalSet {
     pub(super) condition: GoalCondition,
     /// Cells that a path may cross, but not end on.
     occupied: Option<Arc<CellSet>>,
+    /// `None` for a few goals, and for threats.
+    kd_tree: Option<Arc<LazyKdTree>>,
 }
 
 impl GoalSet {
@@ -78,12 +90,12 @@ impl GoalSet {
                 Err(other) => error = other,
             }
         }
-        if goals.is_empty() { Err(error) } else { Ok(Self { goals, condition, occupied }) }
-    }
-
-    /// The same set, with just one of its goals.
-    pub(super) fn only(&self, goal: ResolvedGoal) -> Self {
-        Self { goals: [goal].into(), condition: self.condition, occupied: self.occupied.clone() }
+        if goals.is_empty() {
+            return Err(error);
+        }
+        let is_threat = matches!(condition, GoalCondition::Away(_));
+        let kd_tree = (goals.len() > MAX_UNINDEXED_GOALS && !is_threat).then(Arc::default);
+        Ok(Self { goals, condition, occupied, kd_tree })
     }
 
     /// The error for goals that leave nowhere to stand.
@@ -109,33 +121,69 @@ impl GoalSet {
         !self.occupied.as_ref().is_some_and(covers)
     }
 
-    /// The goal that a body on `coord` has reached, if any.
+    /// Calls `visit` with the position in `goals` of every goal that is within `limit` of a body
+    /// somewhere in `area`, and perhaps of others. `visit` may lower the limit.
+    #[inline]
+    pub(super) fn visit_near(
+        &self,
+        rule: &StepRule,
+        area: CellBounds,
+        mut limit: GoalDistance,
+        mut visit: impl FnMut(usize, &mut GoalDistance),
+    ) {
+        if let Some(tree) = self.kd_tree(rule) {
+            tree.visit_near(&area.covered_by(rule.footprint), &mut limit, &mut visit);
+        } else {
+            (0..self.goals.len()).for_each(|position| visit(position, &mut limit));
+        }
+    }
+
+    #[inline]
+    fn kd_tree(&self, rule: &StepRule) -> Option<&KdTree> {
+        let LazyKdTree { scans, tree } = self.kd_tree.as_deref()?;
+        if tree.get().is_none() && scans.fetch_add(1, Ordering::Relaxed) < SCANS_BEFORE_INDEXING {
+            return None;
+        }
+        let cells = self.goals.iter().map(|goal| goal.cell);
+        Some(tree.get_or_init(|| KdTree::new(cells, rule.grid.layout.is_hex())))
+    }
+
+    /// The goal that a body on `coord` has reached, if any. Of several, the first.
     pub(crate) fn reached(&self, rule: &StepRule, coord: LatticeCoord) -> Option<ResolvedGoal> {
-        let goal = self.goals.iter().find(|goal| self.reaches(rule, coord, goal))?;
-        self.is_free(rule, coord).then_some(*goal)
+        let squared = self.range().map_or(0, |range| (range * range + 1.0) as i64);
+        let limit = GoalDistance { floors: 0, squared };
+        let mut first = None;
+        self.visit_near(rule, CellBounds::of(coord), limit, |position, _| {
+            if first.is_none_or(|first| position < first)
+                && self.reaches(rule, coord, &self.goals[position])
+            {
+                first = Some(position);
+            }
+        });
+        let goal = self.goals[first?];
+        self.is_free(rule, coord).then_some(goal)
     }
 
     fn reaches(&self, rule: &StepRule, coord: LatticeCoord, goal: &ResolvedGoal) -> bool {
-        let is_same_floor = coord.floor == goal.cell.floor;
-        let mut cells = rule.footprint.offsets().map(|offset| coord.offset(offset));
-        let distance =
-            |cell: LatticeCoord| rule.grid.lattice().distance((cell.xy - goal.cell.xy).as_dvec2());
-        let in_range = |cell| self.range().is_some_and(|range| distance(cell) <= range);
+        let GoalDistance { floors, squared } = GoalDistance::between(rule, coord, goal.cell);
+        let distance = (squared as f64).sqrt();
+        let in_range = |distance: f64| self.range().is_some_and(|range| distance <= range);
+        let sees_goal = |cell: LatticeCoord| {
+            in_range(rule.grid.lattice().distance((cell.xy - goal.cell.xy).as_dvec2()))
+                && rule.grid.has_line_of_sight(cell, goal.cell)
+        };
         match self.condition {
             GoalCondition::On => {
-                is_same_floor
-                    && rule.footprint.covers(goal.cell.xy - coord.xy)
-                    && self.coord_on(rule, goal) == Some(coord)
+                floors == 0 && squared == 0 && self.coord_on(rule, goal) == Some(coord)
             }
-            GoalCondition::Within(_) => is_same_floor && cells.any(in_range),
+            GoalCondition::Within(_) => floors == 0 && in_range(distance),
             GoalCondition::InSight(_) => {
-                is_same_floor
-                    && cells
-                        .any(|cell| in_range(cell) && rule.grid.has_line_of_sight(cell, goal.cell))
+                floors == 0
+                    && in_range(distance)
+                    && rule.footprint.offsets().any(|offset| sees_goal(coord.offset(offset)))
             }
             GoalCondition::Away(FloatOrd(least)) => {
-                !is_same_floor
-                    || cells.all(|cell| distance(cell) >= f64::from(least) * (1.0 - TOLERANCE))
+                floors > 0 || distance >= f64::from(least) * (1.0 - TOLERANCE)
             }
         }
     }
@@ -159,28 +207,49 @@ impl GoalSet {
         if self.condition == GoalCondition::On {
             return Some(self.goals.iter().filter_map(|goal| self.coord_on(rule, goal)).collect());
         }
-        // On hexes a cell within range can be 1.155 times as far off along an axis.
-        let span = (self.range()? * 1.155).min(f64::from(2 * LatticeCoord::LIMIT)) as i32
-            + rule.footprint.span().1;
-        if (2.0 * f64::from(span) + 1.0).powi(2) * self.goals.len() as f64 > max_cells {
+        let side = 2.0 * f64::from(self.span_of_ends(rule)?) + 1.0;
+        if side * side * self.goals.len() as f64 > max_cells {
             return None;
         }
         let mut ends = SmallVec::new();
         for goal in &self.goals {
-            for (_, slot) in rule.grid.store.loaded() {
-                if slot.key.0.floor != goal.cell.floor {
-                    continue;
-                }
-                let low = (goal.cell.xy - span).max(slot.key.0.xy);
-                let high = (goal.cell.xy + span).min(slot.key.0.xy + (SIDE as i32 - 1));
-                let cells =
-                    (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
-                ends.extend(cells.map(|xy| LatticeCoord { xy, ..goal.cell }).filter(|&coord| {
-                    rule.fits(coord) && self.is_free(rule, coord) && self.reaches(rule, coord, goal)
-                }));
-            }
+            self.visit_ends_of(rule, goal, |end| ends.push(end));
         }
         Some(ends)
+    }
+
+    /// How far an end can be from its goal along either axis, if the condition is a range.
+    fn span_of_ends(&self, rule: &StepRule) -> Option<i32> {
+        // On hexes a cell within range can be 1.155 times as far off along an axis.
+        let cells = (self.range()? * 1.155).min(f64::from(2 * LatticeCoord::LIMIT));
+        Some(cells as i32 + rule.footprint.span().1)
+    }
+
+    /// Calls `visit` with each end of one goal. The ends of a threat are not listed.
+    pub(super) fn visit_ends_of(
+        &self,
+        rule: &StepRule,
+        goal: &ResolvedGoal,
+        mut visit: impl FnMut(LatticeCoord),
+    ) {
+        if self.condition == GoalCondition::On
+            && let Some(end) = self.coord_on(rule, goal)
+        {
+            visit(end);
+        }
+        let Some(span) = self.span_of_ends(rule) else { return };
+        let store = &rule.grid.store;
+        for slot in slots_near(store, goal.cell, span) {
+            let corner = store.slots()[slot].key.0.xy;
+            let low = (goal.cell.xy - span).max(corner);
+            let high = (goal.cell.xy + span).min(corner + (SIDE as i32 - 1));
+            for coord in points_between(low, high).map(|xy| LatticeCoord { xy, ..goal.cell }) {
+                if rule.fits(coord) && self.is_free(rule, coord) && self.reaches(rule, coord, goal)
+                {
+                    visit(coord);
+                }
+            }
+        }
     }
 
     /// The goal that `coord` comes closest to, and how close. Of goals that tie, the first.
@@ -189,20 +258,80 @@ impl GoalSet {
         rule: &StepRule,
         coord: LatticeCoord,
     ) -> (GoalDistance, ResolvedGoal) {
-        let measure = |goal: &ResolvedGoal| {
-            let gaps = rule
-                .footprint
-                .offsets()
-                .map(|offset| (coord.xy + offset - goal.cell.xy).as_dvec2());
-            let squared =
-                gaps.map(|gap| rule.grid.lattice().dot(gap, gap) as i64).min().unwrap_or(0);
-            let sign = if matches!(self.condition, GoalCondition::Away(_)) { -1 } else { 1 };
-            let floors = coord.floor.abs_diff(goal.cell.floor);
-            (GoalDistance { floors, squared: sign * squared }, *goal)
-        };
-        let nearer = |best: (GoalDistance, ResolvedGoal), next: (GoalDistance, ResolvedGoal)| {
-            if next.0 < best.0 { next } else { best }
-        };
-        self.goals[1..].iter().map(measure).fold(measure(&self.goals[0]), nearer)
+        self.closest_within(rule, coord, GoalDistance::MAX).expect("a goal set is never empty")
+    }
+
+    /// As [`Self::closest`], or `None` if every goal is farther than `limit`.
+    #[inline]
+    pub(super) fn closest_within(
+        &self,
+        rule: &StepRule,
+        coord: LatticeCoord,
+        limit: GoalDistance,
+    ) -> Option<(GoalDistance, ResolvedGoal)> {
+        let mut best = None;
+        self.visit_near(rule, CellBounds::of(coord), limit, |position, limit| {
+            let mut distance = GoalDistance::between(rule, coord, self.goals[position].cell);
+            if matches!(self.condition, GoalCondition::Away(_)) {
+                distance.squared = -distance.squared;
+            }
+            if distance <= *limit && best.is_none_or(|best| (distance, position) < best) {
+                best = Some((distance, position));
+                *limit = distance;
+            }
+        });
+        best.map(|(distance, position)| (distance, self.goals[position]))
+    }
+
+    /// A lower bound on how close a body in `area` comes to a goal, or `None` if that bound is
+    /// above `limit`. The goals must not be threats.
+    pub(super) fn lower_bound_within(
+        &self,
+        rule: &StepRule,
+        area: CellBounds,
+        limit: GoalDistance,
+    ) -> Option<GoalDistance> {
+        let covered = area.covered_by(rule.footprint);
+        let mut least = None;
+        self.visit_near(rule, area, limit, |position, limit| {
+            let goal = CellBounds::of(self.goals[position].cell);
+            let distance = covered.distance_to(&goal, rule.grid.layout.is_hex());
+            if distance <= *limit {
+                least = Some(distance);
+                // Only a nearer goal matters now, and many may tie inside the area.
+                *limit = GoalDistance { squared: distance.squared - 1, ..distance };
+            }
+        });
+        least
     }
 }
+
+/// The slots of the pages that have a cell within `span` of `middle` on both axes, in order.
+fn slots_near(store: &Store, middle: LatticeCoord, span: i32) -> SmallVec<[usize; 4]> {
+    let first = PageKey::of(middle.offset(IVec2::splat(-span)));
+    let last = PageKey::of(middle.offset(IVec2::splat(span)));
+    let last_offset = (last.0.xy - first.0.xy) / SIDE as i32;
+    if (last_offset + 1).as_u64vec2().element_product() > store.page_count() as u64 {
+        let is_near = |PageKey(corner)| {
+            corner.floor == middle.floor && corner.xy.clamp(first.0.xy, last.0.xy) == corner.xy
+        };
+        return store
+            .loaded()
+            .filter(|(_, slot)| is_near(slot.key))
+            .map(|(slot, _)| slot)
+            .collect();
+    }
+    let keys = points_between(IVec2::ZERO, last_offset).map(|pages| first.shifted(pages));
+    let mut slots: SmallVec<_> =
+        keys.map(|key| store.slot_of(key)).filter(|&slot| slot != VOID).collect();
+    slots.sort_unstable();
+    slots
+}
+
+/// The points of a box, row by row. Both corners are inside it.
+fn points_between(low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> {
+    (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+}
+
+#[cfg(test)]
+pub(super) mod tests;

@@ -24,4 +24,5 @@ mod shapes;
 mod shared_data;
 mod steering;
 mod stepping;
+mod stranded;
 mod xz;

@@ -1,6 +1,6 @@
 //! A body among walls: which lines are clear, where it can stand, and how it slides.
 
-use bevy::math::DVec2;
+use bevy::math::{DVec2, IRect, IVec2};
 
 use super::sweep::{Sweep, WallContact};
 use crate::grid::agent::body::Footprint;
@@ -8,6 +8,7 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::coordinates::placement::edges;
+use crate::grid::storage::page::{PageKey, SIDE, ones, row_spans};
 use crate::grid::storage::store::{Node, Store};
 
 /// The gap kept from walls, in cell widths, so that rounding to `f32` leaves no overlap.
@@ -106,9 +107,51 @@ impl<'a> StepRule<'a> {
         self.grid.nearest_coords(
             self.lattice_point(position),
             floor,
-            |page| if self.stays_within_regions() { &page.open } else { &page.inside },
+            |key, y| self.clear_row(key, y),
             |coord| self.fits(coord),
         )
+    }
+
+    /// Whether the body fits on any cell from which it may touch `area`.
+    pub(crate) fn fits_touching(&self, area: IRect, floor: i32) -> bool {
+        let (low, high) = self.footprint.span();
+        let min = area.min - high;
+        let max = area.max - low;
+        (min.y..=max.y).any(|y| {
+            let first = LatticeCoord { xy: IVec2::new(min.x, y), floor };
+            row_spans(first, max.x - min.x + 1).any(|span| {
+                ones(self.clear_row(span.key, span.y) & span.mask)
+                    .any(|x| self.fits(span.key.0.offset(IVec2::new(x as i32, span.y as i32))))
+            })
+        })
+    }
+
+    /// The cells of one row of a page on which the body covers no wall. Fences are not looked at.
+    fn clear_row(&self, key: PageKey, y: usize) -> u64 {
+        let mut clear = !self.solid_row(key, y);
+        if self.footprint == Footprint::Cell {
+            return clear;
+        }
+        let (low, high) = self.footprint.span();
+        for up in low..=high {
+            if clear == 0 {
+                break;
+            }
+            let row = y as i32 + up;
+            let [west, middle, east] = [-1, 0, 1].map(|x| {
+                let key = key.shifted(IVec2::new(x, row.div_euclid(SIDE as i32)));
+                u128::from(self.solid_row(key, row.rem_euclid(SIDE as i32) as usize))
+            });
+            for right in (low..=high).filter(|&x| self.footprint.covers(IVec2::new(x, up))) {
+                let solid = if right < 0 {
+                    (middle << SIDE | west) >> (SIDE as i32 + right)
+                } else {
+                    (east << SIDE | middle) >> right
+                };
+                clear &= !(solid as u64);
+            }
+        }
+        clear
     }
 
     /// The sweep for a body that is off its route, which must be able to slide into any open cell.

@@ -3,6 +3,7 @@
 use bevy::math::{DVec2, Vec2};
 
 use crate::grid::agent::step_rule::StepRule;
+use crate::movement::wall_exits::WallExits;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::Cursor;
 use crate::planning::requests::state::Repath;
@@ -10,6 +11,7 @@ use crate::planning::requests::state::Repath;
 /// Where an agent without a request should step, if it is in a wall or on its way out to `old_exit`.
 pub(super) fn wall_exit(
     old_exit: Option<Vec2>,
+    exits: &mut WallExits,
     rule: &StepRule,
     feet: DVec2,
     floor: i32,
@@ -29,7 +31,7 @@ pub(super) fn wall_exit(
         // The first open cell will do, and the line to any other may pass a wall.
         Some(_) => Some(rule.centre(here)),
         None if is_in_wall && rule.grid.coord_at(feet.as_vec2(), floor).is_some() => {
-            rule.exits_from_wall(feet, floor).first().map(|&coord| rule.centre(coord))
+            exits.nearest(rule, feet, floor).map(|coord| rule.centre(coord))
         }
         None => None,
     }

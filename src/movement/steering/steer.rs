@@ -15,6 +15,7 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::stepping::components::Stepping;
+use crate::movement::wall_exits::{FailedScans, WallExits};
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
 use crate::transforms::WorldTransforms;
@@ -33,6 +34,7 @@ pub(crate) fn steer(
     snapshot: Single<&Snapshot>,
     time: Res<Time>,
     mut left_over: Local<Vec<Entity>>,
+    mut failed_scans: Local<FailedScans>,
 ) {
     let grid = &**snapshot.grid();
     let seconds = time.delta_secs_f64();
@@ -42,14 +44,15 @@ pub(crate) fn steer(
             left_over.push(entity);
         }
     }
+    let mut exits = WallExits::new(&mut failed_scans, &snapshot);
     let mut any = agents.p1();
     let mut rest = any.iter_many_mut(left_over.drain(..));
     while let Some(agent) = rest.fetch_next() {
-        steer_in_full(agent, grid, &transforms, seconds);
+        steer_in_full(agent, grid, &transforms, &mut exits, seconds);
     }
     drop(rest);
     for agent in &mut agents.p2() {
-        steer_in_full(agent, grid, &transforms, seconds);
+        steer_in_full(agent, grid, &transforms, &mut exits, seconds);
     }
 }
 
@@ -66,6 +69,7 @@ fn steer_in_full(
     (mut agent, pose, intent): QueryItem<Agent>,
     grid: &Grid,
     transforms: &WorldTransforms,
+    exits: &mut WallExits,
     tick_seconds: f64,
 ) {
     let feet = pose.feet(grid, transforms);
@@ -77,7 +81,7 @@ fn steer_in_full(
         _ => tick_seconds,
     };
     let proposal = match &rule {
-        Some(rule) => propose(&mut agent, rule, feet, floor, seconds, intent.is_some()),
+        Some(rule) => propose(&mut agent, exits, rule, feet, floor, seconds, intent.is_some()),
         None => Proposal::default(),
     };
     if proposal.stride.is_none() {
@@ -106,6 +110,7 @@ fn steer_in_full(
 #[inline]
 fn propose(
     agent: &mut SteeredAgentItem,
+    exits: &mut WallExits,
     rule: &StepRule,
     feet: DVec2,
     floor: i32,
@@ -124,7 +129,7 @@ fn propose(
     let waited_at = motion.portal.as_mut().and_then(|portal| portal.waits_at.take());
     let mut proposal = Proposal::default();
     let (Some(request), Some(update)) = (&mut agent.request, &mut agent.update) else {
-        let exit = wall_exit(motion.wall_exit, rule, feet, floor);
+        let exit = wall_exit(motion.wall_exit, exits, rule, feet, floor);
         motion.wall_exit = exit.map(|exit| exit.as_vec2());
         if may_move && let Some(exit) = exit {
             let walked_to = feet.move_towards(exit, steering.top_speed() * seconds);

@@ -11,6 +11,7 @@ use super::state::{ActiveStep, StepState};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::map::snapshot::Snapshot;
+use crate::movement::wall_exits::WallExits;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
 use crate::planning::requests::active_request::ActiveRequest;
@@ -79,7 +80,12 @@ impl StepAgent<'_> {
     }
 
     /// Finds the agent on its route and sets its preferred cell. Ends its request if it stands at the end.
-    pub(super) fn follow_path(&mut self, reservations: &Reservations, commands: &mut Commands) {
+    pub(super) fn follow_path(
+        &mut self,
+        reservations: &Reservations,
+        exits: &mut WallExits,
+        commands: &mut Commands,
+    ) {
         let Self { components, rule, .. } = self;
         let coord = self.coord;
         let state = &mut *components.state;
@@ -126,7 +132,7 @@ impl StepAgent<'_> {
             }
         }
         if !rule.fits(coord) {
-            self.preferred = rule.exits_from_wall(self.feet, coord.floor).first().copied();
+            self.preferred = exits.nearest(rule, self.feet, coord.floor);
         }
     }
 

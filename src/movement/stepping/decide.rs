@@ -6,6 +6,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use super::agent::{AgentComponents, AgentComponentsItem, StepAgent};
+use super::followers::{AgentStep, slow_followers};
 use super::home::assign_homes;
 use super::pibt::{Crossing, Mobility, PibtAgent, PibtState, ReservationTable, Round};
 use super::reservations::Reservations;
@@ -14,18 +15,20 @@ use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
+use crate::movement::wall_exits::{FailedScans, WallExits};
 use crate::planning::requests::state::Repath;
 use crate::request::path_request::Goal;
 use crate::transforms::WorldTransforms;
 
-/// What [`decide_steps`] keeps for one grid. The maps are filled afresh in each tick, and keep their memory.
+/// What [`decide_steps`] keeps for one grid. The hash maps are filled afresh in each tick, and keep their memory.
 #[derive(Component, Default)]
 pub(crate) struct StepPlanner {
     pibt: PibtState,
     /// The index of the idle agent that has each home cell.
     home_owners: HashMap<LatticeCoord, usize>,
-    /// For each cell that an agent is leaving, the seconds until it has reached the next.
-    seconds_to_vacate: HashMap<LatticeCoord, f32>,
+    /// The index of the step that leaves each cell.
+    leaving: HashMap<LatticeCoord, usize>,
+    failed_scans: FailedScans,
 }
 
 /// Runs one round of PIBT, begins the steps that it chooses, and brings [`Reservations`] up to date.
@@ -39,6 +42,8 @@ pub(crate) fn decide_steps(
     mut commands: Commands,
 ) {
     let grid = &**snapshot.grid();
+    let StepPlanner { pibt, home_owners, leaving, failed_scans } = &mut **planner;
+    let mut exits = WallExits::new(failed_scans, &snapshot);
     let mut agents = Vec::new();
     for (mut components, pose) in &mut query {
         let feet = pose.feet(grid, &transforms);
@@ -60,21 +65,20 @@ pub(crate) fn decide_steps(
             preferred: None,
         };
         agent.notice_changes(&snapshot);
-        agent.follow_path(&reservations, &mut commands);
+        agent.follow_path(&reservations, &mut exits, &mut commands);
         agent.update_mobility(time.delta_secs());
         agents.push(agent);
     }
     if agents.is_empty() && reservations.holders.is_empty() {
         return;
     }
-    let StepPlanner { pibt, home_owners, seconds_to_vacate } = &mut **planner;
     fill_table(&mut pibt.table, &agents);
     assign_homes(&mut agents, &pibt.table, home_owners);
     let decisions = run_pibt(&mut agents, pibt);
     for (agent, decision) in agents.iter_mut().zip(&decisions) {
         agent.take_turn(decision, pibt, &mut commands);
     }
-    slow_followers(&mut agents, seconds_to_vacate);
+    slow_followers(&mut steps_of(&mut agents), leaving);
 
     reservations.layout = grid.layout;
     reservations.holders.clear();
@@ -168,27 +172,11 @@ fn denied_cell(round: &Round, index: usize) -> Option<DeniedCell> {
     Some(DeniedCell { coord, has_occupant_stayed, needs_detour })
 }
 
-/// Slows each step that has just begun until it cannot catch up with the agent that is leaving that cell.
-fn slow_followers(agents: &mut [StepAgent], seconds_to_vacate: &mut HashMap<LatticeCoord, f32>) {
-    loop {
-        seconds_to_vacate.clear();
-        for step in agents.iter().filter_map(|agent| agent.components.state.step) {
-            if step.from != step.to {
-                seconds_to_vacate.insert(step.from, step.seconds - step.elapsed);
-            }
-        }
-        let mut has_slowed = false;
-        for agent in agents.iter_mut().filter(|agent| agent.mobility == Mobility::Free) {
-            if let Some(step) = &mut agent.components.state.step
-                && let Some(&seconds) = seconds_to_vacate.get(&step.to)
-                && seconds > step.seconds
-            {
-                step.seconds = seconds;
-                has_slowed = true;
-            }
-        }
-        if !has_slowed {
-            return;
-        }
-    }
+/// The steps that are under way or have just begun, in the order of their agents.
+fn steps_of<'a>(agents: &'a mut [StepAgent]) -> Vec<AgentStep<'a>> {
+    let steps = agents.iter_mut().filter_map(|agent| {
+        let is_new = agent.mobility == Mobility::Free;
+        agent.components.state.step.as_mut().map(|step| AgentStep { step, is_new })
+    });
+    steps.collect()
 }

@@ -158,13 +158,13 @@ fn flow_field_sources(rule: &StepRule, goal_set: &GoalSet) -> Result<Vec<FloodSo
     }
     let mut sources = Vec::new();
     let mut seen = CellSet::default();
-    for &goal in &goal_set.goals {
-        for coord in goal_set.only(goal).ends(rule, f64::INFINITY).into_iter().flatten() {
+    for goal in &goal_set.goals {
+        goal_set.visit_ends_of(rule, goal, |coord| {
             if !seen.contains(coord) {
                 seen.set(coord, true);
                 sources.push(FloodSource { coord, goal_index: goal.index });
             }
-        }
+        });
     }
     Ok(sources)
 }
