@@ -6,19 +6,20 @@ use bevy::math::{DVec2, IVec2};
 use super::Grid;
 use super::coordinates::cell::LatticeCoord;
 use super::coordinates::lattice::Lattice;
-use super::storage::page::{PageKey, SIDE, ones};
-use super::storage::store::VOID;
+use super::storage::page::{Page, PageKey, SIDE, ones};
 
 /// Distances that differ by less than this many cells are a tie.
 const TIE: f64 = 1e-4;
 
 impl Grid {
     /// The cells on `floor` nearest to a lattice point, among those that `candidates` picks from
-    /// each row of a page and `accept` allows. All that tie are returned, in a fixed order.
+    /// each row of a page and `accept` allows. All that tie are returned, in a fixed order. Pages
+    /// for which `has_candidates` is false are skipped, as a page with no cells must be.
     pub(crate) fn nearest_coords(
         &self,
         point: DVec2,
         floor: i32,
+        has_candidates: impl Fn(&Page) -> bool,
         candidates: impl Fn(PageKey, usize) -> u64,
         accept: impl Fn(LatticeCoord) -> bool,
     ) -> Vec<LatticeCoord> {
@@ -39,12 +40,14 @@ impl Grid {
                     let pages_away = (key.0.xy - middle.0.xy).abs().max_element() / SIDE as i32;
                     key.0.floor == floor && pages_away >= ring
                 };
-                let keys = self.store.loaded().map(|(_, slot)| slot.key);
-                search.scan_pages(keys.filter(is_left).collect());
+                let slots = self.store.loaded().map(|(_, slot)| slot);
+                let slots = slots.filter(|slot| is_left(&slot.key) && has_candidates(&slot.page));
+                search.scan_pages(slots.map(|slot| slot.key).collect());
                 break;
             }
             for key in ring_offsets(ring).map(|pages| middle.shifted(pages)) {
-                if search.may_be_within_limit(search.gap_to(key)) && self.store.slot_of(key) != VOID
+                if search.may_be_within_limit(search.gap_to(key))
+                    && has_candidates(self.store.page_at(key))
                 {
                     search.scan_page(key);
                 }

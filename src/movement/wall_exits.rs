@@ -10,6 +10,9 @@ use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::storage::dirty_rect::DirtyRect;
+use crate::grid::storage::page::PageKey;
+use crate::grid::storage::page_diff::PageChanges;
 use crate::map::snapshot::Snapshot;
 
 /// The failed scans that a system keeps from tick to tick.
@@ -67,10 +70,11 @@ impl<'a> WallExits<'a> {
                 && scan.profile.as_ref() == rule.profile
         };
         let Some(index) = self.failed.iter().position(is_same) else { return false };
-        let mut changed = self.changes.any.iter().filter(|rect| rect.floor == floor);
-        if self.failed[index].tick != self.tick
-            && changed.any(|rect| rule.fits_touching(rect.area, floor))
-        {
+        let makes_room = |(&key, page): (&PageKey, &PageChanges)| {
+            key.0.floor == floor
+                && DirtyRect::around(key, &page.any).is_some_and(|rect| rule.fits_touching(rect))
+        };
+        if self.failed[index].tick != self.tick && self.changes.pages.iter().any(makes_room) {
             self.failed.swap_remove(index);
             return false;
         }

@@ -110,19 +110,17 @@ pub(super) fn closest_by_regions(
     if options.has_limit() || matches!(goal_set.condition, GoalCondition::Away(_)) {
         return Vec::new();
     }
-    if !rule.reaches_whole_region() {
-        return Vec::new();
-    }
+    let Some(reachable) = rule.reachable_from(start) else { return Vec::new() };
     let store = &rule.grid.store;
-    let region = rule.grid.region(store.node(start));
     let mut closest = ClosestCells::new(rule, goal_set, start);
     let open_entry = |square: Square, limit: GoalDistance| {
-        square.nodes_in(&store.page(square.corner).open).next()?;
+        square.nodes_in(reachable.open(square.corner.slot())).next()?;
         let lower_bound = goal_set.lower_bound_within(rule, square.bounds(store), limit)?;
         Some(Reverse((lower_bound, square)))
     };
     let mut open_list: BinaryHeap<_> = store
         .loaded()
+        .filter(|&(slot, _)| reachable.may_touch(slot))
         .map(|(slot, _)| Square { corner: Node::new(slot, LocalIndex::from_index(0)), side: SIDE })
         .filter_map(|page| open_entry(page, closest.distance))
         .collect();
@@ -135,9 +133,8 @@ pub(super) fn closest_by_regions(
             open_list.extend(quarters.filter_map(|quarter| open_entry(quarter, closest.distance)));
             continue;
         }
-        let nodes = square.nodes_in(&store.page(square.corner).open);
-        let coords =
-            nodes.filter(|&node| rule.grid.region(node) == region).map(|node| store.coord(node));
+        let nodes = square.nodes_in(reachable.open(square.corner.slot()));
+        let coords = nodes.filter(|&node| reachable.contains(node)).map(|node| store.coord(node));
         cells.clear();
         cells.extend(coords.filter(|&coord| goal_set.is_free(rule, coord)));
         closest.consider_all(rule, goal_set, &cells);

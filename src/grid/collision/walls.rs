@@ -1,6 +1,6 @@
 //! A body among walls: which lines are clear, where it can stand, and how it slides.
 
-use bevy::math::{DVec2, IRect, IVec2};
+use bevy::math::{DVec2, IVec2};
 
 use super::sweep::{Sweep, WallContact};
 use crate::grid::agent::body::Footprint;
@@ -8,7 +8,8 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::coordinates::placement::edges;
-use crate::grid::storage::page::{PageKey, SIDE, ones, row_spans};
+use crate::grid::storage::dirty_rect::DirtyRect;
+use crate::grid::storage::page::{Page, PageKey, SIDE, ones, row_spans};
 use crate::grid::storage::store::{Node, Store};
 
 /// The gap kept from walls, in cell widths, so that rounding to `f32` leaves no overlap.
@@ -107,13 +108,14 @@ impl<'a> StepRule<'a> {
         self.grid.nearest_coords(
             self.lattice_point(position),
             floor,
+            |page| self.may_enter_page(page),
             |key, y| self.clear_row(key, y),
             |coord| self.fits(coord),
         )
     }
 
-    /// Whether the body fits on any cell from which it may touch `area`.
-    pub(crate) fn fits_touching(&self, area: IRect, floor: i32) -> bool {
+    /// Whether the body fits on any cell from which it may touch a box.
+    pub(crate) fn fits_touching(&self, DirtyRect { area, floor }: DirtyRect) -> bool {
         let (low, high) = self.footprint.span();
         let min = area.min - high;
         let max = area.max - low;
@@ -124,6 +126,14 @@ impl<'a> StepRule<'a> {
                     .any(|x| self.fits(span.key.0.offset(IVec2::new(x as i32, span.y as i32))))
             })
         })
+    }
+
+    /// Whether the body's profile lets it into any cell of a page.
+    fn may_enter_page(&self, page: &Page) -> bool {
+        match self.profile {
+            Some(profile) => (0..SIDE).any(|y| profile.passable_row(page, y) != 0),
+            None => !page.open.is_empty(),
+        }
     }
 
     /// The cells of one row of a page on which the body covers no wall. Fences are not looked at.

@@ -46,7 +46,17 @@ fn the_rows_that_are_read_follow_the_distance_to_the_answer() {
         rows.set(rows.get() + 1);
         grid.store.page_at(key).open.0[y]
     };
-    assert_eq!(grid.nearest_coords(DVec2::splat(128.0), 0, open_row, |_| true).len(), 4);
+    assert_eq!(
+        grid.nearest_coords(
+            DVec2::splat(128.0),
+            0,
+            |page| !page.open.is_empty(),
+            open_row,
+            |_| true
+        )
+        .len(),
+        4
+    );
     // Thirteen rows are within six cells, and each crosses two pages.
     assert!(rows.get() <= 26, "{}", rows.get());
 }
