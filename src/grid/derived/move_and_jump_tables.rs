@@ -86,12 +86,17 @@ fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
     if grid.portals.is_empty() && page.entrances.is_empty() {
         return;
     }
-    for local in local_indices(area) {
-        let is_entrance =
-            page.open.get(local) && grid.portals.leaving(key.coord(local)).next().is_some();
-        page.entrances.set(local, is_entrance);
-        if is_entrance {
-            make_jump_point(page, local);
+    let length = area.width() + 1;
+    let columns = u64::MAX >> (SIDE as i32 - length) << area.min.x;
+    for y in area.min.y..=area.max.y {
+        page.entrances.0[y as usize] &= !columns;
+        let first = key.0.offset(IVec2::new(area.min.x, y));
+        for entrance in grid.portals.entrances_in_row(first, length) {
+            let local = LocalIndex::of(entrance.xy);
+            if page.open.get(local) {
+                page.entrances.set(local, true);
+                make_jump_point(page, local);
+            }
         }
     }
 }
