@@ -200,6 +200,11 @@ impl Grid {
         self.index.as_ref().map_or(0, LandmarkIndex::bytes)
     }
 
+    /// A snapshot that keeps no class grid alive.
+    pub(crate) fn without_classes(&self) -> Self {
+        Self { index: self.index.clone(), ..self.cells_only() }
+    }
+
     /// A snapshot that keeps no index and no class grid alive.
     pub(crate) fn cells_only(&self) -> Self {
         Self {

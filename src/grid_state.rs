@@ -8,6 +8,7 @@ use crate::movement::avoidance::arrival::ArrivalClusters;
 use crate::movement::avoidance::crowd::Crowd;
 use crate::movement::avoidance::gather::OtherBodyPositions;
 use crate::movement::stepping::decide::StepPlanner;
+use crate::planning::classes::DeterministicClasses;
 use crate::planning::fields::FieldTask;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::index_rebuild::Indexer;
@@ -26,6 +27,7 @@ use crate::planning::requests::queue::SearchQueue;
     GoalTracker,
     PathWorkers,
     FieldTask,
+    DeterministicClasses,
     Indexer,
     Crowd,
     OtherBodyPositions,

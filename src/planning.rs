@@ -1,6 +1,7 @@
 //! Turns requests into paths and fields in the background, and repaths when the map changes.
 
 pub(crate) mod budget_shares;
+pub(crate) mod classes;
 pub(crate) mod events;
 pub(crate) mod fields;
 pub(crate) mod goal_tracker;

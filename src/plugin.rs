@@ -29,6 +29,7 @@ use crate::movement::stepping::decide::decide_steps;
 use crate::movement::stepping::reservations::Reservations;
 use crate::movement::unsteered::track_unsteered;
 use crate::planning::budget_shares::start_tasks;
+use crate::planning::classes::prune_classes;
 use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
 use crate::planning::fields::{ActiveField, refresh_fields, suspend_field, withdraw_field};
 use crate::planning::goal_tracker::track_goals;
@@ -193,6 +194,7 @@ impl NavGridPlugin {
         register_diagnostics(app);
         let systems = (
             take_snapshot,
+            prune_classes,
             refresh_fields,
             set_smoothing,
             track_goals,

@@ -2,5 +2,6 @@
 
 pub(crate) mod agent_class;
 pub(crate) mod body;
+mod clearance;
 pub(crate) mod profile;
 pub(crate) mod step_rule;

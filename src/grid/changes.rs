@@ -7,7 +7,7 @@ use bevy::math::DAffine2;
 use bevy::platform::collections::HashMap;
 
 use super::Grid;
-use super::agent::step_rule::StepRule;
+use super::agent::agent_class::ClassRef;
 use super::class::changes::{ClassChanges, ClassChangesCache};
 use super::coordinates::cell::LatticeCoord;
 use super::storage::dirty_rect::DirtyRect;
@@ -83,18 +83,18 @@ impl Changes {
             .is_some_and(|page| page.any.get(LocalIndex::of(coord.xy)))
     }
 
-    /// The same changes as one body sees them. An edit that changes nothing for its class is left out.
+    /// The same changes as one class of agent sees them. An edit that changes nothing for the class is left out.
     #[inline]
-    pub(crate) fn seen_by(&self, rule: &StepRule) -> SeenChanges<'_> {
-        let is_as_default = rule.class().is_default() || self.pages.is_empty();
-        let of_class = (!is_as_default).then(|| self.by_class.get(rule.class(), &self.pages));
+    pub(crate) fn seen_by(&self, class: ClassRef) -> SeenChanges<'_> {
+        let is_as_default = class.is_default() || self.pages.is_empty();
+        let of_class = (!is_as_default).then(|| self.by_class.get(class, &self.pages));
         SeenChanges { all: self, of_class }
     }
 
     /// As [`Self::seen_by`], for a body whose goal depends on lines of sight. Every wall blocks those, whether
     /// or not the body can pass it, so any edit may be for the better or the worse.
-    pub(crate) fn seen_by_viewer(&self, rule: &StepRule) -> SeenChanges<'_> {
-        let of_class = (!rule.class().is_default()).then(|| self.by_class.get_all(&self.pages));
+    pub(crate) fn seen_by_viewer(&self, class: ClassRef) -> SeenChanges<'_> {
+        let of_class = (!class.is_default()).then(|| self.by_class.get_all(&self.pages));
         SeenChanges { all: self, of_class }
     }
 }
@@ -122,6 +122,19 @@ impl SeenChanges<'_> {
             Some(class) => class.worse_cells.row(key, y),
             None => self.all.pages.get(&key).map_or(0, |page| page.worse.0[y]),
         }
+    }
+
+    /// Whether every answer for this class is as it was.
+    pub(crate) fn is_empty(&self) -> bool {
+        let all = self.all;
+        let is_in_place = !all.is_new_map && all.moved.is_none();
+        // A cell that joins or leaves the map can change an error, even if it is a wall.
+        let has_same_extent = || all.pages.values().all(|page| page.extent.is_empty());
+        is_in_place
+            && self.worse.is_empty()
+            && !all.portal_removed
+            && !self.opens()
+            && has_same_extent()
     }
 
     pub(crate) fn opens(&self) -> bool {

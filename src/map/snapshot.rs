@@ -75,7 +75,7 @@ impl Snapshot {
     pub(crate) fn catch_up(&mut self, reader: Reader, grid: &Res<NavGrid>) -> Option<Arc<Changes>> {
         if self.written_at != Some(grid.last_changed()) {
             self.written_at = Some(grid.last_changed());
-            self.latest = Arc::new(Grid::clone(grid));
+            self.latest = Arc::new(grid.without_classes());
             self.diff = None;
         }
         let seen = &mut self.seen[reader as usize];
@@ -128,6 +128,8 @@ pub(crate) fn take_snapshot(grid: Res<NavGrid>, mut snapshot: Single<&mut Snapsh
         None if !snapshot.changes.is_empty() => snapshot.changes = default(),
         None => {}
     }
+    // The comparison keeps the old cells alive, and no reader is left for it.
+    snapshot.diff = None;
 }
 
 #[cfg(test)]

@@ -6,11 +6,13 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
+use super::classes::Classes;
 use super::events::{FieldFailed, announce};
 use super::inputs::FieldInputs;
 use super::positions::{GoalMovement, Positions};
 use super::tasks::background::Background;
 use super::tasks::budget::Budget;
+use super::tasks::class_builders::JobClass;
 use super::tasks::field_job::{FieldAnswer, FieldJob, field_urgency};
 use super::tasks::priority_queue::QueueKey;
 use super::tasks::scheduler::Scheduler;
@@ -78,7 +80,12 @@ impl ActiveField {
                 && self.running_job.is_none()
                 && !changes.pages.keys().any(|&page| field.0.is_near(page))
         };
-        !changes.is_empty() && !field.is_some_and(is_out_of_range)
+        let changes_nothing = |inputs: &Arc<FieldInputs>| {
+            inputs.rule(grid).is_ok_and(|rule| changes.seen_by(rule.class()).is_empty())
+        };
+        !changes.is_empty()
+            && !field.is_some_and(is_out_of_range)
+            && !self.inputs.as_ref().is_some_and(changes_nothing)
     }
 }
 
@@ -97,6 +104,7 @@ pub(crate) struct FieldHolder {
 pub(crate) fn refresh_fields(
     mut holders: Query<FieldHolder>,
     positions: Positions,
+    classes: Classes,
     grid_state: Single<(&Snapshot, &mut FieldTask)>,
     settings: Res<NavSettings>,
     mut commands: Commands,
@@ -106,8 +114,16 @@ pub(crate) fn refresh_fields(
     let grid = snapshot.grid();
     let changes = snapshot.changes();
     let mut worker = worker.poll(Budget::new(&settings));
+    if let Some(worker) = &mut worker {
+        classes.keep(worker.take_class_grids());
+    }
     let finished = worker.iter_mut().flat_map(|worker| worker.finished.drain(..));
-    let mut answers: Vec<_> = finished.map(|(job, field)| FieldAnswer { job, field }).collect();
+    let mut answers: Vec<_> = finished
+        .map(|(job, field)| {
+            // An answer outlives the class's grid.
+            FieldAnswer { job: FieldJob { class: JobClass::Unavailable, ..job }, field }
+        })
+        .collect();
     for mut holder in &mut holders {
         if changes.is_new_map {
             *holder.active = ActiveField::default();
@@ -141,7 +157,9 @@ pub(crate) fn refresh_fields(
             let tick = snapshot.tick();
             let key = QueueKey { urgency: field_urgency(&inputs, grid), sequence: *job_count };
             *job_count += 1;
+            let class = classes.for_job(inputs.rule(grid));
             worker.new_jobs.push(FieldJob {
+                class,
                 entity,
                 inputs,
                 goals,

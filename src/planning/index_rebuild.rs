@@ -1,47 +1,47 @@
-//! Builds the landmark (ALT) index in the background, and again after edits when that is worth the work.
-//!
-//! An edit that opens a way makes the index unusable, and spoils a build that is under way. So builds
-//! back off: each one that is wasted doubles the quiet time that the next one waits for.
+//! Builds the landmark (ALT) indexes in the background, one at a time: first the map's own, then those of
+//! the classes of agent that are in use. [`backoff`] says when one is worth building again after edits.
+
+mod backoff;
 
 use std::sync::Arc;
 
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
+use self::backoff::{Backoff, Edits};
+use super::classes::DeterministicClasses;
 use super::tasks::background::{Background, drop_in_background};
 use super::tasks::budget::Budget;
 use crate::grid::Grid;
+use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::changes::Changes;
+use crate::grid::class::cache::ClassCache;
 use crate::map::NavGrid;
 use crate::map::snapshot::Snapshot;
 use crate::search::landmark_builder::LandmarkBuilder;
 use crate::settings::NavSettings;
 
-/// An index that new walls have only made less tight is built again after this many ticks without an edit.
-const LONG_QUIET: u32 = 30;
-/// The longest back-off, in ticks.
-const MAX_BACKOFF: u32 = 240;
+/// A class gets an index once it has been asked about this often, so that one that is used once costs none.
+const USES_FOR_INDEX: u64 = 4;
 
-/// Decides when to build the index, and holds the build that is under way.
+/// Decides when to build which index, and holds the build that is under way.
 #[derive(Component, Default)]
 pub(crate) struct Indexer {
     /// The setting of `index_memory` that the rest holds for.
     memory: usize,
     build: Option<Build>,
-    ticks_since_edit: u32,
-    ticks_since_opening: u32,
-    /// The ticks without an opening that a build waits for.
-    backoff: u32,
-    /// A build counts as wasted unless its index lasts as long as it took. This many ticks of that are left.
-    ticks_to_pay_off: u32,
-    /// No index of the present grid fits in `memory`.
-    is_too_large: bool,
+    of_map: Backoff,
+    of_classes: Vec<(AgentClass, Backoff)>,
 }
 
 /// An index under construction.
 struct Build {
-    /// The snapshot that it measures.
-    basis: Arc<Grid>,
+    class: AgentClass,
+    /// The snapshot of the map when it began.
+    map: Arc<Grid>,
+    /// The grid that it measures: the map, or that of its class.
+    measured: Arc<Grid>,
+    memory: usize,
     state: Background<BuildState>,
     ticks: u32,
 }
@@ -54,46 +54,54 @@ enum BuildState {
 }
 
 pub(crate) fn maintain_index(
-    grid_state: Single<(&mut Indexer, &mut Snapshot)>,
+    grid_state: Single<(&mut Indexer, &mut Snapshot, &DeterministicClasses)>,
     mut grid: ResMut<NavGrid>,
     settings: Res<NavSettings>,
 ) {
-    let (indexer, mut snapshot) = grid_state.into_inner();
+    let (indexer, mut snapshot, own_classes) = grid_state.into_inner();
     let indexer = indexer.into_inner();
     // An index changes no answer, so the game hears nothing of it.
     let live_grid: &mut Grid = grid.bypass_change_detection();
     let memory = settings.index_memory;
     if indexer.memory != memory || snapshot.changes().is_new_map {
         drop_in_background(std::mem::replace(indexer, Indexer { memory, ..default() }));
-        if live_grid.index.as_ref().is_some_and(|index| index.bytes() > memory) {
-            live_grid.index = None;
-            snapshot.edit_index(|grid| grid.index = None);
-        }
     }
-    indexer.note_edits(snapshot.changes(), snapshot.grid());
+    let memory_for_indexes = own_classes.or_shared(live_grid, &settings).memory_for_indexes();
+    if live_grid.index_bytes() > memory_for_indexes {
+        drop_in_background((live_grid.index.take(), snapshot.edit_index(|grid| grid.index.take())));
+    }
 
-    if indexer.build.is_none() && indexer.is_due(snapshot.grid()) {
-        let state = Background::new(BuildState::NotBegun);
-        indexer.build = Some(Build { basis: snapshot.grid().clone(), state, ticks: 0 });
+    let mut classes = own_classes.or_shared(live_grid, &settings);
+    indexer.note_edits(&snapshot, &classes);
+    if indexer.build.is_none() {
+        indexer.build = indexer.next_build(snapshot.grid(), &classes);
     }
-    let Some(build) = &mut indexer.build else { return };
+    let Some(mut build) = indexer.build.take() else { return };
     build.ticks += 1;
+    let backoff = indexer.backoff_of(build.class.as_ref());
     match build.state.poll(Budget::new(&settings)) {
-        None | Some(BuildState::NotBegun | BuildState::Building(_)) => {}
-        // An observer has replaced the map since the snapshot. The next tick starts over.
-        Some(BuildState::Complete(_))
-            if Changes::between(snapshot.grid(), live_grid).is_new_map => {}
-        Some(BuildState::Complete(builder)) => {
-            let replaced =
-                [builder.install(live_grid), snapshot.edit_index(|grid| builder.install(grid))];
-            indexer.ticks_to_pay_off = build.ticks;
-            drop_in_background((replaced, indexer.build.take()));
+        Some(BuildState::TooLarge) => backoff.note_too_large(build.memory),
+        Some(BuildState::Complete(builder)) if !build.class.as_ref().is_default() => {
+            if let Some(grid) = classes.get(build.class.as_ref()).cloned() {
+                classes.insert(Arc::new(grid.with_index(Some(builder.index_for(grid.grid())))));
+                classes.trim_indexes(snapshot.grid().index_bytes());
+                drop_in_background(grid);
+            }
+            backoff.note_built(build.ticks);
         }
-        Some(BuildState::TooLarge) => {
-            indexer.build = None;
-            indexer.is_too_large = true;
+        // If an observer has replaced the map since the snapshot, the next tick starts over.
+        Some(BuildState::Complete(builder))
+            if !Changes::between(snapshot.grid(), live_grid).is_new_map =>
+        {
+            let old = snapshot.edit_index(|grid| builder.install(grid));
+            classes.trim_indexes(snapshot.grid().index_bytes());
+            drop(classes);
+            drop_in_background((old, builder.install(live_grid)));
+            backoff.note_built(build.ticks);
         }
+        _ => return indexer.build = Some(build),
     }
+    drop_in_background(build);
 }
 
 impl Indexer {
@@ -103,51 +111,76 @@ impl Indexer {
 
     /// Sends off the build that is under way, if it is idle.
     pub(super) fn start(&mut self, budget: Budget) {
-        let Some(build) = &mut self.build else { return };
-        let basis = build.basis.clone();
-        let memory = self.memory;
-        build.state.send(budget, move |state| state.advance(&basis, memory, budget));
+        let Some(Build { measured, memory, state, .. }) = &mut self.build else { return };
+        let measured = measured.clone();
+        let memory = *memory;
+        state.send(budget, move |state| state.advance(&measured, memory, budget));
     }
 
-    /// Counts the quiet ticks, abandons a build that an opening has spoilt, and adjusts the back-off.
-    fn note_edits(&mut self, changes: &Changes, grid: &Grid) {
-        self.ticks_since_edit = self.ticks_since_edit.saturating_add(1);
-        self.ticks_since_opening = self.ticks_since_opening.saturating_add(1);
-        if !changes.is_empty() {
-            self.ticks_since_edit = 0;
-            self.is_too_large = false;
+    fn backoff_of(&mut self, class: ClassRef) -> &mut Backoff {
+        if class.is_default() {
+            return &mut self.of_map;
         }
-        let mut is_wasted = self.ticks_to_pay_off > 0 && grid.landmarks().is_none();
-        if changes.opens() {
-            self.ticks_since_opening = 0;
-            // Reopening a door that was open when the build began spoils nothing.
-            if self.build.as_ref().is_some_and(|build| Changes::between(&build.basis, grid).opens())
-            {
-                drop_in_background(self.build.take());
-                is_wasted = true;
-            }
-        }
-        if is_wasted {
-            self.backoff = (2 * self.backoff).clamp(2, MAX_BACKOFF);
-            self.ticks_to_pay_off = 0;
-        } else if self.ticks_to_pay_off > 0 {
-            self.ticks_to_pay_off -= 1;
-            if self.ticks_to_pay_off == 0 {
-                self.backoff /= 4;
-            }
-        }
+        let known = self.of_classes.iter().position(|(other, _)| other.as_ref() == class);
+        let index = known.unwrap_or_else(|| {
+            self.of_classes.push((class.to_owned(), Backoff::default()));
+            self.of_classes.len() - 1
+        });
+        &mut self.of_classes[index].1
     }
 
-    fn is_due(&self, grid: &Grid) -> bool {
-        let has_waited = match grid.landmarks() {
-            Some(_) => self.ticks_since_edit >= LONG_QUIET.max(self.backoff),
-            None => self.ticks_since_opening >= self.backoff,
+    /// Advances every back-off by a tick, and abandons a build that an opening has spoilt.
+    fn note_edits(&mut self, snapshot: &Snapshot, classes: &ClassCache) {
+        let changes = snapshot.changes();
+        let edits_for = |class: ClassRef| match changes.seen_by(class) {
+            seen if seen.opens() => Edits::Opening,
+            seen if seen.is_empty() => Edits::None,
+            _ => Edits::Closing,
         };
-        has_waited
-            && self.memory > 0
-            && !self.is_too_large
-            && !grid.is_empty()
-            && !grid.is_settled()
+        self.of_map.tick(edits_for(ClassRef::DEFAULT), snapshot.grid().landmarks().is_some());
+        self.of_classes.retain_mut(|(class, backoff)| {
+            let Some(grid) = classes.get(class.as_ref()) else { return false };
+            backoff.tick(edits_for(class.as_ref()), grid.grid().landmarks().is_some());
+            true
+        });
+        // Reopening a door that was open when the build began spoils nothing.
+        let is_spoilt = |build: &Build| {
+            let class = build.class.as_ref();
+            changes.seen_by(class).opens()
+                && Changes::between(&build.map, snapshot.grid()).seen_by(class).opens()
+        };
+        if self.build.as_ref().is_some_and(is_spoilt)
+            && let Some(build) = self.build.take()
+        {
+            self.backoff_of(build.class.as_ref()).note_wasted();
+            drop_in_background(build);
+        }
+    }
+
+    /// The most important build that is due.
+    fn next_build(&mut self, map: &Arc<Grid>, classes: &ClassCache) -> Option<Build> {
+        let build = |class: ClassRef, measured, memory| Build {
+            class: class.to_owned(),
+            map: map.clone(),
+            measured,
+            memory,
+            state: Background::new(BuildState::NotBegun),
+            ticks: 0,
+        };
+        let memory = classes.memory_for_indexes();
+        if !map.is_empty()
+            && !map.is_settled()
+            && self.of_map.is_due(map.landmarks().is_some(), memory)
+        {
+            return Some(build(ClassRef::DEFAULT, map.clone(), memory));
+        }
+        let free = classes.free_memory(map.index_bytes());
+        classes.grids_used(USES_FOR_INDEX).filter(|grid| grid.wants_index()).find_map(|grid| {
+            let memory = free + grid.index_bytes();
+            let is_due =
+                self.backoff_of(grid.class()).is_due(grid.grid().landmarks().is_some(), memory);
+            is_due.then(|| build(grid.class(), Arc::new(grid.grid().cells_only()), memory))
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::{InvalidAgent, StepRule};
+use crate::grid::changes::{Changes, SeenChanges};
 use crate::request::field_request::FieldRequest;
 use crate::request::path_request::{Goal, GoalCondition, PathRequest};
 
@@ -32,6 +33,12 @@ pub(super) struct FieldInputs {
     /// `None` for the default.
     pub(super) profile: Option<NavProfile>,
     pub(super) floor: i32,
+}
+
+impl FieldInputs {
+    pub(super) fn rule<'a>(&'a self, grid: &'a Grid) -> Result<StepRule<'a>, InvalidAgent> {
+        StepRule::new(grid, &self.body, self.profile.as_ref())
+    }
 }
 
 /// The inputs of a path. It is cheap to clone, since each job takes a copy.
@@ -100,6 +107,16 @@ impl PlanInputs {
 
     pub(super) fn rule<'a>(&'a self, grid: &'a Grid) -> Result<StepRule<'a>, InvalidAgent> {
         StepRule::new(grid, &self.body, self.profile.as_deref())
+    }
+
+    /// The changes that can concern a path on these inputs. `rule` is [`Self::rule`].
+    #[inline]
+    pub(super) fn relevant<'a>(&self, changes: &'a Changes, rule: &StepRule) -> SeenChanges<'a> {
+        if self.ends_on_goal || !matches!(self.resolved.reach, GoalCondition::InSight(_)) {
+            changes.seen_by(rule.class())
+        } else {
+            changes.seen_by_viewer(rule.class())
+        }
     }
 
     /// Whether a path that is clear of walls under these inputs is also clear under `other`.

@@ -3,6 +3,7 @@
 pub(super) mod background;
 pub(super) mod budget;
 pub(super) mod cancel_token;
+pub(super) mod class_builders;
 pub(super) mod field_job;
 pub(super) mod path_job;
 pub(super) mod path_worker;

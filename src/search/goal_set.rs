@@ -98,6 +98,12 @@ impl GoalSet {
         Ok(Self { goals, condition, occupied, kd_tree })
     }
 
+    /// The same set, with just one of its goals.
+    pub(super) fn only(&self, goal: ResolvedGoal) -> Self {
+        let occupied = self.occupied.clone();
+        Self { goals: [goal].into(), condition: self.condition, occupied, kd_tree: None }
+    }
+
     /// The error for goals that leave nowhere to stand.
     pub(super) fn blocked_error(&self, rule: &StepRule) -> PathError {
         PathError::GoalBlocked { cell: rule.grid.layout.cell(self.goals[0].cell) }

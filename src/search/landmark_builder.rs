@@ -200,7 +200,7 @@ impl Grid {
         let unindexed: Vec<_> =
             classes.grids().filter(|grid| grid.wants_index()).cloned().collect();
         for class_grid in unindexed {
-            let memory = classes.memory_for_index_of(&class_grid, self.index_bytes());
+            let memory = classes.free_memory(self.index_bytes()) + class_grid.index_bytes();
             if let Some(index) = build_index(class_grid.grid(), memory) {
                 classes.insert(Arc::new(class_grid.with_index(Some(index))));
             }

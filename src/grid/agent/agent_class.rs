@@ -26,6 +26,8 @@ impl AgentClass {
 }
 
 impl ClassRef<'_> {
+    pub(crate) const DEFAULT: Self = Self { footprint: Footprint::Cell, profile: None };
+
     /// Whether this is the class whose grid is the map itself.
     #[inline]
     pub(crate) fn is_default(self) -> bool {

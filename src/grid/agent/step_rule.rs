@@ -2,7 +2,7 @@
 //!
 //! Searches, smoothing and steering all ask this, or the tables derived from it.
 
-use bevy::math::{DVec2, IVec2};
+use bevy::math::DVec2;
 
 use super::agent_class::ClassRef;
 use super::body::{Footprint, NavBody};
@@ -13,7 +13,6 @@ use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::cost::{CellCost, CostRange, PathCost};
 use crate::grid::derived::landmarks::Landmarks;
 use crate::grid::storage::cell_set::CellSet;
-use crate::grid::storage::page::{Page, PageKey, row_spans};
 use crate::grid::storage::portal_links::Link;
 use crate::grid::storage::store::Node;
 
@@ -130,62 +129,6 @@ impl<'a> StepRule<'a> {
             self.grid.cost_range
         };
         profile.tag_costs().map(|(_, cost)| CostRange::of(cost)).fold(own, CostRange::union)
-    }
-
-    /// The cells of one row of a page that the body must not touch.
-    #[inline]
-    pub(crate) fn solid_row(&self, key: PageKey, y: usize) -> u64 {
-        self.solid_in(self.grid.store.page_at(key), key, y)
-    }
-
-    #[inline]
-    fn solid_in(&self, page: &Page, key: PageKey, y: usize) -> u64 {
-        let passable = self.profile.map_or(page.open.0[y], |profile| profile.passable_row(page, y));
-        !passable | self.blocked.map_or(0, |blocked| blocked.row(key, y))
-    }
-
-    #[inline]
-    fn may_enter(&self, node: Node) -> bool {
-        let slot = &self.grid.store.slots()[node.slot()];
-        let local = node.local();
-        self.solid_in(&slot.page, slot.key, local.y()) >> local.x() & 1 == 0
-    }
-
-    /// Whether the body has clearance on `coord`: it may enter every cell of its footprint, and no fence
-    /// runs between them.
-    #[inline]
-    pub(crate) fn fits(&self, coord: LatticeCoord) -> bool {
-        if self.footprint == Footprint::Cell {
-            return self.may_enter(self.grid.store.node(coord));
-        }
-        let Some(tables) = self.tables else {
-            return self.covers_none(coord, |key, y| self.solid_row(key, y))
-                && !(self.is_blocked_by_fences() && self.is_split_by_fence(coord));
-        };
-        tables.store.is_open(tables.store.node(coord))
-            && self.blocked.is_none_or(|cells| self.covers_none(coord, |key, y| cells.row(key, y)))
-    }
-
-    /// Whether the footprint on `coord` has none of the cells that `row_of` gives for each row of a page.
-    #[inline]
-    fn covers_none(&self, coord: LatticeCoord, row_of: impl Fn(PageKey, usize) -> u64) -> bool {
-        self.footprint.rows().all(|row| {
-            let first = coord.offset(IVec2::new(row.first_x, row.y));
-            row_spans(first, row.last_x - row.first_x + 1)
-                .all(|span| row_of(span.key, span.y) & span.mask == 0)
-        })
-    }
-
-    /// A wide body may straddle a ledge on its way down, but never a fence.
-    fn is_split_by_fence(&self, coord: LatticeCoord) -> bool {
-        let store = &self.grid.store;
-        self.footprint.offsets().any(|offset| {
-            let node = store.node(coord.offset(offset));
-            store.closed(node).any(|step| {
-                self.footprint.covers(offset + step.offset())
-                    && store.closed(store.step(node, step)).has(step.opposite())
-            })
-        })
     }
 
     /// What the body pays for each unit of length on its way into `coord`.

@@ -1,7 +1,6 @@
 //! Derives a class's grid from the map, or brings it up to date after edits, a page at a time.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use bevy::math::IRect;
 
@@ -46,10 +45,7 @@ impl ClassGridBuilder {
     /// `previous` is the same class's grid for any other snapshot. Only what differs from that is derived.
     pub(crate) fn new(class: ClassRef, map: &Grid, previous: Option<&ClassGrid>) -> Self {
         let map = map.cells_only();
-        // Nodes must mean the same in both grids, so loading or unloading a page starts the class afresh.
-        let previous = previous.filter(|previous| {
-            previous.basis.has_same_slots(&map.store) && previous.grid.lattice() == map.lattice()
-        });
+        let previous = previous.filter(|previous| previous.can_catch_up_with(&map));
         let is_new = |&(slot, _): &(usize, &Slot)| {
             previous.is_none_or(|previous| !previous.basis.shares_page(&map.store, slot))
         };
@@ -79,12 +75,8 @@ impl ClassGridBuilder {
         Self { class: class.to_owned(), map, grid, to_derive, to_label, is_done: false }
     }
 
-    /// Whether this is making the grid of `class` for the snapshot `map`.
-    pub(crate) fn is_for(&self, class: ClassRef, map: &Grid) -> bool {
-        self.class.as_ref() == class
-            && self.map.store.is_same(&map.store)
-            && Arc::ptr_eq(&self.map.portals, &map.portals)
-            && self.map.lattice() == map.lattice()
+    pub(crate) fn class(&self) -> ClassRef<'_> {
+        self.class.as_ref()
     }
 
     pub(crate) fn is_done(&self) -> bool {
@@ -112,10 +104,12 @@ impl ClassGridBuilder {
         while !self.is_done {
             self.advance();
         }
-        let pages = self.grid.store.slots().iter().zip(self.map.store.slots());
-        let own_pages =
-            pages.map(|(own, map)| size_of::<Slot>() + own.page.bytes_beyond(&map.page));
-        let page_bytes = size_of::<ClassGrid>() + own_pages.sum::<usize>();
+        let slots = self.grid.store.slots();
+        let pages = slots.iter().zip(self.map.store.slots());
+        let own_slots =
+            if self.grid.store.is_same(&self.map.store) { 0 } else { size_of_val(slots) };
+        let page_bytes =
+            own_slots + pages.map(|(own, map)| own.page.bytes_beyond(&map.page)).sum::<usize>();
         let equals_map = self.equals_map();
         ClassGrid {
             class: self.class,

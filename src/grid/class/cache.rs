@@ -36,6 +36,7 @@ struct Entry {
     /// The bytes of its own pages, whether or not it fit.
     page_bytes: usize,
     last_lookup: u64,
+    uses: u64,
 }
 
 /// Class grids, the most recently used last.
@@ -45,23 +46,24 @@ struct Entry {
 pub(crate) struct ClassCache {
     entries: Vec<Entry>,
     lookups: u64,
+    /// The value of `lookups` when unused classes were last forgotten.
+    last_sweep: u64,
     memory: usize,
 }
 
 impl Default for ClassCache {
     fn default() -> Self {
-        Self::new(INDEX_MEMORY)
+        Self { entries: Vec::new(), lookups: 0, last_sweep: 0, memory: INDEX_MEMORY }
     }
 }
 
 impl ClassCache {
-    pub(crate) fn new(memory: usize) -> Self {
-        Self { entries: Vec::new(), lookups: 0, memory }
-    }
-
-    /// The limit on class grids and all indexes, the map's own too.
-    pub(crate) fn memory(&self) -> usize {
-        self.memory
+    /// Sets the limit on class grids and all indexes, the map's own too. A lower one empties the cache.
+    pub(crate) fn set_memory(&mut self, memory: usize) {
+        if memory < self.memory {
+            self.entries.clear();
+        }
+        self.memory = memory;
     }
 
     /// Looks a class up, and counts that as a use.
@@ -71,6 +73,7 @@ impl ClassCache {
             return if self.make_room(0) { Lookup::Missing } else { Lookup::NoRoom };
         };
         self.entries[index].last_lookup = self.lookups;
+        self.entries[index].uses += 1;
         self.entries[index..].rotate_left(1);
         let entry = &self.entries[self.entries.len() - 1];
         match entry.grid.clone() {
@@ -90,24 +93,50 @@ impl ClassCache {
     pub(crate) fn insert(&mut self, grid: Arc<ClassGrid>) {
         let page_bytes = grid.page_bytes;
         let known = self.position(grid.class()).map(|index| self.entries.remove(index));
-        let last_lookup = known.map_or(self.lookups, |entry| entry.last_lookup);
+        let last_lookup = known.as_ref().map_or(self.lookups, |entry| entry.last_lookup);
+        let uses = known.map_or(1, |entry| entry.uses);
         let fits = self.make_room(page_bytes);
         if self.entries.len() < MAX_CLASSES {
             let class = grid.class.clone();
-            let entry = Entry { class, grid: fits.then_some(grid), page_bytes, last_lookup };
+            let entry = Entry { class, grid: fits.then_some(grid), page_bytes, last_lookup, uses };
             let index = self.entries.partition_point(|other| other.last_lookup <= last_lookup);
             self.entries.insert(index, entry);
         }
     }
 
-    /// Forgets the classes that `keep` refuses.
-    pub(crate) fn retain(&mut self, mut keep: impl FnMut(ClassRef) -> bool) {
-        self.entries.retain(|entry| keep(entry.class.as_ref()));
+    /// As [`Self::insert`], for a grid that was derived while an index may have been built for its class.
+    pub(crate) fn insert_keeping_index(&mut self, mut new: Arc<ClassGrid>) {
+        if let Some(index) = self.get(new.class()).and_then(|known| known.grid.index.as_ref())
+            && !new.grid.index.as_ref().is_some_and(|own| own.has_same_table(index))
+        {
+            new = Arc::new(
+                new.with_index(Some(index.for_snapshot(&new.grid.store, &new.grid.portals))),
+            );
+        }
+        self.insert(new);
     }
 
-    /// The class grids, the most recently used first.
+    /// Forgets the classes that have not been looked up since this was last called.
+    pub(crate) fn forget_unused(&mut self) {
+        self.entries.retain(|entry| entry.last_lookup > self.last_sweep);
+        self.last_sweep = self.lookups;
+    }
+
+    /// Forgets the classes that would have to be derived afresh for `map` anyway.
+    pub(crate) fn forget_other_maps(&mut self, map: &Grid) {
+        self.entries
+            .retain(|entry| entry.grid.as_ref().is_none_or(|grid| grid.can_catch_up_with(map)));
+    }
+
+    /// The class grids that have been looked up at least this often, the most recently used first.
+    pub(crate) fn grids_used(&self, times: u64) -> impl Iterator<Item = &Arc<ClassGrid>> {
+        let used = self.entries.iter().rev().filter(move |entry| entry.uses >= times);
+        used.filter_map(|entry| entry.grid.as_ref())
+    }
+
+    /// All class grids, the most recently used first.
     pub(crate) fn grids(&self) -> impl Iterator<Item = &Arc<ClassGrid>> {
-        self.entries.iter().rev().filter_map(|entry| entry.grid.as_ref())
+        self.grids_used(0)
     }
 
     /// The memory that the classes' pages leave for all indexes.
@@ -115,10 +144,9 @@ impl ClassCache {
         self.memory.saturating_sub(self.page_bytes())
     }
 
-    /// The memory that is free for a new index of one class, which would replace the one that it has.
-    pub(crate) fn memory_for_index_of(&self, grid: &ClassGrid, map_index_bytes: usize) -> usize {
-        let in_use = map_index_bytes + self.index_bytes();
-        (self.memory_for_indexes() + grid.index_bytes()).saturating_sub(in_use)
+    /// The memory that neither pages nor indexes take.
+    pub(crate) fn free_memory(&self, map_index_bytes: usize) -> usize {
+        self.memory_for_indexes().saturating_sub(map_index_bytes + self.index_bytes())
     }
 
     fn index_bytes(&self) -> usize {

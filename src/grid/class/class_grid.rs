@@ -42,6 +42,12 @@ impl ClassGrid {
             && self.grid.lattice() == map.lattice()
     }
 
+    /// Whether this can be brought up to date with `map`. Nodes must mean the same in both grids, so loading
+    /// or unloading a page starts a class afresh.
+    pub(crate) fn can_catch_up_with(&self, map: &Grid) -> bool {
+        self.basis.has_same_slots(&map.store) && self.grid.lattice() == map.lattice()
+    }
+
     /// Whether an index of its own would be of use, and it has none that has caught up with every edit.
     pub(crate) fn wants_index(&self) -> bool {
         !self.equals_map && !self.grid.is_settled()

@@ -257,6 +257,15 @@ impl LandmarkIndex {
         index
     }
 
+    /// The same table as an index of another snapshot of its grid.
+    pub(crate) fn for_snapshot(&self, store: &Store, portals: &Portals) -> Self {
+        Self::new(self.table.clone(), store, portals)
+    }
+
+    pub(crate) fn has_same_table(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.table, &other.table)
+    }
+
     /// Whether no cell differs from what was measured.
     pub(crate) fn is_current(&self) -> bool {
         self.staleness == Staleness::default()

@@ -61,7 +61,12 @@ impl CellState {
     pub(crate) fn is_better_than(self, before: Self) -> bool {
         let is_cheaper = self.properties.cost < before.properties.cost;
         let has_new_exit = before.closed.except(self.closed) != Directions::NONE;
-        self.is_open() && (!before.is_open() || is_cheaper || has_new_exit)
+        if self.is_open() {
+            !before.is_open() || is_cheaper || has_new_exit
+        } else {
+            // Where corners may be cut, the closed edge of a wall forbids the diagonal that passes it.
+            !before.is_open() && has_new_exit
+        }
     }
 }
 

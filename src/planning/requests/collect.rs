@@ -12,6 +12,7 @@ use super::state::{Repath, SearchEnd};
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
 use crate::map::snapshot::Snapshot;
+use crate::planning::classes::Classes;
 use crate::planning::path::Path;
 use crate::planning::positions::Positions;
 use crate::planning::stats::NavStats;
@@ -22,6 +23,7 @@ use crate::settings::NavSettings;
 pub(crate) fn collect_paths(
     mut requests: Query<&mut ActiveRequest>,
     positions: Positions,
+    classes: Classes,
     settings: Res<NavSettings>,
     grid_state: Single<(&Snapshot, &mut SearchQueue, &mut PathWorkers)>,
     mut stats: ResMut<NavStats>,
@@ -37,6 +39,7 @@ pub(crate) fn collect_paths(
         stats.searches += report.searches as u64;
         stats.expansions += report.expansions;
         stats.search_time += report.time;
+        classes.keep(report.class_grids);
 
         for (job, outcome) in report.outcomes {
             let Ok(mut request) = requests.get_mut(job.entity) else { continue };
@@ -110,7 +113,7 @@ fn accept(
 /// Whether a failure proves nothing, since a door may have opened or the agent been moved meanwhile.
 fn is_outdated(job: &Job, changes: &Changes, grid: &Grid, positions: &Positions) -> bool {
     let cell = |(feet, floor)| grid.coord_at(feet, floor);
-    job.inputs.rule(grid).is_ok_and(|rule| changes.seen_by(&rule).opens())
+    job.inputs.rule(grid).is_ok_and(|rule| job.inputs.relevant(changes, &rule).opens())
         || changes.moved.is_some()
         || positions.feet(grid, job.entity).and_then(cell) != cell((job.feet, job.floor))
 }

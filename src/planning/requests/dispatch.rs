@@ -10,6 +10,7 @@ use super::queue::SearchQueue;
 use super::queue_entry::{QueueEntry, QueueKind};
 use super::state::Repath;
 use crate::map::snapshot::Snapshot;
+use crate::planning::classes::Classes;
 use crate::planning::fields::ActiveField;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::inputs::PlanInputs;
@@ -152,6 +153,7 @@ pub(crate) struct JobSource<'w, 's> {
     agents: Query<'w, 's, (&'static mut ActiveRequest, Option<&'static Path>)>,
     fields: Query<'w, 's, &'static ActiveField>,
     positions: Positions<'w, 's>,
+    classes: Classes<'w, 's>,
 }
 
 impl JobSource<'_, '_> {
@@ -256,6 +258,7 @@ impl JobSource<'_, '_> {
             token: request.state.start(),
             key: entry.key,
             tick: self.snapshot.tick(),
+            class: self.classes.for_job(inputs.rule(&snapshot)),
             snapshot,
             inputs,
             goals,

@@ -8,8 +8,8 @@ use super::state::Repath;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::{Changes, SeenChanges};
-use crate::grid::storage::dirty_rect::{DirtyRect, overlap};
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::storage::dirty_rect::{DirtyRect, overlap};
 use crate::planning::goal_tracker::{GoalTracker, TrackedGoals};
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
@@ -96,7 +96,7 @@ pub(super) fn check_after_edits(
     already_needed: Repath,
 ) -> Repath {
     let Ok(rule) = inputs.rule(grid) else { return Repath::Required };
-    let seen = changes.seen_by(&rule);
+    let seen = inputs.relevant(changes, &rule);
     let blocked = path.blocked.clone();
     let rule = rule.blocking(blocked.as_deref());
     if let Some(moved) = changes.moved {
@@ -121,16 +121,11 @@ fn survives_map_move(path: &Path, moved: DAffine2) -> bool {
     is_rigid && path.goals.iter().all(|goal| matches!(goal, Location::Cell(_)))
 }
 
-/// How many cells from its own an edit can affect a body: its footprint, and those beside a diagonal.
-fn margin(rule: &StepRule) -> i32 {
-    rule.footprint.span().1 + 1
-}
-
 /// Whether any of the path has become illegal or more expensive. It is cut short of whatever is in the way.
 fn has_got_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
     let is_hidden = |(goals, end): &(GoalSet, _)| goals.reached(rule, *end).is_none();
     let has_lost_sight = !changes.worse.is_empty() && path.sight_lines.iter().any(is_hidden);
-    let margin = margin(rule);
+    let margin = rule.footprint.reach();
     let cursor = path.cursor();
     let here = rule.lattice_point(cursor.position);
     // A shove can take the present leg outside the route's bounds.
@@ -245,9 +240,9 @@ fn check_after_opening(
     let PathBounds { start, end, cost, goal_count, .. } = path.bounds;
     let lattice = rule.grid.lattice();
     let could_help = |dirty: &DirtyRect| {
-        let area = dirty.area.inflate(margin(rule));
+        let area = dirty.area.inflate(rule.footprint.reach());
         let onward = if goal_count == 1 && inputs.ends_on_goal {
-            lattice.walk_length_to_box(end.xy, area.inflate(margin(rule) - 1))
+            lattice.walk_length_to_box(end.xy, area.inflate(rule.footprint.reach() - 1))
         } else {
             0
         };

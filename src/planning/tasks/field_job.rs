@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
+use super::class_builders::{ClassBuilders, JobClass};
 use super::priority_queue::{QueueKey, Urgency};
 use super::scheduler::{Slice, SlicedJob};
 use crate::grid::Grid;
-use crate::grid::agent::step_rule::StepRule;
 use crate::grid::cost::STRAIGHT;
 use crate::planning::inputs::FieldInputs;
 use crate::request::error::PathError;
@@ -33,6 +33,7 @@ pub(crate) struct FieldJob {
     /// The tick in which the job started.
     pub(crate) tick: u64,
     pub(crate) key: QueueKey,
+    pub(crate) class: JobClass,
 }
 
 #[derive(Debug)]
@@ -67,6 +68,11 @@ impl SlicedJob for FieldJob {
         &self.snapshot
     }
 
+    fn prepare(&mut self, classes: &mut ClassBuilders) -> Option<u64> {
+        let class = self.inputs.rule(&self.snapshot).ok()?.class();
+        classes.advance(&mut self.class, class, &self.snapshot)
+    }
+
     fn advance(
         &mut self,
         flood: &mut Option<Flood>,
@@ -93,7 +99,7 @@ impl FieldJob {
         searcher: &mut Searcher,
     ) -> Result<Option<DistanceField>, PathError> {
         let inputs = &*self.inputs;
-        let rule = StepRule::new(&self.snapshot, &inputs.body, inputs.profile.as_ref())?;
+        let rule = inputs.rule(&self.snapshot)?.with_class_grid(self.class.grid());
         let flood = match flood {
             Some(flood) => flood,
             None => flood.insert(Flood::begin(&rule, &inputs.request, &self.goals, searcher)?),

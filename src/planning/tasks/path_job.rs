@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 use super::cancel_token::CancelToken;
+use super::class_builders::{ClassBuilders, JobClass};
 use super::field_job::FieldAnswer;
 use super::priority_queue::QueueKey;
 use super::scheduler::{Slice, SlicedJob};
@@ -40,6 +41,7 @@ pub(crate) struct Job {
     pub(crate) tick: u64,
     pub(crate) snapshot: Arc<Grid>,
     pub(crate) inputs: PlanInputs,
+    pub(crate) class: JobClass,
     pub(crate) goals: Arc<[Location]>,
     pub(crate) feet: Vec2,
     pub(crate) floor: i32,
@@ -111,6 +113,14 @@ impl SlicedJob for Job {
         &self.snapshot
     }
 
+    fn prepare(&mut self, classes: &mut ClassBuilders) -> Option<u64> {
+        if !matches!(self.class, JobClass::Outdated(_)) {
+            return None;
+        }
+        let class = self.inputs.rule(&self.snapshot).ok()?.class();
+        classes.advance(&mut self.class, class, &self.snapshot)
+    }
+
     fn advance(&mut self, phase: &mut JobPhase, scratch: &mut JobScratch) -> Slice<JobOutcome> {
         let before = scratch.searcher.counter();
         let mut other_work = 0;
@@ -129,7 +139,8 @@ impl SlicedJob for Job {
 
 impl Job {
     fn context<'a>(&'a self, masks: &'a CellMasks) -> Result<SearchContext<'a>, PathError> {
-        let rule = self.inputs.rule(&self.snapshot)?.blocking(masks.blocked.as_deref());
+        let rule = self.inputs.rule(&self.snapshot)?.with_class_grid(self.class.grid());
+        let rule = rule.blocking(masks.blocked.as_deref());
         Ok(SearchContext {
             rule,
             request: &self.inputs.resolved,
@@ -204,6 +215,7 @@ impl Job {
         {
             // The path is then checked against the edits since the field's snapshot.
             self.snapshot = answer.job.snapshot.clone();
+            self.class = JobClass::Unavailable;
             *work += u64::from(plan.route.last().step);
             return Ok(JobPhase::Searching { search: MultiStageSearch::answered(plan), masks });
         }

@@ -1,5 +1,6 @@
 //! Runs a batch of path jobs for one tick's budget, inside a task.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bevy::log::info_span;
@@ -8,6 +9,7 @@ use bevy::platform::time::Instant;
 use super::budget::Budget;
 use super::path_job::{Job, JobOutcome};
 use super::scheduler::Scheduler;
+use crate::grid::class::class_grid::ClassGrid;
 
 /// The searches of one thread.
 ///
@@ -34,6 +36,8 @@ pub(crate) struct Report {
     pub(crate) searches: usize,
     /// Whether the budget ran out before every new job was tried.
     pub(crate) has_untried_jobs: bool,
+    /// The grids that were derived for the jobs.
+    pub(crate) class_grids: Vec<Arc<ClassGrid>>,
     pub(crate) expansions: u64,
     pub(crate) time: Duration,
 }
@@ -64,7 +68,9 @@ impl PathWorker {
         {
             outcomes.extend(waiting.queue.drain().map(|job| (job, JobOutcome::NotRun { is_long })));
         }
+        let class_grids = scheduler.take_class_grids();
         let time = started.elapsed();
-        self.report = Some(Report { outcomes, searches, has_untried_jobs, expansions, time });
+        self.report =
+            Some(Report { outcomes, searches, has_untried_jobs, class_grids, expansions, time });
     }
 }

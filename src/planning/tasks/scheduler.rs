@@ -13,13 +13,16 @@
 mod tests;
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use bevy::platform::time::Instant;
 
 use super::background::drop_in_background;
 use super::budget::Budget;
+use super::class_builders::ClassBuilders;
 use super::priority_queue::{LOW_PRIORITY_SHARE, PriorityQueue, QueueKey, Urgency};
 use crate::grid::Grid;
+use crate::grid::class::class_grid::ClassGrid;
 
 /// Scratch memory is freed once it is for a map this many times as large as the present one.
 const MAX_OVERSIZE: usize = 2;
@@ -38,6 +41,11 @@ pub(crate) trait SlicedJob {
     fn key(&self) -> QueueKey;
 
     fn snapshot(&self) -> &Grid;
+
+    /// Does a slice towards the grid of the job's class, and returns its work. `None` once that is ready.
+    fn prepare(&mut self, _classes: &mut ClassBuilders) -> Option<u64> {
+        None
+    }
 
     /// Does a small part of a millisecond's work.
     fn advance(
@@ -62,6 +70,7 @@ pub(crate) struct Scheduler<J: SlicedJob> {
     /// Jobs that have proved long.
     pub(crate) long_jobs: WaitingJobs<J>,
     pub(crate) finished: Vec<(J, J::Outcome)>,
+    classes: ClassBuilders,
     short: Lane<J>,
     long: Lane<J>,
     urgent: Lane<J>,
@@ -75,6 +84,7 @@ impl<J: SlicedJob> Default for Scheduler<J> {
             new_jobs: WaitingJobs::default(),
             long_jobs: WaitingJobs::default(),
             finished: Vec::new(),
+            classes: ClassBuilders::default(),
             short: Lane::default(),
             long: Lane::default(),
             urgent: Lane::default(),
@@ -87,6 +97,11 @@ impl<J: SlicedJob> Default for Scheduler<J> {
 impl<J: SlicedJob> Scheduler<J> {
     pub(crate) fn has_work(&self) -> bool {
         self.short_urgency().is_some() || self.long_urgency().is_some()
+    }
+
+    /// The class grids that jobs have derived since this was last called.
+    pub(crate) fn take_class_grids(&mut self) -> Vec<Arc<ClassGrid>> {
+        self.classes.take_finished(self.has_work())
     }
 
     /// The jobs that are under way.
@@ -143,7 +158,7 @@ impl<J: SlicedJob> Scheduler<J> {
         if self.short.running.is_none() {
             self.short.begin(self.new_jobs.take_next());
         }
-        let slice = self.short.advance(is_cancelled);
+        let slice = self.short.advance(&mut self.classes, is_cancelled);
         if self.short.running.as_ref().is_some_and(|running| running.work >= J::SHORT_WORK) {
             self.leave_short_lane();
         }
@@ -179,7 +194,7 @@ impl<J: SlicedJob> Scheduler<J> {
             return Slice::NONE;
         };
         let lane = if choice.is_first { &mut self.urgent } else { &mut self.long };
-        let slice = lane.advance(is_cancelled);
+        let slice = lane.advance(&mut self.classes, is_cancelled);
         self.urgent_or_long.record(choice, slice.work);
         slice
     }
@@ -269,13 +284,20 @@ impl<J: SlicedJob> Lane<J> {
         self.running = Some(RunningJob { job, progress: J::Progress::default(), work: 0 });
     }
 
-    fn advance(&mut self, is_cancelled: impl Fn(&J) -> bool) -> Slice<(J, J::Outcome)> {
+    fn advance(
+        &mut self,
+        classes: &mut ClassBuilders,
+        is_cancelled: impl Fn(&J) -> bool,
+    ) -> Slice<(J, J::Outcome)> {
         let Some(running) = &mut self.running else { return Slice::NONE };
         if is_cancelled(&running.job) {
             self.running = None;
             return Slice::NONE;
         }
-        let slice = running.job.advance(&mut running.progress, &mut self.scratch);
+        let slice = match running.job.prepare(classes) {
+            Some(work) => Slice { work, ..Slice::NONE },
+            None => running.job.advance(&mut running.progress, &mut self.scratch),
+        };
         running.work += slice.work;
         let outcome = slice.outcome.and_then(|outcome| Some((self.running.take()?.job, outcome)));
         Slice { work: slice.work, expansions: slice.expansions, outcome }

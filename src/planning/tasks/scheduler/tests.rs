@@ -4,7 +4,7 @@ use std::time::Duration;
 use bevy::math::UVec2;
 
 use super::*;
-use crate::grid::coordinates::layout::CellLayout;
+use crate::grid::coordinates::square_iso_hex::CellLayout;
 use crate::settings::NavSettings;
 
 /// A job that takes a given number of slices, and a byte of scratch memory for each node.
