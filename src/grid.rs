@@ -56,7 +56,7 @@ pub struct Grid {
     /// How many exits of cells fences and ledges close.
     closed_edges: usize,
     pub(crate) open_cells: usize,
-    /// How many open cells are beside a fence or a cell of another cost.
+    /// How many open cells are [uneven](storage::page::Page::uneven).
     pub(crate) uneven_cells: usize,
     pub(crate) portals: Arc<Portals>,
     /// The connected components, which the first query that needs them labels.

@@ -72,11 +72,6 @@ impl Changes {
             && !self.portal_removed
     }
 
-    /// Whether any way has opened or become cheaper for the default agent.
-    pub(crate) fn opens(&self) -> bool {
-        !self.for_default.better.is_empty() || self.portal_added
-    }
-
     pub(crate) fn touches(&self, coord: LatticeCoord) -> bool {
         self.pages
             .get(&PageKey::of(coord))

@@ -175,7 +175,7 @@ impl Indexer {
             return Some(build(ClassRef::DEFAULT, map.clone(), memory));
         }
         let free = classes.free_memory(map.index_bytes());
-        classes.grids_used(USES_FOR_INDEX).filter(|grid| grid.wants_index()).find_map(|grid| {
+        classes.wanting_index(USES_FOR_INDEX).into_iter().find_map(|grid| {
             let memory = free + grid.index_bytes();
             let is_due =
                 self.backoff_of(grid.class()).is_due(grid.grid().landmarks().is_some(), memory);

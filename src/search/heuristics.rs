@@ -11,10 +11,6 @@ use crate::grid::storage::store::Node;
 
 /// The goal test and the admissible estimate that guide a search.
 pub(super) trait SearchHeuristic {
-    /// Whether there is one goal and the grid has no portals, so that an expander may pass over
-    /// nodes without expanding them.
-    const MAY_SKIP_NODES: bool = false;
-
     /// Whether an estimate is likely to miss the cache, so that those of one expansion are best
     /// made together.
     const DEFERS_RELAXATION: bool = false;
@@ -23,6 +19,12 @@ pub(super) trait SearchHeuristic {
     fn estimate(&self, node: Node, xy: IVec2) -> PathCost;
 
     fn is_goal(&self, node: Node) -> bool;
+
+    /// Whether a node must go on the open list, even if an expander could pass over it.
+    #[inline(always)]
+    fn is_stop(&self, node: Node) -> bool {
+        self.is_goal(node)
+    }
 }
 
 /// No goal and an estimate of zero, which turns A* into Dijkstra's flood.

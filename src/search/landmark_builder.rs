@@ -13,6 +13,7 @@ use super::best_first::BestFirst;
 use super::expanders::landmark_flood::LandmarkFloodExpander;
 use super::heuristics::ZeroHeuristic;
 use crate::grid::Grid;
+use crate::grid::class::builder::ClassGridBuilder;
 use crate::grid::cost::{PathCost, STRAIGHT};
 use crate::grid::derived::landmarks::{LandmarkIndex, Landmarks};
 use crate::grid::derived::regions::label_in_advance;
@@ -185,21 +186,18 @@ impl Grid {
     /// The plugin does this by itself in the background, so it is for a grid that is used without the
     /// plugin, or behind a loading screen.
     pub fn settle(&mut self) {
-        let asked: Vec<_> = self.classes.lock().grids().cloned().collect();
-        // Least recently used first, which keeps their order.
-        for class_grid in asked.iter().rev() {
-            self.class_grid(class_grid.class());
-        }
-        drop(asked);
         let mut classes = self.classes.lock().clone();
+        let outdated: Vec<_> =
+            classes.grids().filter(|grid| !grid.is_current_for(self)).cloned().collect();
+        for old in outdated {
+            classes.insert(Arc::new(ClassGridBuilder::new(old.class(), self, Some(&old)).finish()));
+        }
         if !self.is_settled() || self.index_bytes() > classes.memory_for_indexes() {
             self.index = None;
             self.index = build_index(self, classes.memory_for_indexes());
         }
         classes.trim_indexes(self.index_bytes());
-        let unindexed: Vec<_> =
-            classes.grids().filter(|grid| grid.wants_index()).cloned().collect();
-        for class_grid in unindexed {
+        for class_grid in classes.wanting_index(0) {
             let memory = classes.free_memory(self.index_bytes()) + class_grid.index_bytes();
             if let Some(index) = build_index(class_grid.grid(), memory) {
                 classes.insert(Arc::new(class_grid.with_index(Some(index))));

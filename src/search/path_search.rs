@@ -10,7 +10,9 @@ use super::generic::GenericSearch;
 use super::goal_set::GoalSet;
 use super::heuristics::SearchHeuristic;
 use super::heuristics::alt::LandmarkHeuristic;
-use super::heuristics::multi_goal::{GoalBounds, MultiGoalHeuristic, end_distance};
+use super::heuristics::multi_goal::{
+    GoalBounds, MAX_ENDS_FOR_LANDMARKS, MultiGoalHeuristic, end_distance,
+};
 use super::heuristics::single_goal::SingleGoalHeuristic;
 use super::options::SearchOptions;
 use super::partial_path::{ClosestCells, closest_by_regions};
@@ -88,7 +90,7 @@ impl PathSearch {
             best_route: None,
         };
         let phase = match ends {
-            Ok(Some(ends)) if ends.len() > 1 => {
+            Ok(Some(ends)) if (2..=MAX_ENDS_FOR_LANDMARKS).contains(&ends.len()) => {
                 let objective = Objective::SeparableEnds(problem.goal_set.condition);
                 problem.begin_phase(rule, searcher, objective, Some(&ends))
             }

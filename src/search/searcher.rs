@@ -104,9 +104,13 @@ impl Searcher {
         on_expand: impl FnMut(Node),
     ) -> bool {
         match (expander, rule.tables) {
-            (ExpanderKind::Table, Some(tables)) => {
-                self.run(rule, AStarTableExpander::new(tables), &ZeroHeuristic, work, on_expand)
-            }
+            (ExpanderKind::Table, Some(tables)) => self.run(
+                rule,
+                AStarTableExpander::new(tables).without_runs(),
+                &ZeroHeuristic,
+                work,
+                on_expand,
+            ),
             _ => self.run(rule, AStarRuleExpander { rule }, &ZeroHeuristic, work, on_expand),
         }
     }

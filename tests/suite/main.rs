@@ -8,6 +8,7 @@ mod support;
 mod areas;
 mod bad_values;
 mod cheapest;
+mod classes;
 mod combinations;
 mod conventions;
 mod crowds;

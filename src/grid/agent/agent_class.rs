@@ -34,6 +34,13 @@ impl ClassRef<'_> {
         self.footprint == Footprint::Cell && self.profile.is_none()
     }
 
+    /// Equal for equal classes, and cheap to compare among many.
+    #[inline]
+    pub(crate) fn fingerprint(self) -> u64 {
+        let (low, high) = self.footprint.span();
+        self.profile.map_or(0, NavProfile::fingerprint).rotate_left(8) ^ (high - low) as u64
+    }
+
     pub(crate) fn to_owned(self) -> AgentClass {
         AgentClass { footprint: self.footprint, profile: self.profile.cloned() }
     }

@@ -83,6 +83,19 @@ impl NavProfile {
             .filter_map(|&(terrain, cost)| Some((terrain, CellCost::new(cost.0).ok()?)))
     }
 
+    /// A hash that is equal for equal valid profiles.
+    #[inline]
+    pub(super) fn fingerprint(&self) -> u64 {
+        let tags = [self.forbidden, self.allowed, self.only.unwrap_or_default()];
+        let tags = tags
+            .iter()
+            .fold(u64::from(self.flies), |hash, tags| hash << 16 | u64::from(tags.bits()));
+        self.costs.iter().fold(tags, |hash, (tags, cost)| {
+            (hash ^ u64::from(tags.bits()) << 32 ^ u64::from(cost.0.to_bits()))
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        })
+    }
+
     /// False if the agent treats every cell of a page as the default agent does.
     pub(crate) fn may_affect(&self, page: &Page) -> bool {
         self.flies || self.only.is_some() || page.terrain.is_some()

@@ -1,5 +1,6 @@
 //! The class grids that are in use, within a limit on memory.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::builder::ClassGridBuilder;
@@ -30,6 +31,7 @@ pub(crate) enum Lookup {
 
 #[derive(Debug, Clone)]
 struct Entry {
+    fingerprint: u64,
     class: AgentClass,
     /// `None` if it did not fit.
     grid: Option<Arc<ClassGrid>>,
@@ -39,7 +41,7 @@ struct Entry {
     uses: u64,
 }
 
-/// Class grids, the most recently used last.
+/// Class grids, with what is needed to choose which to keep.
 ///
 /// Pages come before indexes, since they gain far more for each byte. They may take half of the memory.
 #[derive(Debug, Clone)]
@@ -74,8 +76,7 @@ impl ClassCache {
         };
         self.entries[index].last_lookup = self.lookups;
         self.entries[index].uses += 1;
-        self.entries[index..].rotate_left(1);
-        let entry = &self.entries[self.entries.len() - 1];
+        let entry = &self.entries[index];
         match entry.grid.clone() {
             Some(grid) => Lookup::Found(grid),
             None if self.make_room(entry.page_bytes) => Lookup::Missing,
@@ -88,19 +89,18 @@ impl ClassCache {
         self.entries[self.position(class)?].grid.as_ref()
     }
 
-    /// Keeps a class's grid in place of any older one, if there is room. A class that is known keeps its
-    /// place in the order of use.
+    /// Keeps a class's grid in place of any older one, if there is room.
     pub(crate) fn insert(&mut self, grid: Arc<ClassGrid>) {
         let page_bytes = grid.page_bytes;
-        let known = self.position(grid.class()).map(|index| self.entries.remove(index));
+        let known = self.position(grid.class()).map(|index| self.entries.swap_remove(index));
         let last_lookup = known.as_ref().map_or(self.lookups, |entry| entry.last_lookup);
         let uses = known.map_or(1, |entry| entry.uses);
         let fits = self.make_room(page_bytes);
         if self.entries.len() < MAX_CLASSES {
+            let fingerprint = grid.class().fingerprint();
             let class = grid.class.clone();
-            let entry = Entry { class, grid: fits.then_some(grid), page_bytes, last_lookup, uses };
-            let index = self.entries.partition_point(|other| other.last_lookup <= last_lookup);
-            self.entries.insert(index, entry);
+            let grid = fits.then_some(grid);
+            self.entries.push(Entry { fingerprint, class, grid, page_bytes, last_lookup, uses });
         }
     }
 
@@ -128,15 +128,19 @@ impl ClassCache {
             .retain(|entry| entry.grid.as_ref().is_none_or(|grid| grid.can_catch_up_with(map)));
     }
 
-    /// The class grids that have been looked up at least this often, the most recently used first.
-    pub(crate) fn grids_used(&self, times: u64) -> impl Iterator<Item = &Arc<ClassGrid>> {
-        let used = self.entries.iter().rev().filter(move |entry| entry.uses >= times);
-        used.filter_map(|entry| entry.grid.as_ref())
+    /// The class grids that have been looked up at least this often and could use a new index, the most
+    /// recently used first.
+    pub(crate) fn wanting_index(&self, uses: u64) -> Vec<Arc<ClassGrid>> {
+        let wants = |entry: &&Entry| {
+            entry.uses >= uses && entry.grid.as_ref().is_some_and(|grid| grid.wants_index())
+        };
+        let mut entries: Vec<_> = self.entries.iter().filter(wants).collect();
+        entries.sort_by_key(|entry| Reverse(entry.last_lookup));
+        entries.into_iter().filter_map(|entry| entry.grid.clone()).collect()
     }
 
-    /// All class grids, the most recently used first.
     pub(crate) fn grids(&self) -> impl Iterator<Item = &Arc<ClassGrid>> {
-        self.grids_used(0)
+        self.entries.iter().filter_map(|entry| entry.grid.as_ref())
     }
 
     /// The memory that the classes' pages leave for all indexes.
@@ -157,6 +161,9 @@ impl ClassCache {
     pub(crate) fn trim_indexes(&mut self, map_index_bytes: usize) {
         let room = self.memory_for_indexes().saturating_sub(map_index_bytes);
         let mut bytes = self.index_bytes();
+        if bytes > room {
+            self.entries.sort_by_key(|entry| entry.last_lookup);
+        }
         for grid in self.entries.iter_mut().filter_map(|entry| entry.grid.as_mut()) {
             if bytes > room && grid.index_bytes() > 0 {
                 bytes -= grid.index_bytes();
@@ -166,7 +173,10 @@ impl ClassCache {
     }
 
     fn position(&self, class: ClassRef) -> Option<usize> {
-        self.entries.iter().rposition(|entry| entry.class.as_ref() == class)
+        let fingerprint = class.fingerprint();
+        self.entries
+            .iter()
+            .position(|entry| entry.fingerprint == fingerprint && entry.class.as_ref() == class)
     }
 
     fn page_bytes(&self) -> usize {
@@ -177,11 +187,15 @@ impl ClassCache {
     fn make_room(&mut self, page_bytes: usize) -> bool {
         let limit = self.memory / 2;
         while self.entries.len() >= MAX_CLASSES || self.page_bytes() + page_bytes >= limit {
-            let is_idle = |entry: &Entry| self.lookups - entry.last_lookup > IDLE_LOOKUPS;
-            if page_bytes >= limit || !self.entries.first().is_some_and(is_idle) {
-                return false;
+            let oldest = self.entries.iter().enumerate().min_by_key(|(_, entry)| entry.last_lookup);
+            match oldest {
+                Some((index, entry))
+                    if page_bytes < limit && self.lookups - entry.last_lookup > IDLE_LOOKUPS =>
+                {
+                    self.entries.swap_remove(index);
+                }
+                _ => return false,
             }
-            self.entries.remove(0);
         }
         true
     }

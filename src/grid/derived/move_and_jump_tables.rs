@@ -20,14 +20,13 @@ pub(crate) fn refresh(grid: &mut Grid, slot: usize, area: IRect) {
     let around = || Directions::ALL.map(Direction::offset).chain([IVec2::ZERO]);
     let pages = || around().map(|pages| &slots[slots[slot].beside(pages)].page);
     let is_near_fence = grid.has_fences() && pages().any(|page| page.fences.is_some());
-    let may_be_uneven = is_near_fence
-        || pages().any(|page| page.has_costs())
-        || !slots[slot].page.uneven.is_empty();
+    let is_near_costs = pages().any(|page| page.has_costs());
     if is_near_fence {
         close_fences(&mut grid.store, lattice, slot, area);
     }
     mark_entrances(grid, slot, area);
-    if may_be_uneven {
+    let page = &grid.store.slots()[slot].page;
+    if is_near_fence || is_near_costs || !page.entrances.is_empty() || !page.uneven.is_empty() {
         mark_uneven(grid, slot, area, is_near_fence);
     }
 }
@@ -79,7 +78,7 @@ fn close_fences(store: &mut Store, lattice: Lattice, slot: usize, area: IRect) {
     }
 }
 
-/// Marks the cells that a portal leaves, and makes them jump points.
+/// Marks the cells that a portal leaves.
 fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
     let key = grid.store.slots()[slot].key;
     let page = grid.store.page_mut(slot);
@@ -95,17 +94,17 @@ fn mark_entrances(grid: &mut Grid, slot: usize, area: IRect) {
             let local = LocalIndex::of(entrance.xy);
             if page.open.get(local) {
                 page.entrances.set(local, true);
-                make_jump_point(page, local);
             }
         }
     }
 }
 
 /// Marks the cells round which the ground is [uneven](Page::uneven), and makes them jump points. So a
-/// fence or a change of cost stops jumps where it is, and nowhere else.
+/// fence, a portal or a change of cost stops jumps where it is, and nowhere else.
 fn mark_uneven(grid: &mut Grid, slot: usize, area: IRect, is_near_fence: bool) {
     let store = &grid.store;
-    let mut uneven = store.slots()[slot].page.uneven.clone();
+    let page = &store.slots()[slot].page;
+    let mut uneven = page.uneven.clone();
     let count_before = uneven.count();
     for local in local_indices(area) {
         let node = Node::new(slot, local);
@@ -115,7 +114,8 @@ fn mark_uneven(grid: &mut Grid, slot: usize, area: IRect, is_near_fence: bool) {
             has_fence(node)
                 || Directions::ALL.into_iter().any(|step| has_fence(store.step(node, step)))
         };
-        let is_uneven = store.moves(node).any(differs)
+        let is_uneven = page.entrances.get(local)
+            || store.moves(node).any(differs)
             || (is_near_fence && store.is_open(node) && is_beside_fence());
         uneven.set(local, is_uneven);
     }

@@ -199,8 +199,8 @@ pub(crate) struct Page {
     pub(crate) entrances: Bits,
     /// The steps that a one-cell body can take from each cell.
     pub(crate) moves: [Directions; AREA],
-    /// The open cells that have a step into one of another cost, or a fence on or beside them. Pruning and
-    /// jumps rely on all else being even.
+    /// The open cells that are not like open ground: those with a step into a cell of another cost, a portal,
+    /// or a fence on or beside them. Searches prune less there, and never pass over them.
     pub(crate) uneven: Bits,
     /// The jump table for JPS: by straight direction, then by row or column.
     pub(crate) jump_lines: [[JumpLine; SIDE]; 4],

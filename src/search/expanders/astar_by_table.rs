@@ -20,6 +20,7 @@ pub(crate) struct AStarTableExpander<'a> {
     pruning: &'static Pruning,
     /// The length of a step in each direction.
     lengths: [u64; 8],
+    follows_runs: bool,
 }
 
 /// One step out of a cell.
@@ -54,7 +55,7 @@ impl Expander for AStarTableExpander<'_> {
         heuristic: &H,
         current: ExpandedNode,
     ) {
-        self.expand_with(search, heuristic, current, H::MAY_SKIP_NODES, TableStep::cost);
+        self.expand_with(search, heuristic, current, self.follows_runs, TableStep::cost);
     }
 }
 
@@ -62,13 +63,18 @@ impl<'a> AStarTableExpander<'a> {
     pub(crate) fn new(grid: &'a Grid) -> Self {
         let lengths =
             std::array::from_fn(|index| grid.lattice().step_length(Direction::from_index(index)));
-        Self { store: &grid.store, pruning: Pruning::of(grid), lengths }
+        Self { store: &grid.store, pruning: Pruning::of(grid), lengths, follows_runs: true }
+    }
+
+    /// The same, for a search that must see every node expanded.
+    pub(crate) fn without_runs(self) -> Self {
+        Self { follows_runs: false, ..self }
     }
 
     /// Relaxes each step at the cost that `cost_of` gives.
     ///
     /// With `follows_runs`, a step that can lead only to another like it is followed at once. The
-    /// cells of such a run get their costs but are never expanded, so a portal on one would be missed.
+    /// cells of such a run get their costs but are never expanded. A run ends on an uneven cell or a stop.
     #[inline(always)]
     pub(super) fn expand_with(
         &self,
@@ -90,8 +96,9 @@ impl<'a> AStarTableExpander<'a> {
                 let mut node = step.node;
                 let mut cost = current.cost + step_cost;
                 let mut xy = origin + offset;
+                // `&` in place of `&&` saves a branch that is hard to predict.
                 while follows_runs
-                    && self.continues_run(page, node.local(), direction) & !heuristic.is_goal(node)
+                    && self.continues_run(page, node.local(), direction) & !heuristic.is_stop(node)
                 {
                     if !search.relax_without_opening(node, cost, current.node, direction) {
                         return;

@@ -28,7 +28,7 @@ pub(in crate::search) trait JumpTargets {
     fn line(&self, slot: usize, direction: Direction, line: usize) -> u64;
 
     /// Whether a diagonal jump must end on a node.
-    fn contains(&self, store: &Store, node: Node) -> bool;
+    fn contains(&self, node: Node) -> bool;
 }
 
 /// One goal, which a jump finds by arithmetic. This needs no [`StopCells`].
@@ -49,7 +49,7 @@ impl JumpTargets for OnlyGoal {
     }
 
     #[inline(always)]
-    fn contains(&self, _: &Store, node: Node) -> bool {
+    fn contains(&self, node: Node) -> bool {
         node == self.node
     }
 }
@@ -66,8 +66,8 @@ impl JumpTargets for &StopCells {
     }
 
     #[inline(always)]
-    fn contains(&self, store: &Store, node: Node) -> bool {
-        StopCells::contains(self, node) | store.page(node).entrances.get(node.local())
+    fn contains(&self, node: Node) -> bool {
+        StopCells::contains(self, node)
     }
 }
 
@@ -153,7 +153,7 @@ impl<'a, T: JumpTargets> JpsExpander<'a, T> {
             at.node = self.store.step(at.node, direction);
             at.xy += direction.offset();
             at.cost += at.cell_cost.times(DIAGONAL);
-            if self.targets.contains(self.store, at.node) || self.is_uneven(at.node) {
+            if self.targets.contains(at.node) || self.is_uneven(at.node) {
                 return search.relax(heuristic, at.node, at.xy, at.cost, at.origin, direction);
             }
             self.jump_straight::<FIRST, H>(search, heuristic, at);

@@ -29,7 +29,7 @@ impl<E: Expander> Expander for WithPortals<'_, E> {
         current: ExpandedNode,
     ) {
         self.on_foot.expand(search, heuristic, current);
-        if H::MAY_SKIP_NODES || !self.has_portals {
+        if !self.has_portals {
             return;
         }
         let store = &self.rule.tables.unwrap_or(self.rule.grid).store;

@@ -26,7 +26,6 @@ impl<'a> LandmarkHeuristic<'a> {
 }
 
 impl SearchHeuristic for LandmarkHeuristic<'_> {
-    const MAY_SKIP_NODES: bool = true;
     const DEFERS_RELAXATION: bool = true;
 
     #[inline(always)]

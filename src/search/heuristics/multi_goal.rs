@@ -4,7 +4,6 @@
 //! to the nearest portal plus the least that can follow one. Landmarks (ALT) raise it where they apply.
 
 use bevy::math::{FloatOrd, IRect, IVec2};
-use bevy::platform::collections::HashSet;
 use smallvec::SmallVec;
 
 use super::SearchHeuristic;
@@ -25,6 +24,9 @@ const OUT_OF_REACH: PathCost = 1 << 62;
 /// The most rows of pages that are marked as stops round goals whose ends are not listed.
 const MAX_LINES_TO_MARK: f64 = (1 << 19) as f64;
 
+/// With more ends than this, reading their landmark distances takes longer than it saves.
+pub(crate) const MAX_ENDS_FOR_LANDMARKS: usize = 512;
+
 /// Up to this many cells get a bounding box each.
 const MAX_SEPARATE_BOXES: usize = 4;
 
@@ -33,6 +35,7 @@ pub(crate) struct MultiGoalHeuristic<'a> {
     bounds: &'a GoalBounds,
     goal_set: &'a GoalSet,
     rule: &'a StepRule<'a>,
+    lattice: Lattice,
     landmarks: Option<(&'a Landmarks, &'a LandmarkBound)>,
 }
 
@@ -43,56 +46,97 @@ impl<'a> MultiGoalHeuristic<'a> {
         rule: &'a StepRule<'a>,
     ) -> Self {
         let landmarks = rule.landmarks().zip(bounds.landmark_bound.as_ref());
-        Self { bounds, goal_set, rule, landmarks }
+        Self { bounds, goal_set, rule, lattice: rule.grid.lattice(), landmarks }
     }
 }
 
 impl SearchHeuristic for MultiGoalHeuristic<'_> {
     const DEFERS_RELAXATION: bool = true;
 
-    #[inline]
-    fn estimate(&self, node: Node, _: IVec2) -> PathCost {
+    #[inline(always)]
+    fn estimate(&self, node: Node, xy: IVec2) -> PathCost {
         let bounds = self.bounds;
-        let grid = self.rule.grid;
-        let coord = grid.store.coord(node);
-        let mut estimate = bounds.on_foot(self.rule, self.goal_set, coord);
-        if let Some(portals) = &bounds.portals
-            && let Some(length) = portals.entrances.walk_length(grid.lattice(), coord)
-        {
-            estimate = estimate.min(bounds.cheapest.times(length) + portals.least_remaining);
+        let estimate = match bounds.only_box {
+            Some(area) => bounds.cheapest.times(self.lattice.walk_length_to_box(xy, area)),
+            None => {
+                let floor = self.rule.grid.store.slots()[node.slot()].key.0.floor;
+                self.distance(LatticeCoord { xy, floor })
+            }
+        };
+        match self.landmarks {
+            Some((landmarks, bound)) => estimate.max(landmarks.estimate(bound, node)),
+            None => estimate,
         }
-        if let Some((landmarks, bound)) = self.landmarks {
-            estimate = estimate.max(landmarks.estimate(bound, node));
-        }
-        estimate
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_goal(&self, node: Node) -> bool {
-        match (self.bounds.only_end, &self.bounds.ends) {
-            (Some(end), _) => node == end,
-            _ if self.bounds.are_ends_stops && !self.bounds.stops.contains(node) => false,
-            (_, Some(ends)) => ends.contains(&node),
-            _ => self.goal_set.reached(self.rule, self.rule.grid.store.coord(node)).is_some(),
+        let bounds = self.bounds;
+        match &bounds.goal_test {
+            GoalTest::IsStop => bounds.stops.contains(node),
+            GoalTest::Listed(ends) => {
+                bounds.stops.contains(node) && ends.binary_search(&node).is_ok()
+            }
+            GoalTest::AmongStops => bounds.stops.contains(node) && self.has_reached(node),
+            GoalTest::Anywhere => self.has_reached(node),
         }
     }
+
+    #[inline(always)]
+    fn is_stop(&self, node: Node) -> bool {
+        matches!(self.bounds.goal_test, GoalTest::Anywhere) | self.bounds.stops.contains(node)
+    }
+}
+
+impl MultiGoalHeuristic<'_> {
+    /// The estimate without landmarks, on any floor and by way of any portal.
+    #[inline]
+    fn distance(&self, coord: LatticeCoord) -> PathCost {
+        let bounds = self.bounds;
+        let on_foot = bounds.on_foot(self.lattice, self.goal_set, coord);
+        match &bounds.portals {
+            // No portal helps a node that is nearer to a goal than every exit is.
+            Some(portals) if portals.least_remaining < on_foot => {
+                let length = portals.entrances.walk_length(self.lattice, coord);
+                length.map_or(on_foot, |length| {
+                    on_foot.min(bounds.cheapest.times(length) + portals.least_remaining)
+                })
+            }
+            _ => on_foot,
+        }
+    }
+
+    #[inline(never)]
+    fn has_reached(&self, node: Node) -> bool {
+        self.goal_set.reached(self.rule, self.rule.grid.store.coord(node)).is_some()
+    }
+}
+
+/// How to tell whether a node is an end. The cheapest is first.
+enum GoalTest {
+    /// The stops are the ends.
+    IsStop,
+    /// The ends, sorted. All are stops, and so are the cells round blocked ones.
+    Listed(Vec<Node>),
+    /// There are too many ends to list, so each stop is tested against the goal set.
+    AmongStops,
+    /// The ends are not among the stops, so every node is tested.
+    Anywhere,
 }
 
 /// What [`MultiGoalHeuristic`] works out once for a search, and keeps while that is paused.
 pub(crate) struct GoalBounds {
-    /// `None` if there are too many ends to list, and each node is tested against the goal set.
-    ends: Option<HashSet<Node>>,
-    /// The end, if there is just one, which spares a look-up.
-    only_end: Option<Node>,
+    goal_test: GoalTest,
+    /// The box round the ends, if the distance to that is the whole estimate.
+    only_box: Option<IRect>,
     boxes: BoundingBoxes,
     /// How much shorter the walk to an end may be than the walk to a box.
     slack: u64,
     cheapest: CellCost,
     portals: Option<PortalBound>,
     landmark_bound: Option<LandmarkBound>,
-    /// The cells round the request's blocked ones and, if `are_ends_stops`, every end.
+    /// The cells on or near the ends, and those round the request's blocked cells.
     pub(in crate::search) stops: StopCells,
-    are_ends_stops: bool,
 }
 
 /// Bounds the cost of the paths that take a portal.
@@ -118,26 +162,39 @@ impl GoalBounds {
             }
         };
         let landmark_bound = match rule.landmarks() {
-            Some(landmarks) if ends.is_some() => Some(landmarks.towards(nodes())),
+            Some(landmarks) if ends.is_some_and(|ends| ends.len() <= MAX_ENDS_FOR_LANDMARKS) => {
+                Some(landmarks.towards(nodes()))
+            }
+            _ => None,
+        };
+        let goal_test = match ends {
+            Some(_) if rule.blocked.is_none() => GoalTest::IsStop,
+            Some(_) => {
+                let mut ends: Vec<_> = nodes().collect();
+                ends.sort_unstable();
+                GoalTest::Listed(ends)
+            }
+            None if end_distance(rule, goal_set).is_some() => GoalTest::AmongStops,
+            None => GoalTest::Anywhere,
+        };
+        // Without portals, a search never leaves the floor of the ends that it can reach.
+        let only_box = match &boxes.0[..] {
+            [only] if ends.is_some() && grid.portals.is_empty() => Some(only.area),
             _ => None,
         };
         let mut bounds = Self {
-            ends: ends.map(|ends| if ends.len() > 1 { nodes().collect() } else { HashSet::new() }),
-            only_end: match ends {
-                Some(&[end]) => Some(grid.store.node(end)),
-                _ => None,
-            },
+            goal_test,
+            only_box,
             boxes,
             slack,
             cheapest: rule.cost_range().cheapest,
             portals: None,
             landmark_bound,
             stops: stop_cells(rule, goal_set, ends),
-            are_ends_stops: ends.is_some() || end_distance(rule, goal_set).is_some(),
         };
         let links = grid.portals.links();
         let remaining =
-            links.clone().map(|link| link.cost + bounds.on_foot(rule, goal_set, link.to));
+            links.clone().map(|link| link.cost + bounds.on_foot(grid.lattice(), goal_set, link.to));
         if let Some(least_remaining) = remaining.min() {
             let entrances = BoundingBoxes::around(links.map(|link| link.from));
             bounds.portals = Some(PortalBound { entrances, least_remaining });
@@ -151,10 +208,11 @@ impl GoalBounds {
 
     /// A lower bound on the cost of a path that takes no portal.
     #[inline]
-    fn on_foot(&self, rule: &StepRule, goal_set: &GoalSet, coord: LatticeCoord) -> PathCost {
-        let lattice = rule.grid.lattice();
+    fn on_foot(&self, lattice: Lattice, goal_set: &GoalSet, coord: LatticeCoord) -> PathCost {
         let length = match goal_set.condition {
-            GoalCondition::Away(FloatOrd(least)) if self.ends.is_none() => {
+            GoalCondition::Away(FloatOrd(least))
+                if matches!(self.goal_test, GoalTest::Anywhere) =>
+            {
                 let threat = goal_set.goals[0].cell;
                 let distance = lattice.distance((coord.xy - threat.xy).as_dvec2());
                 let cells = if coord.floor == threat.floor {

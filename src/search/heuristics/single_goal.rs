@@ -29,8 +29,6 @@ impl SingleGoalHeuristic {
 }
 
 impl SearchHeuristic for SingleGoalHeuristic {
-    const MAY_SKIP_NODES: bool = true;
-
     #[inline(always)]
     fn estimate(&self, _: Node, xy: IVec2) -> PathCost {
         self.cheapest.times(self.lattice.walk_length(self.goal_xy - xy))
