@@ -21,6 +21,9 @@ use crate::settings::NavSettings;
 const LONG_QUIET: u32 = 30;
 /// The longest back-off, in ticks.
 const MAX_BACKOFF: u32 = 240;
+/// The work of one step of a build. Its flood strays over the whole map, and so misses the cache more
+/// often than a search does.
+const STEP_WORK: u64 = 2 * LandmarkBuilder::WORK;
 
 /// Decides when to build the index, and holds the build that is under way.
 #[derive(Component, Default)]
@@ -165,7 +168,7 @@ impl BuildState {
             if builder.advance() {
                 break Self::Complete(builder);
             }
-            work += LandmarkBuilder::WORK;
+            work += STEP_WORK;
             if budget.is_spent(started, work) {
                 break Self::Building(builder);
             }

@@ -12,7 +12,7 @@ use crate::route::{Corner, Route, stride};
 /// The most candidates that one call works on.
 const PIECE: u32 = 1024;
 /// The candidates that are listed, or given their straight runs, for one unit of work.
-const CANDIDATES_PER_WORK: u32 = 3;
+const CANDIDATES_PER_WORK: u32 = 2;
 
 /// A part of a route, with no portal or checkpoint within it.
 #[derive(Clone, Copy)]

@@ -10,8 +10,6 @@ use crate::grid::agent::step_rule::StepRule;
 const PIECE_WORK: u64 = 2_000;
 /// The work of any sweep, for each cell of the body's width.
 const SWEEP_WORK: u64 = 6;
-/// The cells of a footprint whose costs are read for one unit of work.
-const COSTS_PER_WORK: u64 = 8;
 
 /// How far the test of one line has come.
 #[derive(Default)]
@@ -43,7 +41,7 @@ impl LineTest {
             }
         }
         let reads_cells = width > 1 || !rule.cost_range().is_uniform();
-        let line_work = if reads_cells { cells * (cost_work(rule) + width / 4) } else { 1 };
+        let line_work = if reads_cells { cells * (cost_work(rule) + width / 2) } else { 1 };
         let pieces = line_work.div_ceil(PIECE_WORK).max(1);
         *work += line_work / pieces;
         let cut = |piece: u64| from.position.lerp(to.position, piece as f64 / pieces as f64);
@@ -67,11 +65,7 @@ pub(super) fn body_width(rule: &StepRule) -> u64 {
     u64::from(high.abs_diff(low)) + 1
 }
 
-/// About the work of [`StepRule::cost`] for one cell.
+/// About the work of [`StepRule::cost`], which reads three cells of a footprint for two units.
 pub(super) fn cost_work(rule: &StepRule) -> u64 {
-    if rule.cost_range().is_uniform() {
-        1
-    } else {
-        body_width(rule).pow(2).div_ceil(COSTS_PER_WORK)
-    }
+    if rule.cost_range().is_uniform() { 1 } else { (2 * body_width(rule).pow(2)).div_ceil(3) }
 }
