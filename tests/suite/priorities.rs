@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
 use crate::budget::{open_game, slow_request, ticks_to_path};
