@@ -23,6 +23,9 @@ use crate::settings::NavSettings;
 
 /// A class gets an index once it has been asked about this often, so that one that is used once costs none.
 const USES_FOR_INDEX: u64 = 4;
+/// The work of one step of a build. Its flood strays over the whole map, and so misses the cache more
+/// often than a search does.
+const STEP_WORK: u64 = 2 * LandmarkBuilder::WORK;
 
 /// Decides when to build which index, and holds the build that is under way.
 #[derive(Component, Default)]
@@ -198,7 +201,7 @@ impl BuildState {
             if builder.advance() {
                 break Self::Complete(builder);
             }
-            work += LandmarkBuilder::WORK;
+            work += STEP_WORK;
             if budget.is_spent(started, work) {
                 break Self::Building(builder);
             }

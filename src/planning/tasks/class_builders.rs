@@ -8,6 +8,9 @@ use crate::grid::class::builder::ClassGridBuilder;
 use crate::grid::class::cache::Lookup;
 use crate::grid::class::class_grid::ClassGrid;
 
+/// The work between looks at the budget.
+const SLICE: u64 = 4_000;
+
 /// The most unfinished builders that a worker keeps, and the most finished grids from earlier ticks.
 const MAX_KEPT: usize = 8;
 
@@ -50,7 +53,7 @@ pub(crate) struct ClassBuilders {
 }
 
 impl ClassBuilders {
-    /// Does one page's worth towards making `state` current. Returns the work, or `None` if none is needed.
+    /// Does a slice towards making `state` current. Returns the work, or `None` if none is needed.
     pub(crate) fn advance(
         &mut self,
         state: &mut JobClass,
@@ -71,7 +74,10 @@ impl ClassBuilders {
                 ClassGridBuilder::new(class, map, previous.map(Arc::as_ref))
             }
         };
-        let work = builder.advance();
+        let mut work = 0;
+        while work < SLICE && !builder.is_done() {
+ work += builder.advance();
+}
         if builder.is_done() {
             let grid = Arc::new(builder.finish());
             self.finished.push(grid.clone());
