@@ -226,7 +226,7 @@ fn every_kind_of_request_gets_the_brute_force_answer_fresh_and_settled() {
 
 /// Asks about more classes than a grid remembers, for so long that it forgets all that it knew.
 fn evict_classes(grid: &Grid) {
-    let profile = |number| NavProfile::default().forbid(NavTerrain::from_bits(number << 4));
+    let profile = |number: u16| NavProfile::default().forbid(NavTerrain::from_bits(number << 4));
     let profiles: Vec<_> = (1..=300).map(profile).collect();
     for profile in profiles.iter().cycle().take(5000) {
         grid.query().with_profile(profile).is_reachable((0, 0), (0, 0));

@@ -76,8 +76,8 @@ impl ClassBuilders {
         };
         let mut work = 0;
         while work < SLICE && !builder.is_done() {
- work += builder.advance();
-}
+            work += builder.advance();
+        }
         if builder.is_done() {
             let grid = Arc::new(builder.finish());
             self.finished.push(grid.clone());

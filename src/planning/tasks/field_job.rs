@@ -84,9 +84,6 @@ impl SlicedJob for FieldJob {
             work += FIELD_WORK + GOAL_WORK * self.goals.len() as u64;
         }
         let outcome = self.flood(flood, searcher).transpose();
-        if let Some(Ok(field)) = &outcome {
-            work += field.0.copy_work();
-        }
         let done = searcher.counter().since(before);
         Slice { work: work + done.work(), expansions: done.expansions, outcome }
     }

@@ -15,9 +15,6 @@ use crate::grid::storage::store::{Node, Store};
 use crate::route::Route;
 use crate::search::best_first::{FloodedPage, NO_STEP, ParentLink};
 
-/// The work of copying one page out of a flood.
-pub(super) const PAGE_COPY_WORK: u64 = 600;
-
 /// The answer to a [`FieldRequest`](crate::FieldRequest): a cost for each cell of an area.
 ///
 /// A field describes the grid as it was; the plugin replaces the component after an edit. A clone is
@@ -42,11 +39,6 @@ pub(crate) struct FieldData {
 impl FieldData {
     fn page(&self, node: Node) -> Option<&FloodedPage> {
         self.pages[node.slot()].as_deref()
-    }
-
-    /// The work that copying this out of its flood took.
-    pub(crate) fn copy_work(&self) -> u64 {
-        self.pages.len() as u64 + PAGE_COPY_WORK * self.pages.iter().flatten().count() as u64
     }
 
     /// Whether the flood has been in a page or beside it.

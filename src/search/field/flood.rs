@@ -27,6 +27,9 @@ use crate::search::path_search::check_start;
 use crate::search::searcher::Searcher;
 use crate::search::technique::{Objective, Technique, choose_technique};
 
+/// The work of copying one page out of a flood.
+const PAGE_COPY_WORK: u64 = 600;
+
 /// A field under construction. It goes on only with the same [`Searcher`], snapshot and body.
 pub(crate) struct Flood {
     goal_set: GoalSet,
@@ -36,6 +39,8 @@ pub(crate) struct Flood {
     sources: HashMap<Node, usize>,
     /// By slot, whether the flood has entered the page.
     touched: Vec<bool>,
+    /// The pages that have been copied out so far. Present once the flood has ended.
+    field: Option<FieldData>,
 }
 
 /// A cell that a flood starts from.
@@ -83,20 +88,49 @@ impl Flood {
         let sources =
             sources.iter().map(|source| (store.node(source.coord), source.goal_index)).collect();
         let touched = vec![false; store.slots().len()];
-        Ok(Self { goal_set, masks, is_range: request.is_range, sources, touched })
+        Ok(Self { goal_set, masks, is_range: request.is_range, sources, touched, field: None })
     }
 
-    /// Expands up to `work` nodes. Returns the field once it is complete.
+    /// Goes on for about `work` expansions. Returns the field once it is complete.
     pub(crate) fn advance(
         &mut self,
         rule: &StepRule,
         searcher: &mut Searcher,
         work: u64,
     ) -> Option<DistanceField> {
+        let pause_at = searcher.counter().work().saturating_add(work);
+        let mut field = match self.field.take() {
+            Some(field) => field,
+            None if self.flood(rule, searcher, work) => FieldData {
+                store: rule.grid.store.clone(),
+                layout: rule.grid.layout,
+                is_range: self.is_range,
+                pages: Vec::with_capacity(self.touched.len()),
+                portals: HashMap::new(),
+                sources: std::mem::take(&mut self.sources),
+            },
+            None => return None,
+        };
+        let search = &mut searcher.best_first;
+        while let Some(&is_touched) = self.touched.get(field.pages.len()) {
+            if search.counter.work() >= pause_at {
+                self.field = Some(field);
+                return None;
+            }
+            let slot = field.pages.len();
+            let page = is_touched.then(|| self.copy_page(rule, search, slot, &mut field.portals));
+            search.counter.add_work(if is_touched { PAGE_COPY_WORK } else { 1 });
+            field.pages.push(page);
+        }
+        Some(DistanceField(Arc::new(field)))
+    }
+
+    /// Returns whether the flood has ended.
+    fn flood(&mut self, rule: &StepRule, searcher: &mut Searcher, work: u64) -> bool {
         let rule = &rule.blocking(self.masks.blocked.as_deref());
         let objective = if self.is_range { Objective::Range } else { Objective::FlowField };
         let touch = |node: Node| self.touched[node.slot()] = true;
-        let has_ended = match choose_technique(rule, objective, &SearchOptions::DEFAULT) {
+        match choose_technique(rule, objective, &SearchOptions::DEFAULT) {
             Technique::TableFlood => {
                 let expander = TableFloodExpander::new(rule, self.is_range);
                 searcher.best_first.run(&expander, &ZeroHeuristic, work, touch)
@@ -107,42 +141,33 @@ impl Flood {
                 searcher.best_first.run(&expander, &ZeroHeuristic, work, touch)
             }
             _ => unreachable!("a field is always given a flood"),
-        };
-        has_ended.then(|| DistanceField(Arc::new(self.copy_out(rule, &searcher.best_first))))
+        }
     }
 
-    /// Copies the result out of the searcher, whose memory the next search overwrites.
-    fn copy_out(&self, rule: &StepRule, search: &BestFirst) -> FieldData {
-        let store = &rule.grid.store;
+    /// Copies one page out of the searcher, whose memory the next search overwrites.
+    fn copy_page(
+        &self,
+        rule: &StepRule,
+        search: &BestFirst,
+        slot: usize,
+        portals: &mut HashMap<Node, Node>,
+    ) -> Box<FloodedPage> {
         let has_occupied = self.is_range && self.masks.occupied.is_some();
-        let mut portals = HashMap::new();
-        let mut copy = |slot: usize| {
-            let mut page =
-                Box::new(FloodedPage { listed: Bits::EMPTY, costs: [0; AREA], steps: [0; AREA] });
-            search.copy_page(slot, &mut page);
-            if has_occupied || !rule.grid.portals.is_empty() {
-                for local in page.listed.clone().local_indices() {
-                    let node = Node::new(slot, local);
-                    if has_occupied && !self.goal_set.is_free(rule, store.coord(node)) {
-                        page.listed.set(local, false);
-                    }
-                    if let ParentLink::Portal(end) = search.parent_link(node) {
-                        portals.insert(node, end);
-                    }
+        let mut page =
+            Box::new(FloodedPage { listed: Bits::EMPTY, costs: [0; AREA], steps: [0; AREA] });
+        search.copy_page(slot, &mut page);
+        if has_occupied || !rule.grid.portals.is_empty() {
+            for local in page.listed.clone().local_indices() {
+                let node = Node::new(slot, local);
+                if has_occupied && !self.goal_set.is_free(rule, rule.grid.store.coord(node)) {
+                    page.listed.set(local, false);
+                }
+                if let ParentLink::Portal(end) = search.parent_link(node) {
+                    portals.insert(node, end);
                 }
             }
-            page
-        };
-        let touched = self.touched.iter().enumerate();
-        let pages = touched.map(|(slot, is_touched)| is_touched.then(|| copy(slot))).collect();
-        FieldData {
-            store: store.clone(),
-            layout: rule.grid.layout,
-            is_range: self.is_range,
-            pages,
-            portals,
-            sources: self.sources.clone(),
         }
+        page
     }
 }
 
