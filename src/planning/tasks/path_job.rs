@@ -102,7 +102,7 @@ impl SlicedJob for Job {
     type Scratch = JobScratch;
     type Outcome = JobOutcome;
 
-    /// About a millisecond.
+    /// A millisecond or two.
     const SHORT_WORK: u64 = 20_000;
 
     fn key(&self) -> QueueKey {
