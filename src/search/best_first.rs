@@ -369,7 +369,8 @@ mod tests {
     fn the_records_of_a_large_map_are_freed_by_a_search_on_a_small_one() {
         let mut search = BestFirst::default();
         for (side, most_records) in [(1024, 2 * 1024 * 1024), (64, 4 * 64 * 64)] {
-            let grid = Grid::from_fn(CellLayout::Square, UVec2::splat(side), |_| Some(1.0)).unwrap();
+            let grid =
+                Grid::from_fn(CellLayout::Square, UVec2::splat(side), |_| Some(1.0)).unwrap();
             search.begin_flood(&grid, 1);
             assert!((side.pow(2) as usize..most_records).contains(&search.records.capacity()));
         }

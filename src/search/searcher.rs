@@ -4,7 +4,7 @@ use super::best_first::{BestFirst, Expander};
 use super::expanders::astar_by_rule::AStarRuleExpander;
 use super::expanders::astar_by_table::AStarTableExpander;
 use super::expanders::blocked_cells::WithBlockedCells;
-use super::expanders::jps::{JpsExpander, OnlyGoal};
+use super::expanders::jps::{JpsExpander, OnlyGoal, is_even};
 use super::expanders::portals::WithPortals;
 use super::heuristics::alt::LandmarkHeuristic;
 use super::heuristics::single_goal::SingleGoalHeuristic;
@@ -64,11 +64,14 @@ impl Searcher {
         work: u64,
     ) -> bool {
         let tables = rule.tables.unwrap_or(rule.grid);
-        if expander == ExpanderKind::Jps {
-            let goal = OnlyGoal { node: goal, xy: tables.store.coord(goal).xy };
-            self.best_first.run(&JpsExpander::new(tables, goal), heuristic, work, |_| {})
+        let goal = OnlyGoal { node: goal, xy: tables.store.coord(goal).xy };
+        let search = &mut self.best_first;
+        if expander != ExpanderKind::Jps {
+            search.run(&AStarTableExpander::new(tables), heuristic, work, |_| {})
+        } else if is_even(tables) {
+            search.run(&JpsExpander::<_, true>::new(tables, goal), heuristic, work, |_| {})
         } else {
-            self.best_first.run(&AStarTableExpander::new(tables), heuristic, work, |_| {})
+            search.run(&JpsExpander::<_, false>::new(tables, goal), heuristic, work, |_| {})
         }
     }
 
@@ -83,7 +86,7 @@ impl Searcher {
     ) -> SearchStatus {
         let has_ended = match (expander, rule.tables) {
             (ExpanderKind::Jps, Some(tables)) => {
-                let elsewhere = JpsExpander::new(tables, stops);
+                let elsewhere = JpsExpander::<_, false>::new(tables, stops);
                 self.run(rule, WithBlockedCells { elsewhere, rule, stops }, heuristic, work, |_| {})
             }
             (ExpanderKind::Table, Some(tables)) => {

@@ -11,7 +11,7 @@ use crate::request::path_request::GoalCondition;
 
 /// JPS is used while at most one open cell in this many is uneven. Beyond that, its jumps are too short to
 /// make up for what each costs.
-const EVEN_ENOUGH: usize = 6;
+const EVEN_ENOUGH: usize = 12;
 
 /// What a search has to find.
 #[derive(Debug, Clone, Copy)]
@@ -144,7 +144,7 @@ mod tests {
     ];
 
     fn open_ground() -> Grid {
-        Grid::from_fn(CellLayout::Square, UVec2::splat(16), |_| Some(1.0)).unwrap()
+        Grid::from_fn(CellLayout::Square, UVec2::splat(24), |_| Some(1.0)).unwrap()
     }
 
     /// One technique for each of [`OBJECTIVES`].

@@ -15,7 +15,7 @@ use crate::grid::storage::page::{LocalIndex, cells_in, split_by_page};
 use crate::grid::storage::page_diff::compare_pages;
 use crate::grid::storage::store::{Node, Slot, VOID};
 
-// Work is counted in the unit of a search, about 50 ns. It must follow from the cells alone, and not from
+// Work is counted in the unit of a search. It must follow from the cells alone, and not from
 // the labels that some other thread happens to have computed, or deterministic mode would not be.
 
 /// Cells that are read and compared in one unit.

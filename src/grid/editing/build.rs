@@ -53,6 +53,8 @@ impl Grid {
             }
         }
         drop(batch);
+        // The first search would otherwise label every page in one tick.
+        grid.regions();
         Ok(grid)
     }
 

@@ -72,12 +72,19 @@ impl JumpTargets for &StopCells {
 }
 
 /// Generates the next jump point or target in each direction.
-pub(in crate::search) struct JpsExpander<'a, T> {
+///
+/// With `IS_EVEN`, the grid must be [even](is_even). That saves reading costs and uneven cells.
+pub(in crate::search) struct JpsExpander<'a, T, const IS_EVEN: bool> {
     store: &'a Store,
     pruning: &'static Pruning,
     targets: T,
-    /// The cost of every cell, if there is only one and no cell is uneven. That saves reading either.
-    only_cost: Option<CellCost>,
+    cheapest: CellCost,
+}
+
+/// Whether all cells have one cost, and none is uneven.
+#[inline]
+pub(in crate::search) fn is_even(grid: &Grid) -> bool {
+    grid.cost_range.is_uniform() && grid.uneven_cells == 0
 }
 
 /// A cell that a jump has come to.
@@ -92,7 +99,7 @@ struct JumpCursor {
     cell_cost: CellCost,
 }
 
-impl<T: JumpTargets> Expander for JpsExpander<'_, T> {
+impl<T: JumpTargets, const IS_EVEN: bool> Expander for JpsExpander<'_, T, IS_EVEN> {
     #[inline(always)]
     fn expand<H: SearchHeuristic>(
         &self,
@@ -102,7 +109,7 @@ impl<T: JumpTargets> Expander for JpsExpander<'_, T> {
     ) {
         let ExpandedNode { node, cost, arrival } = current;
         let store = self.store;
-        let cell_cost = self.only_cost.unwrap_or_else(|| store.cost(node));
+        let cell_cost = if IS_EVEN { self.cheapest } else { store.cost(node) };
         let mut from = JumpCursor { origin: node, node, xy: store.coord(node).xy, cost, cell_cost };
         let moves = store.moves(node);
         let is_uneven = self.is_uneven(node);
@@ -127,17 +134,16 @@ impl<T: JumpTargets> Expander for JpsExpander<'_, T> {
     }
 }
 
-impl<'a, T: JumpTargets> JpsExpander<'a, T> {
+impl<'a, T: JumpTargets, const IS_EVEN: bool> JpsExpander<'a, T, IS_EVEN> {
     #[inline]
     pub(in crate::search) fn new(grid: &'a Grid, targets: T) -> Self {
-        let is_even = grid.cost_range.is_uniform() && grid.uneven_cells == 0;
-        let only_cost = is_even.then_some(grid.cost_range.cheapest);
-        Self { store: &grid.store, pruning: Pruning::of(grid), targets, only_cost }
+        let cheapest = grid.cost_range.cheapest;
+        Self { store: &grid.store, pruning: Pruning::of(grid), targets, cheapest }
     }
 
     #[inline(always)]
     fn is_uneven(&self, node: Node) -> bool {
-        self.only_cost.is_none() && self.store.page(node).uneven.get(node.local())
+        !IS_EVEN && self.store.page(node).uneven.get(node.local())
     }
 
     /// Walks the diagonal between two straight directions, and jumps along both from each cell.
