@@ -23,8 +23,9 @@ pub struct NavSettings {
     /// together. In deterministic mode it is for all threads together. Defaults to 8 ms, or to 2 ms where
     /// tasks run on the main thread. Even at zero, every tick makes some progress.
     pub search_budget: Duration,
-    /// The most bytes for the index that speeds up searches. It takes about 64 a cell, and 32 or 16
-    /// where that does not fit. Zero turns it off. Defaults to 256 MiB.
+    /// The most bytes for what speeds up searches: a grid for each size and profile of agent, and the
+    /// indexes. An index takes about 64 a cell, and 32 or 16 where that does not fit. Zero turns both
+    /// off. Defaults to 256 MiB.
     pub index_memory: usize,
     /// Whether the same inputs give the same paths, events and positions on the same ticks, whatever
     /// the threads and their timing. The budget is then counted in work, and a tick waits for the

@@ -44,6 +44,8 @@ struct LandmarkCandidate {
 /// What the builder does next. A number is the slot of the next page.
 #[derive(Clone, Copy)]
 enum LandmarkPhase {
+    /// Fills the table with zeros.
+    Clear,
     /// Labels the regions, page by page.
     Label(usize),
     /// Picks a cell in each region, page by page.
@@ -67,7 +69,7 @@ impl LandmarkBuilder {
             table: Arc::new(table),
             search: BestFirst::default(),
             round: 0,
-            phase: LandmarkPhase::Label(0),
+            phase: LandmarkPhase::Clear,
             candidates: Vec::new(),
             divisor,
         })
@@ -77,6 +79,10 @@ impl LandmarkBuilder {
     pub(crate) fn advance(&mut self) -> bool {
         let slots = self.grid.store.slots().len();
         self.phase = match self.phase {
+            LandmarkPhase::Clear if Arc::make_mut(&mut self.table).clear_more() => {
+                LandmarkPhase::Label(0)
+            }
+            LandmarkPhase::Clear => LandmarkPhase::Clear,
             LandmarkPhase::Label(slot) if slot < slots => {
                 label_in_advance(&self.grid.store.slots()[slot].page, self.grid.lattice());
                 LandmarkPhase::Label(slot + 1)

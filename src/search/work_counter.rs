@@ -2,7 +2,7 @@
 
 /// One unit of work, which is one plain expansion, takes about this long in an optimised build. That is with
 /// cold caches, as in a game's frame, and with the main thread's part of the job.
-pub(crate) const NANOS_PER_WORK: u64 = 80;
+pub(crate) const NANOS_PER_WORK: u64 = 100;
 /// An expansion takes about as long as this many scans.
 const SCANS_PER_EXPANSION: u64 = 8;
 /// An expansion on a binary heap and a hash table takes about as long as this many tuned ones.

@@ -13,7 +13,7 @@ use bevy::math::{IVec4, Vec4};
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::{CellCost, CostRange, PathCost, STRAIGHT};
 use crate::grid::storage::cell_state::CellState;
-use crate::grid::storage::page::{Bits, LocalIndex};
+use crate::grid::storage::page::{AREA, Bits, LocalIndex};
 use crate::grid::storage::page_diff::compare_pages;
 use crate::grid::storage::portal_links::Portals;
 use crate::grid::storage::store::{Node, Store};
@@ -52,7 +52,8 @@ pub(crate) struct Landmarks {
 }
 
 impl Landmarks {
-    /// A table of zeros, with as many columns as fit in `memory` bytes. `None` if four do not.
+    /// A table with as many columns as fit in `memory` bytes, or `None` if four do not. It has no entries until
+    /// it has been [cleared](Self::clear_more).
     pub(crate) fn empty(
         store: &Store,
         portals: &Arc<Portals>,
@@ -84,7 +85,7 @@ impl Landmarks {
             .into_iter()
             .find(|columns| rows as usize <= memory / 4 / columns)?;
         // Room to align the first row, and to read a whole line at the last.
-        let entries = vec![0; rows as usize * columns + 2 * MAX_COLUMNS];
+        let entries = Vec::<i32>::with_capacity(rows as usize * columns + 2 * MAX_COLUMNS);
         let padding = entries.as_ptr().align_offset(4 * MAX_COLUMNS) % MAX_COLUMNS;
         // A portal may cost less than the potential that it climbs.
         let has_potential = !costs.is_uniform() && portals.is_empty();
@@ -99,6 +100,14 @@ impl Landmarks {
             unit: 1,
             slack: 0,
         })
+    }
+
+    /// Adds a page's worth of zero entries, since all at once would take several ticks' budgets. Returns whether
+    /// the table has all of them.
+    pub(crate) fn clear_more(&mut self) -> bool {
+        let entries = &mut self.entries;
+        entries.resize(entries.capacity().min(entries.len() + AREA * MAX_COLUMNS), 0);
+        entries.len() == entries.capacity()
     }
 
     /// Twice the cost of a step in the graph that landmarks measure, which is the same both ways.
