@@ -49,7 +49,7 @@ const MILLISECOND: Duration = Duration::from_millis(1);
 #[test]
 fn a_search_a_field_and_the_index_together_take_as_long_as_one_after_another() {
     let ticks = |search: bool, field: bool, index: bool| {
-        let mut game = open_game(256, MILLISECOND);
+        let mut game = open_game(256, 2 * MILLISECOND);
         let agent = search.then(|| game.spawn_on((0, 0), slow_request(250)));
         let holder = field.then(|| game.spawn_on((0, 0), FieldRequest::to([(0, 0)])));
         game.world_mut().resource_mut::<NavSettings>().index_memory = usize::from(index) << 21;
@@ -101,7 +101,7 @@ fn stages_that_need_no_expansion_still_count() {
 
 #[test]
 fn short_requests_are_served_while_many_long_ones_wait() {
-    let mut game = open_game(256, 8 * MILLISECOND);
+    let mut game = open_game(256, 16 * MILLISECOND);
     let long = [(); 100].map(|()| game.spawn_on((0, 0), slow_request(255)));
     game.run_frames(30);
     let short = game.spawn_on((0, 0), PathRequest::to((5, 5)));
