@@ -59,18 +59,14 @@ fn a_request_gives_one_path_and_one_arrival() {
 
 #[test]
 fn a_long_search_is_sliced_over_frames() {
-    // One corridor that winds through the whole map, with an expensive cell to rule out JPS.
+    // One corridor that winds through the whole map. Four-way moves rule out JPS.
     const SIDE: i32 = 1401;
     let cost = |cell: NavCell| {
         let gap = if cell.y % 4 == 1 { SIDE - 1 } else { 0 };
-        (cell.y % 2 == 0 || cell.x == gap).then_some(if cell.xy() == IVec2::ZERO {
-            2.0
-        } else {
-            1.0
-        })
+        (cell.y % 2 == 0 || cell.x == gap).then_some(1.0)
     };
     let grid = Grid::from_fn(CellLayout::Square, UVec2::splat(SIDE as u32), cost).unwrap();
-    let (cost, expansions) = search_slowly(grid, (0, SIDE - 1));
+    let (cost, expansions) = search_slowly(grid.with_diagonals(Diagonals::Never), (0, SIDE - 1));
     assert_is_sliced(&expansions);
     // 700 rows, each walked from end to end, and two steps from each to the next.
     assert_eq!(cost, 700.0 * 1402.0);
