@@ -18,6 +18,7 @@ pub(crate) mod terrain;
 mod world_to_cell;
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bevy::math::{DAffine2, DVec2, Vec2};
@@ -69,6 +70,10 @@ pub struct Grid {
     pub(crate) classes: SharedClassCache,
     /// Counts the times that tilemaps have started the grid afresh. Zero for a grid that the game built.
     pub(crate) epoch: u64,
+    /// The same for a grid and its clones, and for no other.
+    identity: u64,
+    /// Whether the index comes from [`Self::settle`], and so not from a background build.
+    pub(crate) is_settled_by_game: bool,
 }
 
 impl Default for Grid {
@@ -79,6 +84,7 @@ impl Default for Grid {
 
 impl Grid {
     pub(crate) fn empty(layout: CellLayout) -> Self {
+        static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
         let unit_cells = DAffine2::from_mat2(layout.basis(DVec2::ONE));
         Self {
             store: Store::default(),
@@ -97,6 +103,8 @@ impl Grid {
             index: None,
             classes: SharedClassCache::default(),
             epoch: 0,
+            identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
+            is_settled_by_game: false,
         }
     }
 

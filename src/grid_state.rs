@@ -7,11 +7,15 @@ use crate::map::snapshot::Snapshot;
 use crate::movement::avoidance::arrival::ArrivalClusters;
 use crate::movement::avoidance::crowd::Crowd;
 use crate::movement::avoidance::gather::OtherBodyPositions;
+use crate::movement::avoidance::signals::Signals;
 use crate::movement::stepping::decide::StepPlanner;
+use crate::movement::sub_ticks::SubTicks;
 use crate::planning::classes::DeterministicClasses;
 use crate::planning::fields::FieldTask;
+use crate::planning::footing::ExitFinder;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::index_rebuild::Indexer;
+use crate::planning::lockstep::MatchPhase;
 use crate::planning::requests::dispatch::PathWorkers;
 use crate::planning::requests::queue::SearchQueue;
 
@@ -32,6 +36,10 @@ use crate::planning::requests::queue::SearchQueue;
     Crowd,
     OtherBodyPositions,
     ArrivalClusters,
-    StepPlanner
+    StepPlanner,
+    Signals,
+    SubTicks,
+    ExitFinder,
+    MatchPhase
 )]
 pub(crate) struct GridState;

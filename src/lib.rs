@@ -44,10 +44,12 @@ mod movement;
 mod planning;
 mod plugin;
 mod request;
+mod rng;
 mod route;
 mod saving;
 mod search;
 mod settings;
+mod spawn_order;
 mod transforms;
 mod warn_once;
 
@@ -79,7 +81,7 @@ pub use crate::movement::steering::portals::AtPortal;
 pub use crate::movement::stepping::components::{CellEntered, Stepping};
 pub use crate::movement::stepping::reservations::Reservations;
 pub use crate::movement::velocity::DesiredVelocity;
-pub use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
+pub use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed, Trapped};
 pub use crate::planning::path::Path;
 pub use crate::planning::stats::NavStats;
 pub use crate::plugin::{NavGridPlugin, NavSystems};
@@ -103,7 +105,7 @@ pub mod prelude {
         Diagonals, DistanceField, FieldFailed, FieldRequest, Grid, GridError, NavBody, NavCell,
         NavFence, NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavIgnore, NavObstacle,
         NavPlace, NavPlane, NavPortal, NavProfile, NavSettings, NavStats, NavSystems, NavTerrain,
-        Path, PathError, PathFailed, PathRequest, Reservations, Route, Steering, Stepping,
+        Path, PathError, PathFailed, PathRequest, Reservations, Route, Steering, Stepping, Trapped,
         nav_grid_ready,
     };
     #[cfg(feature = "debug")]

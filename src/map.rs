@@ -28,6 +28,15 @@ impl From<Grid> for NavGrid {
     }
 }
 
+/// Takes the removal of the [`NavGrid`] for the end of its map.
+pub(crate) fn restore_grid(empty: Grid) -> impl Fn(Option<Res<NavGrid>>, Commands) {
+    move |grid, mut commands| {
+        if grid.is_none() {
+            commands.insert_resource(NavGrid(empty.clone()));
+        }
+    }
+}
+
 /// Leaves a tilemap or a physics collider out of the grid: a backdrop, a minimap or a fog layer.
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
@@ -48,9 +57,9 @@ pub struct NavGridChanged {
 }
 
 impl NavGridChanged {
-    /// Whether a map has appeared or gone, or the layout or diagonal rule has changed.
+    /// Whether a map has appeared, gone or been replaced by one built anew, or the layout or diagonal rule has changed.
     pub fn is_new_map(&self) -> bool {
-        self.changes.is_new_map
+        self.changes.is_new_map || self.changes.is_replaced
     }
 
     /// Whether the map has moved, turned or changed scale in the world.
@@ -60,6 +69,6 @@ impl NavGridChanged {
 
     /// Whether this cell has come, gone, opened, closed, or changed its cost, terrain or fences. On a new map, all have.
     pub fn touches(&self, cell: impl Into<NavCell>) -> bool {
-        self.changes.is_new_map || self.changes.touches(self.layout.coord(cell.into()))
+        self.is_new_map() || self.changes.touches(self.layout.coord(cell.into()))
     }
 }

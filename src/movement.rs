@@ -5,10 +5,11 @@
 
 pub(crate) mod advance;
 pub(crate) mod avoidance;
+pub(crate) mod global_transforms;
 mod pose;
 pub(crate) mod steering;
 pub(crate) mod stepping;
 mod stuck;
+pub(crate) mod sub_ticks;
 pub(crate) mod unsteered;
 pub(crate) mod velocity;
-mod wall_exits;

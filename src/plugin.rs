@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
+use bevy::ecs::archetype::Archetype;
+use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor};
 use bevy::prelude::*;
 
 use crate::grid::Grid;
@@ -14,29 +15,35 @@ use crate::map::snapshot::{announce_changes, take_snapshot};
 use crate::map::sources::fences::follow_fences;
 use crate::map::sources::obstacles::follow_obstacles;
 use crate::map::sources::portals::follow_portals;
-use crate::map::{NavGrid, NavGridChanged};
+use crate::map::{NavGrid, NavGridChanged, restore_grid};
 use crate::movement::advance::advance_paths;
+use crate::movement::avoidance::components::Avoidance;
 use crate::movement::avoidance::components::leave_crowd;
 use crate::movement::avoidance::gather::{gather_agents, gather_other_bodies};
+use crate::movement::avoidance::signals::update_signals;
 use crate::movement::avoidance::solve::avoid;
 use crate::movement::avoidance::yielding::update_retreats;
+use crate::movement::global_transforms::update_global_transforms;
 use crate::movement::steering::apply::{move_agents, stop_steering};
-use crate::movement::steering::components::set_smoothing;
+use crate::movement::steering::components::{Steering, set_smoothing};
 use crate::movement::steering::system::steer;
 use crate::movement::stepping::apply::{interpolate_steps, move_stepping_agents, stop_stepping};
-use crate::movement::stepping::components::CellEntered;
+use crate::movement::stepping::components::{CellEntered, Stepping};
 use crate::movement::stepping::decide::decide_steps;
 use crate::movement::stepping::reservations::Reservations;
+use crate::movement::sub_ticks::{CrowdSubTick, SteppingSubTick, divide_tick, run_later_parts};
 use crate::movement::unsteered::track_unsteered;
 use crate::planning::budget_shares::start_tasks;
 use crate::planning::classes::prune_classes;
-use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed};
-use crate::planning::fields::{ActiveField, refresh_fields, suspend_field, withdraw_field};
+use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed, Trapped};
+use crate::planning::fields::{ActiveField, refresh_fields, withdraw_field};
+use crate::planning::footing::track_footing;
 use crate::planning::goal_tracker::track_goals;
 use crate::planning::index_rebuild::maintain_index;
+use crate::planning::lockstep::begin_match;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::collect::collect_paths;
-use crate::planning::requests::ending::{suspend_request, withdraw_request};
+use crate::planning::requests::ending::withdraw_request;
 use crate::planning::requests::intake::queue_searches;
 use crate::planning::stats::{NavStats, measure, register_diagnostics};
 use crate::request::field_request::FieldRequest;
@@ -62,7 +69,8 @@ pub enum NavSystems {
 
 /// Builds the [`NavGrid`], answers each [`PathRequest`], and steers agents.
 ///
-/// It needs only `MinimalPlugins`.
+/// It needs only `MinimalPlugins`. A [`NavGrid`] or [`NavSettings`] that was inserted before it is kept, apart from
+/// the settings that its own methods have changed.
 #[derive(Debug, Clone)]
 pub struct NavGridPlugin {
     schedule: InternedScheduleLabel,
@@ -128,6 +136,13 @@ impl NavGridPlugin {
         self
     }
 
+    /// Sets [`NavSettings::stuck_time`].
+    #[must_use]
+    pub fn with_stuck_time(mut self, time: Duration) -> Self {
+        self.settings.stuck_time = time;
+        self
+    }
+
     /// Turns on [`NavSettings::deterministic`], and runs in `FixedUpdate` so that the frame rate has no
     /// say either. A later [`Self::in_schedule`] chooses another schedule. The budget defaults to
     /// 8 ms, with or without threads.
@@ -145,6 +160,7 @@ impl NavGridPlugin {
 /// The stages within [`NavSystems::Map`] where adapters join in.
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum MapStage {
+    Restore,
     Cells,
     Shapes,
     Overlays,
@@ -153,14 +169,17 @@ enum MapStage {
 impl Plugin for NavGridPlugin {
     fn build(&self, app: &mut App) {
         if !app.world().contains_resource::<NavGrid>() {
-            let grid = Grid::default().with_diagonals(self.diagonals).with_plane(self.plane);
-            app.insert_resource(NavGrid::from(grid));
+            app.insert_resource(NavGrid::from(self.empty_grid()));
         }
-        app.init_resource::<GridState>().insert_resource(self.settings.clone()).configure_sets(
+        let settings = app
+            .world()
+            .get_resource()
+            .map_or_else(|| self.settings.clone(), |earlier| self.settings.or(earlier));
+        app.init_resource::<GridState>().insert_resource(settings).configure_sets(
             self.schedule,
             (
                 (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
-                (MapStage::Cells, MapStage::Shapes, MapStage::Overlays)
+                (MapStage::Restore, MapStage::Cells, MapStage::Shapes, MapStage::Overlays)
                     .chain()
                     .in_set(NavSystems::Map),
             ),
@@ -177,6 +196,10 @@ impl Plugin for NavGridPlugin {
 }
 
 impl NavGridPlugin {
+    fn empty_grid(&self) -> Grid {
+        Grid::default().with_diagonals(self.diagonals).with_plane(self.plane)
+    }
+
     fn add_map(&self, app: &mut App) {
         let shapes = (prepare_overlays, follow_fences, follow_obstacles).chain();
         #[cfg(feature = "tiled")]
@@ -186,18 +209,27 @@ impl NavGridPlugin {
         let overlays = (write_overlays, follow_portals, announce_changes).chain();
         app.add_message::<NavGridChanged>().add_systems(
             self.schedule,
-            (shapes.in_set(MapStage::Shapes), overlays.in_set(MapStage::Overlays)),
+            (
+                restore_grid(self.empty_grid()).in_set(MapStage::Restore),
+                shapes.in_set(MapStage::Shapes),
+                overlays.in_set(MapStage::Overlays),
+            ),
         );
     }
 
     fn add_planning(&self, app: &mut App) {
         register_diagnostics(app);
+        require::<FieldRequest, ActiveField>(app);
+        require::<PathRequest, ActiveRequest>(app);
         let systems = (
+            restore_grid(self.empty_grid()),
             take_snapshot,
+            begin_match,
             prune_classes,
             refresh_fields,
             set_smoothing,
             track_goals,
+            track_footing::<Or<(With<PathRequest>, With<Steering>, With<Stepping>)>>,
             queue_searches,
             collect_paths,
             maintain_index,
@@ -209,37 +241,48 @@ impl NavGridPlugin {
             .add_message::<CheckpointReached>()
             .add_message::<FieldFailed>()
             .add_message::<PathFailed>()
-            .register_required_components::<FieldRequest, ActiveField>()
-            .register_required_components::<PathRequest, ActiveRequest>()
-            .add_observer(suspend_field)
+            .add_message::<Trapped>()
             .add_observer(withdraw_field)
-            .add_observer(suspend_request)
             .add_observer(withdraw_request)
             .add_systems(self.schedule, systems.chain().in_set(NavSystems::Plan));
     }
 
     fn add_movement(&self, app: &mut App) {
-        let steering = (
-            steer,
-            update_retreats,
-            gather_agents,
-            gather_other_bodies,
-            avoid,
-            decide_steps,
-            interpolate_steps,
-        );
+        let avoidance = || {
+            (update_retreats, update_signals, gather_agents, gather_other_bodies, avoid)
+                .chain_ignore_deferred()
+        };
+        let steps = || (decide_steps, interpolate_steps).chain_ignore_deferred();
+        let steering = (divide_tick, steer::<()>, avoidance(), steps());
+        let moving =
+            (move_agents, move_stepping_agents, track_unsteered, advance_paths, run_later_parts);
         app.init_resource::<Reservations>()
             .add_message::<CellEntered>()
             .add_observer(leave_crowd)
             .add_observer(stop_steering)
             .add_observer(stop_stepping)
             .add_systems(self.schedule, steering.chain_ignore_deferred().in_set(NavSystems::Steer))
+            .add_systems(self.schedule, moving.chain_ignore_deferred().in_set(NavSystems::Move))
             .add_systems(
-                self.schedule,
-                (move_agents, move_stepping_agents, track_unsteered, advance_paths)
-                    .chain_ignore_deferred()
-                    .in_set(NavSystems::Move),
+                CrowdSubTick,
+                (steer::<With<Avoidance>>, avoidance(), move_agents, advance_paths)
+                    .chain_ignore_deferred(),
+            )
+            .add_systems(
+                SteppingSubTick,
+                (steps(), move_stepping_agents, advance_paths).chain_ignore_deferred(),
             );
+        for label in [CrowdSubTick.intern(), SteppingSubTick.intern()] {
+            app.edit_schedule(label, |schedule| {
+                _ = schedule.set_executor(SingleThreadedExecutor::new())
+            });
+        }
+        if self.schedule == PostUpdate.intern() {
+            app.add_systems(
+                PostUpdate,
+                update_global_transforms.in_set(NavSystems::Move).after(run_later_parts),
+            );
+        }
     }
 
     #[cfg(feature = "tilemap")]
@@ -260,9 +303,29 @@ impl NavGridPlugin {
         app.init_resource::<NavColliderLayers>().register_type::<NavColliderLayers>().add_systems(
             self.schedule,
             (
-                prepare_bodies.in_set(NavSystems::Map).before(MapStage::Cells),
-                drive_bodies.in_set(NavSystems::Move).after(advance_paths),
+                prepare_bodies
+                    .in_set(NavSystems::Map)
+                    .after(MapStage::Restore)
+                    .before(MapStage::Cells),
+                drive_bodies.in_set(NavSystems::Move).after(run_later_parts),
             ),
         );
     }
+}
+
+/// Has `Part` come with every `Request`, also in a world that has held requests before the plugin was added.
+fn require<Request: Component, Part: Component + Default>(app: &mut App) {
+    if app.try_register_required_components::<Request, Part>().is_ok() {
+        return;
+    }
+    let world = app.world_mut();
+    let holds_request = |archetype: &&Archetype| {
+        world.component_id::<Request>().is_some_and(|id| archetype.contains(id))
+    };
+    let holders = world.archetypes().iter().filter(holds_request).flat_map(Archetype::entities);
+    let parts: Vec<_> = holders.map(|holder| (holder.id(), Part::default())).collect();
+    world.insert_batch(parts);
+    world.add_observer(|added: On<Add, Request>, mut commands: Commands| {
+        commands.entity(added.entity).try_insert_if_new(Part::default());
+    });
 }

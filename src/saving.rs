@@ -1,5 +1,8 @@
 //! Registers the types that a saved game holds. Their paths and fields are frozen: see `docs/shipping.md`.
 
+use std::any::TypeId;
+
+use bevy::ecs::reflect::{ReflectComponentFns, from_reflect_with_fallback};
 use bevy::prelude::*;
 
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
@@ -18,6 +21,7 @@ use crate::movement::avoidance::components::Avoidance;
 use crate::movement::steering::components::Steering;
 use crate::movement::stepping::components::Stepping;
 use crate::movement::velocity::DesiredVelocity;
+use crate::planning::requests::active_request::ActiveRequest;
 use crate::request::field_request::FieldRequest;
 use crate::request::path_request::PathRequest;
 use crate::settings::NavSettings;
@@ -45,4 +49,34 @@ pub(crate) fn register_saved_types(app: &mut App) {
         .register_type::<TileRules>();
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     app.register_type::<LevelRules>();
+
+    load_whole::<FieldRequest>(app);
+    load_whole::<NavObstacle>(app);
+    load_whole::<NavProfile>(app);
+    load_whole::<PathRequest>(app);
+    #[cfg(feature = "tilemap")]
+    load_whole::<TileRules>(app);
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    load_whole::<LevelRules>(app);
+}
+
+/// Has a loaded component replace the one that its entity has. Bevy would patch that, and so keep the tail of a
+/// longer list.
+fn load_whole<C: Component + FromReflect + TypePath>(app: &mut App) {
+    let mut functions = ReflectComponentFns::new::<C>();
+    functions.apply_or_insert_mapped = |entity, saved, registry, mut mapper, _| {
+        let mut component =
+            entity.world_scope(|world| from_reflect_with_fallback::<C>(saved, world, registry));
+        C::map_entities(&mut component, &mut mapper);
+        // An equal request would otherwise carry on from the present checkpoint, and not from the saved one.
+        if TypeId::of::<C>() == TypeId::of::<PathRequest>() {
+            entity.insert((component, ActiveRequest::default()));
+        } else {
+            entity.insert(component);
+        }
+    };
+    let mut registry = app.world().resource::<AppTypeRegistry>().write();
+    if let Some(registration) = registry.get_mut(TypeId::of::<C>()) {
+        registration.insert(ReflectComponent::new(functions));
+    }
 }

@@ -32,4 +32,5 @@ pub(crate) mod smoothing;
 mod status;
 mod stop_cells;
 mod technique;
+pub(crate) mod way_out;
 pub(crate) mod work_counter;

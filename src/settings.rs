@@ -32,6 +32,31 @@ pub struct NavSettings {
     /// searches of the one before. Machines that are to agree need the same `search_budget`. Defaults to
     /// false.
     pub deterministic: bool,
+    /// How long an agent may be held up without getting nearer than it has been, before its request fails with
+    /// `PathError::Stuck`. In a queue that moves it waits up to 25 times as long. Defaults to 12 s.
+    #[reflect(default = "default_stuck_time")]
+    pub stuck_time: Duration,
+}
+
+fn default_stuck_time() -> Duration {
+    Duration::from_secs(12)
+}
+
+impl NavSettings {
+    /// These settings, with the value from `other` wherever they have the default.
+    pub(crate) fn or(&self, other: &Self) -> Self {
+        fn pick<T: PartialEq>(own: T, default: T, other: T) -> T {
+            if own == default { other } else { own }
+        }
+        let default = Self::default();
+        Self {
+            close_empty_cells: self.close_empty_cells || other.close_empty_cells,
+            search_budget: pick(self.search_budget, default.search_budget, other.search_budget),
+            index_memory: pick(self.index_memory, default.index_memory, other.index_memory),
+            deterministic: self.deterministic || other.deterministic,
+            stuck_time: pick(self.stuck_time, default.stuck_time, other.stuck_time),
+        }
+    }
 }
 
 impl Default for NavSettings {
@@ -40,6 +65,7 @@ impl Default for NavSettings {
             close_empty_cells: false,
             index_memory: INDEX_MEMORY,
             deterministic: false,
+            stuck_time: default_stuck_time(),
             search_budget: Duration::from_millis(if HAS_THREADS { 8 } else { 2 }),
         }
     }

@@ -8,6 +8,7 @@ use bevy::platform::collections::HashMap;
 
 use super::Grid;
 use super::agent::agent_class::ClassRef;
+use super::agent::body::Footprint;
 use super::class::changes::{ClassChanges, ClassChangesCache};
 use super::coordinates::cell::LatticeCoord;
 use super::storage::dirty_rect::DirtyRect;
@@ -19,6 +20,8 @@ use super::storage::page_diff::{PageChanges, compare_pages};
 pub(crate) struct Changes {
     /// The numbering or the step rule differs, or one grid is empty, so no path carries over.
     pub(crate) is_new_map: bool,
+    /// The game has put in a grid that it built anew. Unless that is a new map too, paths carry over.
+    pub(crate) is_replaced: bool,
     /// Carries old world positions along with the map, if it has moved.
     pub(crate) moved: Option<DAffine2>,
     pub(crate) pages: HashMap<PageKey, PageChanges>,
@@ -44,6 +47,7 @@ impl Changes {
             return Self { is_new_map: true, ..Self::default() };
         }
         let mut changes = Self {
+            is_replaced: old.identity != new.identity,
             portal_added: new.portals.has_any_not_in(&old.portals),
             portal_removed: old.portals.has_any_not_in(&new.portals),
             ..Self::default()
@@ -66,6 +70,7 @@ impl Changes {
 
     pub(crate) fn is_empty(&self) -> bool {
         !self.is_new_map
+            && !self.is_replaced
             && self.moved.is_none()
             && self.pages.is_empty()
             && !self.portal_added
@@ -76,6 +81,22 @@ impl Changes {
         self.pages
             .get(&PageKey::of(coord))
             .is_some_and(|page| page.any.get(LocalIndex::of(coord.xy)))
+    }
+
+    /// False if no cell under a body on `coord` has changed.
+    #[inline]
+    pub(crate) fn may_touch(&self, coord: LatticeCoord, footprint: Footprint) -> bool {
+        let reach = footprint.span().1;
+        let has_changed =
+            |xy: [i32; 2]| self.pages.contains_key(&PageKey::of(coord.offset(xy.into())));
+        !self.pages.is_empty()
+            && if reach == 0 {
+                has_changed([0, 0])
+            } else {
+                [-reach, 0, reach]
+                    .into_iter()
+                    .any(|y| [-reach, 0, reach].into_iter().any(|x| has_changed([x, y])))
+            }
     }
 
     /// The same changes as one class of agent sees them. An edit that changes nothing for the class is left out.

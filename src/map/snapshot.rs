@@ -32,6 +32,7 @@ pub(crate) struct Snapshot {
     diff: Option<Diff>,
     /// What planning has to catch up with in this tick.
     changes: Arc<Changes>,
+    grid_before: Option<Arc<Grid>>,
     tick: u64,
 }
 
@@ -50,6 +51,7 @@ impl Default for Snapshot {
             written_at: None,
             diff: None,
             changes: default(),
+            grid_before: None,
             tick: 0,
         }
     }
@@ -64,6 +66,11 @@ impl Snapshot {
     /// How [`Self::grid`] differs from that of the tick before.
     pub(crate) fn changes(&self) -> &Changes {
         &self.changes
+    }
+
+    /// The cells of the tick before, if they have changed but the map is the same.
+    pub(crate) fn grid_before(&self) -> Option<&Arc<Grid>> {
+        self.grid_before.as_ref()
     }
 
     /// The number of this tick, counted from 1.
@@ -123,11 +130,14 @@ pub(crate) fn announce_changes(
 /// Fixes the grid that the rest of the tick plans and moves on.
 pub(crate) fn take_snapshot(grid: Res<NavGrid>, mut snapshot: Single<&mut Snapshot>) {
     snapshot.tick += 1;
+    let before = snapshot.grid().clone();
     match snapshot.catch_up(Reader::Planning, &grid) {
         Some(changes) => snapshot.changes = changes,
         None if !snapshot.changes.is_empty() => snapshot.changes = default(),
         None => {}
     }
+    let has_new_cells = !snapshot.changes.pages.is_empty();
+    snapshot.grid_before = has_new_cells.then(|| Arc::new(before.cells_only()));
     // The comparison keeps the old cells alive, and no reader is left for it.
     snapshot.diff = None;
 }

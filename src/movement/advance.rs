@@ -6,26 +6,40 @@ use super::velocity::DesiredVelocity;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::PathUpdate;
 use crate::planning::requests::active_request::ActiveRequest;
+use crate::request::error::PathError;
+use crate::spawn_order::{Postponed, SpawnOrder};
 
 /// Applies each agent's [`PathUpdate`], announces the checkpoints passed, and ends the requests of those
-/// that have arrived.
+/// that have arrived or are stuck.
 pub(crate) fn advance_paths(
-    mut agents: Query<(Entity, &mut PathUpdate, Option<&mut Path>, &mut ActiveRequest)>,
-    mut velocities: Query<&mut DesiredVelocity>,
+    mut agents: Query<(Entity, &SpawnOrder, &mut PathUpdate, Option<&mut Path>)>,
+    mut requests: Query<(&mut ActiveRequest, Option<&mut DesiredVelocity>)>,
+    mut eventful: Local<Postponed<(Entity, PathUpdate)>>,
     mut commands: Commands,
 ) {
-    for (entity, mut update, path, mut request) in &mut agents {
-        let PathUpdate { cursor, arrival } = std::mem::take(update.bypass_change_detection());
-        let (Some(cursor), Some(mut path)) = (cursor, path) else { continue };
-        let path = path.bypass_change_detection();
-        if path.advance_to(cursor) {
-            request.pass_checkpoints(entity, path, path.cursor(), &mut commands);
+    for (entity, order, mut update, path) in &mut agents {
+        let update = std::mem::take(update.bypass_change_detection());
+        let Some(mut path) = path else { continue };
+        if update.cursor.is_some_and(|cursor| path.bypass_change_detection().advance_to(cursor))
+            || update.arrival.is_some()
+            || update.is_stuck
+        {
+            eventful.push(*order, (entity, update));
         }
-        if let Some(arrival) = arrival {
-            if let Ok(mut velocity) = velocities.get_mut(entity) {
+    }
+    for (entity, update) in eventful.drain() {
+        let (Ok((.., Some(path))), Ok((mut request, velocity))) =
+            (agents.get(entity), requests.get_mut(entity))
+        else {
+            continue;
+        };
+        request.pass_checkpoints(entity, path, path.cursor(), &mut commands);
+        let stuck = update.is_stuck.then_some(Err(PathError::Stuck));
+        if let Some(outcome) = update.arrival.map(Ok).or(stuck) {
+            if let Some(mut velocity) = velocity {
                 velocity.0 = Vec2::ZERO;
             }
-            request.end(entity, Ok(arrival), &mut commands);
+            request.end(entity, outcome, &mut commands);
         }
     }
 }

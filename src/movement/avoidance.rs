@@ -2,16 +2,18 @@
 //!
 //! Path following gives each agent a preferred stride, its displacement for the tick. Then:
 //!
-//! 1. [`yielding`] updates the agents that are backing out of a narrow place.
+//! 1. [`yielding`] updates the agents that are backing out of a narrow place, and [`signals`] those that take
+//!    turns at a [`passage`].
 //! 2. [`gather`] lists every body in the [`crowd`], which finds the near pairs with a [`spatial_hash`].
 //! 3. [`solve`] gives the agents their strides, one after another. Each [`swerve`]s early round those that
 //!    it would meet, gives way to [contacts](contact_constraints) of a higher [`rank`], and takes the nearest [`stride`] that
 //!    meets its half-plane [constraints](half_plane_solver).
 //! 4. [`outcome`] applies the stride to the agent's path and request: it may count as an [`arrival`] beside
-//!    others, or as a [jam](jam_policy).
+//!    others, or as a [jam](jam_policy) that calls for one of the [`detours`].
 //!
 //! Each agent sees the strides of those solved before it, so two never move into the same space. Bodies
-//! may still overlap a little, and [contacts](contact_constraints) moves those apart that overlap by more.
+//! may still overlap a little, and [contacts](contact_constraints) moves those apart that overlap by more. All the constants
+//! are in [`tuning`].
 
 pub(crate) mod arrival;
 mod backing_out;
@@ -20,15 +22,19 @@ mod chokepoint;
 pub(crate) mod components;
 mod contact_constraints;
 pub(crate) mod crowd;
+mod detours;
 pub(crate) mod gather;
 mod half_plane_solver;
 pub(super) mod jam_policy;
 mod outcome;
+mod passage;
 mod rank;
+pub(crate) mod signals;
 pub(crate) mod solve;
 mod spatial_hash;
 mod state;
 mod stride;
 mod swerve;
+mod tuning;
 mod yield_spot;
 pub(crate) mod yielding;

@@ -14,4 +14,6 @@ pub(crate) mod portals;
 pub(super) mod rejoin;
 mod speed_and_braking;
 pub(crate) mod state;
+mod stuck_timer;
 pub(crate) mod system;
+mod tick;

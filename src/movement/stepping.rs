@@ -6,12 +6,14 @@
 
 mod agent;
 pub(crate) mod apply;
+mod assign_homes;
 pub(crate) mod components;
 pub(super) mod deadlock;
 pub(crate) mod decide;
+mod denial;
 mod distance_cache;
 mod followers;
-mod home;
+mod homes;
 mod pibt;
 pub(crate) mod reservations;
 mod state;

@@ -1,13 +1,15 @@
 //! Stuck detection: notices that a mover gets no nearer to its goal.
 //!
-//! A [`ProgressMonitor`] only measures. What to do about a delay is up to each kind of mover: see
-//! [`JamPolicy`](super::avoidance::jam_policy::JamPolicy) for agents that avoid others, and
-//! [`DeadlockPolicy`](super::stepping::deadlock::DeadlockPolicy) for stepping agents.
+//! A steered agent gives up by its `StuckTimer`, and a stepping one by its
+//! [`DeadlockPolicy`](super::stepping::deadlock::DeadlockPolicy). That and
+//! [`JamPolicy`](super::avoidance::jam_policy::JamPolicy) measure with a [`ProgressMonitor`].
 
 use std::ops::AddAssign;
 
 /// The cells by which a mover must beat its least distance. Jitter on the spot then counts for nothing.
-const MIN_PROGRESS: f32 = 0.25;
+pub(super) const MIN_PROGRESS: f32 = 0.25;
+/// A mover waits this many times the stuck time among others that get on, before it gives up.
+pub(super) const QUEUE_PATIENCE: f32 = 25.0;
 
 /// The least distance that a mover has had left, and how long it has been held up since.
 ///
@@ -51,6 +53,17 @@ impl<T: Copy + Default + AddAssign> ProgressMonitor<T> {
     #[inline]
     pub(super) fn hold_up(&mut self, time: T) {
         self.held_up += time;
+    }
+
+    /// Moves the record back, so that it is at most `cells` ahead of the mover.
+    #[inline]
+    pub(super) fn limit_setback(&mut self, remaining: f32, cells: f32) {
+        self.least_remaining = self.least_remaining.max(remaining - cells);
+    }
+
+    /// Forgets the time held up, but not the least distance.
+    pub(super) fn clear_time(&mut self) {
+        self.held_up = T::default();
     }
 
     /// The time for which the mover has been held up since it last made progress.

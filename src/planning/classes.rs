@@ -22,16 +22,24 @@ const UNUSED_TICKS: u64 = 1800;
 /// Otherwise jobs share the [`NavGrid`]'s own cache with the game's synchronous queries. But a query that only
 /// one machine makes must not change when its agents get their paths.
 #[derive(Component, Default)]
-pub(crate) struct DeterministicClasses(SharedClassCache);
+pub(crate) struct DeterministicClasses {
+    cache: SharedClassCache,
+    /// The tick from which unused classes are timed.
+    first_tick: u64,
+}
 
 impl DeterministicClasses {
+    pub(super) fn starting_on(first_tick: u64) -> Self {
+        Self { cache: default(), first_tick }
+    }
+
     /// The cache that jobs use with these settings.
     pub(super) fn or_shared<'a>(
         &'a self,
         grid: &'a Grid,
         settings: &NavSettings,
     ) -> MutexGuard<'a, ClassCache> {
-        if settings.deterministic { &self.0 } else { &grid.classes }.lock()
+        if settings.deterministic { &self.cache } else { &grid.classes }.lock()
     }
 }
 
@@ -70,13 +78,13 @@ impl Classes<'_, '_> {
 /// Applies `index_memory`, and forgets the classes that are unused or belong to another map.
 pub(crate) fn prune_classes(classes: Classes) {
     let Classes { own, snapshot, grid, settings } = classes;
-    for (cache, map) in [(&own.0, &**snapshot.grid()), (&grid.classes, &**grid)] {
+    for (cache, map) in [(&own.cache, &**snapshot.grid()), (&grid.classes, &**grid)] {
         let mut cache = cache.lock();
         cache.set_memory(settings.index_memory);
         if !snapshot.changes().is_empty() {
             cache.forget_other_maps(map);
         }
-        if snapshot.tick().is_multiple_of(UNUSED_TICKS) {
+        if (snapshot.tick() - own.first_tick).is_multiple_of(UNUSED_TICKS) {
             cache.forget_unused();
         }
     }

@@ -65,6 +65,17 @@ pub struct PathFailed {
     pub error: PathError,
 }
 
+/// An agent stands where it does not fit, and every way out crosses a wall or a fence that stood before.
+///
+/// It goes to observers and is written as a message, once. The agent stays, and leaves by itself if a way opens.
+/// Any request of its own fails.
+#[derive(EntityEvent, Message, Debug, Clone)]
+#[non_exhaustive]
+pub struct Trapped {
+    /// The agent.
+    pub entity: Entity,
+}
+
 /// Writes an event as a message, and sends it to observers.
 pub(crate) fn announce<'a, E: Event<Trigger<'a>: Default> + Message + Clone>(
     world: &mut World,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
@@ -25,6 +24,7 @@ use crate::map::snapshot::Snapshot;
 use crate::request::field_request::FieldRequest;
 use crate::search::field::distance_field::DistanceField;
 use crate::settings::NavSettings;
+use crate::spawn_order::{SpawnOrder, SpawnSorter};
 
 /// The one worker that computes all of a grid's fields.
 #[derive(Component, Default)]
@@ -60,6 +60,8 @@ pub(crate) struct ActiveField {
     is_dirty: bool,
     /// The tick in which the running job started, which identifies it.
     running_job: Option<u64>,
+    /// The last tick in which the request was seen.
+    tick: u64,
 }
 
 impl ActiveField {
@@ -102,7 +104,8 @@ pub(crate) struct FieldHolder {
 }
 
 pub(crate) fn refresh_fields(
-    mut holders: Query<FieldHolder>,
+    mut holders: Query<(&SpawnOrder, FieldHolder)>,
+    mut sorter: Local<SpawnSorter>,
     positions: Positions,
     classes: Classes,
     grid_state: Single<(&Snapshot, &mut FieldTask)>,
@@ -124,12 +127,16 @@ pub(crate) fn refresh_fields(
             FieldAnswer { job: FieldJob { class: JobClass::Unavailable, ..job }, field }
         })
         .collect();
-    for mut holder in &mut holders {
-        if changes.is_new_map {
+    let mut items: Vec<_> = holders.iter_mut().collect();
+    for &index in sorter.indices(&items) {
+        let holder = &mut items[index as usize].1;
+        let entity = holder.entity;
+        // A request that was disabled has missed edits.
+        if changes.is_new_map || holder.active.tick + 1 != snapshot.tick() {
             *holder.active = ActiveField::default();
         }
+        holder.active.tick = snapshot.tick();
         let inputs = holder.update_inputs();
-        let entity = holder.entity;
         let active = &mut *holder.active;
         active.is_dirty |= active.is_affected_by(changes, grid);
         if holder.has_field && (grid.is_empty() || changes.is_new_map) {
@@ -173,7 +180,7 @@ pub(crate) fn refresh_fields(
     }
     let Some(worker) = worker else { return };
     worker.retain(|job| {
-        holders.get(job.entity).is_ok_and(|holder| holder.active.running_job == Some(job.tick))
+        holders.get(job.entity).is_ok_and(|(_, holder)| holder.active.running_job == Some(job.tick))
     });
     worker.shrink_to(grid);
 }
@@ -221,22 +228,12 @@ fn deliver(answer: FieldAnswer, active: &mut ActiveField, commands: &mut Command
     });
 }
 
-/// A disabled entity hears of no edits, so its field starts over when it is enabled.
-pub(crate) fn suspend_field(
-    disabled: On<Add, Disabled>,
-    mut fields: Query<&mut ActiveField, Allow<Disabled>>,
-) {
-    if let Ok(mut field) = fields.get_mut(disabled.entity) {
-        *field = ActiveField::default();
-    }
-}
-
 /// Removes the field when the game removes its request.
 pub(crate) fn withdraw_field(removed: On<Remove, FieldRequest>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut holder: EntityWorldMut| {
         holder.remove::<(ActiveField, DistanceField)>();
-        // Another observer may have inserted the next request already.
-        if holder.contains::<FieldRequest>() {
+        // An observer may have despawned the entity, or inserted the next request already.
+        if !holder.is_despawned() && holder.contains::<FieldRequest>() {
             holder.insert(ActiveField::default());
         }
     });

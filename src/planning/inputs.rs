@@ -12,6 +12,9 @@ use crate::grid::changes::{Changes, SeenChanges};
 use crate::request::field_request::FieldRequest;
 use crate::request::path_request::{Goal, GoalCondition, PathRequest};
 
+/// A body that has grown by this many cells may still walk its old path, past the corners that it just cleared.
+const BRUSH_CELLS: f64 = 0.02;
+
 /// Whether an agent's paths are smoothed. Whatever moves the agent sets it.
 #[derive(Component, Debug, Default)]
 pub(crate) struct Smoothing(pub(crate) bool);
@@ -100,6 +103,14 @@ impl PlanInputs {
             && matches!(&self.request.goal, Goal::Nearest(goals) if goals.len() > 1)
     }
 
+    /// The range in cells, if it is enough to come within one.
+    pub(crate) fn range(&self) -> Option<f32> {
+        match self.resolved.reach {
+            GoalCondition::Within(range) | GoalCondition::InSight(range) => Some(range.0),
+            GoalCondition::On | GoalCondition::Away(_) => None,
+        }
+    }
+
     /// Whether the path is smoothed. A route that the game has given is walked as it was given.
     pub(crate) fn is_smooth(&self) -> bool {
         self.smooth && !matches!(self.request.goal, Goal::Route(_))
@@ -124,6 +135,17 @@ impl PlanInputs {
         self.body == other.body
             && self.profile == other.profile
             && self.resolved.blocked == other.resolved.blocked
+    }
+
+    /// Whether the body is so much larger than it was that it must not brush the walls by the difference.
+    pub(super) fn has_outgrown(&self, old: &Self, grid: &Grid) -> bool {
+        let (Ok(now), Ok(before)) = (self.rule(grid), old.rule(grid)) else { return true };
+        let slack = if now.footprint == before.footprint {
+            BRUSH_CELLS * grid.placement.width
+        } else {
+            0.0
+        };
+        now.radius > before.radius + slack
     }
 
     /// Whether a field's routes are the ones that this agent would find by itself.

@@ -51,11 +51,13 @@ const SPARE_POINTS: usize = 6;
 pub struct Path {
     cursor: Cursor,
     leg: CurrentLeg,
-    is_stale: bool,
-    /// The agent started inside a wall, and is on a first leg that ignores walls.
-    pub(crate) is_leaving_wall: bool,
+    staleness: Staleness,
+    /// Why this was planned, until the agent has had its first tick on it.
+    pub(crate) fresh: Option<RouteChange>,
+    /// Whether the request has blocked cells of its own.
+    pub(crate) has_own_walls: bool,
     /// One of `goals` has moved so far that reaching the end of this path is no arrival.
-    pub(super) goal_has_moved: bool,
+    pub(crate) goal_has_moved: bool,
     /// This is one lap of a patrol, so its end is no arrival.
     pub(super) is_patrol: bool,
 
@@ -68,8 +70,37 @@ pub struct Path {
     pub(crate) blocked: Option<Arc<CellSet>>,
     /// The goals that need only be seen, each with the cell from which they are.
     pub(super) sight_lines: Box<[(GoalSet, LatticeCoord)]>,
-    /// False once the request has been replaced.
+    /// False once the request has been replaced by one with other goals.
     pub(super) is_for_current_request: bool,
+    /// How many of its checkpoints, from the request's first, are also those of the present request.
+    pub(super) shared_checkpoints: usize,
+    /// The tick in which its search began, which no other path of the agent shares.
+    pub(crate) tick: u64,
+    /// The tick whose goals it leads to. That is earlier if they come from a field that was behind.
+    pub(crate) goals_tick: u64,
+}
+
+/// Whether a new path is on its way. A later variant includes the earlier ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Staleness {
+    Current,
+    /// Reaching the end of this one would still be an arrival.
+    SameEnd,
+    OtherEnd,
+}
+
+/// Why a path has replaced another, which decides what counts as progress. A later variant includes the
+/// earlier ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum RouteChange {
+    /// The agent has strayed, or goes round others.
+    #[default]
+    Agents,
+    /// A detour has led to another blockage, with no way round both.
+    DeadEnd,
+    /// The map has changed, or the goal has moved.
+    MapOrGoal,
+    NewGoal,
 }
 
 /// What a tick needs of the leg being walked. Reading the legs would cost each agent two cache misses.
@@ -80,26 +111,21 @@ pub(crate) struct CurrentLeg {
     pub(crate) floor: i32,
     pub(crate) kind: PointKind,
     pub(crate) may_skip: bool,
-    /// The steps of the route beyond this leg. Unlike the length of the legs, a cut does not shorten it.
-    pub(crate) steps_beyond: u32,
-    /// The length of the legs after this one that gain no step, as those of an agent pushed back do.
-    pub(crate) detour_length: f32,
+    /// The length from the end of this leg to the goal.
+    pub(crate) length_beyond: f32,
     /// The last waypoint of the path.
     pub(crate) last_point: Vec2,
 }
 
 impl CurrentLeg {
-    fn new(index: usize, legs: &Legs, route: &Route) -> Self {
-        let Legs { points, info } = legs;
-        let detour =
-            (index + 1..points.len()).take_while(|&end| info[end].step == info[index].step);
+    fn new(index: usize, legs: &Legs) -> Self {
+        let Legs { points, info, lengths_left } = legs;
         Self {
             point: points[index],
             floor: info[index - 1].floor,
             kind: info[index].kind,
             may_skip: legs.may_skip(index),
-            steps_beyond: route.last().step - info[index].step,
-            detour_length: detour.map(|end| points[end - 1].distance(points[end])).sum(),
+            length_beyond: lengths_left[index],
             last_point: points[points.len() - 1],
         }
     }
@@ -112,15 +138,17 @@ impl Path {
         mut legs: Legs,
         goals: Arc<[Location]>,
     ) -> Self {
+        legs.measure(rule.grid.cell_width());
+        legs.lengths_left.reserve(SPARE_POINTS);
         legs.points.reserve(SPARE_POINTS);
         legs.info.reserve(SPARE_POINTS);
         let start = legs.points[0].as_dvec2();
-        let first_cell = route.corners[0].coord;
         Self {
             cursor: Cursor { position: start, next: 1 },
-            leg: CurrentLeg::new(1, &legs, &route),
-            is_stale: false,
-            is_leaving_wall: rule.coord_at(start, first_cell.floor) != first_cell,
+            leg: CurrentLeg::new(1, &legs),
+            staleness: Staleness::Current,
+            fresh: Some(RouteChange::NewGoal),
+            has_own_walls: false,
             goal_has_moved: false,
             is_patrol: false,
             bounds: PathBounds::new(rule, &route, &legs, goals.len()),
@@ -130,6 +158,9 @@ impl Path {
             blocked: None,
             sight_lines: default(),
             is_for_current_request: true,
+            shared_checkpoints: usize::MAX,
+            tick: 0,
+            goals_tick: 0,
         }
     }
 
@@ -178,20 +209,26 @@ impl Path {
 
     /// Whether a new path is on its way, because the request or the map has changed.
     ///
-    /// Meanwhile the agent walks on, but does not arrive. The waypoints stop short of any new wall.
+    /// Meanwhile the agent walks on, and the waypoints stop short of any new wall. It arrives only if
+    /// neither the map nor its goal is the cause.
     pub fn is_stale(&self) -> bool {
-        self.is_stale
+        self.staleness != Staleness::Current
     }
 
     /// The caller must see to it that a new path is asked for.
     pub(crate) fn mark_stale(&mut self) {
-        self.is_stale = true;
+        self.staleness = Staleness::OtherEnd;
+    }
+
+    /// As [`Self::mark_stale`], for a path that still ends where the agent is to go.
+    pub(super) fn mark_stale_but_ending_well(&mut self) {
+        self.staleness = self.staleness.max(Staleness::SameEnd);
     }
 
     /// Whether reaching the last waypoint ends the request.
     #[inline]
     pub(crate) fn ends_in_arrival(&self) -> bool {
-        !(self.is_stale || self.goal_has_moved || self.is_patrol)
+        !(self.staleness == Staleness::OtherEnd || self.goal_has_moved || self.is_patrol)
     }
 
     /// Where the agent was after its last move.
@@ -204,12 +241,13 @@ impl Path {
     #[inline]
     pub(crate) fn advance_to(&mut self, cursor: Cursor) -> bool {
         self.cursor.position = cursor.position;
+        self.fresh = None;
         if cursor.next == self.cursor.next {
             return false;
         }
         // A game can swap in a clone of another path in the middle of a tick.
         self.cursor.next = cursor.next.min(self.last_index());
-        self.leg = CurrentLeg::new(self.cursor.next, &self.legs, &self.route);
+        self.leg = CurrentLeg::new(self.cursor.next, &self.legs);
         true
     }
 
@@ -231,9 +269,7 @@ impl Path {
     /// The leg that ends at the waypoint with this index.
     #[inline]
     pub(crate) fn leg(&self, index: usize) -> CurrentLeg {
-        self.cached(index)
-            .copied()
-            .unwrap_or_else(|| CurrentLeg::new(index, &self.legs, &self.route))
+        self.cached(index).copied().unwrap_or_else(|| CurrentLeg::new(index, &self.legs))
     }
 
     #[inline]
@@ -275,6 +311,6 @@ impl Path {
 
     fn edit_legs(&mut self, edit: impl FnOnce(&mut Legs)) {
         edit(&mut self.legs);
-        self.leg = CurrentLeg::new(self.cursor.next, &self.legs, &self.route);
+        self.leg = CurrentLeg::new(self.cursor.next, &self.legs);
     }
 }

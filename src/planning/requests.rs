@@ -6,6 +6,7 @@
 
 pub(crate) mod active_request;
 pub(crate) mod collect;
+pub(crate) mod detour;
 pub(crate) mod dispatch;
 pub(crate) mod ending;
 pub(crate) mod intake;

@@ -24,7 +24,7 @@ pub enum PathError {
         /// The goal.
         cell: NavCell,
     },
-    /// Both ends are open, but no route joins them.
+    /// No route joins the two ends, or the agent has no way out of the wall that it is in.
     #[error("no route joins start and goal")]
     Unreachable,
     /// No route is within the request's limit on cost.
@@ -43,8 +43,9 @@ pub enum PathError {
     /// The agent is more than a step from the route given to `PathRequest::along`.
     #[error("the agent is not on the route")]
     OffRoute,
-    /// Other agents have kept this one from making progress, and there is no way round them.
-    #[error("other agents block the way")]
+    /// The agent has been held up for [`NavSettings::stuck_time`](crate::NavSettings::stuck_time): by other
+    /// agents with no way round them, or by something that the grid does not show.
+    #[error("the agent is held up, and gets no nearer")]
     Stuck,
     /// A value in the request or on the agent is out of range.
     #[error("invalid request: {cause}")]

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::path_request::PathRequest;
 use super::place::NavPlace;
 use crate::grid::coordinates::cell::NavCell;
+use crate::spawn_order::SpawnOrder;
 
 /// A standing order for a [`DistanceField`](crate::DistanceField) on this entity, which is kept current
 /// after edits and as its goals move.
@@ -13,9 +14,10 @@ use crate::grid::coordinates::cell::NavCell;
 /// has none, and gets one [`FieldFailed`](crate::FieldFailed) for each new cause.
 /// [`NavQuery::field`](crate::NavQuery::field) answers the request at once instead.
 // Saved format: the type path and the names of the fields are frozen.
-#[derive(Component, Debug, Clone, PartialEq, Reflect)]
+#[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
+#[require(SpawnOrder)]
 pub struct FieldRequest {
     /// The goals and options, held as a path request. The one goal of a range is its start.
     #[entities]

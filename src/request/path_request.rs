@@ -11,6 +11,7 @@ use crate::graph::algorithm::Algorithm;
 use crate::grid::coordinates::cell::NavCell;
 use crate::grid::cost::{PathCost, path_cost_over};
 use crate::route::Route;
+use crate::spawn_order::SpawnOrder;
 
 /// The most goals or points of a request, and the most cells in each of its lists.
 const MAX_LIST: usize = 1 << 16;
@@ -46,7 +47,7 @@ const MAX_LIST: usize = 1 << 16;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform)]
+#[require(Transform, SpawnOrder)]
 pub struct PathRequest {
     #[entities]
     pub(crate) goal: Goal,
@@ -61,6 +62,13 @@ pub struct PathRequest {
     pub(crate) progress: RequestProgress,
     #[reflect(default)]
     pub(crate) priority: i32,
+}
+
+/// A request with no goal, which fails with [`PathError::Invalid`].
+impl Default for PathRequest {
+    fn default() -> Self {
+        Self::new(Goal::Nearest(default()))
+    }
 }
 
 /// Where a request leads.
@@ -310,6 +318,23 @@ impl PathRequest {
             && *algorithm == other.algorithm
             && *blocked == other.blocked
             && *occupied == other.occupied
+    }
+
+    /// Whether the two have the same goals, and reach them in the same way.
+    pub(crate) fn has_same_goals(&self, other: &Self) -> bool {
+        (self.reach, self.floor) == (other.reach, other.floor) && self.goal == other.goal
+    }
+
+    /// How many checkpoints the two have in common, counted from the first.
+    pub(crate) fn shared_checkpoints(&self, other: &Self) -> usize {
+        let count = match (&self.goal, &other.goal) {
+            _ if self.has_same_goals(other) => return usize::MAX,
+            _ if (self.reach, self.floor) != (other.reach, other.floor) => 0,
+            (Goal::Through(a), Goal::Through(b)) => a.len().min(b.len()).saturating_sub(1),
+            (Goal::Patrol(a), Goal::Patrol(b)) => a.len().min(b.len()),
+            _ => 0,
+        };
+        self.goals().iter().zip(other.goals()).take(count).take_while(|(a, b)| a == b).count()
     }
 
     /// A path must cost less than this.

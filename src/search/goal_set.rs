@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use self::distance::{CellBounds, GoalDistance};
 use self::kd_tree::KdTree;
+use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::storage::cell_set::CellSet;
@@ -69,6 +70,8 @@ pub(crate) struct GoalSet {
     pub(super) condition: GoalCondition,
     /// Cells that a path may cross, but not end on.
     occupied: Option<Arc<CellSet>>,
+    /// Whether a wide body is on a goal wherever it covers it, and not only where it is nearest.
+    takes_any_cover: bool,
     /// `None` for a few goals, and for threats.
     kd_tree: Option<Arc<LazyKdTree>>,
 }
@@ -95,13 +98,19 @@ impl GoalSet {
         }
         let is_threat = matches!(condition, GoalCondition::Away(_));
         let kd_tree = (goals.len() > MAX_UNINDEXED_GOALS && !is_threat).then(Arc::default);
-        Ok(Self { goals, condition, occupied, kd_tree })
+        Ok(Self { goals, condition, occupied, takes_any_cover: false, kd_tree })
     }
 
     /// The same set, with just one of its goals.
     pub(super) fn only(&self, goal: ResolvedGoal) -> Self {
         let occupied = self.occupied.clone();
-        Self { goals: [goal].into(), condition: self.condition, occupied, kd_tree: None }
+        Self { goals: [goal].into(), occupied, kd_tree: None, ..*self }
+    }
+
+    /// Lets a wide body end wherever it covers a goal. Returns whether that is a change.
+    pub(super) fn allow_any_cover(&mut self, rule: &StepRule) -> bool {
+        let matters = self.condition == GoalCondition::On && rule.footprint != Footprint::Cell;
+        matters && !std::mem::replace(&mut self.takes_any_cover, true)
     }
 
     /// The error for goals that leave nowhere to stand.
@@ -180,7 +189,9 @@ impl GoalSet {
         };
         match self.condition {
             GoalCondition::On => {
-                floors == 0 && squared == 0 && self.coord_on(rule, goal) == Some(coord)
+                floors == 0
+                    && squared == 0
+                    && (self.takes_any_cover || self.coord_on(rule, goal) == Some(coord))
             }
             GoalCondition::Within(_) => floors == 0 && in_range(distance),
             GoalCondition::InSight(_) => {
@@ -210,52 +221,56 @@ impl GoalSet {
         rule: &StepRule,
         max_cells: f64,
     ) -> Option<SmallVec<[LatticeCoord; 1]>> {
-        if self.condition == GoalCondition::On {
+        if self.condition == GoalCondition::On && !self.takes_any_cover {
             return Some(self.goals.iter().filter_map(|goal| self.coord_on(rule, goal)).collect());
         }
         let side = 2.0 * f64::from(self.span_of_ends(rule)?) + 1.0;
-        if side * side * self.goals.len() as f64 > max_cells {
+        if side * side * self.goals.len() as f64 > max_cells && !self.takes_any_cover {
             return None;
         }
         let mut ends = SmallVec::new();
         for goal in &self.goals {
-            self.visit_ends_of(rule, goal, |end| ends.push(end));
+            self.ends_of(rule, goal).for_each(|end| ends.push(end));
         }
         Some(ends)
     }
 
-    /// How far an end can be from its goal along either axis, if the condition is a range.
+    /// Whether the goals leave the body nowhere to stand.
+    pub(super) fn is_blocked(&self, rule: &StepRule) -> bool {
+        !matches!(self.condition, GoalCondition::Away(_))
+            && self.goals.iter().all(|goal| self.ends_of(rule, goal).next().is_none())
+    }
+
+    /// How far an end can be from its goal along either axis, if a goal has several.
     fn span_of_ends(&self, rule: &StepRule) -> Option<i32> {
+        if self.takes_any_cover {
+            return Some(rule.footprint.span().1);
+        }
         // On hexes a cell within range can be 1.155 times as far off along an axis.
         let cells = (self.range()? * 1.155).min(f64::from(2 * LatticeCoord::LIMIT));
         Some(cells as i32 + rule.footprint.span().1)
     }
 
-    /// Calls `visit` with each end of one goal. The ends of a threat are not listed.
-    pub(super) fn visit_ends_of(
+    /// The ends of one goal. Those of a threat are not listed.
+    pub(super) fn ends_of(
         &self,
         rule: &StepRule,
         goal: &ResolvedGoal,
-        mut visit: impl FnMut(LatticeCoord),
-    ) {
-        if self.condition == GoalCondition::On
-            && let Some(end) = self.coord_on(rule, goal)
-        {
-            visit(end);
-        }
-        let Some(span) = self.span_of_ends(rule) else { return };
+    ) -> impl Iterator<Item = LatticeCoord> {
+        let has_one_end = self.condition == GoalCondition::On && !self.takes_any_cover;
+        let only_end = has_one_end.then(|| self.coord_on(rule, goal)).flatten();
         let store = &rule.grid.store;
-        for slot in slots_near(store, goal.cell, span) {
-            let corner = store.slots()[slot].key.0.xy;
-            let low = (goal.cell.xy - span).max(corner);
-            let high = (goal.cell.xy + span).min(corner + (SIDE as i32 - 1));
-            for coord in points_between(low, high).map(|xy| LatticeCoord { xy, ..goal.cell }) {
-                if rule.fits(coord) && self.is_free(rule, coord) && self.reaches(rule, coord, goal)
-                {
-                    visit(coord);
-                }
-            }
-        }
+        let in_range = self.span_of_ends(rule).into_iter().flat_map(move |span| {
+            slots_near(store, goal.cell, span).into_iter().flat_map(move |slot| {
+                let corner = store.slots()[slot].key.0.xy;
+                let low = (goal.cell.xy - span).max(corner);
+                let high = (goal.cell.xy + span).min(corner + (SIDE as i32 - 1));
+                points_between(low, high).map(|xy| LatticeCoord { xy, ..goal.cell })
+            })
+        });
+        only_end.into_iter().chain(in_range.filter(|&coord| {
+            rule.fits(coord) && self.is_free(rule, coord) && self.reaches(rule, coord, goal)
+        }))
     }
 
     /// The goal that `coord` comes closest to, and how close. Of goals that tie, the first.

@@ -113,6 +113,7 @@ impl LandmarkBuilder {
     /// Gives the complete table to `grid`, which is the measured one or has come from it by edits.
     /// Returns the index that it had.
     pub(crate) fn install(&self, grid: &mut Grid) -> Option<LandmarkIndex> {
+        grid.is_settled_by_game = false;
         grid.index.replace(self.index_for(grid))
     }
 
@@ -210,6 +211,7 @@ impl Grid {
             }
         }
         *self.classes.lock() = classes;
+        self.is_settled_by_game = true;
     }
 }
 

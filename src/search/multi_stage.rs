@@ -36,12 +36,17 @@ pub(crate) struct CellMasks {
 }
 
 impl CellMasks {
-    /// `also_blocked` is what the plugin itself wants the agent to go round. That may be the start,
-    /// since two bodies can be in one cell.
-    pub(crate) fn new(
+    pub(crate) fn new(rule: &StepRule, request: &PathRequest, start: Option<LatticeCoord>) -> Self {
+        Self::with_more(rule, request, &[], &[], start)
+    }
+
+    /// Adds the cells that the plugin itself wants the agent to avoid. Those may be the start, since two
+    /// bodies can be in one cell.
+    pub(crate) fn with_more(
         rule: &StepRule,
         request: &PathRequest,
         also_blocked: &[LatticeCoord],
+        also_occupied: &[LatticeCoord],
         start: Option<LatticeCoord>,
     ) -> Self {
         let set = |cells: &[NavCell], more: &[LatticeCoord]| {
@@ -55,7 +60,10 @@ impl CellMasks {
                 coords.filter(|coord| !is_own(coord)).chain(more.iter().copied()).peekable();
             coords.peek().is_some().then(|| Arc::new(coords.collect()))
         };
-        Self { blocked: set(&request.blocked, also_blocked), occupied: set(&request.occupied, &[]) }
+        Self {
+            blocked: set(&request.blocked, also_blocked),
+            occupied: set(&request.occupied, also_occupied),
+        }
     }
 }
 
@@ -75,12 +83,14 @@ pub(crate) struct Plan {
     /// Each goal that must be in sight, with the cell that sees it. An edit far from the route can
     /// break that line of sight.
     pub(crate) sight_lines: Vec<(GoalSet, LatticeCoord)>,
+    /// Whether this is a patrol that can go no farther for now, so that its end is no checkpoint.
+    pub(crate) is_held: bool,
 }
 
 impl Plan {
     fn ending_at(route: Route, wanted: DVec2) -> Self {
         let stage_ends = [StageEnd { step: route.last().step, wanted }].into();
-        Self { route, stage_ends, sight_lines: Vec::new() }
+        Self { route, stage_ends, sight_lines: Vec::new(), is_held: false }
     }
 }
 
@@ -146,6 +156,8 @@ pub(crate) struct MultiStageSearch {
     plan: Option<Plan>,
     /// The stage under way, or `None` once the plan is complete.
     search: Option<PathSearch>,
+    /// The index of the first stage that has ended short of its goal.
+    first_partial: Option<usize>,
 }
 
 impl MultiStageSearch {
@@ -165,12 +177,12 @@ impl MultiStageSearch {
         let goal_set = context.goal_set(0)?;
         let options = SearchOptions::from(context.request);
         let search = PathSearch::begin(&context.rule, searcher, start, goal_set, options)?;
-        Ok(Self { plan: None, search: Some(search) })
+        Ok(Self { plan: None, search: Some(search), first_partial: None })
     }
 
     /// A search whose answer is already known.
     pub(crate) fn answered(plan: Plan) -> Self {
-        Self { plan: Some(plan), search: None }
+        Self { plan: Some(plan), search: None, first_partial: None }
     }
 
     /// Searches on for about `work` units. Returns the answer once there is one.
@@ -212,6 +224,7 @@ impl MultiStageSearch {
         let needs_sight =
             matches!(goal_set.condition, GoalCondition::InSight(_)) && !route.is_partial;
         route.goal_index = goal.index;
+        let is_partial = route.is_partial;
         searcher.best_first.counter.add_work(route.corners.len() as u64);
         let plan = match &mut self.plan {
             Some(plan) => {
@@ -221,13 +234,27 @@ impl MultiStageSearch {
             }
             none => none.insert(Plan::ending_at(route, wanted)),
         };
+        if is_partial {
+            self.first_partial.get_or_insert(plan.stage_ends.len() - 1);
+        }
+        if matches!(context.request.goal, Goal::Patrol(_))
+            && let Some(first_partial) = self.first_partial
+        {
+            let is_cut_off = is_partial && !goal_set.is_blocked(rule);
+            let is_empty_lap = plan.stage_ends.len() == context.stage_count()
+                && plan.route.last().step == plan.stage_ends[0].step;
+            if is_empty_lap {
+                plan.stage_ends.truncate(first_partial + 1);
+            }
+            plan.is_held = is_cut_off || is_empty_lap;
+        }
         if needs_sight {
             plan.sight_lines.push((goal_set.only(goal), end));
         }
         if plan.route.last().step > MAX_STEPS {
             return Err(PathError::Invalid { cause: "a route may have at most 2²⁶ steps" });
         }
-        if plan.stage_ends.len() < context.stage_count() {
+        if plan.stage_ends.len() < context.stage_count() && !plan.is_held {
             let mut options = SearchOptions::from(context.request);
             if options.has_limit() {
                 options.limit -= plan.route.last().cost;

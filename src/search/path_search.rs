@@ -79,7 +79,6 @@ impl PathSearch {
         options: SearchOptions,
     ) -> Result<Self, PathError> {
         check_start(rule, start)?;
-        let ends = ends_in_region(rule, &goal_set, start);
         let mut problem = PathProblem {
             start,
             goal_set,
@@ -89,21 +88,7 @@ impl PathSearch {
             separate_searches: 0,
             best_route: None,
         };
-        let phase = match ends {
-            Ok(Some(ends)) if (2..=MAX_ENDS_FOR_LANDMARKS).contains(&ends.len()) => {
-                let objective = Objective::SeparableEnds(problem.goal_set.condition);
-                problem.begin_phase(rule, searcher, objective, Some(&ends))
-            }
-            Ok(Some(ends)) => problem.begin_to_ends(rule, searcher, &ends),
-            Ok(None) => {
-                let is_bounded = end_distance(rule, &problem.goal_set).is_some();
-                let objective =
-                    if is_bounded { Objective::AnyEnd } else { Objective::UnboundedEnds };
-                problem.begin_phase(rule, searcher, objective, None)
-            }
-            Err(_) if options.allow_partial => problem.begin_partial(rule, searcher),
-            Err(error) => return Err(error),
-        };
+        let phase = problem.begin(rule, searcher)?;
         Ok(Self { problem, phase })
     }
 
@@ -174,17 +159,66 @@ impl PathSearch {
             Some(route) if route.last().cost < problem.options.limit => {
                 Some(Ok(Route { is_partial: problem.is_partial, ..route }))
             }
-            _ if problem.options.allow_partial && !problem.is_partial => {
-                self.phase = problem.begin_partial(rule, searcher);
-                None
+            _ => {
+                let error = if problem.options.has_limit() {
+                    PathError::OverCostLimit
+                } else {
+                    PathError::Unreachable
+                };
+                problem
+                    .recover(rule, searcher, error)
+                    .map(|phase| self.phase = phase)
+                    .err()
+                    .map(Err)
             }
-            _ if problem.options.has_limit() => Some(Err(PathError::OverCostLimit)),
-            _ => Some(Err(PathError::Unreachable)),
         }
     }
 }
 
 impl PathProblem {
+    fn begin(
+        &mut self,
+        rule: &StepRule,
+        searcher: &mut Searcher,
+    ) -> Result<SearchPhase, PathError> {
+        Ok(match ends_in_region(rule, &self.goal_set, self.start) {
+            Ok(Some(ends)) if (2..=MAX_ENDS_FOR_LANDMARKS).contains(&ends.len()) => {
+                let objective = Objective::SeparableEnds(self.goal_set.condition);
+                self.begin_phase(rule, searcher, objective, Some(&ends))
+            }
+            Ok(Some(ends)) => self.begin_to_ends(rule, searcher, &ends),
+            Ok(None) => {
+                let is_bounded = end_distance(rule, &self.goal_set).is_some();
+                let objective =
+                    if is_bounded { Objective::AnyEnd } else { Objective::UnboundedEnds };
+                self.begin_phase(rule, searcher, objective, None)
+            }
+            Err(error) => self.recover(rule, searcher, error)?,
+        })
+    }
+
+    /// Settles for less after an error, if the request allows that.
+    #[cold]
+    fn recover(
+        &mut self,
+        rule: &StepRule,
+        searcher: &mut Searcher,
+        error: PathError,
+    ) -> Result<SearchPhase, PathError> {
+        if self.is_partial {
+            Err(error)
+        } else if error == PathError::Unreachable && self.goal_set.allow_any_cover(rule) {
+            self.begin(rule, searcher)
+        } else if self.options.allow_partial {
+            Ok(self.begin_partial(rule, searcher))
+        } else if self.goal_set.is_blocked(rule) {
+            // Ends that were too many to list may have been none.
+            Err(self.goal_set.blocked_error(rule))
+        } else {
+            Err(error)
+        }
+    }
+
     fn cost_to_beat(&self) -> PathCost {
         self.best_route.as_ref().map_or(self.options.limit, |route| route.last().cost)
     }

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use bevy::math::Vec2;
-use fastrand::Rng;
 
 use super::field::distance_field::DistanceField;
 use super::field::flood::Flood;
@@ -15,7 +14,7 @@ use super::searcher::Searcher;
 use super::status::SearchStatus;
 use super::technique::{Objective, Technique, choose_technique};
 use crate::grid::Grid;
-use crate::grid::agent::body::NavBody;
+use crate::grid::agent::body::{Footprint, NavBody};
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
@@ -25,6 +24,7 @@ use crate::request::error::PathError;
 use crate::request::field_request::FieldRequest;
 use crate::request::path_request::{Goal, GoalCondition, PathRequest};
 use crate::request::place::{Location, NavPlace};
+use crate::rng::Rng;
 use crate::route::Route;
 
 thread_local! {
@@ -163,7 +163,7 @@ impl<'a> NavQuery<'a> {
         let goals = &self.locate(request, start.floor)?;
         let class_grid = self.grid.class_grid(rule.class());
         let rule = rule.with_class_grid(class_grid.as_deref());
-        let masks = &CellMasks::new(&rule, request, &[], Some(start));
+        let masks = &CellMasks::new(&rule, request, Some(start));
         let context = SearchContext {
             rule: rule.blocking(masks.blocked.as_deref()),
             request,
@@ -205,14 +205,17 @@ impl<'a> NavQuery<'a> {
         let leads_to = |end| tables.leads_to(tables.store.node(start), tables.store.node(end));
         let goal = to.locate(self.grid.plane, start.floor, |_| Location::Gone);
         if let Location::Cell(cell) = goal {
-            // A body whose middle fits on the goal's cell ends there.
-            let end = self.grid.layout.coord(cell);
-            if rule.fits(end) {
-                return leads_to(end);
+            // Mostly a body ends with its middle on the goal's cell.
+            let is_reached = leads_to(self.grid.layout.coord(cell));
+            if is_reached || rule.footprint == Footprint::Cell {
+                return is_reached;
             }
         }
         let goals = GoalSet::new(&rule, [(0, goal)].into_iter(), GoalCondition::On, None);
-        let ends = goals.ok().and_then(|goals| goals.ends(&rule, f64::INFINITY));
+        let ends = goals.ok().and_then(|mut goals| {
+            goals.allow_any_cover(&rule);
+            goals.ends(&rule, f64::INFINITY)
+        });
         ends.into_iter().flatten().any(leads_to)
     }
 
@@ -256,7 +259,7 @@ impl<'a> NavQuery<'a> {
         let class_grid = trial.class_grid(class);
         let rule =
             NavQuery { grid: &trial, ..*self }.rule()?.with_class_grid(class_grid.as_deref());
-        let masks = &CellMasks::new(&rule, &request, &[], None);
+        let masks = &CellMasks::new(&rule, &request, None);
         // A body that passes through walls must still be kept out of the new ones.
         let blocked = if rule.stays_within_regions() { None } else { masks.blocked.as_deref() };
         let rule = rule.blocking(blocked);
@@ -312,8 +315,8 @@ impl<'a> NavQuery<'a> {
         if let Some(reachable) = rule.with_class_grid(class_grid.as_deref()).reachable_from(start) {
             let slots = grid.store.slots().len() as u32;
             for _ in 0..RANDOM_TRIES {
-                let slot = rng.u32(..slots) as usize;
-                let local = LocalIndex::from_index(rng.u32(..AREA as u32) as usize);
+                let slot = rng.below(slots) as usize;
+                let local = LocalIndex::from_index(rng.below(AREA as u32) as usize);
                 let node = Node::new(slot, local);
                 if reachable.contains(node) {
                     return Ok(grid.layout.cell(grid.store.coord(node)));
@@ -321,7 +324,7 @@ impl<'a> NavQuery<'a> {
             }
         }
         let range = self.field(&FieldRequest::range(grid.layout.cell(start), f32::INFINITY))?;
-        let chosen = rng.u32(..range.cells().count() as u32) as usize;
+        let chosen = rng.below(range.cells().count() as u32) as usize;
         Ok(range.cells().nth(chosen).map_or(grid.layout.cell(start), |(cell, _)| cell))
     }
 

@@ -30,6 +30,8 @@ pub(crate) struct Legs {
     pub(crate) points: SmallVec<[Vec2; 8]>,
     /// What is known of each point, in the same order.
     pub(crate) info: SmallVec<[WaypointInfo; 8]>,
+    /// The length from each point to the goal, once the legs belong to a path. A cut does not shorten it.
+    pub(crate) lengths_left: SmallVec<[f32; 8]>,
 }
 
 impl Legs {
@@ -38,6 +40,24 @@ impl Legs {
     pub(crate) fn may_skip(&self, index: usize) -> bool {
         let leads_on = |after: &WaypointInfo| after.kind != PointKind::PortalExit;
         self.info[index].kind == PointKind::Corner && self.info.get(index + 1).is_some_and(leads_on)
+    }
+
+    /// Puts points in front, by which the body gets to the first.
+    pub(crate) fn prepend(&mut self, points: &[DVec2]) {
+        self.points.insert_many(0, points.iter().map(|point| point.as_vec2()));
+        self.info.insert_many(0, std::iter::repeat_n(self.info[0], points.len()));
+    }
+
+    /// Fills in `lengths_left`. A portal counts as `portal_length`.
+    pub(crate) fn measure(&mut self, portal_length: f32) {
+        self.lengths_left.resize(self.points.len(), 0.0);
+        for end in (1..self.points.len()).rev() {
+            let length = match self.info[end].kind {
+                PointKind::PortalExit => portal_length,
+                _ => self.points[end - 1].distance(self.points[end]),
+            };
+            self.lengths_left[end - 1] = self.lengths_left[end] + length;
+        }
     }
 
     fn push(&mut self, point: DVec2, info: WaypointInfo) {
@@ -102,6 +122,7 @@ impl SmoothingProgress {
         let mut legs = Legs::default();
         legs.push(start, WaypointInfo { step: 0, floor, kind: PointKind::Corner });
         let from = SectionEnd { step: 0, position: start };
+        let is_endless = is_endless && !plan.is_held;
         Self { legs, smooth, is_endless, from, stage: 0, corner: 0, phase: Phase::BetweenSections }
     }
 
@@ -231,7 +252,7 @@ impl Smoother {
         let last = points.len() - 1;
         let mut is_shortcut = |line: &mut Option<LineTest>, from: usize, to: usize| {
             let may_cut = smooth || points[from].step == points[to].step;
-            // From inside a wall, the only way is to the first cell.
+            // From a cell that another agent blocks, the only way is to the first cell.
             let leaves_wall =
                 from == 0 && !rule.fits(rule.coord_at(section.start.position, section.floor));
             if !may_cut || leaves_wall {

@@ -203,3 +203,37 @@ fn no_saved_type_is_named_after_a_private_module() {
     let ours: Vec<_> = paths.filter_map(|path| path.strip_prefix("bevy_navgrid::")).collect();
     assert!(ours.len() >= 19 && ours.iter().all(|name| !name.contains("::")), "{ours:?}");
 }
+
+#[test]
+fn a_save_that_is_loaded_onto_the_same_entities_replaces_their_requests() {
+    let saved = PathRequest::through([(3, 0), (6, 0), (9, 0)]);
+    for later in [
+        saved.clone(),
+        saved.clone().with_blocked_cells([(4, 0)]),
+        PathRequest::through([(3, 0), (6, 0), (9, 0), (0, 0)]),
+    ] {
+        let mut game = game();
+        game.insert_resource(NavGrid::from(
+            Grid::from_drawing(default(), "..........\n..........").unwrap(),
+        ));
+        let agent = game.spawn_on((0, 0), (Steering::new(6.0), saved.clone()));
+        game.run_until(|game| game.position(agent).x > 4.6);
+        let registry = game.world().resource::<AppTypeRegistry>().clone();
+        let save = DynamicWorldBuilder::from_world(game.world(), &registry.read())
+            .extract_entity(agent)
+            .build();
+        game.agent(agent).insert(later);
+        game.run_until(|game| game.position(agent).x > 7.0);
+
+        save.write_to_world(game.world_mut(), &mut [(agent, agent)].into_iter().collect()).unwrap();
+        assert_eq!(game.world().get(agent), Some(&saved));
+        let mut checkpoints =
+            game.world().resource::<Messages<CheckpointReached>>().get_cursor_current();
+        let mut reached = Vec::new();
+        game.run_until(|game| {
+            reached.extend(checkpoints.read(game.world().resource()).map(|reached| reached.index));
+            !game.outcomes(agent).is_empty()
+        });
+        assert_eq!(reached, [1, 2]);
+    }
+}

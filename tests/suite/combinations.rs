@@ -148,7 +148,16 @@ impl Case {
         ends: &BTreeMap<NavCell, f64>,
         answer: Result<&Route, &PathError>,
     ) {
-        let is_goal = |cell| self.goals.iter().any(|&goal| self.meets(map, cell, goal));
+        // A wide body that cannot get its middle onto any goal may end wherever it covers one.
+        let reachable = || map.distances(&self.agent_model, self.start);
+        let may_cover = self.condition == GoalCondition::On
+            && self.agent_model.side > 1
+            && !reachable().keys().any(|cell| self.goals.contains(cell));
+        let meets = |cell, goal| {
+            self.meets(map, cell, goal)
+                || (may_cover && map.covered(&self.agent_model, cell).contains(&goal))
+        };
+        let is_goal = |cell| self.goals.iter().any(|&goal| meets(cell, goal));
         let cheapest = ends.iter().filter(|end| is_goal(*end.0)).map(|end| *end.1).reduce(f64::min);
         let Ok(route) = answer else {
             assert!(cheapest.is_none() && !self.is_partial_allowed, "{answer:?} for {self:?}");
@@ -161,10 +170,7 @@ impl Case {
         );
         assert_eq!(route.is_partial(), cheapest.is_none(), "{route:?} for {self:?}");
         if let Some(cheapest) = cheapest {
-            assert!(
-                self.meets(map, route.end(), self.goals[route.goal_index()]),
-                "{route:?} for {self:?}"
-            );
+            assert!(meets(route.end(), self.goals[route.goal_index()]), "{route:?} for {self:?}");
             return assert_cost(route.cost(), cheapest);
         }
         let ranked =

@@ -18,6 +18,9 @@ use crate::support::sketch::Sketch;
 /// Makes this binary play the match, on so many threads, and print the checksum.
 const THREADS: &str = "NAVGRID_BATTLE_THREADS";
 
+#[derive(Component)]
+struct Bounds;
+
 fn checksum(command: &mut Command) -> u64 {
     let output = command.output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
@@ -31,7 +34,7 @@ fn checksum_on(threads: usize) -> u64 {
     checksum(command.args(["--exact", test, "--nocapture"]).env(THREADS, threads.to_string()))
 }
 
-/// With more than one thread, frames have random lengths and tasks wait behind random sleeps.
+/// With more than one thread, frames have random lengths, tasks wait behind random sleeps, and components come and go.
 fn play(threads: usize) -> u64 {
     let mut noise = Rng::with_seed(threads as u64);
     battle::play(&mut battle::app(threads), |app| {
@@ -39,7 +42,18 @@ fn play(threads: usize) -> u64 {
             let frame = Duration::from_millis(noise.u64(1..60));
             app.insert_resource(TimeUpdateStrategy::ManualDuration(frame));
             // Entities of the game's own, which shift the numbers of any that come later.
-            app.world_mut().spawn_empty();
+            let world = app.world_mut();
+            world.spawn_empty();
+            // A renderer's components come and go on ticks of its own, which changes the order of queries.
+            let agents: Vec<_> =
+                world.query_filtered::<Entity, With<DesiredVelocity>>().iter(world).collect();
+            for agent in agents {
+                match noise.u8(..20) {
+                    0 => _ = world.entity_mut(agent).insert(Bounds),
+                    1 => _ = world.entity_mut(agent).remove::<Bounds>(),
+                    _ => {}
+                }
+            }
             for _ in 0..noise.usize(..=threads) {
                 let delay = Duration::from_micros(noise.u64(..8000));
                 AsyncComputeTaskPool::get()

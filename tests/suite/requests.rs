@@ -1,5 +1,6 @@
 //! The life of a request, from its insertion to the event that ends it.
 
+mod changing;
 mod endings;
 mod load;
 mod replacing;

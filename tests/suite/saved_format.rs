@@ -28,7 +28,7 @@ const SAVED_NAMES: &[&str] = &[
     "NavPlane: XY XZ",
     "NavPortal: from to is_two_way cost",
     "NavProfile: forbidden allowed only flies costs",
-    "NavSettings: close_empty_cells search_budget index_memory deterministic",
+    "NavSettings: close_empty_cells search_budget index_memory deterministic stuck_time",
     "NavTerrain: 0",
     "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority",
     "Steering: speed acceleration arrival_distance facing smoothing moved_by_game paused waits_at_portals",

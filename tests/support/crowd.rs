@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
+use fastrand::Rng;
 
 use super::game::{FRAME, Game};
 use super::walls::clearance;
@@ -16,19 +17,46 @@ pub(crate) fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("NAVGRID_SEEDS").map_or(2, |count| count.parse().unwrap())
 }
 
+/// The slowest speed that [`mixed`] gives.
+pub(crate) const SLOWEST: f32 = 1.5;
+
+/// A random size, speed and priority.
+pub(crate) fn mixed(rng: &mut Rng) -> (NavBody, Steering, Avoidance) {
+    let priority = Avoidance::default().with_priority(rng.i32(0..3));
+    (NavBody::new(0.2 + 0.25 * rng.f32()), Steering::new(SLOWEST + 4.0 * rng.f32()), priority)
+}
+
 #[derive(Deref, DerefMut)]
 pub(crate) struct Crowd {
     #[deref]
     pub(crate) game: Game,
     pub(crate) agents: Vec<Entity>,
     pub(crate) seconds: f32,
-    /// The deepest so far, in radii.
+    /// The deepest so far, in radii of the smaller body.
     pub(crate) worst_overlap: f32,
+    frame: f32,
+    /// One for each agent.
+    radii: Vec<f32>,
 }
 
 impl Crowd {
     pub(crate) fn on(grid: Grid) -> Self {
-        Self { game: Game::repeatable(grid), agents: Vec::new(), seconds: 0.0, worst_overlap: 0.0 }
+        Self::at_rate(grid, FRAME.recip())
+    }
+
+    /// A crowd with this many ticks a second.
+    pub(crate) fn at_rate(grid: Grid, rate: f32) -> Self {
+        let mut game = Game::repeatable(grid);
+        let frame = rate.recip();
+        game.set_frame_length(frame);
+        Self {
+            game,
+            agents: Vec::new(),
+            seconds: 0.0,
+            worst_overlap: 0.0,
+            frame,
+            radii: Vec::new(),
+        }
     }
 
     /// Adds an agent with the usual size and speed, then inserts `extra` on it.
@@ -36,6 +64,8 @@ impl Crowd {
         let agent = self.game.spawn_at(position, (Steering::new(SPEED), Avoidance::default()));
         self.game.agent(agent).insert(extra);
         self.agents.push(agent);
+        self.radii
+            .push(self.world().get::<NavBody>(agent).and_then(NavBody::radius).unwrap_or(RADIUS));
         agent
     }
 
@@ -45,27 +75,30 @@ impl Crowd {
 
     pub(crate) fn tick(&mut self) {
         self.game.update();
-        self.seconds += FRAME;
-        let mut positions = self.positions();
-        positions.sort_by(|a, b| a.x.total_cmp(&b.x));
-        for (index, &position) in positions.iter().enumerate() {
+        self.seconds += self.frame;
+        let mut bodies: Vec<_> =
+            self.positions().into_iter().zip(self.radii.iter().copied()).collect();
+        bodies.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
+        let widest = self.radii.iter().copied().fold(0.0, f32::max);
+        for (index, &(position, radius)) in bodies.iter().enumerate() {
             let room = clearance(self.grid(), position);
             assert!(
-                room >= RADIUS - 1e-3,
+                room >= radius - 1e-3,
                 "{room} from a wall at {position}, after {} s",
                 self.seconds
             );
-            let others = positions[index + 1..]
+            let others = bodies[index + 1..]
                 .iter()
-                .take_while(|other| other.x - position.x < 2.0 * RADIUS);
-            for overlap in others.map(|other| 2.0 - other.distance(position) / RADIUS) {
+                .take_while(|other| other.0.x - position.x < radius + widest);
+            for &(other, its) in others {
+                let overlap = (radius + its - other.distance(position)) / radius.min(its);
                 self.worst_overlap = self.worst_overlap.max(overlap);
             }
         }
     }
 
     pub(crate) fn run_for(&mut self, seconds: f32) {
-        (0..(seconds / FRAME) as u32).for_each(|_| self.tick());
+        (0..(seconds / self.frame) as u32).for_each(|_| self.tick());
     }
 
     fn walkers(&self) -> Vec<Vec2> {

@@ -33,7 +33,10 @@ impl Game {
     }
 
     pub(crate) fn with_plugins<M>(plugin: NavGridPlugin, others: impl Plugins<M>) -> Self {
-        let mut app = App::new();
+        Self::in_app(App::new(), plugin, others)
+    }
+
+    pub(crate) fn in_app<M>(mut app: App, plugin: NavGridPlugin, others: impl Plugins<M>) -> Self {
         app.add_plugins((MinimalPlugins, TransformPlugin, plugin))
             .add_plugins(others)
             .init_resource::<Outcomes>()

@@ -30,6 +30,13 @@ pub struct TileCost {
     cost: f32,
 }
 
+/// A cost of 1.
+impl Default for TileCost {
+    fn default() -> Self {
+        Self::new(1.0)
+    }
+}
+
 impl TileCost {
     /// A cost from 0.01 to 10,000, kept to three decimals. Any other gets a warning and is ignored.
     pub const fn new(cost: f32) -> Self {

@@ -7,6 +7,8 @@ use bevy::math::{DVec2, FloatOrd, IVec2, Vec2};
 use bevy::reflect::Reflect;
 use bevy::reflect::std_traits::ReflectDefault;
 
+use crate::spawn_order::SpawnOrder;
+
 /// An agent's radius, and where its feet are. Planning and steering both use it.
 ///
 /// Without one, the radius is 0.3 of a cell's width and the feet are at the `Transform`. A cell's
@@ -17,6 +19,7 @@ use bevy::reflect::std_traits::ReflectDefault;
 #[derive(Component, Debug, Clone, Copy, Default, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
+#[require(SpawnOrder)]
 pub struct NavBody {
     radius: Option<f32>,
     offset: Vec2,

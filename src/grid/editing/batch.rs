@@ -66,7 +66,7 @@ impl Grid {
 impl EditBatch<'_> {
     /// A cell as it would be without its overlay.
     pub(crate) fn base(&self, coord: LatticeCoord) -> CellState {
-        self.cell(self.grid.store.node(coord)).base
+        self.grid.store.base(self.grid.store.node(coord))
     }
 
     fn cell(&self, node: Node) -> OverlaidCell {

@@ -20,6 +20,13 @@ pub struct NavFence {
     is_ledge: bool,
 }
 
+/// A fence from cell (0, 0) to itself, which closes nothing and gets a warning.
+impl Default for NavFence {
+    fn default() -> Self {
+        Self::between((0, 0), (0, 0))
+    }
+}
+
 impl NavFence {
     /// A fence between two cells that share an edge.
     pub fn between(a: impl Into<NavCell>, b: impl Into<NavCell>) -> Self {

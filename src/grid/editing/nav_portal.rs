@@ -26,6 +26,13 @@ pub struct NavPortal {
     cost: FloatOrd,
 }
 
+/// A portal from cell (0, 0) to itself, which leads nowhere.
+impl Default for NavPortal {
+    fn default() -> Self {
+        Self::between((0, 0), (0, 0))
+    }
+}
+
 impl NavPortal {
     /// A portal that leads both ways.
     pub fn between(a: impl Into<NavCell>, b: impl Into<NavCell>) -> Self {

@@ -203,6 +203,12 @@ impl Store {
         self.page(node).state(node.local())
     }
 
+    /// The cell without the obstacles and fences that lie over it.
+    pub(crate) fn base(&self, node: Node) -> CellState {
+        let overlaid = self.page(node).overlaid.as_ref().and_then(|cells| cells.get(&node.local()));
+        overlaid.map_or_else(|| self.state(node), |cell| cell.base)
+    }
+
     /// The steps from a cell, and those into it taken backwards.
     pub(crate) fn moves_either_way(&self, node: Node) -> Directions {
         let into =

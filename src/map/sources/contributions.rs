@@ -131,6 +131,8 @@ impl Contributions {
     pub(crate) fn write_to(&mut self, grid: &mut Grid) {
         let _span = info_span!("write_cells").entered();
         let mut batch = grid.edit();
+        // Pages are numbered as they are loaded, and their numbers break ties in searches.
+        self.unwritten.sort_unstable_by_key(|key| key.0);
         for key in self.unwritten.drain(..) {
             let Some(page) = self.pages.get_mut(&key) else { continue };
             for local in page.unwritten.local_indices() {

@@ -42,6 +42,13 @@ enum ObstacleShape {
     Polygon(Vec<Vec2>),
 }
 
+/// A square of one world unit.
+impl Default for NavObstacle {
+    fn default() -> Self {
+        Self::rectangle(Vec2::ONE)
+    }
+}
+
 impl NavObstacle {
     const fn new(shape: ObstacleShape) -> Self {
         Self { shape, solid: true, cost: None, terrain: NavTerrain::NONE }

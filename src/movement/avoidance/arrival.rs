@@ -13,30 +13,12 @@ use super::body::{CrowdBody, Role};
 use super::chokepoint::is_narrower_than;
 use super::contact_constraints::Separation;
 use super::crowd::Crowd;
+use super::tuning::{
+    COMPETE_SECONDS, DOOR_RADII, DOOR_SAMPLE_SPACING, GO_ROUND_WITHIN, MAX_DOOR_SAMPLES,
+    MAX_TRY_FACTOR, PACKING_DENSITY, QUEUE_TIMEOUT, TRY_FACTOR_PER_RADIUS, TRY_SECONDS,
+};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
-
-/// The share of a cluster's disc that its bodies cover. It is half of what they could cover, since they
-/// often all come from one side.
-const PACKING_DENSITY: f32 = 0.4;
-/// Seconds for which a latecomer that is held up at the edge of a cluster's disc tries to get nearer.
-const TRY_SECONDS: f32 = 1.5;
-/// A latecomer tries for this many times [`TRY_SECONDS`] more, for each radius that it is outside the disc.
-const TRY_FACTOR_PER_RADIUS: f32 = 20.0;
-/// A latecomer tries for at most this many times [`TRY_SECONDS`].
-const MAX_TRY_FACTOR: f32 = 3.0;
-/// Agents that queue within this many of a cluster's radii outside its disc go round it.
-const GO_ROUND_WITHIN: f32 = 3.0;
-/// Seconds without an arrival, after which the agents that queue for a cluster arrive where they are.
-const QUEUE_TIMEOUT: f64 = 6.0;
-/// A place is a door if a body can go fewer than this many of its radii from side to side.
-const DOOR_RADII: f32 = 6.0;
-/// The most points on the way to a goal that are tested for a door.
-const MAX_DOOR_SAMPLES: u8 = 16;
-/// The cells between those points. It is under one, so that no wall fits between two.
-const DOOR_SAMPLE_SPACING: f32 = 0.9;
-/// Seconds for which an agent that is held up within a body's width of its goal competes for the goal itself.
-const COMPETE_SECONDS: f32 = 0.5;
 
 /// What an agent does about others that have its goal.
 #[derive(Debug, Clone, Copy, PartialEq)]

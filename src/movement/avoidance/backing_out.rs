@@ -4,29 +4,37 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use super::rank::Rank;
+use super::tuning::{MAX_WAIT, STEPS_KEPT_FREE, WAYPOINT_REACH};
+use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::movement::stuck::ProgressMonitor;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::Cursor;
-
-/// The steps of the passing agent's route that must be left free.
-pub(super) const STEPS_KEPT_FREE: usize = 256;
-/// Seconds for which an agent waits for a passing agent that makes no progress.
-const MAX_WAIT: f64 = 3.0;
-/// A retreating agent heads for the next waypoint once it is within this many cells of one.
-const WAYPOINT_REACH: f32 = 0.4;
 
 /// The path of the agent that is let by, and where on it this tick takes that agent.
 #[derive(Clone, Copy)]
 pub(super) struct PassingAgent<'a> {
     pub(super) path: &'a Path,
     pub(super) cursor: Cursor,
+    pub(super) footprint: Footprint,
 }
 
 impl PassingAgent<'_> {
-    /// The cells ahead that must be left free.
-    pub(super) fn coords_ahead(&self) -> impl Iterator<Item = LatticeCoord> {
+    fn coords_ahead(&self) -> impl Iterator<Item = LatticeCoord> {
         self.path.route.coords_from(self.path.step_at(self.cursor)).take(STEPS_KEPT_FREE)
+    }
+
+    /// The cells ahead that must be left free. A wider body looks less far, which bounds their number.
+    pub(super) fn cells_needed(&self) -> impl Iterator<Item = LatticeCoord> {
+        let cells = self
+            .coords_ahead()
+            .flat_map(|coord| self.footprint.offsets().map(move |offset| coord.offset(offset)));
+        cells.take(16 * STEPS_KEPT_FREE)
+    }
+
+    /// Whether the agent covers `cell` when it stands on `coord`.
+    pub(super) fn covers(&self, coord: LatticeCoord, cell: LatticeCoord) -> bool {
+        coord.floor == cell.floor && self.footprint.covers(cell.xy - coord.xy)
     }
 
     fn steps_left(&self) -> u32 {
@@ -78,8 +86,9 @@ impl Retreat {
             self.monitor.hold_up(now - self.last_measured);
         }
         self.last_measured = now;
-        let has_yet_to_pass =
-            |spot: YieldSpot| passing.coords_ahead().any(|coord| coord == spot.junction);
+        let has_yet_to_pass = |spot: YieldSpot| {
+            passing.coords_ahead().any(|coord| passing.covers(coord, spot.junction))
+        };
         self.monitor.held_up() < MAX_WAIT && self.spot.is_some_and(has_yet_to_pass)
     }
 

@@ -3,9 +3,7 @@
 use bevy::prelude::*;
 
 use super::rank::{PushState, Rank};
-
-/// Two agents go the same way if the cosine of the angle between their velocities is over this.
-const SAME_WAY_COSINE: f32 = 0.5;
+use super::tuning::SAME_WAY_COSINE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -37,6 +35,8 @@ pub(super) struct CrowdBody {
     pub(super) role: Role,
     /// Whether the body is fixed or has no path, and so cannot be expected to leave.
     pub(super) is_parked: bool,
+    /// Whether the body waits at a signal.
+    pub(super) is_waiting: bool,
     pub(super) rank: Rank,
     pub(super) entity: Entity,
     pub(super) push: PushState,
@@ -63,6 +63,10 @@ impl CrowdBody {
             // Between two that have inherited the same rank, their own ranks decide.
             (other.effective_rank(), other.rank) > (self.effective_rank(), self.rank)
         }
+    }
+
+    pub(super) fn stands_fast(&self) -> bool {
+        self.role == Role::Fixed && self.preferred_velocity == Vec2::ZERO
     }
 
     #[inline]

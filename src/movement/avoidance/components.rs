@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::state::AvoidanceState;
 use crate::movement::steering::intent::Intent;
+use crate::spawn_order::SpawnOrder;
 
 /// Makes a steered agent keep out of the way of others.
 ///
@@ -11,12 +12,12 @@ use crate::movement::steering::intent::Intent;
 /// such as a player, which it never moves. While idle it gives way. If its goal is taken it arrives
 /// beside those who are there, and if others block it for good it fails with `PathError::Stuck`.
 ///
-/// Such an agent covers at most two cells in a tick while others are near.
+/// Such an agent covers at most two cells in a tick, or in a thirtieth of a second, while others are near.
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, Intent, AvoidanceState)]
+#[require(Transform, Intent, AvoidanceState, SpawnOrder)]
 pub struct Avoidance {
     pub(super) priority: i32,
     pub(super) holds_ground: bool,

@@ -4,27 +4,13 @@
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
-use super::crowd::{Crowd, PILE_DISTANCE};
+use super::crowd::Crowd;
 use super::half_plane_solver::{Constraints, HalfPlane, shortened};
 use super::rank::Rank;
-
-/// Bodies may overlap by this share of the smaller radius, since perfectly hard ones lock solid.
-const ALLOWED_OVERLAP: f32 = 0.02;
-/// Bodies that overlap by more than this share of the smaller radius move apart.
-const CORRECTED_OVERLAP: f32 = 0.04;
-/// Bodies are close if one stride can bring the gap under this share of the sum of their radii.
-const CLOSE_GAP: f32 = 0.08;
-/// A pushed agent steps aside at this share of the speed of the push.
-const SIDESTEP_SHARE: f32 = 0.7;
-/// A pushed agent goes along with the push at this share of its speed, and so slides along a wall.
-const CARRY_SHARE: f32 = 0.3;
-/// An agent that follows another keeps this share of the smaller radius behind. That leaves a queue loose
-/// enough for those that come the other way to get through it.
-const QUEUE_GAP: f32 = 0.9;
-/// An agent in a queue drops back if it has less than this share of its gap.
-const DROP_BACK_BELOW: f32 = 0.9;
-/// Seconds in which a body closes the last of a gap. Stopping dead against another would be a jolt.
-const CLOSING_LAG: f32 = 0.017;
+use super::tuning::{
+    ALLOWED_OVERLAP, CARRY_SHARE, CLOSE_GAP, CLOSING_LAG, CORRECTED_OVERLAP, DROP_BACK_BELOW,
+    PILE_DISTANCE, QUEUE_GAP, SIDESTEP_SHARE,
+};
 
 /// Where another body lies from an agent.
 #[derive(Clone, Copy)]
@@ -88,7 +74,7 @@ pub(super) struct ContactResponse {
     pub(super) target_stride: Vec2,
     /// The push of the highest rank.
     pub(super) push: Option<Push>,
-    /// The latest of the agent's own time of progress and those of its contacts.
+    /// The latest of the agent's own time of progress and those of the contacts that it waits for.
     pub(super) last_progress_time: f64,
     /// Whether the agent yields to one that is walking.
     pub(super) is_outranked: bool,
@@ -96,6 +82,10 @@ pub(super) struct ContactResponse {
     pub(super) is_overlapping: bool,
     /// Whether a body that will not move is right in front.
     pub(super) is_at_fixed_body: bool,
+    /// Whether one in front waits at a signal.
+    pub(super) is_at_queue: bool,
+    /// Whether one in front walks the other way.
+    pub(super) meets_oncoming: bool,
 }
 
 impl ContactResponse {
@@ -113,6 +103,8 @@ impl ContactResponse {
             push: None,
             last_progress_time: own.push.last_progress_time,
             is_at_fixed_body: false,
+            is_at_queue: false,
+            meets_oncoming: false,
             is_outranked: false,
             is_overlapping: false,
         };
@@ -141,11 +133,18 @@ impl ContactResponse {
                 correction += towards * gap;
                 response.is_overlapping = true;
             }
-            response.last_progress_time =
-                response.last_progress_time.max(other.push.last_progress_time);
-            response.is_at_fixed_body |= other.role == Role::Fixed
-                && separation.is_close(own, other)
-                && towards.dot(own.preferred_velocity) > 0.0;
+            let is_in_front = towards.dot(own.preferred_velocity) > 0.0;
+            if is_in_front || (yields && towards.dot(other.push.velocity) < 0.0) {
+                response.last_progress_time =
+                    response.last_progress_time.max(other.push.last_progress_time);
+            }
+            if is_in_front {
+                response.is_at_fixed_body |=
+                    other.role == Role::Fixed && separation.is_close(own, other);
+                response.is_at_queue |= other.is_waiting;
+                response.meets_oncoming |= other.role == Role::Walking
+                    && own.preferred_velocity.dot(other.preferred_velocity) < 0.0;
+            }
             if yields {
                 response.is_outranked |= other.role == Role::Walking;
                 response.yield_to(other, &separation, preferred, seconds);

@@ -6,16 +6,8 @@ use super::body::{CrowdBody, Role};
 use super::components::Avoidance;
 use super::spatial_hash::{Disc, KeepLooking, SpatialHash};
 use super::swerve::{BodySummary, swerves};
+use super::tuning::{CONTACT_DISTANCE, HEAD_ON_CONTACT_DISTANCE, MAX_PILED, PILE_DISTANCE};
 
-/// Bodies whose centres are nearer than this share of the sum of their radii are in a pile, as when they
-/// are spawned on one spot. They may pass through each other to get out of it.
-pub(super) const PILE_DISTANCE: f32 = 0.8;
-/// A body in a pile looks at no more than this many others there, which bounds the work.
-const MAX_PILED: u8 = 8;
-/// Bodies that are nearer than this many times the sum of their radii can push each other.
-const CONTACT_DISTANCE: f32 = 1.5;
-/// The contact distance for two that walk against each other, and so keep no gap as those in a queue do.
-const HEAD_ON_CONTACT_DISTANCE: f32 = 1.15;
 /// Ends a list of [`ContactLink`]s.
 const NO_CONTACT: u32 = u32::MAX;
 
@@ -53,7 +45,9 @@ pub(crate) struct Crowd {
     spatial_hash: SpatialHash,
     /// The agents that have a retreat, for the next tick to update.
     pub(super) retreating: Vec<Entity>,
-    /// Seconds since the first tick.
+    /// The indices of the agents that oncoming ones have held up for a while.
+    pub(super) head_on_jams: Vec<u32>,
+    /// Seconds since the first tick. Sums of `f32` are exact in it, so differences do not depend on when a match began.
     pub(super) now: f64,
 }
 
@@ -63,6 +57,7 @@ impl Crowd {
         self.neighbor_info.clear();
         self.summaries.clear();
         self.arrived.clear();
+        self.head_on_jams.clear();
         self.contacts.clear();
         self.spatial_hash.discs.clear();
     }
@@ -156,10 +151,28 @@ impl Crowd {
             && self.bodies[index].role != Role::Fixed
     }
 
+    /// The first index from `start` on that [needs solving](Self::needs_solve), or the number of bodies.
+    #[inline]
+    pub(super) fn next_to_solve(&self, start: usize) -> usize {
+        let is_due = |&index: &usize| {
+            self.neighbor_info[index].needs_solve && self.bodies[index].role != Role::Fixed
+        };
+        (start..self.bodies.len()).find(is_due).unwrap_or(self.bodies.len())
+    }
+
     /// The bodies that have arrived, each with its goal.
     pub(super) fn arrived(&self) -> impl Iterator<Item = (Vec2, &CrowdBody)> {
         let bodies = self.arrived.iter().map(|&index| &self.bodies[index as usize]);
         bodies.filter_map(|body| Some((body.arrived_at()?, body)))
+    }
+
+    /// The indices of the bodies that stand fast, and that the one at `index` cannot pass through.
+    pub(super) fn standing_fast(&self, index: usize) -> impl Iterator<Item = usize> {
+        let avoidance = self.summaries[index].avoidance;
+        (0..self.bodies.len()).filter(move |&other| {
+            self.bodies[other].stands_fast()
+                && self.summaries[other].avoidance.collides_with(&avoidance)
+        })
     }
 
     /// The added velocity that would take a body clear of everyone that it is on course to hit.

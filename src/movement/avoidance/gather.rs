@@ -7,56 +7,57 @@ use super::body::{CrowdBody, GoalState, Role};
 use super::components::Avoidance;
 use super::crowd::Crowd;
 use super::rank::{PushState, Rank};
-use super::state::AvoidanceState;
+use super::state::{AvoidanceState, Signal};
+use super::tuning::{
+    CLOSENESS_PER_CELL, LOOK_AHEAD_SECONDS, MAX_LOOK_AHEAD_CELLS, MAX_LOOK_AHEAD_RADII,
+    MAX_STRIDE_CELLS,
+};
 use crate::grid::agent::body::NavBody;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::components::Steering;
 use crate::movement::steering::intent::Intent;
 use crate::movement::stepping::components::Stepping;
+use crate::movement::sub_ticks::SubTicks;
 use crate::request::field_request::FieldRequest;
+use crate::spawn_order::{SpawnOrder, SpawnSorter};
 use crate::transforms::WorldTransforms;
-
-/// A body looks for others as far ahead as it could go in this many seconds.
-const LOOK_AHEAD_SECONDS: f32 = 0.3;
-/// A small body looks at most this many cells ahead, however fast it is.
-const MAX_LOOK_AHEAD_CELLS: f32 = 1.5;
-/// A large body looks at most this many of its radii ahead, however fast it is.
-const MAX_LOOK_AHEAD_RADII: f32 = 4.0;
-/// The longest stride among others, in cells. A longer one would make everybody a neighbour.
-const MAX_STRIDE_CELLS: f32 = 2.0;
-/// A rank tells distances to the goal apart to one part in this many of a cell.
-const CLOSENESS_PER_CELL: f32 = 16.0;
 
 fn look_ahead(speed: f32, radius: f32, cell_width: f32) -> f32 {
     let limit = f32::max(MAX_LOOK_AHEAD_CELLS * cell_width, MAX_LOOK_AHEAD_RADII * radius);
     (speed * LOOK_AHEAD_SECONDS).min(limit)
 }
 
+type CrowdAgent<'a> = (Entity, &'a Avoidance, &'a Intent, &'a mut AvoidanceState);
 type IsSteered = (With<Steering>, Without<Stepping>);
 
 /// Starts the tick's crowd with the steered agents, and measures their progress.
 pub(crate) fn gather_agents(
-    mut agents: Query<(Entity, &Avoidance, &Intent, &mut AvoidanceState), IsSteered>,
-    snapshot: Single<&Snapshot>,
-    time: Res<Time>,
-    mut crowd: Single<&mut Crowd>,
+    mut agents: Query<(&SpawnOrder, CrowdAgent), IsSteered>,
+    mut sorter: Local<SpawnSorter>,
+    grid_state: Single<(&Snapshot, &SubTicks, &mut Crowd)>,
 ) {
-    let crowd = &mut **crowd;
-    let seconds = time.delta_secs();
+    let (snapshot, ticks, crowd) = grid_state.into_inner();
+    let crowd = crowd.into_inner();
+    let seconds = ticks.crowd_seconds() as f32;
     let cell_width = snapshot.grid().cell_width();
     crowd.clear();
     crowd.now += f64::from(seconds);
-    for (entity, &avoidance, intent, mut state) in &mut agents {
+    let mut agents: Vec<_> = agents.iter_mut().collect();
+    for &index in sorter.indices(&agents) {
+        let (entity, &avoidance, intent, ref mut state) = agents[index as usize].1;
         let state = state.bypass_change_detection();
         measure_progress(state, intent, crowd.now);
         if !intent.feet.is_finite() || seconds <= 0.0 {
             continue;
         }
         let can_move = intent.top_speed > 0.0;
-        let role = if can_move && intent.stride != Vec2::ZERO {
+        let max_stride = (intent.top_speed * seconds).min(MAX_STRIDE_CELLS * cell_width);
+        let stride = state.signal.stride(intent.feet, max_stride).unwrap_or(intent.stride);
+        let is_waiting = state.signal.is_holding();
+        let role = if can_move && stride != Vec2::ZERO {
             Role::Walking
-        } else if can_move && !avoidance.holds_ground {
+        } else if can_move && (is_waiting || !avoidance.holds_ground) {
             Role::Idle
         } else {
             Role::Fixed
@@ -67,6 +68,7 @@ pub(crate) fn gather_agents(
             is_walking: role == Role::Walking,
             is_cornered: state.cornered_until > crowd.now,
             is_advancing: !state.jam.is_backing_off(),
+            has_right_of_way: state.signal == Signal::Go,
             priority: avoidance.priority,
             closeness_to_goal: (remaining * -CLOSENESS_PER_CELL) as i32,
             tie_break: u32::MAX - state.index,
@@ -78,18 +80,17 @@ pub(crate) fn gather_agents(
             floor: intent.floor,
             radius: intent.radius,
             role,
-            preferred_velocity: intent.stride / seconds,
-            max_stride: if role == Role::Fixed {
-                0.0
-            } else {
-                (intent.top_speed * seconds).min(MAX_STRIDE_CELLS * cell_width)
-            },
+            preferred_velocity: stride / seconds,
+            max_stride: if role == Role::Fixed { 0.0 } else { max_stride },
             distance_to_required_point: intent
                 .progress
                 .map_or(0.0, |progress| progress.distance_to_required_point),
             rank,
             push: if role == Role::Fixed { default() } else { state.push },
-            is_parked: role == Role::Fixed || intent.progress.is_none(),
+            is_parked: role == Role::Fixed
+                || intent.progress.is_none()
+                || (is_waiting && role == Role::Idle),
+            is_waiting,
             goal: match &intent.progress {
                 Some(progress) if progress.ends_in_arrival => GoalState::HeadingFor(progress.end),
                 Some(_) => GoalState::None,
@@ -98,7 +99,12 @@ pub(crate) fn gather_agents(
         };
         let speed = if role == Role::Walking { intent.top_speed } else { 0.0 };
         let look_ahead = look_ahead(speed, intent.radius, cell_width);
-        crowd.add(body, avoidance, look_ahead, state.needs_solve | intent.has_deviated);
+        crowd.add(
+            body,
+            avoidance,
+            look_ahead,
+            state.needs_solve | intent.has_deviated | is_waiting,
+        );
     }
 }
 
@@ -106,11 +112,13 @@ pub(crate) fn gather_agents(
 fn measure_progress(state: &mut AvoidanceState, intent: &Intent, now: f64) {
     let Some(progress) = &intent.progress else {
         state.jam = default();
+        state.signal = Signal::None;
         return;
     };
     // Where a halted agent is on its route is known too roughly to tell progress by.
-    let is_halted = !progress.ends_in_arrival && intent.stride == Vec2::ZERO && !progress.is_new;
-    if !is_halted && state.jam.measure(progress.remaining, progress.is_new) {
+    let is_halted =
+        !progress.ends_in_arrival && intent.stride == Vec2::ZERO && progress.new_path.is_none();
+    if !is_halted && state.jam.measure(progress.remaining, progress.new_path) {
         state.push.last_progress_time = now;
     }
     state.arrived_at = intent.is_arriving.then_some(progress.end);
@@ -125,25 +133,29 @@ pub(crate) struct OtherBodyPositions {
 
 /// A `NavBody` beside a `FieldRequest` is only the size that the field is for.
 type IsBody = Or<(With<Avoidance>, (With<NavBody>, Without<FieldRequest>))>;
+type OtherBody<'a> = (Entity, Pose, Option<&'a Avoidance>);
 type IsOtherBody = (IsBody, Or<(Without<Steering>, With<Stepping>)>);
 
 /// Adds the bodies that agents must avoid but cannot move, such as a player or a stepping agent.
 pub(crate) fn gather_other_bodies(
-    bodies: Query<(Entity, Pose, Option<&Avoidance>), IsOtherBody>,
+    bodies: Query<(&SpawnOrder, OtherBody), IsOtherBody>,
+    mut sorter: Local<SpawnSorter>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
-    time: Res<Time>,
-    mut crowd: Single<&mut Crowd>,
-    mut positions: Single<&mut OtherBodyPositions>,
+    grid_state: Single<(&Snapshot, &SubTicks, &mut Crowd, &mut OtherBodyPositions)>,
 ) {
+    let (snapshot, ticks, mut crowd, positions) = grid_state.into_inner();
     let grid = snapshot.grid();
-    let OtherBodyPositions { last_tick, this_tick } = &mut **positions;
-    std::mem::swap(last_tick, this_tick);
+    let OtherBodyPositions { last_tick, this_tick } = positions.into_inner();
+    if !ticks.is_later_part() {
+        std::mem::swap(last_tick, this_tick);
+    }
     this_tick.clear();
     if crowd.bodies.is_empty() {
         return;
     }
-    for (entity, pose, avoidance) in &bodies {
+    let bodies: Vec<_> = bodies.iter().collect();
+    for &index in sorter.indices(&bodies) {
+        let (entity, ref pose, avoidance) = bodies[index as usize].1;
         let Some(rule) = pose.rule(grid) else { continue };
         let feet = pose.feet(grid, &transforms).as_vec2();
         if !feet.is_finite() {
@@ -154,7 +166,7 @@ pub(crate) fn gather_other_bodies(
         // A longer move is a teleport, which says nothing of where the body goes next.
         let has_walked = moved.length() <= MAX_STRIDE_CELLS * grid.cell_width();
         let stride = if has_walked { moved } else { Vec2::ZERO };
-        let velocity = stride / time.delta_secs();
+        let velocity = stride / ticks.whole_seconds() as f32;
         let radius = rule.radius as f32;
         let body = CrowdBody {
             entity,
@@ -163,11 +175,12 @@ pub(crate) fn gather_other_bodies(
             radius,
             role: Role::Fixed,
             preferred_velocity: velocity,
-            max_stride: stride.length(),
+            max_stride: velocity.length() * ticks.crowd_seconds() as f32,
             distance_to_required_point: 0.0,
             rank: Rank::HIGHEST,
             push: PushState { velocity, ..default() },
             is_parked: true,
+            is_waiting: false,
             goal: GoalState::None,
         };
         let look_ahead = look_ahead(velocity.length(), radius, grid.cell_width());

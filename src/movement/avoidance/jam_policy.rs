@@ -1,26 +1,12 @@
-//! What an agent that others hold up does about it: back off, plan a detour, and at last give up.
+//! What an agent that others hold up does about it: back off, and look for a detour.
 
-use fastrand::Rng;
-
+use super::tuning::{
+    BACK_OFF_ODDS, BACK_OFF_PERIOD, DETOUR_AT_FIXED_BODY_AFTER, DETOUR_IN_JAM_AFTER,
+    DETOUR_INTERVAL, MAX_SETBACK_CELLS, WEDGED_AFTER,
+};
 use crate::movement::stuck::ProgressMonitor;
-
-/// In a jam, a new path whose length is within this many cells of the old one is measured as the same
-/// path. Each little hook at its start would otherwise pass for progress.
-const SAME_PATH_CELLS: f32 = 2.0;
-/// Seconds of being held up, after which an agent may be wedged between others.
-const WEDGED_AFTER: f32 = 1.0;
-/// Seconds between a wedged agent's choices of whether to back off.
-const BACK_OFF_PERIOD: f32 = 0.4;
-/// A wedged agent backs off in one of this many periods, at random, so that its neighbours rarely do too.
-const BACK_OFF_ODDS: u32 = 3;
-/// Seconds against a body that will not move, after which an agent plans a detour.
-const DETOUR_AT_FIXED_BODY_AFTER: f32 = 0.5;
-/// Seconds in a jam in which nobody makes progress, after which an agent plans a detour.
-const DETOUR_IN_JAM_AFTER: f32 = 5.0;
-/// The fewest seconds between an agent's detours.
-const DETOUR_INTERVAL: f64 = 1.0;
-/// Seconds in such a jam or against such a body, after which an agent gives up.
-const GIVE_UP_AFTER: f32 = 12.0;
+use crate::planning::path::RouteChange;
+use crate::rng::Rng;
 
 /// One agent's progress, and the timers of what it tries when there is none.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,7 +14,7 @@ pub(in crate::movement) struct JamPolicy {
     monitor: ProgressMonitor<f32>,
     /// The cells that the agent had left when last measured.
     last_remaining: Option<f32>,
-    /// The part of the seconds held up that was spent against a fixed body, or at an impasse.
+    /// The part of the seconds held up that was spent against a fixed body.
     seconds_blocked: f32,
     /// Seconds until the agent chooses again whether to back off.
     period_left: f32,
@@ -53,8 +39,6 @@ pub(super) enum BlockCause {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct JamTick {
     pub(super) cause: BlockCause,
-    /// Whether neither the agent nor the one that pushes it has anywhere to yield to.
-    pub(super) is_at_impasse: bool,
     /// The length of the tick.
     pub(super) seconds: f32,
     pub(super) now: f64,
@@ -64,23 +48,18 @@ pub(super) struct JamTick {
     pub(super) index: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum JamAction {
-    Continue,
-    Detour,
-    GiveUp,
-}
-
 impl JamPolicy {
     /// Notes the cells that are left, and returns whether that is progress. A new path is none.
     #[inline]
-    pub(super) fn measure(&mut self, remaining: f32, is_new_path: bool) -> bool {
-        if is_new_path {
-            let extra = remaining - self.last_remaining.unwrap_or(remaining);
-            if self.seconds_held_up() == 0.0 || extra.abs() > SAME_PATH_CELLS {
-                self.monitor.change_path(extra);
+    pub(super) fn measure(&mut self, remaining: f32, new_path: Option<RouteChange>) -> bool {
+        match new_path {
+            Some(RouteChange::NewGoal) => *self = Self::default(),
+            Some(_) => {
+                self.monitor.change_path(remaining - self.last_remaining.unwrap_or(remaining))
             }
+            None => {}
         }
+        self.monitor.limit_setback(remaining, MAX_SETBACK_CELLS);
         self.last_remaining = Some(remaining);
         let is_progress = self.monitor.measure(remaining);
         if is_progress {
@@ -100,30 +79,36 @@ impl JamPolicy {
         self.is_backing_off
     }
 
-    /// Counts a tick, and says what the agent is to do.
     #[inline]
-    pub(super) fn decide(&mut self, tick: JamTick) -> JamAction {
+    pub(super) fn is_wedged(&self) -> bool {
+        self.seconds_held_up() > WEDGED_AFTER
+    }
+
+    /// Forgets the delay so far, when the agent waits on purpose.
+    pub(super) fn excuse(&mut self) {
+        self.monitor.clear_time();
+        self.seconds_blocked = 0.0;
+    }
+
+    /// Counts a tick, and returns whether the agent is to look for a way round.
+    #[inline]
+    pub(super) fn needs_detour(&mut self, tick: JamTick) -> bool {
         self.update_backing_off(tick);
         if tick.cause == BlockCause::None {
-            return JamAction::Continue;
+            return false;
         }
         self.monitor.hold_up(tick.seconds);
         let is_at_fixed_body = tick.cause == BlockCause::FixedBody;
-        // Two at an impasse push each other to and fro, so one of them always seems to make progress.
-        if is_at_fixed_body || tick.is_at_impasse {
+        if is_at_fixed_body {
             self.seconds_blocked += tick.seconds;
         }
-        let seconds_jammed = self.seconds_jammed(tick);
-        if seconds_jammed.max(self.seconds_blocked) > GIVE_UP_AFTER {
-            return JamAction::GiveUp;
-        }
-        let needs_detour = seconds_jammed > DETOUR_IN_JAM_AFTER
+        let is_overdue = self.seconds_jammed(tick) > DETOUR_IN_JAM_AFTER
             || (is_at_fixed_body && self.seconds_blocked > DETOUR_AT_FIXED_BODY_AFTER);
-        if needs_detour && tick.now >= self.next_detour {
+        let needs_detour = is_overdue && tick.now >= self.next_detour;
+        if needs_detour {
             self.next_detour = tick.now + DETOUR_INTERVAL;
-            return JamAction::Detour;
         }
-        JamAction::Continue
+        needs_detour
     }
 
     /// The seconds for which the agent has been held up while nobody in its jam made progress.
@@ -141,12 +126,13 @@ impl JamPolicy {
         let is_wedged = match tick.cause {
             BlockCause::None | BlockCause::FixedBody => false,
             BlockCause::Outranked => self.seconds_jammed(tick) > WEDGED_AFTER,
-            BlockCause::Jam => self.seconds_held_up() > WEDGED_AFTER,
+            BlockCause::Jam => self.is_wedged(),
         };
         if is_wedged {
-            let mut rng = Rng::with_seed(tick.now.to_bits() ^ tick.index as u64);
+            let mut rng =
+                Rng::from_values([self.seconds_held_up().to_bits().into(), tick.index as u64]);
             self.period_left = BACK_OFF_PERIOD;
-            self.is_backing_off = rng.u32(..BACK_OFF_ODDS) == 0;
+            self.is_backing_off = rng.below(BACK_OFF_ODDS) == 0;
         } else {
             self.period_left = 0.0;
             self.is_backing_off = false;
@@ -165,30 +151,20 @@ mod tests {
     struct History {
         detours: Vec<f64>,
         backing_off: Vec<f64>,
-        gave_up: Option<f64>,
     }
 
-    /// Runs for five minutes, or until the agent gives up. `adjust` may change each tick.
+    /// Runs for five minutes. `adjust` may change each tick.
     fn run(rate: u16, cause: BlockCause, adjust: impl Fn(&mut JamTick)) -> History {
         let seconds = 1.0 / f32::from(rate);
         let mut policy = JamPolicy::default();
         let mut history = History::default();
         for count in 1..=300 * u32::from(rate) {
             let now = f64::from(count) * f64::from(seconds);
-            let mut tick = JamTick {
-                cause,
-                is_at_impasse: false,
-                seconds,
-                now,
-                last_progress_time: 0.0,
-                index: 3,
-            };
+            let mut tick = JamTick { cause, seconds, now, last_progress_time: 0.0, index: 3 };
             adjust(&mut tick);
-            policy.measure(20.0, false);
-            match policy.decide(tick) {
-                JamAction::Continue => {}
-                JamAction::Detour => history.detours.push(now),
-                JamAction::GiveUp => return History { gave_up: Some(now), ..history },
+            policy.measure(20.0, None);
+            if policy.needs_detour(tick) {
+                history.detours.push(now);
             }
             if policy.is_backing_off() {
                 history.backing_off.push(now);
@@ -208,7 +184,7 @@ mod tests {
     }
 
     #[test]
-    fn a_jam_brings_detours_from_five_seconds_and_failure_at_twelve() {
+    fn a_jam_brings_detours_from_five_seconds() {
         for rate in TICK_RATES {
             let history = run(rate, BlockCause::Jam, |_| {});
             assert_within_a_tick(history.detours[0], 5.0, rate);
@@ -216,7 +192,6 @@ mod tests {
             for pair in history.detours.windows(2) {
                 assert_within_a_tick(pair[1] - pair[0], 1.0, rate);
             }
-            assert_within_a_tick(history.gave_up.unwrap(), 12.0, rate);
         }
     }
 
@@ -225,7 +200,6 @@ mod tests {
         for rate in TICK_RATES {
             let history = run(rate, BlockCause::FixedBody, others_make_progress);
             assert_within_a_tick(history.detours[0], 0.5, rate);
-            assert_within_a_tick(history.gave_up.unwrap(), 12.0, rate);
             assert!(history.backing_off.is_empty());
         }
     }
@@ -236,18 +210,6 @@ mod tests {
             let history = run(rate, BlockCause::Outranked, others_make_progress);
             assert!(history.detours.is_empty());
             assert!(history.backing_off.is_empty());
-            assert_eq!(history.gave_up, None);
-        }
-    }
-
-    #[test]
-    fn an_impasse_ends_in_failure_although_others_make_progress() {
-        for rate in TICK_RATES {
-            let history = run(rate, BlockCause::Outranked, |tick| {
-                others_make_progress(tick);
-                tick.is_at_impasse = true;
-            });
-            assert_within_a_tick(history.gave_up.unwrap(), 12.0, rate);
         }
     }
 
@@ -264,13 +226,13 @@ mod tests {
     #[test]
     fn a_detour_does_not_clear_the_time_held_up_but_progress_along_it_does() {
         let mut policy = JamPolicy::default();
-        policy.measure(20.0, true);
+        policy.measure(20.0, Some(RouteChange::NewGoal));
         policy.monitor.hold_up(3.0);
         for remaining in [21.0, 20.0, 50.0, 10.0] {
-            assert!(!policy.measure(remaining, true), "{remaining}");
+            assert!(!policy.measure(remaining, Some(RouteChange::Agents)), "{remaining}");
         }
         assert_eq!(policy.seconds_held_up(), 3.0);
-        assert!(policy.measure(9.5, false));
+        assert!(policy.measure(9.5, None));
         assert_eq!(policy.seconds_held_up(), 0.0);
     }
 }

@@ -13,6 +13,8 @@ pub(super) struct Rank {
     pub(super) is_cornered: bool,
     /// False while the agent backs off from a jam.
     pub(super) is_advancing: bool,
+    /// Whether the agent is on its way out of a passage that has a signal.
+    pub(super) has_right_of_way: bool,
     /// As set in the agent's `Avoidance`.
     pub(super) priority: i32,
     /// Higher with less far to go. An agent that goes first gets closer still, so the order is stable.
@@ -32,6 +34,7 @@ impl Rank {
         is_walking: true,
         is_cornered: true,
         is_advancing: true,
+        has_right_of_way: true,
         priority: i32::MAX,
         closeness_to_goal: i32::MAX,
         tie_break: 0,
@@ -55,6 +58,6 @@ pub(super) struct PushState {
     pub(super) inherited_rank: Option<Rank>,
     /// The agent for whose sake this one left its own way.
     pub(super) yields_to: Option<Entity>,
-    /// When the agent, or anyone joined to it by a chain of contacts, last made progress.
+    /// When the agent, or anyone in the chain of those that it waits for, last made progress.
     pub(super) last_progress_time: f64,
 }

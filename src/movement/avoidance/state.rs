@@ -28,4 +28,42 @@ pub(crate) struct AvoidanceState {
     pub(super) cornered_until: f64,
     /// Whether the one that last cornered the agent was cornered too, so that neither can yield.
     pub(super) is_at_impasse: bool,
+    pub(super) signal: Signal,
+}
+
+/// What the signal of a passage tells an agent. `is_moving` says that traffic gets through meanwhile.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) enum Signal {
+    #[default]
+    None,
+    /// The agent is in the passage or just beyond, and has right of way.
+    Go,
+    /// The agent walks on until it meets the queue.
+    Approach,
+    Wait {
+        is_moving: bool,
+    },
+    /// The agent is in the way of the direction whose turn it is.
+    BackOff {
+        to: Vec2,
+        is_moving: bool,
+    },
+}
+
+impl Signal {
+    /// Whether the signal keeps the agent from following its path.
+    #[inline]
+    pub(super) fn is_holding(self) -> bool {
+        matches!(self, Self::Wait { .. } | Self::BackOff { .. })
+    }
+
+    /// The stride that takes the place of the one along the path.
+    #[inline]
+    pub(super) fn stride(self, feet: Vec2, max_stride: f32) -> Option<Vec2> {
+        match self {
+            Self::Wait { .. } => Some(Vec2::ZERO),
+            Self::BackOff { to, .. } => Some((to - feet).clamp_length_max(max_stride)),
+            Self::None | Self::Go | Self::Approach => None,
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Chooses one agent's stride: its preferred one, bent by swerves and pushes, within its constraints.
 
+use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
@@ -8,38 +9,16 @@ use super::crowd::Crowd;
 use super::half_plane_solver::{ClearStride, Constraints, shortened};
 use super::jam_policy::BlockCause;
 use super::rank::{PushState, Rank};
-use super::state::AvoidanceState;
+use super::state::{AvoidanceState, Signal};
+use super::tuning::{
+    BACK_OFF_ROTATION, CLUSTER_SWERVE, HELD_UP_SHARE, MAX_CONSTRAINTS_WHEN_PINNED,
+    MAX_STRIDE_TOLERANCE, MAX_SWERVE, MIN_SWERVE, PUSH_LAG, PUSH_THROUGH_AFTER, ROUNDING_SHARE,
+    SMALL_CHANGE, STOPPED_SHARE, SWERVE_LAG,
+};
 use super::yielding::consider_retreat;
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
 use crate::movement::steering::intent::Intent;
-
-/// Seconds in which a swerve builds up or dies away.
-const SWERVE_LAG: f32 = 0.06;
-/// A swerve round bodies is at most this share of the agent's speed.
-const MAX_SWERVE: f32 = 0.9;
-/// A swerve that is no longer needed ends when it is under this share of the agent's speed.
-const MIN_SWERVE: f32 = 0.02;
-/// The swerve round an arrival cluster, as a share of the agent's speed. Over 1, it outweighs the way in.
-const CLUSTER_SWERVE: f32 = 1.4;
-/// Seconds of being held up, after which an agent stops swerving round parked bodies and pushes through.
-const PUSH_THROUGH_AFTER: f32 = 1.0;
-/// An agent that gets less than this share of its stride is held up.
-const HELD_UP_SHARE: f32 = 0.25;
-/// An agent that gets less than this share of its stride has been stopped.
-const STOPPED_SHARE: f32 = 0.05;
-/// Turns and scales the stride of an agent that backs off from a jam: slowly, and a little to one side.
-const BACK_OFF_ROTATION: Vec2 = Vec2::new(-0.4, 0.1);
-/// Seconds in which an agent takes up a push.
-const PUSH_LAG: f32 = 0.04;
-/// A change of push under this share of the longest stride is taken up at once.
-const SMALL_CHANGE: f32 = 0.02;
-/// Strides that differ by less than this share of the longest stride differ only by rounding.
-const ROUNDING_SHARE: f32 = 1e-4;
-/// Rounding may make a stride at full speed up to this many times the longest stride.
-const MAX_STRIDE_TOLERANCE: f32 = 1.001;
-/// An agent stopped at a wall by more constraints than this is in a dense crowd, where a retreat is no help.
-const MAX_CONSTRAINTS_WHEN_PINNED: usize = 4;
 
 /// All that one agent's solve reads and writes.
 pub(super) struct AgentSolve<'a> {
@@ -58,6 +37,7 @@ pub(super) struct AvoidedStride {
     /// Whether a wall has changed the stride.
     pub(super) has_met_wall: bool,
     pub(super) block_cause: BlockCause,
+    pub(super) meets_oncoming: bool,
 }
 
 impl<'a> AgentSolve<'a> {
@@ -83,6 +63,7 @@ impl<'a> AgentSolve<'a> {
             & (body.push.velocity == Vec2::ZERO)
             & body.rank.is_advancing
             & self.state.retreat.is_none()
+            & !self.state.signal.is_holding()
             & self.is_within_reach(self.intent.stride)
     }
 
@@ -101,7 +82,7 @@ impl<'a> AgentSolve<'a> {
         let last_progress_time = self.body().push.last_progress_time;
         self.state.push = PushState { last_progress_time, ..default() };
         self.state.needs_solve = self.state.swerve != Vec2::ZERO;
-        AvoidedStride { stride, has_met_wall, block_cause: BlockCause::None }
+        AvoidedStride { stride, has_met_wall, block_cause: BlockCause::None, meets_oncoming: false }
     }
 
     fn solve_in_full(&mut self, constraints: &mut Constraints) -> AvoidedStride {
@@ -109,6 +90,9 @@ impl<'a> AgentSolve<'a> {
         let preferred = self.preferred_stride();
         let response =
             ContactResponse::new(self.crowd, self.index, preferred, self.seconds, constraints);
+        if self.state.signal == Signal::Approach && response.is_at_queue {
+            self.state.signal = Signal::Wait { is_moving: true };
+        }
         let target = self.smoothed(response.target_stride);
         let is_touching = !constraints.half_planes.is_empty() || response.is_overlapping;
         let is_pushed = response.push.is_some();
@@ -134,7 +118,7 @@ impl<'a> AgentSolve<'a> {
         let wanted = if is_giving_way { self.intent.stride } else { preferred };
         let is_held_up = stride.dot(wanted)
             < HELD_UP_SHARE * wanted.length().min(body.max_stride) * wanted.length();
-        let block_cause = if !(is_held_up && is_touching) {
+        let block_cause = if !(is_held_up && is_touching) || self.state.signal.is_holding() {
             BlockCause::None
         } else if response.is_at_fixed_body {
             BlockCause::FixedBody
@@ -143,7 +127,7 @@ impl<'a> AgentSolve<'a> {
         } else {
             BlockCause::Jam
         };
-        AvoidedStride { stride, has_met_wall, block_cause }
+        AvoidedStride { stride, has_met_wall, block_cause, meets_oncoming: response.meets_oncoming }
     }
 
     /// The stride that the agent would take if nobody touched it.
@@ -153,8 +137,14 @@ impl<'a> AgentSolve<'a> {
         let retreating = self.state.retreat.as_mut().and_then(|retreat| {
             retreat.stride(body.feet, body.max_stride, self.rule.grid.cell_width())
         });
-        let stride = retreating.unwrap_or_else(|| self.swerving_stride());
-        if body.rank.is_advancing { stride } else { BACK_OFF_ROTATION.rotate(stride) }
+        let stride = retreating
+            .or(self.state.signal.stride(body.feet, body.max_stride))
+            .unwrap_or_else(|| self.swerving_stride());
+        if body.rank.is_advancing || retreating.is_some() {
+            stride
+        } else {
+            BACK_OFF_ROTATION.rotate(stride)
+        }
     }
 
     /// Eases the agent's swerve towards the one that it needs, and adds it to the stride along the path.
@@ -217,9 +207,8 @@ impl<'a> AgentSolve<'a> {
         if rule.is_in_the_open(feet, floor, target.length().into()) {
             return ClearStride::meeting_no_wall(constraints.nearest(target));
         }
-        let one_cell = StepRule { footprint: Footprint::Cell, ..*rule };
-        if !one_cell.fits(one_cell.coord_at(feet, floor)) {
-            // The agent is on its way out of a wall, which comes before all else.
+        let one_cell = StepRule { footprint: Footprint::Cell, tables: None, ..*rule };
+        if self.intent.is_in_wall || !one_cell.fits(one_cell.coord_at(feet, floor)) {
             return ClearStride::meeting_no_wall(planned);
         }
         let ClearStride { stride, has_met_wall } =
@@ -233,10 +222,38 @@ impl<'a> AgentSolve<'a> {
         {
             return ClearStride::meeting_no_wall(planned);
         }
-        let jumps_down = |line: Vec2| rule.is_fenced_between(feet + line.as_dvec2(), feet, floor);
-        let is_unplanned_jump = jumps_down(stride)
-            && !self.intent.progress.is_some_and(|progress| jumps_down(progress.to_next));
+        if rule.footprint != Footprint::Cell && !self.has_clearance(stride) {
+            let slides = [stride * Vec2::X, stride * Vec2::Y].into_iter().filter(|&slide| {
+                constraints.allow(slide)
+                    && self.has_clearance(slide)
+                    && !self.jumps_down(slide)
+                    && rule.is_clear(feet, feet + slide.as_dvec2(), floor)
+            });
+            let stride =
+                slides.max_by_key(|slide| FloatOrd(slide.length_squared())).unwrap_or_default();
+            return ClearStride { stride, has_met_wall: true };
+        }
+        let is_unplanned_jump = self.jumps_down(stride)
+            && !self.intent.progress.is_some_and(|progress| self.jumps_down(progress.to_next));
         ClearStride { stride: if is_unplanned_jump { Vec2::ZERO } else { stride }, has_met_wall }
+    }
+
+    /// Whether a wide body's whole block of cells fits all along a stride. Its disc is smaller than that, and
+    /// could be pushed through a gap that no path of its own takes.
+    fn has_clearance(&self, stride: Vec2) -> bool {
+        let Intent { feet, floor, .. } = *self.intent;
+        let [from, to] = [feet, feet + stride].map(|point| point.as_dvec2());
+        let [here, there] = [from, to].map(|point| self.rule.coord_at(point, floor));
+        match (there.xy - here.xy).abs().max_element() {
+            0 => true,
+            1 => self.rule.cost_between(here, there, false).is_some(),
+            _ => self.rule.fits(there) && self.rule.line_cost(from, to, floor).is_some(),
+        }
+    }
+
+    fn jumps_down(&self, line: Vec2) -> bool {
+        let Intent { feet, floor, .. } = *self.intent;
+        self.rule.is_fenced_between((feet + line).as_dvec2(), feet.as_dvec2(), floor)
     }
 
     /// What the agent passes on to those that touch it.
@@ -283,6 +300,7 @@ mod tests {
             distance_to_required_point: f32::INFINITY,
             role: Role::Walking,
             is_parked: false,
+            is_waiting: false,
             rank: Rank { is_walking: true, is_advancing: true, ..default() },
             entity: Entity::PLACEHOLDER,
             push: PushState { last_progress_time: 7.0, ..default() },
@@ -323,7 +341,8 @@ mod tests {
                     to_next: heading,
                     end: feet + heading * 9.0,
                     ends_in_arrival: true,
-                    is_new: false,
+                    new_path: None,
+                    has_own_walls: false,
                 }),
                 ..default()
             };

@@ -6,17 +6,9 @@
 use bevy::prelude::*;
 
 use super::components::Avoidance;
-
-/// Two bodies aim to pass with their centres this many times the sum of their radii apart.
-const PASSING_DISTANCE: f32 = 1.1;
-/// A collision that is more than this many seconds ahead is not yet avoided.
-const TIME_HORIZON: f32 = 1.5;
-/// A swerve is spread over at least this many seconds.
-const MIN_SWERVE_SECONDS: f32 = 0.15;
-/// Two bodies on like courses both keep right if they would miss by less than this share of their radii.
-const KEEP_RIGHT_BIAS: f32 = 0.15;
-/// The same share for two that meet head-on. Always keeping right is what forms lanes in a doorway.
-const HEAD_ON_KEEP_RIGHT_BIAS: f32 = 1.0;
+use super::tuning::{
+    HEAD_ON_KEEP_RIGHT_BIAS, KEEP_RIGHT_BIAS, MIN_SWERVE_SECONDS, PASSING_DISTANCE, TIME_HORIZON,
+};
 
 /// What the tests on pairs need of a body. Pairs come in no order, so this is kept small enough to stay
 /// in the cache.

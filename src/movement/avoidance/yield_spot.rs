@@ -2,7 +2,8 @@
 
 use bevy::platform::collections::HashSet;
 
-use super::backing_out::{PassingAgent, Retreat, STEPS_KEPT_FREE, YieldSpot};
+use super::backing_out::{PassingAgent, Retreat, YieldSpot};
+use super::tuning::STEPS_KEPT_FREE;
 use crate::graph::algorithm::Algorithm;
 use crate::graph::explorer::Explorer;
 use crate::grid::agent::step_rule::StepRule;
@@ -53,11 +54,19 @@ impl YieldSpotSearch {
         let Some(found) = found else { return false };
         let coord = *self.explorer.node(found);
         let way_back = || self.explorer.ancestry(found).map(|reached| reached.node);
-        let junction = way_back().find(|coord| self.kept_free.contains(coord));
+        let junction = way_back().find_map(|coord| self.cell_in_the_way(rule, coord));
         retreat.spot = junction.map(|junction| YieldSpot { coord, junction });
         let coords = way_back().filter(|&coord| coord != start);
         retreat.waypoints.extend(coords.map(|coord| rule.centre(coord).as_vec2()));
         true
+    }
+
+    /// A cell that the passing agent needs, and that a body on `coord` covers.
+    fn cell_in_the_way(&self, rule: &StepRule, coord: LatticeCoord) -> Option<LatticeCoord> {
+        rule.footprint
+            .offsets()
+            .map(|offset| coord.offset(offset))
+            .find(|cell| self.kept_free.contains(cell))
     }
 
     /// Takes the nearest free cell off the passing agent's route that can be reached without going by that
@@ -69,20 +78,21 @@ impl YieldSpotSearch {
         passing: PassingAgent,
         must_return: bool,
     ) -> Option<usize> {
-        let PassingAgent { path, cursor } = passing;
-        let their_coord = rule.coord_at(cursor.position, path.leg_floor(cursor.next));
+        let PassingAgent { path, cursor, .. } = passing;
+        let their_coord = StepRule { footprint: passing.footprint, ..*rule }
+            .coord_at(cursor.position, path.leg_floor(cursor.next));
         // Beyond the passing agent's goal, the retreating one would be shut in once the other has arrived.
-        let is_barred =
-            |coord| coord == their_coord || (must_return && coord == path.route.last().coord);
+        let is_barred = |coord| must_return && passing.covers(path.route.last().coord, coord);
+        let is_shared = |coord| passing.covers(their_coord, coord);
         self.kept_free.clear();
-        self.kept_free.extend(passing.coords_ahead());
+        self.kept_free.extend(passing.cells_needed());
         self.has_met_taken = false;
         self.explorer.clear();
         self.explorer.start(start, |_| 0).ok()?;
         for _ in 0..MAX_EXPANSIONS {
             let index = self.explorer.peek()?;
             let coord = *self.explorer.node(index);
-            if coord != start && !self.kept_free.contains(&coord) {
+            if coord != start && !is_shared(coord) && self.cell_in_the_way(rule, coord).is_none() {
                 if self.taken.insert(coord) {
                     return Some(index);
                 }
@@ -91,12 +101,14 @@ impl YieldSpotSearch {
             let edges = rule.moves(coord).and(rule.grid.lattice().faces()).filter_map(|step| {
                 let next = coord.step(step);
                 // From a cell that the two share, only the steps that lead the other's way are open.
-                let goes_by_them = coord == their_coord
+                let goes_by_them = is_shared(coord)
                     && (rule.centre(next) - rule.centre(coord))
                         .dot(path.point(cursor.next) - cursor.position)
                         <= 0.0;
                 let is_reversible = rule.moves(next).has(step.opposite());
-                (is_reversible && !goes_by_them && !is_barred(next)).then_some((next, 1))
+                let walks_into_them = is_shared(next) && !is_shared(coord);
+                (is_reversible && !goes_by_them && !walks_into_them && !is_barred(next))
+                    .then_some((next, 1))
             });
             self.explorer.expand(index, edges, |_| 0).ok()?;
         }

@@ -8,6 +8,7 @@ use super::chokepoint::is_narrower_than;
 use super::contact_constraints::Push;
 use super::crowd::Crowd;
 use super::state::AvoidanceState;
+use super::tuning::{CORNERED_SECONDS, RETREAT_CHECK_INTERVAL};
 use super::yield_spot::YieldSpotSearch;
 use crate::grid::agent::step_rule::StepRule;
 use crate::map::snapshot::Snapshot;
@@ -15,11 +16,6 @@ use crate::movement::pose::Pose;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::PathUpdate;
 use crate::transforms::WorldTransforms;
-
-/// Seconds between a pushed agent's checks of whether it must retreat.
-const RETREAT_CHECK_INTERVAL: f64 = 0.25;
-/// Seconds for which an agent with nowhere to yield to outranks others.
-const CORNERED_SECONDS: f64 = 2.0;
 
 /// Begins a retreat if the agent is pushed against its will and cannot step aside.
 ///
@@ -48,7 +44,7 @@ pub(super) fn consider_retreat(
 /// Finds yield spots for new retreats, and ends the retreats that are no longer needed.
 pub(crate) fn update_retreats(
     mut agents: Query<(&mut AvoidanceState, Pose)>,
-    paths: Query<(&Path, &PathUpdate)>,
+    paths: Query<(&Path, &PathUpdate, Pose)>,
     transforms: WorldTransforms,
     snapshot: Single<&Snapshot>,
     mut crowd: Single<&mut Crowd>,
@@ -64,12 +60,14 @@ pub(crate) fn update_retreats(
         let Ok((mut state, pose)) = agents.get_mut(entity) else { continue };
         let state = state.bypass_change_detection();
         let Some(retreat) = &mut state.retreat else { continue };
-        let (Ok((path, update)), Some(rule)) = (paths.get(retreat.yields_to), pose.rule(grid))
-        else {
+        let passing = paths.get(retreat.yields_to).ok().and_then(|(path, update, pose)| {
+            let cursor = update.cursor.unwrap_or(path.cursor());
+            Some(PassingAgent { path, cursor, footprint: pose.rule(grid)?.footprint })
+        });
+        let (Some(passing), Some(rule)) = (passing, pose.rule(grid)) else {
             state.retreat = None;
             continue;
         };
-        let passing = PassingAgent { path, cursor: update.cursor.unwrap_or(path.cursor()) };
         if retreat.spot.is_none() {
             let start = rule.coord_at(pose.feet(grid, &transforms), pose.floor());
             if !search.plan(retreat, &rule, start, passing, paths.contains(entity)) {

@@ -10,6 +10,7 @@ use super::state::Motion;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::movement::pose::PoseItem;
 use crate::movement::velocity::DesiredVelocity;
+use crate::planning::footing::Footing;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::PathUpdate;
 use crate::planning::requests::active_request::ActiveRequest;
@@ -25,6 +26,7 @@ pub(crate) struct SteeredAgent {
     pub(crate) request: Option<&'static mut ActiveRequest>,
     pub(crate) path: Option<&'static mut Path>,
     pub(crate) update: Option<&'static mut PathUpdate>,
+    pub(super) footing: &'static Footing,
     pub(super) is_at_portal: Has<AtPortal>,
 }
 

@@ -9,13 +9,15 @@ use super::state::Motion;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::inputs::Smoothing;
 use crate::planning::path::cursor::PathUpdate;
+use crate::spawn_order::{Postponed, SpawnOrder};
 
 pub(crate) fn move_agents(
-    mut agents: Query<(Entity, &mut Transform, &mut Motion)>,
+    mut agents: Query<(Entity, &SpawnOrder, &mut Transform, &mut Motion)>,
     mut updates: Query<&mut PathUpdate>,
+    mut at_portals: Local<Postponed<Entity>>,
     mut commands: Commands,
 ) {
-    for (entity, mut transform, mut motion) in &mut agents {
+    for (entity, order, mut transform, mut motion) in &mut agents {
         let motion = motion.bypass_change_detection();
         match motion.translation.take() {
             Some(planned) if planned.from == transform.translation => {
@@ -35,7 +37,14 @@ pub(crate) fn move_agents(
         if let Some(rotation) = motion.rotation.take() {
             transform.rotation = rotation.to_quat();
         }
-        if let Some(portal) = &mut motion.portal {
+        if motion.portal.as_ref().is_some_and(|portal| portal.has_news()) {
+            at_portals.push(*order, entity);
+        }
+    }
+    for entity in at_portals.drain() {
+        if let Ok((.., mut motion)) = agents.get_mut(entity)
+            && let Some(portal) = &mut motion.portal
+        {
             portal.announce(entity, &mut commands);
         }
     }

@@ -4,13 +4,15 @@ use bevy::prelude::*;
 
 use super::state::Motion;
 use crate::movement::velocity::DesiredVelocity;
+use crate::planning::footing::Footing;
 use crate::planning::inputs::Smoothing;
+use crate::spawn_order::SpawnOrder;
 
 /// Makes an agent walk its `Path`.
 ///
 /// It goes in straight lines wherever its body fits and that costs no more, stops dead on the goal,
 /// and keeps its height. If the game shoves or teleports it, it carries on from there. With or without
-/// a request, an agent that finds itself in a wall steps out to the nearest open cell.
+/// a request, an agent that finds itself in a wall leaves it, but through no wall that stood before.
 ///
 /// A speed, acceleration or distance that is negative or NaN gets one warning, and holds the agent
 /// still until it is corrected.
@@ -18,7 +20,7 @@ use crate::planning::inputs::Smoothing;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, Motion, Smoothing)]
+#[require(Transform, DesiredVelocity, Motion, Smoothing, Footing, SpawnOrder)]
 pub struct Steering {
     pub(crate) speed: f32,
     pub(crate) acceleration: Option<f32>,
@@ -28,6 +30,13 @@ pub struct Steering {
     pub(crate) moved_by_game: bool,
     pub(crate) paused: bool,
     pub(crate) waits_at_portals: bool,
+}
+
+/// A speed of one world unit a second.
+impl Default for Steering {
+    fn default() -> Self {
+        Self::new(1.0)
+    }
 }
 
 impl Steering {

@@ -10,7 +10,8 @@ use super::intent::{Intent, PathProgress};
 use super::rejoin::is_on_track;
 use super::speed_and_braking::stride_within;
 use super::state::{Deviation, Motion};
-use crate::grid::Grid;
+use super::stuck_timer::Attempt;
+use super::tick::Tick;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::movement::pose::{LocalMove, PlaneRotation};
@@ -27,7 +28,7 @@ pub(crate) struct FastPathAgent {
     steering: &'static Steering,
     motion: &'static mut Motion,
     velocity: &'static mut DesiredVelocity,
-    path: Ref<'static, Path>,
+    path: &'static Path,
     update: &'static mut PathUpdate,
     intent: Option<&'static mut Intent>,
     body: Option<&'static NavBody>,
@@ -47,13 +48,15 @@ impl FastPathAgentItem<'_, '_> {
             && motion.physics_step.is_none()
             && !motion.is_at_portal()
             && motion.deviation.is_none_or(needs_no_check)
-            && !path.is_changed()
-            && !path.is_leaving_wall
+            && !motion.is_leaving_wall
+            && path.fresh.is_none()
     }
 
     /// Returns false, with nothing changed, if there is more to this tick.
     #[inline(always)]
-    pub(super) fn try_steer(mut self, grid: &Grid, seconds: f64) -> bool {
+    pub(super) fn try_steer(mut self, tick: &Tick) -> bool {
+        let grid = tick.grid;
+        let seconds = tick.seconds_for(self.intent.is_some());
         if !self.is_steady() {
             return false;
         }
@@ -80,6 +83,9 @@ impl FastPathAgentItem<'_, '_> {
 
         let stride = end - feet.as_dvec2();
         let motion = self.motion.bypass_change_detection();
+        let progress = PathProgress::new(self.path, cursor, leg, width);
+        let attempt = Attempt::new(feet, stride.as_vec2(), Some(&progress), width, seconds);
+        let is_stuck = motion.stuck_timer.count(attempt, width as f32, tick.stuck_time);
         if let Some(intent) = &mut self.intent {
             *intent.bypass_change_detection() = Intent {
                 feet,
@@ -88,12 +94,17 @@ impl FastPathAgentItem<'_, '_> {
                 stride: stride.as_vec2(),
                 top_speed: self.steering.speed,
                 is_arriving: false,
+                is_in_wall: false,
                 has_deviated: motion.deviation.is_some(),
-                progress: Some(PathProgress::new(&self.path, cursor, leg, width, false)),
+                progress: Some(progress),
             };
         }
         let velocity = (stride / seconds).as_vec2();
-        self.update.bypass_change_detection().cursor = Some(Cursor { position: end, ..cursor });
+        *self.update.bypass_change_detection() = PathUpdate {
+            cursor: Some(Cursor { position: end, ..cursor }),
+            arrival: None,
+            is_stuck,
+        };
         self.velocity.0 = velocity;
         motion.heading = velocity;
         motion.speed = self.steering.top_speed();
@@ -102,7 +113,6 @@ impl FastPathAgentItem<'_, '_> {
             .steering
             .facing
             .and_then(|forward| PlaneRotation::between(forward, velocity, plane));
-        motion.wall_exit = None;
         motion.ticks_at_partial_end = 0;
         true
     }
@@ -115,7 +125,7 @@ mod tests {
     use bevy::time::TimeUpdateStrategy;
 
     use super::*;
-    use crate::{NavGrid, NavGridPlugin, PathRequest};
+    use crate::{Grid, NavGrid, NavGridPlugin, PathRequest};
 
     /// Whether the fast path takes an agent that has just set out along a corridor.
     fn is_taken(steering: Steering) -> bool {
@@ -126,14 +136,19 @@ mod tests {
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(50)));
         let agent = app.world_mut().spawn((steering, PathRequest::to((39, 0)))).id();
         let system = app.register_system(|mut agents: Query<FastPathAgent>, grid: Res<NavGrid>| {
-            agents.iter_mut().any(|agent| agent.try_steer(&grid, 0.02))
+            agents.iter_mut().any(|agent| {
+                agent.try_steer(&Tick {
+                    grid: &grid,
+                    seconds: 0.02,
+                    crowd_seconds: 0.02,
+                    stuck_time: 12.0,
+                })
+            })
         });
         for _ in 0..5 {
             app.update();
         }
         assert!(app.world().get::<Transform>(agent).unwrap().translation.x > 0.0);
-        // To a system's first run, the path is new.
-        assert!(!app.world_mut().run_system(system).unwrap());
         app.world_mut().run_system(system).unwrap()
     }
 

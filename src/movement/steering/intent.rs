@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::planning::path::cursor::Cursor;
-use crate::planning::path::{CurrentLeg, Path};
+use crate::planning::path::{CurrentLeg, Path, RouteChange};
 
 /// What an agent would do this tick if it were alone. Only agents that avoid others have one.
 #[derive(Component, Debug, Clone, Copy, Default)]
@@ -18,6 +18,8 @@ pub(crate) struct Intent {
     pub(crate) top_speed: f32,
     /// Whether the stride ends its request.
     pub(crate) is_arriving: bool,
+    /// Whether the stride leads out of a wall, which comes before all else.
+    pub(crate) is_in_wall: bool,
     /// Whether its `Motion` has a deviation, which saves reading that component.
     pub(crate) has_deviated: bool,
     /// `None` without a path.
@@ -29,7 +31,7 @@ pub(crate) struct Intent {
 pub(crate) struct PathProgress {
     /// The index of the waypoint ahead.
     pub(crate) next: u32,
-    /// About how many cells are left.
+    /// How many cells are left.
     pub(crate) remaining: f32,
     /// The distance to the next waypoint if the agent must touch that, or else infinity.
     pub(crate) distance_to_required_point: f32,
@@ -39,30 +41,26 @@ pub(crate) struct PathProgress {
     pub(crate) end: Vec2,
     /// False while the agent waits for another path.
     pub(crate) ends_in_arrival: bool,
-    /// Whether the path came in this tick.
-    pub(crate) is_new: bool,
+    /// Why the path came, if that was in this tick.
+    pub(crate) new_path: Option<RouteChange>,
+    pub(crate) has_own_walls: bool,
 }
 
 impl PathProgress {
     /// `leg` is the one that `cursor` is on.
     #[inline(always)]
-    pub(super) fn new(
-        path: &Path,
-        cursor: Cursor,
-        leg: &CurrentLeg,
-        cell_width: f64,
-        is_new: bool,
-    ) -> Self {
+    pub(super) fn new(path: &Path, cursor: Cursor, leg: &CurrentLeg, cell_width: f64) -> Self {
         let to_next = leg.point - cursor.position.as_vec2();
         let distance = to_next.length();
         Self {
             next: cursor.next as u32,
-            remaining: leg.steps_beyond as f32 + (distance + leg.detour_length) / cell_width as f32,
+            remaining: (distance + leg.length_beyond) / cell_width as f32,
             distance_to_required_point: if leg.may_skip { f32::INFINITY } else { distance },
             to_next,
             end: leg.last_point,
             ends_in_arrival: path.ends_in_arrival(),
-            is_new,
+            new_path: path.fresh,
+            has_own_walls: path.has_own_walls,
         }
     }
 }

@@ -4,7 +4,6 @@ use bevy::math::DVec2;
 
 use super::components::Steering;
 use super::intent::PathProgress;
-use super::leave_wall::finish_leaving_wall;
 use super::portals::AtPortal;
 use super::rejoin::{is_on_track, rejoin};
 use super::speed_and_braking::walk;
@@ -44,9 +43,9 @@ impl Follower<'_> {
         self.rule.grid.placement.width
     }
 
-    pub(super) fn progress(&self, is_new: bool) -> PathProgress {
+    pub(super) fn progress(&self) -> PathProgress {
         let leg = self.path.leg(self.cursor.next);
-        PathProgress::new(self.path, self.cursor, &leg, self.cell_width(), is_new)
+        PathProgress::new(self.path, self.cursor, &leg, self.cell_width())
     }
 
     /// Makes the path lead on from the agent's feet, if the game has moved it or a deviation is due a check.
@@ -90,14 +89,6 @@ impl Follower<'_> {
             && self.rule.is_clear(self.feet, point, self.path.leg_floor(next))
         {
             self.cursor = Cursor { position: point, next: next + 1 };
-        }
-    }
-
-    pub(super) fn finish_leaving_wall(&mut self) {
-        if self.path.is_leaving_wall {
-            let repath =
-                finish_leaving_wall(self.path, self.cursor.next, self.rule, self.feet, self.floor);
-            self.request.repath(repath);
         }
     }
 

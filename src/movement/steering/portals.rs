@@ -10,6 +10,7 @@ use crate::grid::coordinates::floor::NavFloor;
 ///
 /// Meanwhile the game may move the agent freely. The plugin removes it if the path changes.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq)]
+#[component(clone_behavior = Ignore)]
 #[non_exhaustive]
 pub struct AtPortal {
     /// The cell that the agent stands on.
@@ -29,6 +30,10 @@ pub(super) struct PortalState {
 }
 
 impl PortalState {
+    pub(super) fn has_news(&self) -> bool {
+        self.new_floor.is_some() || self.announced != self.waits_at
+    }
+
     /// Brings the agent's `NavFloor` and [`AtPortal`] up to date.
     pub(super) fn announce(&mut self, entity: Entity, commands: &mut Commands) {
         if let Some(floor) = self.new_floor.take() {

@@ -80,8 +80,8 @@ fn connect(
     let end = path.point(next);
     let is_following = nearest.distance <= FOLLOWING * width;
     let is_leg_clear = LazyCell::new(|| rule.is_clear(nearest.cursor.position, end, floor));
-    // A step that cuts a corner, or leaves a wall, is never clear. Staying close to it is enough.
-    let is_tight = || path.is_leaving_wall || path.is_tight(next, rule);
+    // A step that cuts a corner is never clear. Staying close to it is enough.
+    let is_tight = || path.is_tight(next, rule);
     let is_on_tight_leg = || {
         is_following && !*is_leg_clear && is_tight() && !rule.is_fenced_between(feet, on_leg, floor)
     };

@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::portals::PortalState;
+use super::stuck_timer::StuckTimer;
 use crate::movement::pose::{LocalMove, PlaneRotation};
 use crate::warn_once::WarnOnce;
 
@@ -15,8 +16,9 @@ pub(crate) struct Motion {
     /// This tick's move, until `move_agents` applies it.
     pub(super) translation: Option<LocalMove>,
     pub(super) rotation: Option<PlaneRotation>,
-    /// Where an agent without a request is stepping out of a wall to.
-    pub(super) wall_exit: Option<Vec2>,
+    /// Whether the agent has been in a wall, and is not yet clear of it.
+    pub(super) is_leaving_wall: bool,
+    pub(crate) stuck_timer: StuckTimer,
     pub(super) bad_settings: WarnOnce,
     /// `None` until the agent first comes to a portal. It is boxed because every tick reads the rest.
     pub(super) portal: Option<Box<PortalState>>,

@@ -1,6 +1,6 @@
 //! The system that gives each steered agent its stride: by the fast path if it can, or else in full.
 
-use bevy::ecs::query::QueryItem;
+use bevy::ecs::query::{QueryFilter, QueryItem};
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
@@ -8,51 +8,57 @@ use super::agent::{SteeredAgent, SteeredAgentItem, Stride};
 use super::components::Steering;
 use super::fast_path::FastPathAgent;
 use super::intent::{Intent, PathProgress};
-use super::leave_wall::wall_exit;
+use super::leave_wall::{LeavingEnds, next_point};
 use super::path_following::Follower;
-use crate::grid::Grid;
+use super::stuck_timer::Attempt;
+use super::tick::Tick;
 use crate::grid::agent::step_rule::StepRule;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::stepping::components::Stepping;
-use crate::movement::wall_exits::{FailedScans, WallExits};
+use crate::movement::sub_ticks::SubTicks;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
+use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 
 type Agent<'a> = (SteeredAgent, Pose, Option<&'a mut Intent>);
 type NeverFast = Or<(Without<Path>, Without<PathUpdate>, With<ChildOf>)>;
-type Agents<'w, 's> = (
-    Query<'w, 's, FastPathAgent, (Without<ChildOf>, Without<Stepping>)>,
+type Agents<'w, 's, F> = (
+    Query<'w, 's, FastPathAgent, (F, Without<ChildOf>, Without<Stepping>)>,
     Query<'w, 's, Agent<'static>, Without<Stepping>>,
-    Query<'w, 's, Agent<'static>, (NeverFast, Without<Stepping>)>,
+    Query<'w, 's, Agent<'static>, (F, NeverFast, Without<Stepping>)>,
 );
 
-pub(crate) fn steer(
-    mut agents: ParamSet<Agents>,
+/// Steers the agents that pass a filter.
+pub(crate) fn steer<F: QueryFilter + 'static>(
+    mut agents: ParamSet<Agents<F>>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
-    time: Res<Time>,
+    grid_state: Single<(&Snapshot, &SubTicks)>,
+    settings: Res<NavSettings>,
     mut left_over: Local<Vec<Entity>>,
-    mut failed_scans: Local<FailedScans>,
 ) {
-    let grid = &**snapshot.grid();
-    let seconds = time.delta_secs_f64();
+    let (snapshot, ticks) = *grid_state;
+    let tick = &Tick {
+        grid: snapshot.grid(),
+        seconds: ticks.whole_seconds(),
+        crowd_seconds: ticks.crowd_seconds(),
+        stuck_time: settings.stuck_time.as_secs_f32(),
+    };
     for agent in &mut agents.p0() {
         let entity = agent.entity;
-        if !agent.try_steer(grid, seconds) {
+        if !agent.try_steer(tick) {
             left_over.push(entity);
         }
     }
-    let mut exits = WallExits::new(&mut failed_scans, &snapshot);
     let mut any = agents.p1();
     let mut rest = any.iter_many_mut(left_over.drain(..));
     while let Some(agent) = rest.fetch_next() {
-        steer_in_full(agent, grid, &transforms, &mut exits, seconds);
+        steer_in_full(agent, tick, &transforms);
     }
     drop(rest);
     for agent in &mut agents.p2() {
-        steer_in_full(agent, grid, &transforms, &mut exits, seconds);
+        steer_in_full(agent, tick, &transforms);
     }
 }
 
@@ -67,11 +73,11 @@ struct Proposal {
 
 fn steer_in_full(
     (mut agent, pose, intent): QueryItem<Agent>,
-    grid: &Grid,
+    tick: &Tick,
     transforms: &WorldTransforms,
-    exits: &mut WallExits,
-    tick_seconds: f64,
 ) {
+    let grid = tick.grid;
+    let tick_seconds = tick.seconds_for(intent.is_some());
     let feet = pose.feet(grid, transforms);
     let floor = pose.floor();
     let rule = pose.rule(grid);
@@ -81,7 +87,7 @@ fn steer_in_full(
         _ => tick_seconds,
     };
     let proposal = match &rule {
-        Some(rule) => propose(&mut agent, exits, rule, feet, floor, seconds, intent.is_some()),
+        Some(rule) => propose(&mut agent, rule, feet, floor, seconds, intent.is_some()),
         None => Proposal::default(),
     };
     if proposal.stride.is_none() {
@@ -89,16 +95,29 @@ fn steer_in_full(
     }
     let stride = proposal.stride.unwrap_or(Stride::walk(feet, feet));
     agent.set_stride(stride, &pose, grid.plane, transforms, seconds);
+    let tick_share = if seconds > tick_seconds { (tick_seconds / seconds) as f32 } else { 1.0 };
+    let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
+    if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {
+        let progress = proposal.progress.as_ref();
+        let attempt =
+            Attempt::new(feet.as_vec2(), tick_stride, progress, grid.placement.width, tick_seconds);
+        let timer = &mut agent.motion.bypass_change_detection().stuck_timer;
+        update.bypass_change_detection().is_stuck =
+            timer.count(attempt, grid.cell_width(), tick.stuck_time);
+    }
 
     let Some(mut intent) = intent else { return };
     let is_at_portal = agent.motion.is_at_portal() || stride.portal_exit.is_some();
-    let may_move = agent.steering.is_valid() && !agent.steering.paused && !is_at_portal;
-    let tick_share = if seconds > tick_seconds { (tick_seconds / seconds) as f32 } else { 1.0 };
+    let is_in_wall = agent.footing.is_covered();
+    let is_trapped = is_in_wall && agent.footing.way_out().is_none();
+    let may_move =
+        agent.steering.is_valid() && !agent.steering.paused && !is_at_portal && !is_trapped;
     *intent.bypass_change_detection() = Intent {
         feet: if rule.is_some() { feet.as_vec2() } else { Vec2::NAN },
         floor,
         radius: rule.map_or(0.0, |rule| rule.radius as f32),
-        stride: (stride.walked_to - feet).as_vec2() * tick_share,
+        stride: tick_stride,
+        is_in_wall,
         top_speed: if may_move { agent.steering.speed } else { 0.0 },
         is_arriving: proposal.is_arriving,
         has_deviated: agent.motion.deviation.is_some(),
@@ -106,11 +125,10 @@ fn steer_in_full(
     };
 }
 
-/// Follows the agent's path or, without a request, steps out of any wall. Fills in its [`PathUpdate`].
+/// Leaves any wall, and then follows the agent's path. Fills in its [`PathUpdate`].
 #[inline]
 fn propose(
     agent: &mut SteeredAgentItem,
-    exits: &mut WallExits,
     rule: &StepRule,
     feet: DVec2,
     floor: i32,
@@ -128,19 +146,35 @@ fn propose(
     let may_move = steering.is_valid() && !steering.paused;
     let waited_at = motion.portal.as_mut().and_then(|portal| portal.waits_at.take());
     let mut proposal = Proposal::default();
-    let (Some(request), Some(update)) = (&mut agent.request, &mut agent.update) else {
-        let exit = wall_exit(motion.wall_exit, exits, rule, feet, floor);
-        motion.wall_exit = exit.map(|exit| exit.as_vec2());
-        if may_move && let Some(exit) = exit {
-            let walked_to = feet.move_towards(exit, steering.top_speed() * seconds);
-            proposal.stride = Some(Stride::walk(feet, walked_to));
+    if motion.is_leaving_wall || agent.footing.is_covered() {
+        // Several agents may have one exit, and cannot all stand on its centre.
+        let end = match (agent.request.is_some(), avoids_others) {
+            (false, false) => LeavingEnds::AtCentre,
+            (true, true) => LeavingEnds::InOpenCell,
+            _ => LeavingEnds::ClearOfWalls,
+        };
+        let next = next_point(agent.footing, rule, feet, floor, end);
+        motion.is_leaving_wall = next.is_some();
+        if let Some(next) = next {
+            let walked_to = feet.move_towards(next, steering.top_speed() * seconds);
+            proposal.stride = may_move.then_some(Stride::walk(feet, walked_to));
+            return proposal;
         }
+        // The wall may have gone before the agent got to the exit, where its path begins.
+        if let (Some(request), Some(path)) = (&mut agent.request, &mut agent.path)
+            && path.route.corners[0].coord != rule.coord_at(feet, floor)
+        {
+            path.bypass_change_detection().halt();
+            request.plan_again();
+        }
+    }
+    let (Some(request), Some(path), Some(update)) =
+        (&mut agent.request, &mut agent.path, &mut agent.update)
+    else {
         return proposal;
     };
-    motion.wall_exit = None;
-    let Some(path) = &mut agent.path else { return proposal };
 
-    let is_new = path.is_changed();
+    let is_new = path.fresh.is_some();
     let path = path.bypass_change_detection();
     let cursor = path.cursor();
     let is_waiting = waited_at.is_some() && path.portal_to(cursor.next).is_some();
@@ -151,10 +185,7 @@ fn propose(
     if !is_waiting {
         follower.return_to_path(avoids_others);
     }
-    follower.finish_leaving_wall();
-    if avoids_others {
-        proposal.progress = Some(follower.progress(is_new));
-    }
+    proposal.progress = Some(follower.progress());
     if may_move && feet.is_finite() {
         if is_new {
             follower.turn_onto_new_path();
@@ -170,6 +201,7 @@ fn propose(
     *update.bypass_change_detection() = PathUpdate {
         cursor: Some(follower.cursor),
         arrival: proposal.is_arriving.then_some(Arrival::AtEnd),
+        is_stuck: false,
     };
     proposal
 }

@@ -5,16 +5,19 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::components::Stepping;
+use super::homes::Homes;
 use super::pibt::Mobility;
 use super::reservations::Reservations;
 use super::state::{ActiveStep, StepState};
 use crate::grid::agent::step_rule::StepRule;
+use crate::grid::changes::Changes;
 use crate::grid::coordinates::cell::LatticeCoord;
-use crate::map::snapshot::Snapshot;
-use crate::movement::wall_exits::WallExits;
-use crate::planning::path::Path;
+use crate::planning::footing::Footing;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
+use crate::planning::path::{Path, RouteChange};
 use crate::planning::requests::active_request::ActiveRequest;
+use crate::planning::requests::state::Repath;
+use crate::spawn_order::SpawnOrder;
 
 /// An agent arrives only within this many cells of the centre of its last cell.
 const ARRIVAL_TOLERANCE: f64 = 0.01;
@@ -23,6 +26,8 @@ const ARRIVAL_TOLERANCE: f64 = 0.01;
 #[query_data(mutable)]
 pub(crate) struct AgentComponents {
     pub(super) entity: Entity,
+    pub(super) order: &'static SpawnOrder,
+    footing: &'static Footing,
     pub(super) stepping: &'static mut Stepping,
     pub(super) state: &'static mut StepState,
     pub(super) request: Option<&'static mut ActiveRequest>,
@@ -45,12 +50,12 @@ pub(super) struct StepAgent<'a> {
 }
 
 impl StepAgent<'_> {
-    /// Notices a teleport, or a wall built where the agent is heading.
-    pub(super) fn notice_changes(&mut self, snapshot: &Snapshot) {
+    /// Notices a teleport, or a wall built where the agent is heading. Only the first part of a tick has `changes`.
+    pub(super) fn notice_changes(&mut self, changes: Option<&Changes>) {
         let state = &mut *self.components.state;
-        if snapshot.changes().is_new_map {
+        if changes.is_some_and(|changes| changes.is_new_map) {
             *state = default();
-        } else if !snapshot.changes().is_empty() {
+        } else if changes.is_some_and(|changes| !changes.is_empty()) {
             state.distances.clear_off_route();
         }
         state.cancel_step_if_teleported(self.translation);
@@ -83,7 +88,7 @@ impl StepAgent<'_> {
     pub(super) fn follow_path(
         &mut self,
         reservations: &Reservations,
-        exits: &mut WallExits,
+        homes: &Homes,
         commands: &mut Commands,
     ) {
         let Self { components, rule, .. } = self;
@@ -94,8 +99,12 @@ impl StepAgent<'_> {
         {
             state.distances.set_home(None);
             state.arrived_on = None;
-            if path.is_changed() {
+            if std::mem::replace(&mut state.path_tick, path.tick) != path.tick {
                 state.distances.clear();
+                state.deadlock.change_path(path.fresh.unwrap_or_default());
+                if path.fresh == Some(RouteChange::NewGoal) {
+                    state.turns = 0;
+                }
             }
             let route_step = state.distances.locate(path, coord);
             if state.step.is_none()
@@ -110,7 +119,10 @@ impl StepAgent<'_> {
                 }
                 let is_centred = rule.centre(coord).distance(self.feet)
                     < ARRIVAL_TOLERANCE * rule.grid.placement.width;
+                let seeks_free_end = route_step + 1 >= path.route.last().step
+                    && homes.send_to_free_end(path, request);
                 if let Some(arrival) = arrival_at(route_step, path, request, reservations)
+                    && !seeks_free_end
                     && is_centred
                     && !components.stepping.paused
                 {
@@ -124,6 +136,8 @@ impl StepAgent<'_> {
             }
             if let Some(route_step) = route_step {
                 let next = path.route.at(route_step + 1);
+                // A path that waits to be replaced may lead through cells that the request now blocks.
+                let rule = rule.blocking(path.blocked.as_deref().filter(|_| path.is_stale()));
                 if next.coord == coord
                     || rule.cost_between(coord, next.coord, next.is_portal).is_some()
                 {
@@ -132,7 +146,7 @@ impl StepAgent<'_> {
             }
         }
         if !rule.fits(coord) {
-            self.preferred = exits.nearest(rule, self.feet, coord.floor);
+            self.preferred = components.footing.way_out().and_then(|way| way.step_from(coord));
         }
     }
 
@@ -147,6 +161,7 @@ impl StepAgent<'_> {
             ));
         }
         state.seconds_to_wait -= seconds;
+        state.seconds_since_turn += seconds;
         let is_idle = self.components.request.is_none() && self.rule.fits(self.coord);
         let may_move = stepping.rate > 0.0
             && seconds > 0.0
@@ -159,13 +174,35 @@ impl StepAgent<'_> {
         };
     }
 
+    /// Notes a command to take a turn, and sees to it that the path will be up to date for that.
+    pub(super) fn notice_command(&mut self, tick: u64) {
+        let AgentComponentsItem { stepping, state, request, path, .. } = &mut self.components;
+        state.commanded_tick =
+            state.commanded_tick.or(Some(tick)).filter(|_| stepping.is_commanded);
+        if let (Some(request), Some(path)) = (request, path)
+            && path.goal_has_moved | request.follows_outdated_field()
+            && predates_command(state, path, request)
+            && !request.is_pending()
+        {
+            request.repath(Repath::Required);
+        }
+    }
+
     /// Whether the agent chooses a cell in this round without being pushed.
     pub(super) fn is_ready(&self) -> bool {
-        let AgentComponentsItem { stepping, state, request, path, .. } = &self.components;
-        let is_usable = |path: &Path| !(path.is_stale() && stepping.on_command);
-        let awaits_path = request.is_some() && !path.as_deref().is_some_and(is_usable);
+        let AgentComponentsItem { state, request, path, .. } = &self.components;
+        let awaits_path = request.as_ref().is_some_and(|request| {
+            request.awaits_detour()
+                || path.as_deref().is_none_or(|path| predates_command(state, path, request))
+        });
         self.mobility == Mobility::Free && !awaits_path && state.seconds_to_wait <= 0.0
     }
+}
+
+/// Whether a path may be out of date for the turn that the agent has been given.
+fn predates_command(state: &StepState, path: &Path, request: &ActiveRequest) -> bool {
+    state.commanded_tick.is_some_and(|tick| path.goals_tick < tick)
+        && request.may_have_outdated(path)
 }
 
 /// The arrival that standing on this step of the route is, if any.

@@ -7,18 +7,20 @@ use super::state::{ActiveStep, StepState};
 use crate::grid::coordinates::floor::NavFloor;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
+use crate::movement::sub_ticks::SubTicks;
 use crate::movement::velocity::DesiredVelocity;
+use crate::spawn_order::{Postponed, SpawnOrder};
 use crate::transforms::WorldTransforms;
 
 /// Works out where each agent's step takes it in this tick, and at what velocity.
 pub(crate) fn interpolate_steps(
     mut agents: Query<(&mut StepState, &mut DesiredVelocity, Pose), With<Stepping>>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
-    time: Res<Time>,
+    grid_state: Single<(&Snapshot, &SubTicks)>,
 ) {
+    let (snapshot, ticks) = *grid_state;
     let grid = &**snapshot.grid();
-    let seconds = time.delta_secs();
+    let seconds = ticks.stepping_seconds();
     for (mut state, mut velocity, pose) in &mut agents {
         let state = state.bypass_change_detection();
         if seconds > 0.0
@@ -26,9 +28,10 @@ pub(crate) fn interpolate_steps(
             && let Some(rule) = pose.rule(grid)
         {
             step.elapsed += seconds;
-            // Ending on the nearest tick, and not a little later each time, keeps agents that began together
-            // in time.
+            // A step ends on the nearest tick, and the next makes up the difference.
+            state.overrun = 0.0;
             if step.seconds - step.elapsed < seconds / 2.0 {
+                state.overrun = (step.elapsed - step.seconds).min(seconds / 2.0);
                 step.seconds = step.elapsed;
             }
             let feet = pose.feet(grid, &transforms);
@@ -38,6 +41,7 @@ pub(crate) fn interpolate_steps(
             velocity.0 =
                 if step.is_portal { Vec2::ZERO } else { (target - feet).as_vec2() / seconds };
         } else {
+            state.overrun = 0.0;
             velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
         }
     }
@@ -45,13 +49,14 @@ pub(crate) fn interpolate_steps(
 
 /// Writes each agent's `Transform`, and announces the steps that have ended.
 pub(crate) fn move_stepping_agents(
-    mut agents: Query<(Entity, &mut Transform, &mut StepState, &mut Stepping)>,
+    mut agents: Query<(Entity, &SpawnOrder, &mut Transform, &mut StepState, &mut Stepping)>,
     snapshot: Single<&Snapshot>,
     mut entered: MessageWriter<CellEntered>,
+    mut ended: Local<Postponed<CellEntered>>,
     mut commands: Commands,
 ) {
     let grid = snapshot.grid();
-    for (entity, mut transform, mut state, mut stepping) in &mut agents {
+    for (entity, order, mut transform, mut state, mut stepping) in &mut agents {
         let state = state.bypass_change_detection();
         state.cancel_step_if_teleported(grid.plane.project(transform.translation));
         if let Some(destination) = state.destination.take()
@@ -62,20 +67,22 @@ pub(crate) fn move_stepping_agents(
             if step.is_over() {
                 let ActiveStep { from, to, .. } = *step;
                 state.step = None;
-                if from.floor != to.floor {
-                    commands.entity(entity).try_insert(NavFloor(to.floor));
-                }
                 // A step to the centre of the same cell enters none.
                 if from != to {
                     let from = grid.layout.cell(from);
                     let to = grid.layout.cell(to);
-                    let event = CellEntered { entity, from, to };
-                    entered.write(event.clone());
-                    commands.trigger(event);
+                    ended.push(*order, CellEntered { entity, from, to });
                 }
             }
         }
         stepping.bypass_change_detection().is_under_way = state.step.is_some();
+    }
+    for event in ended.drain() {
+        if event.from.floor != event.to.floor {
+            commands.entity(event.entity).try_insert(NavFloor(event.to.floor));
+        }
+        entered.write(event.clone());
+        commands.trigger(event);
     }
 }
 

@@ -5,6 +5,8 @@ use bevy::prelude::*;
 use super::state::StepState;
 use crate::grid::coordinates::cell::NavCell;
 use crate::movement::velocity::DesiredVelocity;
+use crate::planning::footing::Footing;
+use crate::spawn_order::SpawnOrder;
 
 /// Makes an agent walk its `Path` from cell centre to cell centre, in place of `Steering`.
 ///
@@ -17,7 +19,7 @@ use crate::movement::velocity::DesiredVelocity;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, StepState)]
+#[require(Transform, DesiredVelocity, StepState, Footing, SpawnOrder)]
 pub struct Stepping {
     pub(super) rate: f32,
     pub(super) on_command: bool,
@@ -28,8 +30,16 @@ pub struct Stepping {
     pub(super) is_under_way: bool,
 }
 
+/// A rate of one step a second.
+impl Default for Stepping {
+    fn default() -> Self {
+        Self::new(1.0)
+    }
+}
+
 impl Stepping {
-    /// Takes `rate` steps a second, diagonal or not, and at most one in a tick.
+    /// Takes `rate` steps a second, diagonal or not, at any frame rate. A rate above 60 takes at most one step
+    /// in a tick.
     pub const fn new(rate: f32) -> Self {
         Self {
             rate,
@@ -69,6 +79,11 @@ impl Stepping {
     /// The steps that the agent takes in a second.
     pub const fn rate(&self) -> f32 {
         self.rate
+    }
+
+    /// The rate, unless the agent moves on command.
+    pub(crate) fn steady_rate(&self) -> Option<f32> {
+        (!self.on_command).then_some(self.rate)
     }
 
     /// Changes the steps that the agent takes in a second, from the next one on.

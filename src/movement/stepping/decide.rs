@@ -6,46 +6,49 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use super::agent::{AgentComponents, AgentComponentsItem, StepAgent};
+use super::assign_homes::assign_homes;
+use super::denial::{Bystander, denied_cell};
 use super::followers::{AgentStep, slow_followers};
-use super::home::assign_homes;
+use super::homes::Homes;
 use super::pibt::{Crossing, Mobility, PibtAgent, PibtState, ReservationTable, Round};
 use super::reservations::Reservations;
-use super::turn::{Decision, DeniedCell};
+use super::turn::Decision;
 use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
-use crate::movement::wall_exits::{FailedScans, WallExits};
+use crate::movement::sub_ticks::SubTicks;
 use crate::planning::requests::state::Repath;
 use crate::request::path_request::Goal;
+use crate::rng::Rng;
+use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 
 /// What [`decide_steps`] keeps for one grid. The hash maps are filled afresh in each tick, and keep their memory.
 #[derive(Component, Default)]
 pub(crate) struct StepPlanner {
     pibt: PibtState,
-    /// The index of the idle agent that has each home cell.
-    home_owners: HashMap<LatticeCoord, usize>,
+    homes: Homes,
     /// The index of the step that leaves each cell.
     leaving: HashMap<LatticeCoord, usize>,
-    failed_scans: FailedScans,
 }
 
 /// Runs one round of PIBT, begins the steps that it chooses, and brings [`Reservations`] up to date.
 pub(crate) fn decide_steps(
     mut query: Query<(AgentComponents, Pose)>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
-    time: Res<Time>,
+    grid_state: Single<(&Snapshot, &SubTicks, &mut StepPlanner)>,
+    settings: Res<NavSettings>,
     mut reservations: ResMut<Reservations>,
-    mut planner: Single<&mut StepPlanner>,
     mut commands: Commands,
 ) {
+    let (snapshot, ticks, planner) = grid_state.into_inner();
     let grid = &**snapshot.grid();
-    let StepPlanner { pibt, home_owners, leaving, failed_scans } = &mut **planner;
-    let mut exits = WallExits::new(failed_scans, &snapshot);
-    let mut agents = Vec::new();
-    for (mut components, pose) in &mut query {
+    let StepPlanner { pibt, homes, leaving } = planner.into_inner();
+    let mut in_order: Vec<_> = query.iter_mut().collect();
+    in_order.sort_by_cached_key(|(components, _)| *components.order);
+    let mut agents = Vec::with_capacity(in_order.len());
+    for (mut components, pose) in in_order {
         let feet = pose.feet(grid, &transforms);
         let is_on_map = grid.coord_at(feet.as_vec2(), pose.floor()).is_some();
         let rule = match pose.rule(grid) {
@@ -64,19 +67,20 @@ pub(crate) fn decide_steps(
             mobility: Mobility::Fixed,
             preferred: None,
         };
-        agent.notice_changes(&snapshot);
-        agent.follow_path(&reservations, &mut exits, &mut commands);
-        agent.update_mobility(time.delta_secs());
+        agent.notice_changes((!ticks.is_later_part()).then(|| snapshot.changes()));
+        agent.follow_path(&reservations, homes, &mut commands);
+        agent.update_mobility(ticks.stepping_seconds());
+        agent.notice_command(snapshot.tick());
         agents.push(agent);
     }
     if agents.is_empty() && reservations.holders.is_empty() {
         return;
     }
     fill_table(&mut pibt.table, &agents);
-    assign_homes(&mut agents, &pibt.table, home_owners);
+    assign_homes(&mut agents, &pibt.table, homes);
     let decisions = run_pibt(&mut agents, pibt);
-    for (agent, decision) in agents.iter_mut().zip(&decisions) {
-        agent.take_turn(decision, pibt, &mut commands);
+    for (agent, decision) in agents.iter_mut().zip(decisions) {
+        agent.take_turn(decision, settings.stuck_time.as_secs_f32(), &mut commands);
     }
     slow_followers(&mut steps_of(&mut agents), leaving);
 
@@ -93,6 +97,7 @@ pub(crate) fn decide_steps(
 /// Stops an agent that is off the map or has an invalid body. A new search then reports what is wrong.
 fn reset_invalid_agent(components: &mut AgentComponentsItem) {
     *components.state = default();
+    components.stepping.bypass_change_detection().is_commanded = false;
     if let (Some(request), Some(path)) = (&mut components.request, &mut components.path) {
         path.bypass_change_detection().mark_stale();
         request.repath(Repath::Required);
@@ -114,6 +119,8 @@ fn fill_table(table: &mut ReservationTable, agents: &[StepAgent]) {
                 // A wide body keeps the cells that it is leaving until its step is over.
                 if footprint != Footprint::Cell {
                     table.occupy(step.from, footprint, index);
+                } else {
+                    table.being_left.insert(step.from, index);
                 }
             }
             table.occupy(agent.coord, footprint, index);
@@ -125,12 +132,25 @@ fn fill_table(table: &mut ReservationTable, agents: &[StepAgent]) {
 fn run_pibt(agents: &mut [StepAgent], pibt: &mut PibtState) -> Vec<Decision> {
     let mut ready: Vec<_> = (0..agents.len()).filter(|&index| agents[index].is_ready()).collect();
     ready.sort_by_key(|&index| Reverse(agents[index].components.state.priority));
-    let agents = agents.iter_mut().map(|agent| {
-        let inputs = agent.components.request.as_ref().and_then(|request| request.inputs());
+    let bystanders: Vec<_> = agents
+        .iter()
+        .map(|agent| Bystander {
+            entity: agent.components.entity,
+            seconds_deadlocked: agent.components.state.deadlock.seconds_deadlocked(),
+        })
+        .collect();
+    let agents = agents.iter_mut().enumerate().map(|(index, agent)| {
+        let AgentComponentsItem { request, state, path, stepping, .. } = &mut agent.components;
+        let inputs = request.as_ref().and_then(|request| request.inputs());
         PibtAgent {
             rule: agent.rule,
-            distances: &mut agent.components.state.distances,
-            path: agent.components.path.as_deref(),
+            rate: stepping
+                .steady_rate()
+                .filter(|_| path.is_some() && agent.mobility != Mobility::Fixed),
+            rng: Rng::from_values([index as u64, state.turns.into()]),
+            pushes_idlers: state.deadlock.pushes_idlers(),
+            distances: &mut state.distances,
+            path: path.as_deref(),
             coord: agent.coord,
             mobility: agent.mobility,
             preferred: agent.preferred,
@@ -143,33 +163,10 @@ fn run_pibt(agents: &mut [StepAgent], pibt: &mut PibtState) -> Vec<Decision> {
     round.run(&ready);
     let decision = |index: usize| Decision {
         next: round.agents[index].next,
-        denied: denied_cell(&round, index),
+        denied: denied_cell(&round, index, &bystanders),
+        rng: round.agents[index].rng.clone(),
     };
-    (0..round.agents.len()).map(decision).collect()
-}
-
-/// The cell that an agent preferred, if the round has given it another.
-fn denied_cell(round: &Round, index: usize) -> Option<DeniedCell> {
-    let agent = &round.agents[index];
-    let coord = agent.preferred?;
-    if coord == agent.next? || coord == agent.coord {
-        return None;
-    }
-    let has_occupant_stayed = round.occupants(index, coord).next().is_some_and(|other| {
-        let other = &round.agents[other];
-        other.mobility != Mobility::Moving && other.next.is_none_or(|next| next == other.coord)
-    });
-    // Of two agents with paths that cannot push each other, only one goes round, or they would mirror
-    // each other.
-    let right_of_way = |index: usize| (round.agents[index].is_wide(), Reverse(index));
-    let must_go_round = |other: usize| {
-        round.agents[other].mobility == Mobility::Fixed
-            || round.agents[other].path.is_none()
-            || right_of_way(other) > right_of_way(index)
-    };
-    let needs_detour =
-        has_occupant_stayed && round.unpushable_occupant(index, coord).is_some_and(must_go_round);
-    Some(DeniedCell { coord, has_occupant_stayed, needs_detour })
+    (0..bystanders.len()).map(decision).collect()
 }
 
 /// The steps that are under way or have just begun, in the order of their agents.

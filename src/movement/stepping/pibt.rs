@@ -6,7 +6,6 @@
 
 use bevy::math::IVec2;
 use bevy::platform::collections::{HashMap, HashSet};
-use fastrand::Rng;
 use smallvec::SmallVec;
 
 use super::distance_cache::{DistanceCache, FAR, LocalSearch};
@@ -15,12 +14,15 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::PathCost;
 use crate::planning::path::Path;
+use crate::rng::Rng;
 
 /// The longest chain of agents that one can push, which bounds the stack.
 const MAX_CHAIN: usize = 128;
 /// In one of this many choices, an agent does not prefer free cells. Always preferring them can lead two
 /// agents round the same loop for ever.
-const IGNORE_OCCUPANTS_ODDS: u8 = 4;
+const IGNORE_OCCUPANTS_ODDS: u32 = 4;
+/// An agent overtakes one whose rate is under this share of its own.
+const OVERTAKE_SHARE: f32 = 0.8;
 /// The most cells that an agent chooses among: eight neighbours, its own, and the far end of a portal.
 const MAX_CANDIDATES: usize = 10;
 
@@ -45,6 +47,12 @@ pub(super) struct PibtAgent<'a> {
     pub(super) preferred: Option<LatticeCoord>,
     /// Whether the agent steps to no cell but the preferred one.
     pub(super) keeps_to_route: bool,
+    /// The steps a second of an agent that walks a path at a steady rate.
+    pub(super) rate: Option<f32>,
+    /// Whether the agent swaps with none that is idle.
+    pub(super) pushes_idlers: bool,
+    /// Breaks ties.
+    pub(super) rng: Rng,
     /// The cell that the agent has chosen in this round.
     pub(super) next: Option<LatticeCoord>,
 }
@@ -83,6 +91,8 @@ impl Crossing {
 pub(super) struct ReservationTable {
     /// The cells that agents have as the round begins.
     pub(super) occupied: HashMap<LatticeCoord, usize>,
+    /// The cells that small agents are stepping out of. Another small one may follow at once.
+    pub(super) being_left: HashMap<LatticeCoord, usize>,
     /// The cells that agents have chosen in the round.
     reserved: HashMap<LatticeCoord, usize>,
     /// The steps that are under way or have been chosen.
@@ -92,6 +102,7 @@ pub(super) struct ReservationTable {
 impl ReservationTable {
     pub(super) fn clear(&mut self) {
         self.occupied.clear();
+        self.being_left.clear();
         self.reserved.clear();
         self.crossings.clear();
     }
@@ -104,31 +115,30 @@ impl ReservationTable {
     }
 }
 
-/// What is kept from round to round.
+/// The memory that one round after another uses.
+#[derive(Default)]
 pub(super) struct PibtState {
     pub(super) table: ReservationTable,
     search: LocalSearch,
-    /// Breaks ties. The seed is fixed, so runs repeat.
-    pub(super) rng: Rng,
-}
-
-impl Default for PibtState {
-    fn default() -> Self {
-        Self {
-            table: ReservationTable::default(),
-            search: LocalSearch::default(),
-            rng: Rng::with_seed(0),
-        }
-    }
 }
 
 /// The cells that an agent may choose, best first.
 type Candidates = SmallVec<[LatticeCoord; MAX_CANDIDATES]>;
 
+/// What a step does for an agent. The best is first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Gain {
+    Nearer,
+    /// The step leads to a free lane beside a slower agent.
+    PullsOut,
+    BehindSlower,
+    None,
+}
+
 /// How good a cell is for an agent. The least is best, and fields are compared in order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct CandidateOrder {
-    is_no_nearer: bool,
+    gain: Gain,
     /// The distance from the cell. For a cell that is nearer, the cost of the step counts too.
     cost: PathCost,
     /// Whether this is a step to a cell with no known way on. Staying is better than that.
@@ -144,14 +154,16 @@ pub(super) struct Round<'a> {
     pub(super) agents: Vec<PibtAgent<'a>>,
     pub(super) table: &'a mut ReservationTable,
     search: &'a mut LocalSearch,
-    rng: &'a mut Rng,
+    has_mixed_rates: bool,
 }
 
 impl<'a> Round<'a> {
     /// The table must hold the cells that the agents occupy.
     pub(super) fn new(agents: Vec<PibtAgent<'a>>, state: &'a mut PibtState) -> Self {
-        let PibtState { table, search, rng } = state;
-        Self { agents, table, search, rng }
+        let PibtState { table, search } = state;
+        let mut rates = agents.iter().filter_map(|agent| agent.rate);
+        let has_mixed_rates = rates.next().is_some_and(|first| rates.any(|rate| rate != first));
+        Self { agents, table, search, has_mixed_rates }
     }
 
     /// Has the `ready` agents choose in the order given, and with them any that they push.
@@ -180,9 +192,13 @@ impl<'a> Round<'a> {
         index: usize,
         coord: LatticeCoord,
     ) -> impl Iterator<Item = usize> {
-        self.agents[index]
+        let agent = &self.agents[index];
+        let leaver = |coord| self.table.being_left.get(&coord).filter(|_| agent.is_wide());
+        agent
             .coords_at(coord)
-            .filter_map(|coord| self.table.occupied.get(&coord).copied())
+            .filter_map(move |coord| {
+                self.table.occupied.get(&coord).or_else(|| leaver(coord)).copied()
+            })
             .filter(move |&other| other != index)
     }
 
@@ -192,15 +208,27 @@ impl<'a> Round<'a> {
             .find(|&other| !self.agents[other].is_pushable() || self.agents[index].is_wide())
     }
 
+    /// Whether a much slower agent with a path is on `coord`, or is leaving it.
+    fn is_held_by_slower(&self, index: usize, coord: LatticeCoord) -> bool {
+        let Some(rate) = self.agents[index].rate.filter(|_| self.has_mixed_rates) else {
+            return false;
+        };
+        let holders = [&self.table.occupied, &self.table.being_left].map(|cells| cells.get(&coord));
+        holders.into_iter().flatten().any(|&other| {
+            self.agents[other].rate.is_some_and(|theirs| theirs < OVERTAKE_SHARE * rate)
+        })
+    }
+
     /// The agent's own cell and those a step away, best first.
     fn candidates(&mut self, index: usize) -> Candidates {
         let PibtAgent { rule, coord: here, preferred, keeps_to_route, .. } = self.agents[index];
         if keeps_to_route || !rule.fits(here) {
             return preferred.into_iter().chain([here]).collect();
         }
-        let prefers_free_cells = self.rng.u8(..IGNORE_OCCUPANTS_ODDS) > 0;
+        let prefers_free_cells = self.agents[index].rng.below(IGNORE_OCCUPANTS_ODDS) > 0;
         let own_distance = self.distance(index, here);
         let mut ordered = SmallVec::<[CandidateOrder; MAX_CANDIDATES]>::new();
+        let mut held_up_along = None;
         // `None` stands for staying.
         for step in rule.moves(here).map(Some).chain([None]) {
             let coord = step.map_or(here, |step| here.step(step));
@@ -212,16 +240,46 @@ impl<'a> Round<'a> {
             let distance = self.distance(index, coord);
             let step_cost = step.map_or(0, |step| rule.step_cost(here, step));
             let is_nearer = distance < own_distance;
+            let gain = match is_nearer {
+                true if self.is_held_by_slower(index, coord) => Gain::BehindSlower,
+                true => Gain::Nearer,
+                false => Gain::None,
+            };
+            if gain == Gain::BehindSlower {
+                held_up_along = step;
+            }
             ordered.push(CandidateOrder {
-                is_no_nearer: !is_nearer,
+                gain,
                 cost: if is_nearer { step_cost + distance } else { distance },
                 is_step_to_nowhere: distance == FAR && coord != here,
                 is_occupied: prefers_free_cells
                     && self.table.occupied.get(&coord).is_some_and(|&other| other != index),
                 is_not_preferred: Some(coord) != preferred,
-                tie_break: self.rng.u32(..),
+                tie_break: self.agents[index].rng.below(u32::MAX),
                 coord,
             });
+        }
+        if let Some(ahead) = held_up_along {
+            let is_free = |coord| {
+                self.occupants(index, coord).next().is_none()
+                    && !self.table.being_left.contains_key(&coord)
+            };
+            for order in ordered.iter_mut().filter(|order| order.gain == Gain::None) {
+                let aside = order.coord;
+                let is_sideways = rule
+                    .grid
+                    .lattice()
+                    .dot((aside.xy - here.xy).as_dvec2(), ahead.offset().as_dvec2())
+                    >= 0.0;
+                if aside != here
+                    && is_sideways
+                    && rule.moves(aside).has(ahead)
+                    && is_free(aside)
+                    && is_free(aside.step(ahead))
+                {
+                    order.gain = Gain::PullsOut;
+                }
+            }
         }
         ordered.sort_unstable();
         let mut candidates: Candidates = ordered.into_iter().map(|order| order.coord).collect();
@@ -248,6 +306,7 @@ impl<'a> Round<'a> {
         if let Some(coord) = preferred
             && self.occupants(index, coord).next().is_none()
             && !self.may_need_swap(index, coord)
+            && !self.is_held_by_slower(index, coord)
             && self.reserve(index, coord)
         {
             return;

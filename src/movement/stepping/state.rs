@@ -28,11 +28,22 @@ pub(crate) struct StepState {
     pub(super) seconds_to_wait: f32,
     /// PIBT's priority: the turns since the agent last stood where it wants to be. The highest chooses first.
     pub(super) priority: u32,
+    /// The turns away from home since the agent last got a new goal. They seed its random choices, which must
+    /// differ each time that it comes round to the same place.
+    pub(super) turns: u32,
     pub(super) deadlock: DeadlockPolicy,
     /// Whether the agent has left its route, and has asked for another since it was last on one or stood still.
     pub(super) has_asked_for_repath: bool,
     /// Whether the agent's last turn was given back.
     pub(super) was_turn_given_back: bool,
+    /// The seconds by which the step that has just ended ran over, which the next makes up. It may be negative.
+    pub(super) overrun: f32,
+    /// The seconds since the agent's last turn.
+    pub(super) seconds_since_turn: f32,
+    /// The `Path::tick` of the path that the distances are for.
+    pub(super) path_tick: u64,
+    /// The tick in which the agent got the command that it has yet to act on.
+    pub(super) commanded_tick: Option<u64>,
     pub(super) bad_rate: WarnOnce,
 }
 
@@ -43,7 +54,7 @@ pub(super) struct ActiveStep {
     pub(super) to: LatticeCoord,
     /// Where the step began, in lattice coordinates so that it moves with the map.
     pub(super) start: DVec2,
-    /// A step that starts off centre goes by the centre, since only lines from there are clear.
+    /// A step that starts off centre first joins the line between the centres, which is known to be clear.
     pub(super) via: DVec2,
     pub(super) is_portal: bool,
     /// How long the whole step takes.

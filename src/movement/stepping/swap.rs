@@ -41,7 +41,11 @@ impl Round<'_> {
         let agent = &self.agents[index];
         let rule = agent.rule;
         let here = agent.coord;
-        if best == here || agent.keeps_to_route || !agent.is_pushable() {
+        // Two that meet at a portal pass through it at once.
+        if rule.cost_between(here, best, false).is_none()
+            || agent.keeps_to_route
+            || !agent.is_pushable()
+        {
             return None;
         }
         let neighbors = rule.moves(here).map(|step| here.step(step));
@@ -51,6 +55,7 @@ impl Round<'_> {
             let can_follow = neighbor.is_pushable()
                 && neighbor.mobility == Mobility::Free
                 && !neighbor.keeps_to_route
+                && !(self.agents[index].pushes_idlers && neighbor.path.is_none())
                 && neighbor.rule.cost_between(coord, here, false).is_some();
             if !can_follow {
                 continue;

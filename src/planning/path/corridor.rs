@@ -68,6 +68,14 @@ impl Path {
         }
     }
 
+    /// The steps from the agent to its next checkpoint, or to the end.
+    pub(crate) fn steps_to_checkpoint(&self) -> u32 {
+        let checkpoint = self.legs.info[self.cursor.next..]
+            .iter()
+            .find(|info| info.kind == PointKind::Checkpoint);
+        checkpoint.map_or(self.route.last().step, |info| info.step) - self.step()
+    }
+
     /// How many of these waypoints are checkpoints.
     pub(crate) fn checkpoints_in(&self, indices: Range<usize>) -> usize {
         indices.filter(|&index| self.kind(index) == PointKind::Checkpoint).count()
@@ -132,6 +140,8 @@ impl Path {
         self.edit_legs(|legs| {
             legs.points.insert(index, point.as_vec2());
             legs.info.insert(index, info);
+            let length = legs.points[index].distance(legs.points[index + 1]);
+            legs.lengths_left.insert(index, legs.lengths_left[index] + length);
         });
         self.bounds.mask = None;
     }
@@ -142,6 +152,8 @@ impl Path {
         let step = self.step_at(Cursor { next: index, ..end });
         let info = WaypointInfo { step, floor: self.leg_floor(index), kind: PointKind::Corner };
         self.edit_legs(|legs| {
+            legs.lengths_left[index] += legs.points[index].distance(end.position.as_vec2());
+            legs.lengths_left.truncate(index + 1);
             legs.points.truncate(index);
             legs.points.push(end.position.as_vec2());
             legs.info.truncate(index);

@@ -29,4 +29,5 @@ pub(crate) enum Arrival {
 pub(crate) struct PathUpdate {
     pub(crate) cursor: Option<Cursor>,
     pub(crate) arrival: Option<Arrival>,
+    pub(crate) is_stuck: bool,
 }

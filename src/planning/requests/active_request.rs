@@ -4,22 +4,21 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
+use super::detour::{Blocker, Delay, Detour};
 use super::queue_entry::QueueEntry;
 use super::state::{Repath, RequestState};
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::planning::events::{CheckpointReached, announce};
+use crate::planning::footing::Footing;
 use crate::planning::goal_tracker::TrackedGoals;
 use crate::planning::inputs::PlanInputs;
-use crate::planning::path::Path;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
+use crate::planning::path::{Path, RouteChange};
 use crate::request::path_request::PathRequest;
-
-/// The most cells that a path goes round on account of other agents. The oldest are forgotten.
-const MAX_DETOUR: usize = 256;
 
 /// Comes and goes with a [`PathRequest`].
 #[derive(Component, Debug, Default)]
-#[require(PathUpdate)]
+#[require(PathUpdate, Footing)]
 pub(crate) struct ActiveRequest {
     /// `None` until intake has seen the request.
     pub(super) inputs: Option<PlanInputs>,
@@ -32,8 +31,19 @@ pub(crate) struct ActiveRequest {
     pub(super) passed: usize,
     /// The checkpoints before this waypoint of the present path have been announced.
     pub(super) announced_to: usize,
-    /// Cells where other agents are in the way, which its paths go round.
-    pub(super) detour: Vec<LatticeCoord>,
+    pub(super) detour: Detour,
+    /// Why the next path is needed.
+    pub(super) route_change: RouteChange,
+    /// The [`Path::tick`] of the path that was last delivered. The game may have put another in its place.
+    pub(super) path_tick: u64,
+    /// Whether that path has come since intake last ran, and so has not been compared with the goals.
+    pub(super) is_path_unchecked: bool,
+    /// Whether that path was planned on inputs that had changed by the time it came.
+    pub(super) has_stopgap: bool,
+    /// Whether the flow field that the request follows has yet to catch up with its goals or the map.
+    pub(super) is_field_behind: bool,
+    /// The last tick in which intake saw the request.
+    pub(super) tick: u64,
 }
 
 impl ActiveRequest {
@@ -56,40 +66,77 @@ impl ActiveRequest {
         self.state.request(repath);
     }
 
-    pub(super) fn replace_inputs(&mut self, inputs: PlanInputs) {
-        let old = self.inputs.as_ref();
-        // A path for other checkpoints would announce the wrong ones.
-        let is_old_path_safe =
-            old.is_some_and(|old| old.has_same_walls(&inputs)) && !inputs.request.has_checkpoints();
-        if old.is_none_or(|old| !old.request.asks_same_as(&inputs.request)) {
-            self.passed = inputs.request.progress.passed as usize;
-            self.detour = Vec::new();
-            self.tracked_goals = None;
+    /// As [`Self::repath`], when the cause is the map or a goal, and not the agents.
+    pub(super) fn reroute(&mut self, repath: Repath) {
+        if repath == Repath::Required {
+            self.route_change = self.route_change.max(RouteChange::MapOrGoal);
         }
-        self.inputs = Some(inputs);
-        self.state.change_inputs(is_old_path_safe);
+        self.state.request(repath);
     }
 
-    /// Asks for a path round cells where other agents stand, and round those named before that are
-    /// still taken. Returns whether any is new.
-    pub(crate) fn detour_round(
-        &mut self,
-        cells: impl Iterator<Item = LatticeCoord>,
-        is_taken: impl Fn(LatticeCoord) -> bool,
-    ) -> bool {
-        self.detour.retain(|&coord| is_taken(coord));
-        let known = self.detour.len();
-        for coord in cells {
-            if !self.detour.contains(&coord) {
-                self.detour.push(coord);
+    /// Asks for a path, and for that cancels a search that began on other terms.
+    pub(crate) fn plan_again(&mut self) {
+        self.state.restart_search();
+        self.state.request(Repath::Required);
+    }
+
+    pub(crate) fn follows_outdated_field(&self) -> bool {
+        self.is_field_behind
+    }
+
+    /// Whether the map or a goal may have changed in a way that the path does not allow for.
+    pub(crate) fn may_have_outdated(&self, path: &Path) -> bool {
+        let has_moving_goal = self.inputs().is_some_and(|inputs| inputs.has_moving_goal);
+        path.is_stale()
+            || path.goal_has_moved
+            || self.is_field_behind
+            || (self.is_path_unchecked && has_moving_goal)
+    }
+
+    /// Takes on new inputs. Returns whether the checkpoints that have been passed still count.
+    pub(super) fn replace_inputs(&mut self, inputs: PlanInputs) -> bool {
+        let new = &inputs.request;
+        let old = self.inputs.as_ref().map(|old| &old.request);
+        let passed = self.passed;
+        if old.is_none_or(|old| !old.asks_same_as(new)) {
+            let carries_on = old.is_some_and(|old| old.shared_checkpoints(new) >= passed);
+            if new.progress.passed > 0 || !carries_on {
+                self.passed = new.progress.passed as usize;
             }
         }
-        let has_new_cells = self.detour.len() > known;
-        if has_new_cells {
+        if old.is_none_or(|old| !old.has_same_goals(new)) {
+            self.route_change = RouteChange::NewGoal;
+            self.detour.forget_ends();
+            self.tracked_goals = None;
+        }
+        self.route_change = self.route_change.max(RouteChange::MapOrGoal);
+        self.inputs = Some(inputs);
+        self.state.change_inputs();
+        self.passed == passed
+    }
+
+    /// Asks for a path round these bodies too, unless it is much longer than the `delay` has been. Returns
+    /// whether that is a new question.
+    pub(crate) fn propose_detour(&mut self, blockers: Vec<Blocker>, delay: Delay) -> bool {
+        let is_new = self.detour.propose(blockers, delay);
+        if is_new {
             self.repath(Repath::Required);
         }
-        self.detour.drain(..self.detour.len().saturating_sub(MAX_DETOUR));
-        has_new_cells
+        is_new
+    }
+
+    /// Asks for a path that ends on none of these cells. Returns false if there has proved to be none.
+    pub(crate) fn avoid_ends(&mut self, cells: Vec<LatticeCoord>) -> bool {
+        let may_help = self.detour.avoid_ends(cells);
+        if may_help {
+            self.plan_again();
+        }
+        may_help
+    }
+
+    /// Whether a search has yet to answer either of those.
+    pub(crate) fn awaits_detour(&self) -> bool {
+        self.detour.is_undecided()
     }
 
     /// Announces each checkpoint behind `cursor`, once.
@@ -103,18 +150,21 @@ impl ActiveRequest {
         let count = path.checkpoints_in(self.announced_to..cursor.next);
         self.announced_to = self.announced_to.max(cursor.next);
         let Some(inputs) = &self.inputs else { return };
-        if count == 0 || !path.is_for_current_request {
+        if count == 0 {
             return;
         }
         for _ in 0..count {
             let index = self.passed % inputs.request.goals().len().max(1);
+            if index >= path.shared_checkpoints {
+                return;
+            }
             self.passed = index + 1;
             commands.queue(announce_checkpoint(entity, inputs.request.clone(), index));
+            // A running search would lead back to the checkpoint.
+            self.state.restart_search();
         }
-        // A running search would lead back to the checkpoint.
-        self.state.restart_search();
         if path.is_patrol && path.checkpoints_in(cursor.next..path.last_index() + 1) <= 1 {
-            self.repath(Repath::Required);
+            self.reroute(Repath::Required);
         }
     }
 }

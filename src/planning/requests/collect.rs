@@ -7,13 +7,13 @@ use bevy::prelude::*;
 use super::active_request::ActiveRequest;
 use super::dispatch::PathWorkers;
 use super::queue::SearchQueue;
-use super::repath::check_after_edits;
+use super::repath::{adapt_to_inputs, check_after_edits, check_after_opening};
 use super::state::{Repath, SearchEnd};
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
 use crate::map::snapshot::Snapshot;
 use crate::planning::classes::Classes;
-use crate::planning::path::Path;
+use crate::planning::path::{Path, RouteChange};
 use crate::planning::positions::Positions;
 use crate::planning::stats::NavStats;
 use crate::planning::tasks::budget::Budget;
@@ -21,7 +21,7 @@ use crate::planning::tasks::path_job::{Job, JobOutcome};
 use crate::settings::NavSettings;
 
 pub(crate) fn collect_paths(
-    mut requests: Query<&mut ActiveRequest>,
+    mut requests: Query<(&mut ActiveRequest, Option<&Path>)>,
     positions: Positions,
     classes: Classes,
     settings: Res<NavSettings>,
@@ -42,7 +42,7 @@ pub(crate) fn collect_paths(
         classes.keep(report.class_grids);
 
         for (job, outcome) in report.outcomes {
-            let Ok(mut request) = requests.get_mut(job.entity) else { continue };
+            let Ok((mut request, old)) = requests.get_mut(job.entity) else { continue };
             if !request.state.awaits(&job.token) {
                 continue;
             }
@@ -53,18 +53,29 @@ pub(crate) fn collect_paths(
             let mut failure = None;
             let end = match outcome {
                 JobOutcome::NotRun { is_long } => SearchEnd::NotRun { is_long },
-                JobOutcome::Shortcut { exists } => SearchEnd::Shortcut { exists },
-                JobOutcome::Found(mut path) => {
-                    let repath = accept(&mut path, &job, &mut request, grid, &changes);
-                    paths.push((job.entity, path));
-                    SearchEnd::Found { repath }
+                JobOutcome::Shortcut { exists: true } => {
+                    request.route_change = request.route_change.max(RouteChange::MapOrGoal);
+                    SearchEnd::Shortcut { repath: Repath::Required }
                 }
-                // The agent then waits for the others on the direct path.
-                JobOutcome::Failed(_)
-                    if !job.detour.is_empty() && !request.state.is_superseded() =>
-                {
-                    request.detour.clear();
+                JobOutcome::Shortcut { exists: false } => SearchEnd::Shortcut {
+                    repath: check_for_later_shortcut(old, &job, grid, &changes),
+                },
+                // The agent then waits for the others.
+                outcome if job.detour.count() > 0 && !leads_round(&outcome, old) => {
+                    request.detour.give_up();
+                    if request.detour.has_blockers() {
+                        request.route_change = request.route_change.max(RouteChange::DeadEnd);
+                    }
                     SearchEnd::NoDetour
+                }
+                JobOutcome::Found(mut path) => {
+                    if request.detour.accept(&path, old) {
+                        let repath = accept(&mut path, &job, &mut request, grid, &changes);
+                        paths.push((job.entity, path));
+                        SearchEnd::Found { repath }
+                    } else {
+                        SearchEnd::NoDetour
+                    }
                 }
                 JobOutcome::Failed(error) => {
                     failure = Some(error);
@@ -102,12 +113,53 @@ fn accept(
     if let Some(tracked) = &mut request.tracked_goals {
         tracked.checked_tick = job.tick;
     }
-    path.is_for_current_request =
-        request.inputs().is_some_and(|inputs| Arc::ptr_eq(&inputs.request, &job.inputs.request));
-    if request.state.is_superseded() {
-        path.mark_stale();
+    request.path_tick = path.tick;
+    request.is_path_unchecked = true;
+    let had_stopgap = std::mem::replace(&mut request.has_stopgap, request.state.is_superseded());
+    path.fresh = Some(std::mem::take(&mut request.route_change));
+    let repath = check_after_edits(path, &job.inputs, grid, changes, Repath::NotNeeded);
+    if repath == Repath::Required || request.state.is_superseded() {
+        request.route_change = RouteChange::MapOrGoal;
     }
-    check_after_edits(path, &job.inputs, grid, changes, Repath::NotNeeded)
+    if request.state.is_superseded()
+        && let Some(inputs) = request.inputs()
+    {
+        adapt_to_inputs(path, &job.inputs, inputs, grid);
+        // One change is waited out. Only a body that keeps growing has to make do with such paths.
+        if !had_stopgap && inputs.has_outgrown(&job.inputs, grid) {
+            path.halt();
+        }
+        if !path.is_for_current_request {
+            request.route_change = RouteChange::NewGoal;
+        }
+        if job.passed != request.passed {
+            path.shared_checkpoints = 0;
+            path.mark_stale();
+        }
+    }
+    if request.detour.is_undecided() { Repath::Required } else { repath }
+}
+
+/// Whether a search that was to avoid other agents has come as near to the goal as the `old` path does.
+fn leads_round(outcome: &JobOutcome, old: Option<&Path>) -> bool {
+    let JobOutcome::Found(path) = outcome else { return false };
+    !path.is_partial() || old.is_some_and(|old| old.route.last().coord == path.route.last().coord)
+}
+
+/// What a path needs when a search has found no shortcut, but on a map that has been edited since.
+fn check_for_later_shortcut(
+    path: Option<&Path>,
+    job: &Job,
+    grid: &Grid,
+    changes: &Changes,
+) -> Repath {
+    let (Some(path), Ok(rule)) = (path, job.inputs.rule(grid)) else { return Repath::Required };
+    let seen = job.inputs.relevant(changes, &rule);
+    if seen.opens() {
+        check_after_opening(path, &job.inputs, &rule, &seen)
+    } else {
+        Repath::NotNeeded
+    }
 }
 
 /// Whether a failure proves nothing, since a door may have opened or the agent been moved meanwhile.

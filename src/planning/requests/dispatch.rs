@@ -12,6 +12,7 @@ use super::state::Repath;
 use crate::map::snapshot::Snapshot;
 use crate::planning::classes::Classes;
 use crate::planning::fields::ActiveField;
+use crate::planning::footing::Footing;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
@@ -151,6 +152,7 @@ pub(crate) struct JobSource<'w, 's> {
     snapshot: Single<'w, 's, &'static Snapshot>,
     tracker: Single<'w, 's, &'static mut GoalTracker>,
     agents: Query<'w, 's, (&'static mut ActiveRequest, Option<&'static Path>)>,
+    footings: Query<'w, 's, &'static Footing>,
     fields: Query<'w, 's, &'static ActiveField>,
     positions: Positions<'w, 's>,
     classes: Classes<'w, 's>,
@@ -228,6 +230,11 @@ impl JobSource<'_, '_> {
         let inputs = request.inputs()?.clone();
         let snapshot = self.snapshot.grid().clone();
         let (feet, floor) = self.positions.feet(&snapshot, entity)?;
+        let footing = self.footings.get(entity).ok()?;
+        let way_out = footing.search_result().cloned();
+        if footing.is_covered() && way_out.is_none() {
+            return None;
+        }
         if let (Goal::Route(cells), Some(path)) = (&inputs.request.goal, path)
             && path.is_for_current_request
         {
@@ -247,9 +254,12 @@ impl JobSource<'_, '_> {
             Some(answer) => answer.job.goals.clone(),
             None => self.positions.goals(&snapshot, &inputs.resolved, inputs.floor).collect(),
         };
+        let behind = field.as_ref().filter(|_| request.is_field_behind);
+        let goals_tick = behind.map_or(self.snapshot.tick(), |answer| answer.job.tick);
+        let detour = request.detour.begin_search();
         let holds_the_route = |answer: &Arc<FieldAnswer>| {
             answer.job.snapshot.placement == snapshot.placement
-                && request.detour.is_empty()
+                && detour.count() == 0
                 && inputs.agrees_with(&answer.job.inputs, &snapshot)
         };
         let field = field.filter(holds_the_route);
@@ -258,6 +268,7 @@ impl JobSource<'_, '_> {
             token: request.state.start(),
             key: entry.key,
             tick: self.snapshot.tick(),
+            goals_tick,
             class: self.classes.for_job(inputs.rule(&snapshot)),
             snapshot,
             inputs,
@@ -265,7 +276,8 @@ impl JobSource<'_, '_> {
             feet,
             floor,
             passed: request.passed,
-            detour: request.detour.clone(),
+            detour,
+            way_out,
             field,
             to_beat,
         })

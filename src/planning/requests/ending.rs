@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
 use super::active_request::{ActiveRequest, announce_checkpoint};
@@ -57,16 +56,6 @@ fn finish(
             announce(world, Arrived { entity, request, is_partial, is_beside_others, goal_index });
         }
         Err(error) => announce(world, PathFailed { entity, request, error }),
-    }
-}
-
-/// A disabled agent hears of no edits, so its request starts over when it is enabled.
-pub(crate) fn suspend_request(
-    disabled: On<Add, Disabled>,
-    mut requests: Query<&mut ActiveRequest, Allow<Disabled>>,
-) {
-    if let Ok(mut request) = requests.get_mut(disabled.entity) {
-        *request = ActiveRequest::default();
     }
 }
 

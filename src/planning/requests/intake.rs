@@ -7,7 +7,10 @@ use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
 use super::queue::SearchQueue;
-use super::repath::{check_after_edits, check_after_goals_moved, check_other_goals};
+use super::repath::{
+    adapt_to_inputs, check_after_edits, check_after_goals_moved, check_other_goals,
+};
+use super::state::Repath;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
@@ -21,12 +24,14 @@ use crate::planning::positions::{GoalMovement, Positions};
 use crate::planning::stats::NavStats;
 use crate::request::path_request::{Goal, PathRequest, RequestProgress};
 use crate::request::place::NavPlace;
+use crate::spawn_order::{Postponed, SpawnOrder};
 
 /// The components from which an agent's [`PlanInputs`] are made.
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct Requester {
     entity: Entity,
+    order: &'static SpawnOrder,
     request: &'static mut PathRequest,
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
@@ -40,6 +45,7 @@ pub(crate) fn queue_searches(
     positions: Positions,
     grid_state: Single<(&Snapshot, &GoalTracker, &mut SearchQueue)>,
     mut stats: ResMut<NavStats>,
+    mut newcomers: Local<Postponed<Entity>>,
     mut commands: Commands,
 ) {
     let (snapshot, tracker, mut queue) = grid_state.into_inner();
@@ -52,36 +58,60 @@ pub(crate) fn queue_searches(
     stats.queued = 0;
     for (mut agent, mut active, mut path) in &mut agents {
         let active = active.bypass_change_detection();
-        if !has_changes && agent.is_up_to_date(active) {
+        // A request that is new, or was disabled, has missed edits.
+        let was_away = std::mem::replace(&mut active.tick, snapshot.tick()) + 1 != snapshot.tick();
+        let was_delivered = std::mem::take(&mut active.is_path_unchecked);
+        let has_own_path = path.as_ref().is_some_and(|path| {
+            !path.is_changed() || (was_delivered && path.tick == active.path_tick)
+        });
+        if !has_changes && !was_away && has_own_path && agent.is_up_to_date(active) {
             continue;
         }
+        let starts_over = changes.is_new_map || was_away || active.inputs.is_none();
+        if starts_over {
+            *active = ActiveRequest { tick: active.tick, ..default() };
+        }
         let mut path = path.as_mut().map(Mut::bypass_change_detection);
-        // A path that is older than the request's record, as after being disabled, has missed edits.
-        if changes.is_new_map || (active.inputs.is_none() && path.is_some()) {
-            *active = ActiveRequest::default();
-            if path.take().is_some() {
-                commands.entity(agent.entity).try_remove::<Path>();
-            }
+        if (starts_over || !has_own_path) && path.take().is_some() {
+            commands.entity(agent.entity).try_remove::<Path>();
+        }
+        if path.is_none() && active.state.purpose() != Repath::Required {
+            active.reroute(Repath::Required);
         }
         let field = agent.followed_field(active, &fields);
-        agent.update_inputs(active, path.as_deref_mut(), field);
+        agent.update_inputs(active, path.as_deref_mut(), field, grid);
         if let (Some(path), Some(inputs)) = (path, &active.inputs) {
+            let mut repath = Repath::NotNeeded;
             if has_changes {
-                let needed = active.state.needed();
-                active.state.request(check_after_edits(path, inputs, grid, changes, needed));
+                repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
             }
             if inputs.has_moving_goal && path.is_for_current_request {
                 let movement = goal_movement(path, inputs, field, grid, &positions);
-                active.state.request(check_after_goals_moved(path, inputs, &movement));
+                repath = repath.max(check_after_goals_moved(path, inputs, &movement));
                 if let Some(tracked) = &mut active.tracked_goals {
-                    active.state.request(check_other_goals(path, inputs, grid, tracker, tracked));
+                    repath = repath.max(check_other_goals(path, inputs, grid, tracker, tracked));
                 }
             }
+            active.reroute(repath);
+        }
+        if active.detour.drop_lapsed(grid, &positions) {
+            active.plan_again();
         }
         let is_field_current = field.map(|field| |tick| field.is_current_as_of(tick));
+        active.is_field_behind =
+            is_field_current.is_some_and(|is_current| !is_current(snapshot.tick()));
         active.state.wait_for_field(snapshot.tick(), is_field_current);
-        queue.push(agent.entity, active);
+        if active.queued.is_some() {
+            queue.push(agent.entity, active);
+        } else if active.state.ready() != Repath::NotNeeded {
+            newcomers.push(*agent.order, agent.entity);
+        }
         stats.queued += usize::from(active.is_pending());
+    }
+    for entity in newcomers.drain() {
+        if let Ok((_, mut active, _)) = agents.get_mut(entity) {
+            queue.push(entity, &mut active);
+        }
     }
 }
 
@@ -101,6 +131,7 @@ impl RequesterItem<'_, '_> {
         let still_hold =
             |inputs: &PlanInputs| !inputs.has_moving_goal && inputs.is_for(self.agent_inputs());
         !active.is_pending()
+            && !active.detour.has_blockers()
             && !self.request.is_changed()
             && active.inputs().is_some_and(still_hold)
     }
@@ -128,6 +159,7 @@ impl RequesterItem<'_, '_> {
         active: &mut ActiveRequest,
         path: Option<&mut Path>,
         field: Option<&ActiveField>,
+        grid: &Grid,
     ) {
         let field = field.and_then(|field| field.inputs.as_ref());
         let is_changed = self.request.is_changed();
@@ -154,14 +186,17 @@ impl RequesterItem<'_, '_> {
             .unwrap_or(0);
         self.request.bypass_change_detection().progress.asked_on = Some(floor);
         let inputs = PlanInputs::new(&self.request, field, self.agent_inputs(), floor);
-        if let Some(path) = path {
+        let mut path = path.zip(active.inputs()).map(|(path, old)| {
+            adapt_to_inputs(path, old, &inputs, grid);
+            path
+        });
+        if !active.replace_inputs(inputs)
+            && let Some(path) = &mut path
+        {
+            path.shared_checkpoints = 0;
             path.mark_stale();
-            path.is_for_current_request &= same_request.is_some();
-            if active.inputs().is_none_or(|old| !old.has_same_walls(&inputs)) {
-                path.halt();
-            }
         }
-        active.replace_inputs(inputs);
+        self.request.bypass_change_detection().progress.passed = active.passed as u32;
     }
 }
 

@@ -61,7 +61,7 @@ impl SearchQueue {
         self.long.len()
     }
 
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         *self = Self { next_sequence: self.next_sequence, ..default() };
     }
 

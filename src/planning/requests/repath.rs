@@ -1,4 +1,4 @@
-//! Decides whether a path must be planned again, after the map is edited or its goals move.
+//! Decides whether a path must be planned again, after the map is edited, its goals move or its inputs change.
 
 use std::cell::LazyCell;
 
@@ -10,16 +10,19 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::{Changes, SeenChanges};
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::storage::dirty_rect::{DirtyRect, overlap};
+use crate::grid::storage::page::PageKey;
 use crate::planning::goal_tracker::{GoalTracker, TrackedGoals};
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
 use crate::planning::path::bounds::PathBounds;
+use crate::planning::path::corridor::Segment;
 use crate::planning::path::cursor::Cursor;
 use crate::planning::positions::GoalMovement;
-use crate::request::path_request::{Goal, GoalCondition};
+use crate::request::path_request::Goal;
 use crate::request::place::Location;
 use crate::route::{Corner, step_cost, stride};
 use crate::search::goal_set::GoalSet;
+use crate::search::multi_stage::CellMasks;
 
 /// A moving goal gets a new path once it has moved this share of the distance that the agent has left.
 const CHASE_SLACK: f32 = 1.0 / 8.0;
@@ -63,10 +66,7 @@ pub(super) fn check_other_goals(
             && cheapest.times(grid.lattice().walk_length_to_box(here.coord.xy, area)) < cost_left
     };
     let is_portal_near = LazyCell::new(|| grid.portals.links().any(|link| is_near(link.from, 0)));
-    let range = match inputs.resolved.reach {
-        GoalCondition::Within(range) | GoalCondition::InSight(range) => range.0,
-        GoalCondition::On | GoalCondition::Away(_) => 0.0,
-    };
+    let range = inputs.range().unwrap_or(0.0);
     let reach = (range * HEX_AXIS_STRETCH).min(2.0 * LatticeCoord::LIMIT as f32) as i32
         + rule.footprint.span().1;
     let may_be_cheaper = |location| {
@@ -112,6 +112,64 @@ pub(super) fn check_after_edits(
     } else {
         Repath::NotNeeded
     }
+}
+
+/// Makes a path that was planned on `old` inputs safe to walk until one comes for the `new`.
+pub(super) fn adapt_to_inputs(path: &mut Path, old: &PlanInputs, new: &PlanInputs, grid: &Grid) {
+    path.is_for_current_request &= old.request.has_same_goals(&new.request);
+    path.shared_checkpoints =
+        path.shared_checkpoints.min(old.request.shared_checkpoints(&new.request));
+    let (Ok(before), Ok(rule)) = (old.rule(grid), new.rule(grid)) else { return path.halt() };
+    let cursor = path.cursor();
+    let here = rule.coord_at(cursor.position, path.leg_floor(cursor.next));
+    let masks = CellMasks::new(&rule, &new.resolved, Some(here));
+    let end = path.route.last().coord;
+    let is_end_occupied = masks
+        .occupied
+        .is_some_and(|cells| rule.footprint.offsets().any(|by| cells.contains(end.offset(by))));
+    let is_same_size = rule.footprint == before.footprint;
+    if is_same_size
+        && !is_end_occupied
+        && !path.is_partial()
+        && old.resolved.has_same_goals(&new.resolved)
+    {
+        path.mark_stale_but_ending_well();
+    } else {
+        path.mark_stale();
+    }
+    if old.has_same_walls(new) {
+        return;
+    }
+    let blocked_before = std::mem::replace(&mut path.blocked, masks.blocked.clone());
+    let before = before.blocking(blocked_before.as_deref());
+    let radius =
+        if new.has_outgrown(old, grid) { rule.radius } else { rule.radius.min(before.radius) };
+    let rule = StepRule { radius, ..rule.blocking(masks.blocked.as_deref()) };
+    let passed_before = |key, y| if radius > before.radius { 0 } else { before.solid_row(key, y) };
+    let new_walls = |key, y| rule.solid_row(key, y) & !passed_before(key, y);
+    let wall =
+        path.legs_from(cursor).find_map(|leg| first_obstruction(path, &rule, leg, new_walls));
+    if let Some(wall) = wall {
+        path.cut(wall);
+    }
+}
+
+/// Where a leg first meets one of `walls`, a fence or a lost portal.
+fn first_obstruction(
+    path: &Path,
+    rule: &StepRule,
+    leg: Segment,
+    walls: impl Fn(PageKey, usize) -> u64,
+) -> Option<Cursor> {
+    if let Some([entrance, exit]) = path.portal_to(leg.index) {
+        let is_gone = rule.cost_between(entrance, exit, true).is_none();
+        return is_gone.then_some(Cursor { next: leg.index, position: leg.start });
+    }
+    let sweep = rule.sweep(path.leg_floor(leg.index));
+    let wall = sweep.first_contact(leg.start, leg.end, walls);
+    let contacts = wall.into_iter().chain(rule.fence_contact(&sweep, leg.start, leg.end));
+    let share = contacts.map(|contact| contact.share).min_by(f64::total_cmp)?;
+    Some(Cursor { next: leg.index, position: leg.start.lerp(leg.end, share) })
 }
 
 /// Whether a path that has moved with its map still fits the body and ends on its goal. A goal that is
@@ -201,23 +259,16 @@ fn cut_at_new_wall(
         return true;
     }
     let mut is_worse = false;
+    let worse = |key, y| changes.worse_row(key, y);
     let wall = path.legs_from(cursor).find_map(|leg| {
-        if let Some([entrance, exit]) = path.portal_to(leg.index) {
-            let is_gone = rule.cost_between(entrance, exit, true).is_none();
-            return is_gone.then_some(Cursor { next: leg.index, position: leg.start });
+        if path.portal_to(leg.index).is_none() {
+            let floor = path.leg_floor(leg.index);
+            if !passes_edit(floor, rule.lattice_point(leg.start), rule.lattice_point(leg.end)) {
+                return None;
+            }
+            is_worse |= rule.sweep(floor).first_contact(leg.start, leg.end, worse).is_some();
         }
-        let floor = path.leg_floor(leg.index);
-        if !passes_edit(floor, rule.lattice_point(leg.start), rule.lattice_point(leg.end)) {
-            return None;
-        }
-        let sweep = rule.sweep(floor);
-        let worse = |key, y| changes.worse_row(key, y);
-        is_worse |= sweep.first_contact(leg.start, leg.end, worse).is_some();
-        let new_walls = |key, y| worse(key, y) & rule.solid_row(key, y);
-        let wall = sweep.first_contact(leg.start, leg.end, new_walls);
-        let contacts = wall.into_iter().chain(rule.fence_contact(&sweep, leg.start, leg.end));
-        let share = contacts.map(|contact| contact.share).min_by(f64::total_cmp)?;
-        Some(Cursor { next: leg.index, position: leg.start.lerp(leg.end, share) })
+        first_obstruction(path, rule, leg, |key, y| worse(key, y) & rule.solid_row(key, y))
     });
     if let Some(wall) = wall {
         path.cut(wall);
@@ -226,7 +277,7 @@ fn cut_at_new_wall(
 }
 
 /// What a path that can still be walked needs, when some way has opened or become cheaper.
-fn check_after_opening(
+pub(super) fn check_after_opening(
     path: &Path,
     inputs: &PlanInputs,
     rule: &StepRule,

@@ -26,11 +26,11 @@ pub(crate) enum Repath {
 pub(super) enum SearchEnd {
     /// The worker had no time for the search. `is_long` if it has proved long.
     NotRun { is_long: bool },
-    /// The answer to [`Repath::IfCheaper`].
-    Shortcut { exists: bool },
+    /// The answer to [`Repath::IfCheaper`]. `repath` allows for the edits made during the search.
+    Shortcut { repath: Repath },
     /// There is a path. `repath` is what the edits made during the search mean for it.
     Found { repath: Repath },
-    /// There is no path round other agents, which says nothing about the direct one.
+    /// There is no good path round other agents, which says nothing about the direct one.
     NoDetour,
     /// There is no path. `is_outdated` if the map or the agent has changed in a way that might give one.
     Failed { is_outdated: bool },
@@ -88,6 +88,14 @@ impl RequestState {
         }
     }
 
+    /// The most pressing search that is needed or running.
+    pub(super) fn purpose(&self) -> Repath {
+        match &self.phase {
+            Phase::Searching(job) => job.purpose.max(job.next),
+            _ => self.needed(),
+        }
+    }
+
     /// The search that can start now.
     pub(super) fn ready(&self) -> Repath {
         match self.phase {
@@ -121,14 +129,13 @@ impl RequestState {
     /// Asks for a path after a change to the request, the body or the profile.
     ///
     /// Cancelling on every change would leave an agent whose goal moves in every frame with no path at all.
-    /// So every second job runs to its end, provided that its path `is_still_safe` to walk.
-    pub(super) fn change_inputs(&mut self, is_still_safe: bool) {
+    /// So the job after a cancelled one runs to its end.
+    pub(super) fn change_inputs(&mut self) {
         self.has_retried = false;
         // A new goal may be near. But a request that keeps changing must not lose its place each time.
         self.is_long &= self.was_cancelled;
         if let Phase::Searching(job) = &mut self.phase
             && job.purpose == Repath::Required
-            && is_still_safe
         {
             if self.was_cancelled {
                 job.is_superseded = true;
@@ -192,8 +199,8 @@ impl RequestState {
         let repath = match end {
             _ if is_superseded => Repath::Required,
             SearchEnd::NotRun { .. } => purpose.max(next),
-            SearchEnd::Shortcut { exists: false } => next,
-            SearchEnd::Shortcut { exists: true } | SearchEnd::NoDetour => Repath::Required,
+            SearchEnd::Shortcut { repath } => repath.max(next),
+            SearchEnd::NoDetour => Repath::Required,
             // What was asked for meanwhile concerned the path that this one replaces.
             SearchEnd::Found { repath } => {
                 self.has_retried = false;
@@ -265,25 +272,22 @@ mod tests {
     fn an_opening_during_a_search_for_a_shortcut_is_looked_at_afterwards() {
         let (mut state, _token) = searching(IfCheaper);
         state.request(IfCheaper);
-        assert!(!state.end_search(SearchEnd::Shortcut { exists: false }));
+        assert!(!state.end_search(SearchEnd::Shortcut { repath: NotNeeded }));
         assert_eq!(state.ready(), IfCheaper);
     }
 
     #[test]
     fn a_goal_that_changes_during_every_search_still_gets_paths() {
         let (mut state, first) = searching(Required);
-        state.change_inputs(true);
+        state.change_inputs();
         assert!(first.is_cancelled());
         for _ in 0..3 {
             let token = state.start();
-            state.change_inputs(true);
+            state.change_inputs();
             assert!(state.awaits(&token) && state.is_superseded());
             assert!(!state.end_search(SearchEnd::Failed { is_outdated: false }));
             assert_eq!(state.ready(), Required);
         }
-        let token = state.start();
-        state.change_inputs(false);
-        assert!(token.is_cancelled(), "a path for another body must not be delivered");
     }
 
     #[test]
@@ -322,7 +326,7 @@ mod tests {
                 match rng.u8(..6) {
                     0 => {
                         inputs += 1;
-                        state.change_inputs(rng.bool());
+                        state.change_inputs();
                     }
                     1 => state.request([NotNeeded, IfCheaper, Required][rng.usize(..3)]),
                     2 => state.restart_search(),

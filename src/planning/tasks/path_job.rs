@@ -16,6 +16,7 @@ use crate::grid::cost::PathCost;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
 use crate::planning::path::bounds::PathBounds;
+use crate::planning::requests::detour::DetourCells;
 use crate::request::error::PathError;
 use crate::request::path_request::Goal;
 use crate::request::place::Location;
@@ -24,6 +25,7 @@ use crate::search::multi_stage::{
 };
 use crate::search::searcher::Searcher;
 use crate::search::smoothing::{Legs, Smoother, SmoothingProgress};
+use crate::search::way_out::WayOut;
 
 /// The work of searching between looks at the budget and the cancel flag.
 const SLICE: u64 = 2_000;
@@ -39,6 +41,8 @@ pub(crate) struct Job {
     pub(crate) key: QueueKey,
     /// The tick in which the job started.
     pub(crate) tick: u64,
+    /// The tick as of which `goals` hold.
+    pub(crate) goals_tick: u64,
     pub(crate) snapshot: Arc<Grid>,
     pub(crate) inputs: PlanInputs,
     pub(crate) class: JobClass,
@@ -47,8 +51,9 @@ pub(crate) struct Job {
     pub(crate) floor: i32,
     /// How many of the request's points or cells the agent has passed.
     pub(crate) passed: usize,
-    /// Cells to go round, because other agents stand there.
-    pub(crate) detour: Vec<LatticeCoord>,
+    pub(crate) detour: DetourCells,
+    /// Present if the agent does not fit where it stands.
+    pub(crate) way_out: Option<Result<Arc<WayOut>, PathError>>,
     /// A field that may hold the answer.
     pub(crate) field: Option<Arc<FieldAnswer>>,
     /// Present if the job only asks whether there is a shortcut.
@@ -171,12 +176,12 @@ impl Job {
                     let exists = plan.route.last().cost < route.cost;
                     return Ok(Some(JobOutcome::Shortcut { exists }));
                 }
-                let progress = SmoothingProgress::new(
-                    &plan,
-                    self.feet.as_dvec2(),
-                    self.inputs.is_smooth(),
-                    self.is_patrol(),
-                );
+                let start = match &self.way_out {
+                    Some(Ok(way)) => context.rule.centre(way.exit()),
+                    _ => self.feet.as_dvec2(),
+                };
+                let progress =
+                    SmoothingProgress::new(&plan, start, self.inputs.is_smooth(), self.is_patrol());
                 *phase = JobPhase::Smoothing { plan, progress, masks: std::mem::take(masks) };
             }
             JobPhase::Smoothing { plan, progress, masks } => {
@@ -197,16 +202,18 @@ impl Job {
     fn begin(&mut self, searcher: &mut Searcher, work: &mut u64) -> Result<JobPhase, PathError> {
         let listed_cells = self.inputs.resolved.blocked.len() + self.inputs.resolved.occupied.len();
         *work += JOB_WORK
-            + (self.inputs.request.goals().len() + listed_cells + self.detour.len()) as u64;
+            + (self.inputs.request.goals().len() + listed_cells + self.detour.count()) as u64;
         let rule = self.inputs.rule(&self.snapshot)?;
         let request = &self.inputs.resolved;
         request.check()?;
         self.snapshot.coord_at(self.feet, self.floor).ok_or(PathError::OutsideMap)?;
-        let here = match &self.to_beat {
-            Some(route) => route.start,
-            None => rule.coord_at(self.feet.as_dvec2(), self.floor),
+        let here = match (&self.to_beat, self.way_out.clone()) {
+            (Some(route), _) => route.start,
+            (None, Some(way)) => way?.exit(),
+            (None, None) => rule.coord_at(self.feet.as_dvec2(), self.floor),
         };
-        let masks = CellMasks::new(&rule, request, &self.detour, Some(here));
+        let DetourCells { blocked, occupied } = &self.detour;
+        let masks = CellMasks::with_more(&rule, request, blocked, occupied, Some(here));
         let context = self.context(&masks)?;
         let start = self.start(&context.rule, here);
         if let Some(answer) = &self.field
@@ -227,9 +234,19 @@ impl Job {
         matches!(self.inputs.resolved.goal, Goal::Patrol(_))
     }
 
-    fn path(&self, plan: Plan, legs: Legs, masks: CellMasks) -> Result<Path, PathError> {
+    fn path(&self, plan: Plan, mut legs: Legs, masks: CellMasks) -> Result<Path, PathError> {
         let rule = self.inputs.rule(&self.snapshot)?;
+        if let Some(Ok(way)) = &self.way_out {
+            let feet = self.feet.as_dvec2();
+            let mut points = vec![feet];
+            points.extend(way.points_from(&rule, feet, self.floor).into_iter().flatten());
+            // The last is the exit, where the legs begin.
+            legs.prepend(&points[..(points.len() - 1).max(1)]);
+        }
         let mut path = Path::new(&rule, plan.route, legs, self.goals.clone());
+        path.tick = self.tick;
+        path.goals_tick = self.goals_tick;
+        path.has_own_walls = !self.inputs.resolved.blocked.is_empty();
         path.blocked = masks.blocked;
         path.sight_lines = plan.sight_lines.into();
         path.is_patrol = self.is_patrol();
@@ -244,10 +261,11 @@ impl Job {
         }
     }
 
-    /// The cell to search from: the agent's own or, from inside a wall, the nearest way out. A tie goes to
-    /// the side of the first goal.
+    /// The cell to search from: the agent's own or, if it shares that with one that it is to go round, the
+    /// nearest beside it. A tie goes to the side of the first goal.
     fn start(&self, rule: &StepRule, here: LatticeCoord) -> LatticeCoord {
-        if rule.fits(here) {
+        let ground = rule.blocking(None);
+        if rule.fits(here) || !ground.fits(here) {
             return here;
         }
         let grid = rule.grid;
@@ -258,20 +276,8 @@ impl Job {
             }
             _ => here,
         };
-        let region = |coord| grid.region(grid.store.node(coord));
-        let tie_break = |&coord: &LatticeCoord| {
-            (region(coord) != region(goal), grid.lattice().walk_length(goal.xy - coord.xy))
-        };
+        let tie_break = |&coord: &LatticeCoord| grid.lattice().walk_length(goal.xy - coord.xy);
         let feet = self.feet.as_dvec2();
-        let ground = rule.blocking(None);
-        if !ground.fits(here) {
-            return rule
-                .exits_from_wall(feet, self.floor)
-                .into_iter()
-                .min_by_key(tie_break)
-                .unwrap_or(here);
-        }
-        // Only another agent is in the way, which is no reason to go through a wall.
         let distance = |coord| rule.centre(coord).distance(feet);
         let beside =
             ground.moves(here).map(|step| here.step(step)).filter(|&coord| rule.fits(coord));

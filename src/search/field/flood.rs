@@ -64,7 +64,7 @@ impl Flood {
         };
         let first = resolve_goals(None)?.goals[0];
         let start = request.is_range.then(|| rule.coord_at(first.wanted, first.cell.floor));
-        let masks = CellMasks::new(rule, path_request, &[], start);
+        let masks = CellMasks::new(rule, path_request, start);
         let goal_set = resolve_goals(masks.occupied.clone())?;
         let rule = &rule.blocking(masks.blocked.as_deref());
         let sources = match start {
@@ -182,7 +182,7 @@ fn flow_field_sources(rule: &StepRule, goal_set: &GoalSet) -> Result<Vec<FloodSo
     let mut sources = Vec::new();
     let mut seen = CellSet::default();
     for goal in &goal_set.goals {
-        goal_set.visit_ends_of(rule, goal, |coord| {
+        goal_set.ends_of(rule, goal).for_each(|coord| {
             if !seen.contains(coord) {
                 seen.set(coord, true);
                 sources.push(FloodSource { coord, goal_index: goal.index });

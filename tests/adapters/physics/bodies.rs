@@ -214,3 +214,15 @@ fn body_is_fitted_to_the_colliders_unless_the_game_gives_one() {
     game.update();
     assert_body(&mut game, 0.1, Vec2::ZERO);
 }
+
+#[test]
+fn a_body_that_a_crate_holds_is_stuck() {
+    for plugin in plugins() {
+        let mut game = level(plugin, Sketch("#######/#.....#/#######"));
+        game.spawn_on((3, 1), (RigidBody::Kinematic, block()));
+        let agent = game.spawn_on((1, 1), walker(Collider::circle(0.3), IVec2::new(5, 1)));
+        game.walk(agent);
+        assert_eq!(game.outcomes(agent), [Err(PathError::Stuck)]);
+        assert!((12.0..14.0).contains(&now(&game)), "{}", now(&game));
+    }
+}

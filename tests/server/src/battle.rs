@@ -96,7 +96,7 @@ fn spawn_agents(mut battle: ResMut<Battle>, mut commands: Commands) {
 fn give_orders(
     mut battle: ResMut<Battle>,
     mut grid: ResMut<NavGrid>,
-    agents: Query<Entity, With<Number>>,
+    agents: Query<(Entity, &Number)>,
     mut commands: Commands,
 ) -> Result {
     // Openings stop for a while, so that an index is built, used and then spoilt.
@@ -104,7 +104,8 @@ fn give_orders(
     let script = &mut battle.script;
     grid.set_blocked(any_cell(script), script.bool() || !may_open)?;
     let goal = any_cell(script).as_vec2() + 0.25;
-    if let Some(agent) = agents.iter().nth(script.u32(..AGENTS) as usize) {
+    let chosen = script.u32(..AGENTS);
+    if let Some((agent, _)) = agents.iter().find(|(_, number)| number.0 == chosen) {
         commands.entity(agent).insert(PathRequest::to(goal));
     }
     Ok(())
@@ -129,7 +130,7 @@ fn record_agents(
     agents: Query<(&Number, &Transform, Option<Ref<Path>>)>,
 ) {
     battle.tick += 1;
-    for (number, transform, path) in &agents {
+    for (number, transform, path) in agents.iter().sort_by_key::<&Number, _>(|number| number.0) {
         battle.record((number.0, transform.translation.to_array(), transform.rotation.to_array()));
         if let Some(path) = path.filter(Ref::is_changed) {
             battle.record((path.route(), path.waypoints()));

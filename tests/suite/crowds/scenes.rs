@@ -6,21 +6,9 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use super::field;
+use super::{field, scatter};
 use crate::support::Seed;
 use crate::support::crowd::{Crowd, seeds};
-
-/// Distinct cells of a box, each moved a little off its centre.
-fn scatter(rng: &mut Rng, area: IRect, count: usize) -> Vec<Vec2> {
-    let rows = (area.min.y..area.max.y)
-        .flat_map(|y| (area.min.x..area.max.x).map(move |x| IVec2::new(x, y)));
-    let mut cells: Vec<_> = rows.collect();
-    rng.shuffle(&mut cells);
-    cells[..count]
-        .iter()
-        .map(|cell| cell.as_vec2() + (Vec2::new(rng.f32(), rng.f32()) - 0.5) * 0.3)
-        .collect()
-}
 
 #[test]
 fn two_hundred_swap_across_a_circle() {

@@ -1,11 +1,9 @@
 //! Gives each idle agent a home: a cell of its own, to which it returns after making way.
 
-use bevy::platform::collections::HashMap;
-
 use super::agent::StepAgent;
+use super::homes::Homes;
 use super::pibt::ReservationTable;
 use super::state::StepState;
-use crate::grid::coordinates::cell::LatticeCoord;
 
 /// Why an idle agent wants a cell as its home.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,11 +27,10 @@ impl HomeReason {
     }
 }
 
-/// `owners` is working memory, for the index of the agent that has each home.
 pub(super) fn assign_homes(
     agents: &mut [StepAgent],
     table: &ReservationTable,
-    owners: &mut HashMap<LatticeCoord, usize>,
+    Homes(owners): &mut Homes,
 ) {
     owners.clear();
     for reason in HomeReason::STRONGEST_FIRST {

@@ -1,4 +1,4 @@
-//! Finds the way out of a wall for agents, and remembers which kinds of agent fit nowhere.
+//! Finds the nearest cells on which agents fit, and remembers which kinds of agent fit nowhere.
 //!
 //! Learning that a boat has no water takes a scan of the whole floor. After that, only the cells
 //! that change are looked at.
@@ -17,7 +17,7 @@ use crate::map::snapshot::Snapshot;
 
 /// The failed scans that a system keeps from tick to tick.
 #[derive(Default)]
-pub(crate) struct FailedScans(Vec<FailedScan>);
+pub(super) struct FailedScans(Vec<FailedScan>);
 
 /// A footprint and a profile that fit nowhere on a floor.
 struct FailedScan {
@@ -28,14 +28,14 @@ struct FailedScan {
     tick: u64,
 }
 
-/// Finds exits from walls during one tick.
-pub(super) struct WallExits<'a> {
+/// The scans of one tick.
+pub(super) struct NearestExits<'a> {
     failed: &'a mut Vec<FailedScan>,
     changes: &'a Changes,
     tick: u64,
 }
 
-impl<'a> WallExits<'a> {
+impl<'a> NearestExits<'a> {
     pub(super) fn new(FailedScans(failed): &'a mut FailedScans, snapshot: &'a Snapshot) -> Self {
         let tick = snapshot.tick();
         let changes = snapshot.changes();
@@ -44,26 +44,21 @@ impl<'a> WallExits<'a> {
         Self { failed, changes, tick }
     }
 
-    /// The first of [`StepRule::exits_from_wall`]. The rule must have no blocked cells of its own.
-    pub(super) fn nearest(
-        &mut self,
-        rule: &StepRule,
-        feet: DVec2,
-        floor: i32,
-    ) -> Option<LatticeCoord> {
+    /// As [`StepRule::exits_from_wall`]. The rule must have no blocked cells of its own.
+    pub(super) fn find(&mut self, rule: &StepRule, feet: DVec2, floor: i32) -> Vec<LatticeCoord> {
         if self.still_fits_nowhere(rule, floor) {
-            return None;
+            return Vec::new();
         }
-        let exit = rule.exits_from_wall(feet, floor).first().copied();
-        if exit.is_none() {
+        let exits = rule.exits_from_wall(feet, floor);
+        if exits.is_empty() {
             let profile = rule.profile.cloned();
             let tick = self.tick;
             self.failed.push(FailedScan { footprint: rule.footprint, profile, floor, tick });
         }
-        exit
+        exits
     }
 
-    fn still_fits_nowhere(&mut self, rule: &StepRule, floor: i32) -> bool {
+    pub(super) fn still_fits_nowhere(&mut self, rule: &StepRule, floor: i32) -> bool {
         let is_same = |scan: &FailedScan| {
             scan.footprint == rule.footprint
                 && scan.floor == floor
@@ -100,8 +95,8 @@ mod tests {
         let mut finds_exit = |grid: &Grid, changes: &Changes| {
             let rule = StepRule::new(grid, &NavBody::default(), Some(&boat)).unwrap();
             tick += 1;
-            let mut exits = WallExits { failed: &mut failed, changes, tick };
-            exits.nearest(&rule, DVec2::ZERO, 0).is_some()
+            let mut exits = NearestExits { failed: &mut failed, changes, tick };
+            !exits.find(&rule, DVec2::ZERO, 0).is_empty()
         };
         assert!(!finds_exit(&land, &Changes::default()));
         let mut dug = land.clone();

@@ -1,0 +1,178 @@
+//! Counts the time that a steered agent loses without getting nearer than it has ever been.
+//!
+//! Time counts while the agent does not go the way that it wants to. So a long detour costs none, and since
+//! every loop has a part that leads backwards, none can go on for ever.
+
+use bevy::math::Vec2;
+
+use super::intent::PathProgress;
+use crate::movement::stuck::{MIN_PROGRESS, QUEUE_PATIENCE};
+use crate::planning::path::RouteChange;
+
+/// Seconds over which headway is summed, so that jitter cancels and a slow physics step does not matter.
+const WINDOW: f32 = 0.25;
+/// An agent that makes less than this share of the headway that it wants is held up.
+const HEADWAY_SHARE: f32 = 0.25;
+/// The most of the stuck time that a fruitless detour uses up. The rest is left for the way to clear.
+const MAX_SHARE_IN_VAIN: f32 = 0.75;
+
+/// Lengths are in world units.
+#[derive(Debug, Default)]
+pub(crate) struct StuckTimer {
+    feet: Vec2,
+    /// The stride that the agent wanted from `feet`.
+    stride: Vec2,
+    remaining: f32,
+    least_remaining: f32,
+    /// The seconds lost since `least_remaining` was set.
+    seconds_lost: f32,
+    /// All the seconds since then in which the agent wanted to move.
+    seconds_trying: f32,
+    window: Window,
+    /// Whether the agent has spent the last tick behind others that make progress.
+    pub(crate) is_queueing: bool,
+}
+
+#[derive(Debug, Default)]
+struct Window {
+    seconds: f32,
+    /// The same, with time in a queue counting for less.
+    weighted_seconds: f32,
+    /// Both are weighted by the length of each wanted stride, which saves a square root.
+    headway: f32,
+    wanted: f32,
+}
+
+/// One tick of an agent that has a path.
+#[derive(Clone, Copy)]
+pub(super) struct Attempt {
+    feet: Vec2,
+    stride: Vec2,
+    /// The length of the path from `feet`. `None` while the agent leaves a wall.
+    remaining: Option<f32>,
+    new_path: Option<RouteChange>,
+    seconds: f32,
+}
+
+impl Attempt {
+    #[inline(always)]
+    pub(super) fn new(
+        feet: Vec2,
+        stride: Vec2,
+        progress: Option<&PathProgress>,
+        cell_width: f64,
+        seconds: f64,
+    ) -> Self {
+        let remaining = progress.map(|progress| progress.remaining * cell_width as f32);
+        let new_path = progress.and_then(|progress| progress.new_path);
+        Self { feet, stride, remaining, new_path, seconds: seconds as f32 }
+    }
+}
+
+impl StuckTimer {
+    pub(crate) fn seconds_lost(&self) -> f32 {
+        self.seconds_lost
+    }
+
+    /// Returns whether the agent has lost more than `stuck_time` seconds.
+    #[inline(always)]
+    pub(super) fn count(&mut self, attempt: Attempt, cell_width: f32, stuck_time: f32) -> bool {
+        let Attempt { feet, stride, remaining, new_path, seconds } = attempt;
+        let remaining = remaining.unwrap_or(self.remaining);
+        let wanted = self.stride.length_squared();
+        let is_queueing = std::mem::take(&mut self.is_queueing);
+        let moved = feet - self.feet;
+        if wanted > 0.0 {
+            self.window.headway += moved.dot(self.stride);
+            self.window.wanted += wanted;
+            self.window.seconds += seconds;
+            self.window.weighted_seconds +=
+                seconds * if is_queueing { QUEUE_PATIENCE.recip() } else { 1.0 };
+        }
+        match new_path {
+            None | Some(RouteChange::Agents) => {}
+            Some(RouteChange::DeadEnd) => {
+                let in_vain = self.seconds_trying.min(MAX_SHARE_IN_VAIN * stuck_time);
+                self.seconds_lost = self.seconds_lost.max(in_vain);
+            }
+            Some(RouteChange::MapOrGoal) => {
+                let headway = moved.dot(self.stride.normalize_or_zero());
+                self.least_remaining += remaining - (self.remaining - headway)
+            }
+            Some(RouteChange::NewGoal) => {
+                *self = Self { least_remaining: remaining, ..Self::default() }
+            }
+        }
+        self.feet = feet;
+        self.stride = stride;
+        self.remaining = remaining;
+        self.window.seconds >= WINDOW && self.close_window(seconds, cell_width, stuck_time)
+    }
+
+    fn close_window(&mut self, tick_seconds: f32, cell_width: f32, stuck_time: f32) -> bool {
+        let window = std::mem::take(&mut self.window);
+        // A slow agent need not beat its record by more than it can go in the time.
+        let reach = (window.wanted * window.seconds / tick_seconds).sqrt();
+        if self.remaining < self.least_remaining - reach.min(MIN_PROGRESS * cell_width) {
+            self.least_remaining = self.remaining;
+            self.seconds_lost = 0.0;
+            self.seconds_trying = 0.0;
+            return false;
+        }
+        self.seconds_trying += window.seconds;
+        let is_held_up = window.headway < HEADWAY_SHARE * window.wanted;
+        if is_held_up {
+            self.seconds_lost += window.weighted_seconds;
+        }
+        let is_stuck = is_held_up && self.seconds_lost > stuck_time;
+        if is_stuck {
+            *self = Self::default();
+        }
+        is_stuck
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An agent wants to go east at 2, to x = 1000. Returns when it is stuck, within ten minutes.
+    fn stuck_after(rate: u16, is_queueing: bool, x_at: impl Fn(f32) -> f32) -> Option<f32> {
+        let seconds = 1.0 / f32::from(rate);
+        let mut timer = StuckTimer::default();
+        (0..600 * u32::from(rate)).map(|tick| tick as f32 * seconds).find(|&time| {
+            let feet = Vec2::X * x_at(time);
+            let new_path = (time == 0.0).then_some(RouteChange::NewGoal);
+            let attempt = Attempt {
+                feet,
+                stride: Vec2::X * 2.0 * seconds,
+                remaining: Some(1000.0 - feet.x),
+                new_path,
+                seconds,
+            };
+            timer.is_queueing = is_queueing;
+            timer.count(attempt, 1.0, 12.0)
+        })
+    }
+
+    #[test]
+    fn only_time_without_headway_or_a_record_counts_at_any_tick_rate() {
+        for rate in [10, 30, 60, 240] {
+            let is_about = |time: Option<f32>, expected: f32| {
+                time.is_some_and(|time| (time / expected - 1.0).abs() < 0.04)
+            };
+            assert!(is_about(stuck_after(rate, false, |_| 0.0), 12.0), "{rate} Hz");
+            assert!(is_about(stuck_after(rate, true, |_| 0.0), 300.0), "{rate} Hz");
+            assert!(
+                is_about(stuck_after(rate, false, |time| 0.03 * (20.0 * time).sin()), 12.0),
+                "{rate} Hz"
+            );
+            // Half of each lap leads backwards.
+            let pacing = stuck_after(rate, false, |time| 2.0 * (time % 6.0 - 3.0).abs()).unwrap();
+            assert!((14.0..28.0).contains(&pacing), "{rate} Hz: {pacing}");
+            assert_eq!(stuck_after(rate, false, |time| 0.05 * time), None, "{rate} Hz");
+            let knocked_back = |time: f32| 2.0 * time - if time > 5.0 { 300.0 } else { 0.0 };
+            assert_eq!(stuck_after(rate, false, knocked_back), None, "{rate} Hz");
+        }
+    }
+}

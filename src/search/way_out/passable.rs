@@ -1,0 +1,102 @@
+//! What a body may cross on its way out: what covers it, and no wall or fence that stood before.
+
+use bevy::math::{DVec2, IVec2};
+
+use crate::grid::agent::body::Footprint;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::direction::Direction;
+
+/// A point that is less than this many cells from a centre, on both axes, is on that cell or its edge.
+const ON_EDGE: f64 = 0.505;
+
+pub(crate) struct Passable<'a> {
+    /// The body as the search sees it, on the map as it is now.
+    now: StepRule<'a>,
+    cover: Cover<'a>,
+    /// One cell, for a body that cannot get out at its full size.
+    pub(super) footprint: Footprint,
+    /// Where a body of that footprint stands.
+    pub(super) start: LatticeCoord,
+    /// From the cell that the real body stands on to `start`.
+    pub(super) offset: IVec2,
+}
+
+/// What has covered a body. Where that is not known, it is whatever keeps the body off its own cell.
+enum Cover<'a> {
+    /// All that has changed since this rule, by which the body did fit.
+    ChangesSince(StepRule<'a>),
+    /// Nothing: the body is only too large.
+    Cramped,
+    ForbiddenGround,
+    Obstacle,
+    Wall,
+}
+
+impl<'a> Passable<'a> {
+    /// `before` is the body's rule when it last fit somewhere, on the map of that time.
+    pub(crate) fn new(
+        rule: &StepRule<'a>,
+        before: Option<StepRule<'a>>,
+        here: LatticeCoord,
+        feet: DVec2,
+    ) -> Self {
+        if let Some(before) = before.filter(|before| before.fits(here)) {
+            let cover = Cover::ChangesSince(before);
+            return Self {
+                now: *rule,
+                cover,
+                footprint: rule.footprint,
+                start: here,
+                offset: IVec2::ZERO,
+            };
+        }
+        let now = StepRule { footprint: Footprint::Cell, tables: None, ..*rule };
+        let own = now.coord_at(feet, here.floor);
+        // The middle of an even block is a corner of four cells, and a body right there is on them all.
+        let middle = if rule.footprint.middle() == DVec2::ZERO {
+            Footprint::Cell
+        } else {
+            Footprint::Block(2)
+        };
+        let mut cells = [own].into_iter().chain(middle.offsets().map(|offset| here.offset(offset)));
+        let is_under_feet = |coord: LatticeCoord| {
+            (now.lattice_point(feet) - coord.xy.as_dvec2()).abs().max_element() < ON_EDGE
+                && !now.is_fenced_between(feet, now.centre(coord), here.floor)
+        };
+        let start = cells
+            .find(|&coord| now.fits(coord) && (coord == own || is_under_feet(coord)))
+            .unwrap_or(own);
+        let store = &rule.grid.store;
+        let node = store.node(start);
+        let cover = if now.fits(start) {
+            Cover::Cramped
+        } else if store.is_open(node) {
+            Cover::ForbiddenGround
+        } else if store.base(node).is_open() {
+            Cover::Obstacle
+        } else {
+            Cover::Wall
+        };
+        Self { now, cover, footprint: Footprint::Cell, start, offset: start.xy - here.xy }
+    }
+
+    /// Whether the body may take a step across one of a cell's edges.
+    pub(super) fn allows(&self, from: LatticeCoord, step: Direction) -> bool {
+        let to = from.step(step);
+        let store = &self.now.grid.store;
+        let node = store.node(to);
+        let is_fenced = |rule: &StepRule| rule.fenced_off(from).has(step);
+        let is_cover = match &self.cover {
+            Cover::ChangesSince(before) => {
+                return !(is_fenced(&self.now) && is_fenced(before))
+                    && (before.fits(to) || self.now.fits(to));
+            }
+            Cover::Cramped => false,
+            Cover::ForbiddenGround => store.is_open(node),
+            Cover::Obstacle => store.base(node).is_open(),
+            Cover::Wall => store.is_inside(node),
+        };
+        !is_fenced(&self.now) && (is_cover || self.now.fits(to))
+    }
+}
