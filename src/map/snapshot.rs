@@ -33,6 +33,8 @@ pub(crate) struct Snapshot {
     /// What planning has to catch up with in this tick.
     changes: Arc<Changes>,
     grid_before: Option<Arc<Grid>>,
+    /// Whether snapshots go without the index that the plugin has built, until it has built another.
+    hides_index: bool,
     tick: u64,
 }
 
@@ -52,6 +54,7 @@ impl Default for Snapshot {
             diff: None,
             changes: default(),
             grid_before: None,
+            hides_index: false,
             tick: 0,
         }
     }
@@ -82,7 +85,9 @@ impl Snapshot {
     pub(crate) fn catch_up(&mut self, reader: Reader, grid: &Res<NavGrid>) -> Option<Arc<Changes>> {
         if self.written_at != Some(grid.last_changed()) {
             self.written_at = Some(grid.last_changed());
-            self.latest = Arc::new(grid.without_classes());
+            let hides_index = self.hides_index && !grid.is_settled_by_game;
+            self.latest =
+                Arc::new(if hides_index { grid.cells_only() } else { grid.without_classes() });
             self.diff = None;
         }
         let seen = &mut self.seen[reader as usize];
@@ -97,6 +102,10 @@ impl Snapshot {
         };
         self.diff = Some(Diff { from, changes: changes.clone() });
         (!changes.is_empty()).then_some(changes)
+    }
+
+    pub(crate) fn set_index_hidden(&mut self, is_hidden: bool) {
+        self.hides_index = is_hidden;
     }
 
     /// Changes the index of [`Self::grid`], which is no change to its cells and so concerns no reader.

@@ -96,6 +96,7 @@ pub(crate) fn maintain_index(
         Some(BuildState::Complete(builder))
             if !Changes::between(snapshot.grid(), live_grid).is_new_map =>
         {
+            snapshot.set_index_hidden(false);
             let old = snapshot.edit_index(|grid| builder.install(grid));
             classes.trim_indexes(snapshot.grid().index_bytes());
             drop(classes);

@@ -75,7 +75,9 @@ pub(crate) fn begin_match(
         std::mem::replace(&mut *state.classes, classes),
     ));
     if !(grid.is_settled_by_game && grid.is_settled()) {
-        let index = grid.bypass_change_detection().index.take();
-        drop_in_background((index, state.snapshot.edit_index(|grid| grid.index.take())));
+        // The game's own queries keep the index meanwhile.
+        grid.bypass_change_detection().is_settled_by_game = false;
+        state.snapshot.set_index_hidden(true);
+        state.snapshot.edit_index(|grid| grid.index = None);
     }
 }
