@@ -75,8 +75,8 @@ pub(crate) fn avoid(
             crowd.head_on_jams.push(index as u32);
         }
     };
-    // Agents are solved in the order of the crowd. The query mostly has that too, so few need to be set aside.
-    let mut set_aside = Vec::new();
+    // Agents are solved in the order of the crowd. Those that the query gives too early are set aside.
+    let mut set_aside = Vec::with_capacity(crowd.bodies.len());
     slots.clear();
     slots.resize(crowd.bodies.len(), u32::MAX);
     let mut next = crowd.next_to_solve(0);
