@@ -1,7 +1,7 @@
 #![doc = include_str!("../docs/graph.md")]
 
 pub(crate) mod algorithm;
-mod check;
+mod check_heuristic;
 mod cost;
 mod error;
 pub(crate) mod explorer;
@@ -10,7 +10,7 @@ mod search;
 pub(crate) mod successors;
 
 pub use self::algorithm::Algorithm;
-pub use self::check::{HeuristicReport, check_heuristic};
+pub use self::check_heuristic::{HeuristicReport, check_heuristic};
 pub use self::cost::Cost;
 pub use self::error::SearchError;
 pub use self::heuristic::Heuristic;

@@ -7,15 +7,15 @@ use crate::map::snapshot::Snapshot;
 use crate::movement::avoidance::arrival::ArrivalClusters;
 use crate::movement::avoidance::crowd::Crowd;
 use crate::movement::avoidance::gather::OtherBodyPositions;
-use crate::movement::avoidance::signals::Signals;
+use crate::movement::avoidance::traffic_signals::Signals;
 use crate::movement::stepping::decide::StepPlanner;
 use crate::movement::sub_ticks::SubTicks;
+use crate::planning::agents_in_walls::ExitFinder;
 use crate::planning::classes::DeterministicClasses;
 use crate::planning::fields::FieldTask;
-use crate::planning::footing::ExitFinder;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::index_rebuild::Indexer;
-use crate::planning::lockstep::MatchPhase;
+use crate::planning::match_start::MatchPhase;
 use crate::planning::requests::dispatch::PathWorkers;
 use crate::planning::requests::queue::SearchQueue;
 

@@ -20,8 +20,8 @@ use crate::movement::advance::advance_paths;
 use crate::movement::avoidance::components::Avoidance;
 use crate::movement::avoidance::components::leave_crowd;
 use crate::movement::avoidance::gather::{gather_agents, gather_other_bodies};
-use crate::movement::avoidance::signals::update_signals;
-use crate::movement::avoidance::solve::avoid;
+use crate::movement::avoidance::system::avoid;
+use crate::movement::avoidance::traffic_signals::update_signals;
 use crate::movement::avoidance::yielding::update_retreats;
 use crate::movement::global_transforms::update_global_transforms;
 use crate::movement::steering::apply::{move_agents, stop_steering};
@@ -33,14 +33,14 @@ use crate::movement::stepping::decide::decide_steps;
 use crate::movement::stepping::reservations::Reservations;
 use crate::movement::sub_ticks::{CrowdSubTick, SteppingSubTick, divide_tick, run_later_parts};
 use crate::movement::unsteered::track_unsteered;
+use crate::planning::agents_in_walls::detect_agents_in_walls;
 use crate::planning::budget_shares::start_tasks;
 use crate::planning::classes::prune_classes;
 use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed, Trapped};
 use crate::planning::fields::{ActiveField, refresh_fields, withdraw_field};
-use crate::planning::footing::track_footing;
 use crate::planning::goal_tracker::track_goals;
 use crate::planning::index_rebuild::maintain_index;
-use crate::planning::lockstep::begin_match;
+use crate::planning::match_start::begin_match;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::collect::collect_paths;
 use crate::planning::requests::ending::withdraw_request;
@@ -229,7 +229,7 @@ impl NavGridPlugin {
             refresh_fields,
             set_smoothing,
             track_goals,
-            track_footing::<Or<(With<PathRequest>, With<Steering>, With<Stepping>)>>,
+            detect_agents_in_walls::<Or<(With<PathRequest>, With<Steering>, With<Stepping>)>>,
             queue_searches,
             collect_paths,
             maintain_index,

@@ -13,4 +13,4 @@ pub(crate) mod cache;
 mod cells;
 pub(super) mod changes;
 pub(crate) mod class_grid;
-mod window;
+mod dilation;

@@ -7,8 +7,8 @@ impl Grid {
     /// Whether the line between two cells' centres crosses only open cells.
     ///
     /// The two ends may be blocked, so a wall can be seen. The line may graze a corner, but not pass
-    /// between two walls that touch. The answer is the same in both directions, and false for cells
-    /// that are outside the map or on different floors.
+    /// between two walls that touch. Fences do not stop it. The answer is the same in both directions,
+    /// and false for cells that are outside the map or on different floors.
     pub fn line_of_sight(&self, from: impl Into<NavCell>, to: impl Into<NavCell>) -> bool {
         let from = from.into();
         let to = to.into();

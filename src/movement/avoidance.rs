@@ -12,11 +12,10 @@
 //!    others, or as a [jam](jam_policy) that calls for one of the [`detours`].
 //!
 //! Each agent sees the strides of those solved before it, so two never move into the same space. Bodies
-//! may still overlap a little, and [contacts](contact_constraints) moves those apart that overlap by more. All the constants
-//! are in [`tuning`].
+//! may still overlap a little, and [contacts](contact_constraints) moves those apart that overlap by more. The constants
+//! that shape a crowd's behaviour are in [`tuning`].
 
 pub(crate) mod arrival;
-mod backing_out;
 mod body;
 mod chokepoint;
 pub(crate) mod components;
@@ -29,12 +28,13 @@ pub(super) mod jam_policy;
 mod outcome;
 mod passage;
 mod rank;
-pub(crate) mod signals;
-pub(crate) mod solve;
+mod retreat;
 mod spatial_hash;
 mod state;
 mod stride;
 mod swerve;
+pub(crate) mod system;
+pub(crate) mod traffic_signals;
 mod tuning;
 mod yield_spot;
 pub(crate) mod yielding;

@@ -7,15 +7,15 @@
 mod agent;
 pub(crate) mod apply;
 mod assign_homes;
+mod blocked_step;
 pub(crate) mod components;
 pub(super) mod deadlock;
 pub(crate) mod decide;
-mod denial;
 mod distance_cache;
-mod followers;
 mod homes;
 mod pibt;
 pub(crate) mod reservations;
 mod state;
+mod step_spacing;
 mod swap;
-mod turn;
+mod take_turn;

@@ -1,8 +1,8 @@
 //! Stuck detection: notices that a mover gets no nearer to its goal.
 //!
-//! A steered agent gives up by its `StuckTimer`, and a stepping one by its
-//! [`DeadlockPolicy`](super::stepping::deadlock::DeadlockPolicy). That and
-//! [`JamPolicy`](super::avoidance::jam_policy::JamPolicy) measure with a [`ProgressMonitor`].
+//! Every kind of mover measures with a [`ProgressMonitor`]. A steered agent gives up by its `StuckTimer`, and
+//! a stepping one by its [`DeadlockPolicy`](super::stepping::deadlock::DeadlockPolicy).
+//! [`JamPolicy`](super::avoidance::jam_policy::JamPolicy) decides what one in a crowd tries first.
 
 use std::ops::AddAssign;
 
@@ -35,7 +35,13 @@ impl<T: Copy + Default + AddAssign> ProgressMonitor<T> {
     /// Notes the distance left, and returns whether that is progress. Progress clears the time held up.
     #[inline]
     pub(super) fn measure(&mut self, remaining: f32) -> bool {
-        let is_progress = remaining < self.least_remaining - MIN_PROGRESS;
+        self.measure_with_margin(remaining, MIN_PROGRESS)
+    }
+
+    /// The same, for a mover that must beat its least distance by `margin` and not by [`MIN_PROGRESS`].
+    #[inline]
+    pub(super) fn measure_with_margin(&mut self, remaining: f32, margin: f32) -> bool {
+        let is_progress = remaining < self.least_remaining - margin;
         if is_progress {
             *self = Self::starting_at(remaining);
         }

@@ -221,7 +221,7 @@ impl Path {
     }
 
     /// As [`Self::mark_stale`], for a path that still ends where the agent is to go.
-    pub(super) fn mark_stale_but_ending_well(&mut self) {
+    pub(super) fn mark_stale_with_same_end(&mut self) {
         self.staleness = self.staleness.max(Staleness::SameEnd);
     }
 

@@ -1,7 +1,7 @@
 //! Heuristics, which tell a search where its goals are and how far off they are at least.
 
 pub(super) mod alt;
-pub(super) mod multi_goal;
+pub(super) mod general;
 pub(super) mod single_goal;
 
 use bevy::math::IVec2;

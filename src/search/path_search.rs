@@ -6,12 +6,11 @@
 use smallvec::SmallVec;
 
 use super::fewest_turns::FewestTurns;
-use super::generic::GenericSearch;
 use super::goal_set::GoalSet;
 use super::heuristics::SearchHeuristic;
 use super::heuristics::alt::LandmarkHeuristic;
-use super::heuristics::multi_goal::{
-    GoalBounds, MAX_ENDS_FOR_LANDMARKS, MultiGoalHeuristic, end_distance,
+use super::heuristics::general::{
+    GeneralHeuristic, GoalBounds, MAX_ENDS_FOR_LANDMARKS, end_distance,
 };
 use super::heuristics::single_goal::SingleGoalHeuristic;
 use super::options::SearchOptions;
@@ -19,6 +18,7 @@ use super::partial_path::{ClosestCells, closest_by_regions};
 use super::searcher::Searcher;
 use super::status::SearchStatus;
 use super::technique::{ExpanderKind, Objective, Technique, choose_technique};
+use super::textbook_algorithms::GenericSearch;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::{PathCost, STRAIGHT};
@@ -111,15 +111,15 @@ impl PathSearch {
                 searcher.advance_single_goal(rule, *goal, *expander, work)
             }
             SearchPhase::MultiGoal { bounds, expander } => {
-                let heuristic = MultiGoalHeuristic::new(bounds, goal_set, rule);
+                let heuristic = GeneralHeuristic::new(bounds, goal_set, rule);
                 searcher.advance_multi_goal(rule, *expander, &bounds.stops, &heuristic, work)
             }
             SearchPhase::Generic { bounds, search } => {
-                let heuristic = MultiGoalHeuristic::new(bounds, goal_set, rule);
+                let heuristic = GeneralHeuristic::new(bounds, goal_set, rule);
                 search.advance(rule, &heuristic, work, &mut searcher.best_first.counter)
             }
             SearchPhase::FewestTurns { bounds, search } => {
-                let heuristic = MultiGoalHeuristic::new(bounds, goal_set, rule);
+                let heuristic = GeneralHeuristic::new(bounds, goal_set, rule);
                 search.advance(rule, &heuristic, work, &mut searcher.best_first.counter)
             }
             SearchPhase::FindClosest { closest, expander } => {
@@ -246,7 +246,7 @@ impl PathProblem {
             Technique::MultiGoal(expander) => {
                 let bounds = Box::new(bounds());
                 searcher.best_first.counter.scans += bounds.stops.words_written / 2;
-                let heuristic = MultiGoalHeuristic::new(&bounds, goal_set, rule);
+                let heuristic = GeneralHeuristic::new(&bounds, goal_set, rule);
                 searcher.best_first.begin(rule, start, heuristic.estimate(start, self.start.xy));
                 SearchPhase::MultiGoal { bounds, expander }
             }

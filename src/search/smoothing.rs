@@ -7,13 +7,13 @@
 //! Smoothing can pause after a given amount of work, since a route may have millions of cells.
 
 mod candidates;
-mod line_test;
+mod shortcut_check;
 
 use bevy::math::{DVec2, Vec2};
 use smallvec::SmallVec;
 
 use self::candidates::{CandidateList, Section, SectionEnd};
-use self::line_test::LineTest;
+use self::shortcut_check::LineTest;
 use super::multi_stage::Plan;
 use crate::grid::agent::step_rule::StepRule;
 
@@ -205,7 +205,7 @@ impl Smoother {
                 Phase::BetweenSections => {
                     let section = progress.next_section(rule, plan);
                     self.candidates.begin(rule, &plan.route, &section);
-                    work += SECTION_WORK * line_test::body_width(rule);
+                    work += SECTION_WORK * shortcut_check::body_width(rule);
                     progress.phase = Phase::Listing(section);
                 }
                 &mut Phase::Listing(section) => {

@@ -5,7 +5,7 @@
 
 use bevy::math::{IRect, IVec2};
 
-use super::window::Window;
+use super::dilation::Window;
 use crate::grid::agent::agent_class::ClassRef;
 use crate::grid::agent::body::{Footprint, FootprintRow};
 use crate::grid::agent::profile::NavProfile;

@@ -87,7 +87,7 @@ impl AgentSolve<'_> {
         let is_at_impasse = self.body().rank.is_cornered && self.state.is_at_impasse;
         let timer = &mut agent.motion.bypass_change_detection().stuck_timer;
         timer.is_queueing = match self.state.signal {
-            Signal::Wait { is_moving } | Signal::BackOff { is_moving, .. } => {
+            Signal::Wait { is_moving } | Signal::ClearWay { is_moving, .. } => {
                 self.state.jam.excuse();
                 is_moving
             }

@@ -39,7 +39,7 @@ pub(super) struct Passage {
 
 /// How a route goes through a passage.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Crossing {
+pub(super) struct Transit {
     pub(super) steps_to_entry: usize,
     pub(super) exit: Mouth,
 }
@@ -135,18 +135,18 @@ impl Passage {
 
     /// `None` unless the route leaves the passage within `max_steps` of entering it, and enters within as many.
     /// `is_inside` says that the agent is in it already, wherever its route begins.
-    pub(super) fn crossing(
+    pub(super) fn transit(
         &self,
         route: impl Iterator<Item = LatticeCoord>,
         is_inside: bool,
         max_steps: usize,
-    ) -> Option<Crossing> {
+    ) -> Option<Transit> {
         let mut steps_to_entry = is_inside.then_some(0);
         for (steps, coord) in route.enumerate().take(max_steps + 2 * usize::from(self.length)) {
             match (self.places.get(&coord), steps_to_entry) {
                 (Some(Place::Inside { .. }), None) => steps_to_entry = Some(steps),
                 (Some(&Place::Outside { mouth, .. }), Some(entry)) if steps > 0 || !is_inside => {
-                    return Some(Crossing { steps_to_entry: entry, exit: mouth });
+                    return Some(Transit { steps_to_entry: entry, exit: mouth });
                 }
                 (_, None) if steps > max_steps => break,
                 _ => {}
@@ -157,7 +157,7 @@ impl Passage {
 
     /// The next cell for an agent that is to leave the passage by `mouth`, or to clear the ground in front of
     /// the mouth that it is at. `None` once it has.
-    pub(super) fn way_clear(
+    pub(super) fn step_out_of_way(
         &self,
         rule: &StepRule,
         coord: LatticeCoord,

@@ -2,9 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::backing_out::Retreat;
 use super::jam_policy::JamPolicy;
 use super::rank::PushState;
+use super::retreat::Retreat;
 
 #[derive(Component, Debug, Default)]
 pub(crate) struct AvoidanceState {
@@ -44,7 +44,7 @@ pub(super) enum Signal {
         is_moving: bool,
     },
     /// The agent is in the way of the direction whose turn it is.
-    BackOff {
+    ClearWay {
         to: Vec2,
         is_moving: bool,
     },
@@ -54,7 +54,7 @@ impl Signal {
     /// Whether the signal keeps the agent from following its path.
     #[inline]
     pub(super) fn is_holding(self) -> bool {
-        matches!(self, Self::Wait { .. } | Self::BackOff { .. })
+        matches!(self, Self::Wait { .. } | Self::ClearWay { .. })
     }
 
     /// The stride that takes the place of the one along the path.
@@ -62,7 +62,7 @@ impl Signal {
     pub(super) fn stride(self, feet: Vec2, max_stride: f32) -> Option<Vec2> {
         match self {
             Self::Wait { .. } => Some(Vec2::ZERO),
-            Self::BackOff { to, .. } => Some((to - feet).clamp_length_max(max_stride)),
+            Self::ClearWay { to, .. } => Some((to - feet).clamp_length_max(max_stride)),
             Self::None | Self::Go | Self::Approach => None,
         }
     }

@@ -130,7 +130,7 @@ pub(super) const QUEUE_STALLED_AFTER: f64 = 3.0;
 
 /// Seconds between updates of the signals. Agents go less than a cell meanwhile.
 pub(super) const SIGNAL_INTERVAL: f64 = 0.125;
-/// A place is narrow if it is at most this many radii wide. In a wider one, lanes hold by themselves.
+/// A place is narrow if it is at most this many radii wide. A wider one has room for a lane in each direction.
 pub(super) const NARROW_RADII: f32 = 16.0;
 /// This many agents must be jammed head-on in one place for a signal. Fewer sort themselves out.
 pub(super) const MIN_JAMMED: usize = 4;
@@ -153,9 +153,9 @@ pub(super) const KEEP_CLEAR_STEPS: u16 = 3;
 /// An agent keeps its right of way for this many cells beyond a passage, to get through those who wait there.
 pub(super) const LEAVING_CELLS: usize = 16;
 /// The seconds of a direction's turn, while others wait.
-pub(super) const TURN_SECONDS: f64 = 15.0;
+pub(super) const GREEN_SECONDS: f64 = 15.0;
 /// The seconds more for each step of the passage's length, since it must empty between turns.
-pub(super) const TURN_SECONDS_A_STEP: f64 = 2.5;
+pub(super) const GREEN_SECONDS_A_STEP: f64 = 2.5;
 /// Seconds without progress, after which a direction loses its turn.
 pub(super) const SIGNAL_STALLED_AFTER: f64 = 4.0;
 

@@ -2,7 +2,7 @@
 
 use bevy::platform::collections::HashSet;
 
-use super::backing_out::{PassingAgent, Retreat, YieldSpot};
+use super::retreat::{PassingAgent, Retreat, YieldSpot};
 use super::tuning::STEPS_KEPT_FREE;
 use crate::graph::algorithm::Algorithm;
 use crate::graph::explorer::Explorer;

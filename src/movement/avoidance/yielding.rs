@@ -2,11 +2,11 @@
 
 use bevy::prelude::*;
 
-use super::backing_out::{PassingAgent, Retreat};
 use super::body::CrowdBody;
 use super::chokepoint::is_narrower_than;
 use super::contact_constraints::Push;
 use super::crowd::Crowd;
+use super::retreat::{PassingAgent, Retreat};
 use super::state::AvoidanceState;
 use super::tuning::{CORNERED_SECONDS, RETREAT_CHECK_INTERVAL};
 use super::yield_spot::YieldSpotSearch;

@@ -10,7 +10,7 @@ use super::state::Motion;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::movement::pose::PoseItem;
 use crate::movement::velocity::DesiredVelocity;
-use crate::planning::footing::Footing;
+use crate::planning::agents_in_walls::WallState;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::PathUpdate;
 use crate::planning::requests::active_request::ActiveRequest;
@@ -26,7 +26,7 @@ pub(crate) struct SteeredAgent {
     pub(crate) request: Option<&'static mut ActiveRequest>,
     pub(crate) path: Option<&'static mut Path>,
     pub(crate) update: Option<&'static mut PathUpdate>,
-    pub(super) footing: &'static Footing,
+    pub(super) wall_state: &'static WallState,
     pub(super) is_at_portal: Has<AtPortal>,
 }
 

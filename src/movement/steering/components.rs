@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::state::Motion;
 use crate::movement::velocity::DesiredVelocity;
-use crate::planning::footing::Footing;
+use crate::planning::agents_in_walls::WallState;
 use crate::planning::inputs::Smoothing;
 use crate::spawn_order::SpawnOrder;
 
@@ -20,7 +20,7 @@ use crate::spawn_order::SpawnOrder;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, Motion, Smoothing, Footing, SpawnOrder)]
+#[require(Transform, DesiredVelocity, Motion, Smoothing, WallState, SpawnOrder)]
 pub struct Steering {
     pub(crate) speed: f32,
     pub(crate) acceleration: Option<f32>,

@@ -10,7 +10,7 @@ use super::intent::{Intent, PathProgress};
 use super::rejoin::is_on_track;
 use super::speed_and_braking::stride_within;
 use super::state::{Deviation, Motion};
-use super::stuck_timer::Attempt;
+use super::stuck_timer::ProgressSample;
 use super::tick::Tick;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
@@ -84,8 +84,8 @@ impl FastPathAgentItem<'_, '_> {
         let stride = end - feet.as_dvec2();
         let motion = self.motion.bypass_change_detection();
         let progress = PathProgress::new(self.path, cursor, leg, width);
-        let attempt = Attempt::new(feet, stride.as_vec2(), Some(&progress), width, seconds);
-        let is_stuck = motion.stuck_timer.count(attempt, width as f32, tick.stuck_time);
+        let sample = ProgressSample::new(feet, stride.as_vec2(), Some(&progress), seconds);
+        let is_stuck = motion.stuck_timer.count(sample, width as f32, tick.stuck_time);
         if let Some(intent) = &mut self.intent {
             *intent.bypass_change_detection() = Intent {
                 feet,

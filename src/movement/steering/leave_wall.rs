@@ -3,7 +3,7 @@
 use bevy::math::DVec2;
 
 use crate::grid::agent::step_rule::StepRule;
-use crate::planning::footing::Footing;
+use crate::planning::agents_in_walls::WallState;
 
 /// An agent is at the centre of its cell within this many cells.
 const AT_CENTRE: f64 = 0.01;
@@ -21,14 +21,14 @@ pub(super) enum LeavingEnds {
 /// Where an agent that is in a wall, or has just left one, goes next. That is `feet` if it has no way out.
 /// `None` once it is out.
 pub(super) fn next_point(
-    footing: &Footing,
+    wall_state: &WallState,
     rule: &StepRule,
     feet: DVec2,
     floor: i32,
     end: LeavingEnds,
 ) -> Option<DVec2> {
-    if footing.is_covered() {
-        let next = footing.way_out().and_then(|way| way.points_from(rule, feet, floor)?.next());
+    if wall_state.is_in_wall() {
+        let next = wall_state.way_out().and_then(|way| way.points_from(rule, feet, floor)?.next());
         return Some(next.unwrap_or(feet));
     }
     let here = rule.coord_at(feet, floor);

@@ -6,7 +6,7 @@
 use bevy::math::Vec2;
 
 use super::intent::PathProgress;
-use crate::movement::stuck::{MIN_PROGRESS, QUEUE_PATIENCE};
+use crate::movement::stuck::{MIN_PROGRESS, ProgressMonitor, QUEUE_PATIENCE};
 use crate::planning::path::RouteChange;
 
 /// Seconds over which headway is summed, so that jitter cancels and a slow physics step does not matter.
@@ -16,17 +16,15 @@ const HEADWAY_SHARE: f32 = 0.25;
 /// The most of the stuck time that a fruitless detour uses up. The rest is left for the way to clear.
 const MAX_SHARE_IN_VAIN: f32 = 0.75;
 
-/// Lengths are in world units.
 #[derive(Debug, Default)]
 pub(crate) struct StuckTimer {
     feet: Vec2,
     /// The stride that the agent wanted from `feet`.
     stride: Vec2,
+    /// The cells of path that were left from `feet`.
     remaining: f32,
-    least_remaining: f32,
-    /// The seconds lost since `least_remaining` was set.
-    seconds_lost: f32,
-    /// All the seconds since then in which the agent wanted to move.
+    monitor: ProgressMonitor<f32>,
+    /// All the seconds since the last progress in which the agent wanted to move.
     seconds_trying: f32,
     window: Window,
     /// Whether the agent has spent the last tick behind others that make progress.
@@ -45,25 +43,24 @@ struct Window {
 
 /// One tick of an agent that has a path.
 #[derive(Clone, Copy)]
-pub(super) struct Attempt {
+pub(super) struct ProgressSample {
     feet: Vec2,
     stride: Vec2,
-    /// The length of the path from `feet`. `None` while the agent leaves a wall.
+    /// The cells of path that are left from `feet`. `None` while the agent leaves a wall.
     remaining: Option<f32>,
     new_path: Option<RouteChange>,
     seconds: f32,
 }
 
-impl Attempt {
+impl ProgressSample {
     #[inline(always)]
     pub(super) fn new(
         feet: Vec2,
         stride: Vec2,
         progress: Option<&PathProgress>,
-        cell_width: f64,
         seconds: f64,
     ) -> Self {
-        let remaining = progress.map(|progress| progress.remaining * cell_width as f32);
+        let remaining = progress.map(|progress| progress.remaining);
         let new_path = progress.and_then(|progress| progress.new_path);
         Self { feet, stride, remaining, new_path, seconds: seconds as f32 }
     }
@@ -71,13 +68,18 @@ impl Attempt {
 
 impl StuckTimer {
     pub(crate) fn seconds_lost(&self) -> f32 {
-        self.seconds_lost
+        self.monitor.held_up()
     }
 
     /// Returns whether the agent has lost more than `stuck_time` seconds.
     #[inline(always)]
-    pub(super) fn count(&mut self, attempt: Attempt, cell_width: f32, stuck_time: f32) -> bool {
-        let Attempt { feet, stride, remaining, new_path, seconds } = attempt;
+    pub(super) fn count(
+        &mut self,
+        sample: ProgressSample,
+        cell_width: f32,
+        stuck_time: f32,
+    ) -> bool {
+        let ProgressSample { feet, stride, remaining, new_path, seconds } = sample;
         let remaining = remaining.unwrap_or(self.remaining);
         let wanted = self.stride.length_squared();
         let is_queueing = std::mem::take(&mut self.is_queueing);
@@ -93,14 +95,14 @@ impl StuckTimer {
             None | Some(RouteChange::Agents) => {}
             Some(RouteChange::DeadEnd) => {
                 let in_vain = self.seconds_trying.min(MAX_SHARE_IN_VAIN * stuck_time);
-                self.seconds_lost = self.seconds_lost.max(in_vain);
+                self.monitor.hold_up((in_vain - self.monitor.held_up()).max(0.0));
             }
             Some(RouteChange::MapOrGoal) => {
-                let headway = moved.dot(self.stride.normalize_or_zero());
-                self.least_remaining += remaining - (self.remaining - headway)
+                let headway = moved.dot(self.stride.normalize_or_zero()) / cell_width;
+                self.monitor.change_path(remaining - (self.remaining - headway));
             }
             Some(RouteChange::NewGoal) => {
-                *self = Self { least_remaining: remaining, ..Self::default() }
+                *self = Self { monitor: ProgressMonitor::starting_at(remaining), ..Self::default() }
             }
         }
         self.feet = feet;
@@ -112,19 +114,17 @@ impl StuckTimer {
     fn close_window(&mut self, tick_seconds: f32, cell_width: f32, stuck_time: f32) -> bool {
         let window = std::mem::take(&mut self.window);
         // A slow agent need not beat its record by more than it can go in the time.
-        let reach = (window.wanted * window.seconds / tick_seconds).sqrt();
-        if self.remaining < self.least_remaining - reach.min(MIN_PROGRESS * cell_width) {
-            self.least_remaining = self.remaining;
-            self.seconds_lost = 0.0;
+        let reach = (window.wanted * window.seconds / tick_seconds).sqrt() / cell_width;
+        if self.monitor.measure_with_margin(self.remaining, reach.min(MIN_PROGRESS)) {
             self.seconds_trying = 0.0;
             return false;
         }
         self.seconds_trying += window.seconds;
         let is_held_up = window.headway < HEADWAY_SHARE * window.wanted;
         if is_held_up {
-            self.seconds_lost += window.weighted_seconds;
+            self.monitor.hold_up(window.weighted_seconds);
         }
-        let is_stuck = is_held_up && self.seconds_lost > stuck_time;
+        let is_stuck = is_held_up && self.monitor.held_up() > stuck_time;
         if is_stuck {
             *self = Self::default();
         }
@@ -143,7 +143,7 @@ mod tests {
         (0..600 * u32::from(rate)).map(|tick| tick as f32 * seconds).find(|&time| {
             let feet = Vec2::X * x_at(time);
             let new_path = (time == 0.0).then_some(RouteChange::NewGoal);
-            let attempt = Attempt {
+            let sample = ProgressSample {
                 feet,
                 stride: Vec2::X * 2.0 * seconds,
                 remaining: Some(1000.0 - feet.x),
@@ -151,7 +151,7 @@ mod tests {
                 seconds,
             };
             timer.is_queueing = is_queueing;
-            timer.count(attempt, 1.0, 12.0)
+            timer.count(sample, 1.0, 12.0)
         })
     }
 

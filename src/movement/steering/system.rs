@@ -10,7 +10,7 @@ use super::fast_path::FastPathAgent;
 use super::intent::{Intent, PathProgress};
 use super::leave_wall::{LeavingEnds, next_point};
 use super::path_following::Follower;
-use super::stuck_timer::Attempt;
+use super::stuck_timer::ProgressSample;
 use super::tick::Tick;
 use crate::grid::agent::step_rule::StepRule;
 use crate::map::snapshot::Snapshot;
@@ -99,17 +99,16 @@ fn steer_in_full(
     let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
     if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {
         let progress = proposal.progress.as_ref();
-        let attempt =
-            Attempt::new(feet.as_vec2(), tick_stride, progress, grid.placement.width, tick_seconds);
+        let sample = ProgressSample::new(feet.as_vec2(), tick_stride, progress, tick_seconds);
         let timer = &mut agent.motion.bypass_change_detection().stuck_timer;
         update.bypass_change_detection().is_stuck =
-            timer.count(attempt, grid.cell_width(), tick.stuck_time);
+            timer.count(sample, grid.cell_width(), tick.stuck_time);
     }
 
     let Some(mut intent) = intent else { return };
     let is_at_portal = agent.motion.is_at_portal() || stride.portal_exit.is_some();
-    let is_in_wall = agent.footing.is_covered();
-    let is_trapped = is_in_wall && agent.footing.way_out().is_none();
+    let is_in_wall = agent.wall_state.is_in_wall();
+    let is_trapped = is_in_wall && agent.wall_state.way_out().is_none();
     let may_move =
         agent.steering.is_valid() && !agent.steering.paused && !is_at_portal && !is_trapped;
     *intent.bypass_change_detection() = Intent {
@@ -146,14 +145,14 @@ fn propose(
     let may_move = steering.is_valid() && !steering.paused;
     let waited_at = motion.portal.as_mut().and_then(|portal| portal.waits_at.take());
     let mut proposal = Proposal::default();
-    if motion.is_leaving_wall || agent.footing.is_covered() {
+    if motion.is_leaving_wall || agent.wall_state.is_in_wall() {
         // Several agents may have one exit, and cannot all stand on its centre.
         let end = match (agent.request.is_some(), avoids_others) {
             (false, false) => LeavingEnds::AtCentre,
             (true, true) => LeavingEnds::InOpenCell,
             _ => LeavingEnds::ClearOfWalls,
         };
-        let next = next_point(agent.footing, rule, feet, floor, end);
+        let next = next_point(agent.wall_state, rule, feet, floor, end);
         motion.is_leaving_wall = next.is_some();
         if let Some(next) = next {
             let walked_to = feet.move_towards(next, steering.top_speed() * seconds);

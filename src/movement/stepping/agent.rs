@@ -12,7 +12,7 @@ use super::state::{ActiveStep, StepState};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::cell::LatticeCoord;
-use crate::planning::footing::Footing;
+use crate::planning::agents_in_walls::WallState;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
 use crate::planning::path::{Path, RouteChange};
 use crate::planning::requests::active_request::ActiveRequest;
@@ -27,7 +27,7 @@ const ARRIVAL_TOLERANCE: f64 = 0.01;
 pub(crate) struct AgentComponents {
     pub(super) entity: Entity,
     pub(super) order: &'static SpawnOrder,
-    footing: &'static Footing,
+    wall_state: &'static WallState,
     pub(super) stepping: &'static mut Stepping,
     pub(super) state: &'static mut StepState,
     pub(super) request: Option<&'static mut ActiveRequest>,
@@ -146,7 +146,7 @@ impl StepAgent<'_> {
             }
         }
         if !rule.fits(coord) {
-            self.preferred = components.footing.way_out().and_then(|way| way.step_from(coord));
+            self.preferred = components.wall_state.way_out().and_then(|way| way.step_from(coord));
         }
     }
 

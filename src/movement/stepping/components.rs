@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::state::StepState;
 use crate::grid::coordinates::cell::NavCell;
 use crate::movement::velocity::DesiredVelocity;
-use crate::planning::footing::Footing;
+use crate::planning::agents_in_walls::WallState;
 use crate::spawn_order::SpawnOrder;
 
 /// Makes an agent walk its `Path` from cell centre to cell centre, in place of `Steering`.
@@ -19,7 +19,7 @@ use crate::spawn_order::SpawnOrder;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, StepState, Footing, SpawnOrder)]
+#[require(Transform, DesiredVelocity, StepState, WallState, SpawnOrder)]
 pub struct Stepping {
     pub(super) rate: f32,
     pub(super) on_command: bool,

@@ -7,12 +7,12 @@ use bevy::prelude::*;
 
 use super::agent::{AgentComponents, AgentComponentsItem, StepAgent};
 use super::assign_homes::assign_homes;
-use super::denial::{Bystander, denied_cell};
-use super::followers::{AgentStep, slow_followers};
+use super::blocked_step::{AgentSummary, blocked_step};
 use super::homes::Homes;
 use super::pibt::{Crossing, Mobility, PibtAgent, PibtState, ReservationTable, Round};
 use super::reservations::Reservations;
-use super::turn::Decision;
+use super::step_spacing::{AgentStep, slow_followers};
+use super::take_turn::Decision;
 use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::map::snapshot::Snapshot;
@@ -132,9 +132,9 @@ fn fill_table(table: &mut ReservationTable, agents: &[StepAgent]) {
 fn run_pibt(agents: &mut [StepAgent], pibt: &mut PibtState) -> Vec<Decision> {
     let mut ready: Vec<_> = (0..agents.len()).filter(|&index| agents[index].is_ready()).collect();
     ready.sort_by_key(|&index| Reverse(agents[index].components.state.priority));
-    let bystanders: Vec<_> = agents
+    let summaries: Vec<_> = agents
         .iter()
-        .map(|agent| Bystander {
+        .map(|agent| AgentSummary {
             entity: agent.components.entity,
             seconds_deadlocked: agent.components.state.deadlock.seconds_deadlocked(),
         })
@@ -163,10 +163,10 @@ fn run_pibt(agents: &mut [StepAgent], pibt: &mut PibtState) -> Vec<Decision> {
     round.run(&ready);
     let decision = |index: usize| Decision {
         next: round.agents[index].next,
-        denied: denied_cell(&round, index, &bystanders),
+        blocked: blocked_step(&round, index, &summaries),
         rng: round.agents[index].rng.clone(),
     };
-    (0..bystanders.len()).map(decision).collect()
+    (0..summaries.len()).map(decision).collect()
 }
 
 /// The steps that are under way or have just begun, in the order of their agents.

@@ -8,8 +8,8 @@ use super::detour::{Blocker, Delay, Detour};
 use super::queue_entry::QueueEntry;
 use super::state::{Repath, RequestState};
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::planning::agents_in_walls::WallState;
 use crate::planning::events::{CheckpointReached, announce};
-use crate::planning::footing::Footing;
 use crate::planning::goal_tracker::TrackedGoals;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
@@ -18,7 +18,7 @@ use crate::request::path_request::PathRequest;
 
 /// Comes and goes with a [`PathRequest`].
 #[derive(Component, Debug, Default)]
-#[require(PathUpdate, Footing)]
+#[require(PathUpdate, WallState)]
 pub(crate) struct ActiveRequest {
     /// `None` until intake has seen the request.
     pub(super) inputs: Option<PlanInputs>,
@@ -39,7 +39,7 @@ pub(crate) struct ActiveRequest {
     /// Whether that path has come since intake last ran, and so has not been compared with the goals.
     pub(super) is_path_unchecked: bool,
     /// Whether that path was planned on inputs that had changed by the time it came.
-    pub(super) has_stopgap: bool,
+    pub(super) was_path_superseded: bool,
     /// Whether the flow field that the request follows has yet to catch up with its goals or the map.
     pub(super) is_field_behind: bool,
     /// The last tick in which intake saw the request.

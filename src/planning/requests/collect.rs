@@ -115,7 +115,8 @@ fn accept(
     }
     request.path_tick = path.tick;
     request.is_path_unchecked = true;
-    let had_stopgap = std::mem::replace(&mut request.has_stopgap, request.state.is_superseded());
+    let was_superseded =
+        std::mem::replace(&mut request.was_path_superseded, request.state.is_superseded());
     path.fresh = Some(std::mem::take(&mut request.route_change));
     let repath = check_after_edits(path, &job.inputs, grid, changes, Repath::NotNeeded);
     if repath == Repath::Required || request.state.is_superseded() {
@@ -126,7 +127,7 @@ fn accept(
     {
         adapt_to_inputs(path, &job.inputs, inputs, grid);
         // One change is waited out. Only a body that keeps growing has to make do with such paths.
-        if !had_stopgap && inputs.has_outgrown(&job.inputs, grid) {
+        if !was_superseded && inputs.has_outgrown(&job.inputs, grid) {
             path.halt();
         }
         if !path.is_for_current_request {

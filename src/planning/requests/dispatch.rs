@@ -10,9 +10,9 @@ use super::queue::SearchQueue;
 use super::queue_entry::{QueueEntry, QueueKind};
 use super::state::Repath;
 use crate::map::snapshot::Snapshot;
+use crate::planning::agents_in_walls::WallState;
 use crate::planning::classes::Classes;
 use crate::planning::fields::ActiveField;
-use crate::planning::footing::Footing;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
@@ -152,7 +152,7 @@ pub(crate) struct JobSource<'w, 's> {
     snapshot: Single<'w, 's, &'static Snapshot>,
     tracker: Single<'w, 's, &'static mut GoalTracker>,
     agents: Query<'w, 's, (&'static mut ActiveRequest, Option<&'static Path>)>,
-    footings: Query<'w, 's, &'static Footing>,
+    wall_states: Query<'w, 's, &'static WallState>,
     fields: Query<'w, 's, &'static ActiveField>,
     positions: Positions<'w, 's>,
     classes: Classes<'w, 's>,
@@ -230,9 +230,9 @@ impl JobSource<'_, '_> {
         let inputs = request.inputs()?.clone();
         let snapshot = self.snapshot.grid().clone();
         let (feet, floor) = self.positions.feet(&snapshot, entity)?;
-        let footing = self.footings.get(entity).ok()?;
-        let way_out = footing.search_result().cloned();
-        if footing.is_covered() && way_out.is_none() {
+        let wall_state = self.wall_states.get(entity).ok()?;
+        let way_out = wall_state.search_result().cloned();
+        if wall_state.is_in_wall() && way_out.is_none() {
             return None;
         }
         if let (Goal::Route(cells), Some(path)) = (&inputs.request.goal, path)

@@ -133,7 +133,7 @@ pub(super) fn adapt_to_inputs(path: &mut Path, old: &PlanInputs, new: &PlanInput
         && !path.is_partial()
         && old.resolved.has_same_goals(&new.resolved)
     {
-        path.mark_stale_but_ending_well();
+        path.mark_stale_with_same_end();
     } else {
         path.mark_stale();
     }

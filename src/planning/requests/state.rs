@@ -54,7 +54,7 @@ struct InFlightJob {
     purpose: Repath,
     /// What has been asked for since.
     next: Repath,
-    /// The request has changed since, so a path from this job is only a stopgap.
+    /// The request has changed since, so a path from this job serves only until the next one.
     is_superseded: bool,
 }
 

@@ -2,7 +2,9 @@
 //! Grastien, 2014).
 //!
 //! JPS needs the move tables, and eight-way squares with no corner cutting. The pages keep a bit for each
-//! cell where a straight jump ends, so a jump reads one word for each page that it crosses.
+//! cell where a straight jump ends, at a wall or a forced neighbour, so a jump reads one word for each page
+//! that it crosses. [`move_and_jump_tables`](crate::grid::derived::move_and_jump_tables) sets those bits,
+//! and [`pruning`](super::pruning) says which directions go on from a jump point.
 //!
 //! A jump also ends on each [uneven](crate::grid::storage::page::Page::uneven) cell, where the search goes
 //! on as plain A* does. So every cell that a jump passes has the cost of the first, and no fence is near.

@@ -3,7 +3,7 @@
 use bevy::math::DVec2;
 
 use super::SAME_POINT;
-use super::line_test::cost_work;
+use super::shortcut_check::cost_work;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::collision::sweep::nearest_on_line;
 use crate::grid::coordinates::cell::LatticeCoord;

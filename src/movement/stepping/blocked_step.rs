@@ -10,13 +10,13 @@ use crate::grid::coordinates::direction::Directions;
 use crate::planning::requests::detour::{Blocker, MAX_BLOCKERS};
 
 /// What a round does not know of an agent that may be in another's way.
-pub(super) struct Bystander {
+pub(super) struct AgentSummary {
     pub(super) entity: Entity,
     pub(super) seconds_deadlocked: f32,
 }
 
 /// What has kept an agent from its preferred cell.
-pub(super) struct Denial {
+pub(super) struct BlockedStep {
     /// If another agent stands there and has not moved: how long that one has been deadlocked, which is for ever
     /// if it is not trying to get anywhere.
     pub(super) deadlock_ahead: Option<f32>,
@@ -25,7 +25,11 @@ pub(super) struct Denial {
 }
 
 /// `None` if the agent has got its preferred cell, or has had no turn.
-pub(super) fn denied_cell(round: &Round, index: usize, bystanders: &[Bystander]) -> Option<Denial> {
+pub(super) fn blocked_step(
+    round: &Round,
+    index: usize,
+    summaries: &[AgentSummary],
+) -> Option<BlockedStep> {
     let agent = &round.agents[index];
     let coord = agent.preferred?;
     if coord == agent.next? || coord == agent.coord {
@@ -51,11 +55,11 @@ pub(super) fn denied_cell(round: &Round, index: usize, bystanders: &[Bystander])
         let feet = agent.rule.centre(agent.coord).as_vec2();
         let cells =
             agent.rule.footprint.offsets().map(|offset| agent.coord.offset(offset)).collect();
-        Blocker { entity: bystanders[other].entity, feet, floor: agent.coord.floor, cells }
+        Blocker { entity: summaries[other].entity, feet, floor: agent.coord.floor, cells }
     };
-    Some(Denial {
+    Some(BlockedStep {
         deadlock_ahead: stayer.map(|other| {
-            if is_parked(other) { f32::INFINITY } else { bystanders[other].seconds_deadlocked }
+            if is_parked(other) { f32::INFINITY } else { summaries[other].seconds_deadlocked }
         }),
         blockers: in_the_way.into_iter().map(blocker).collect(),
     })

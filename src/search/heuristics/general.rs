@@ -1,7 +1,11 @@
-//! The general heuristic, for any goals, body and grid.
+//! The heuristic and the goal test for any request: many goals, ranges, fleeing, portals and floors.
+//!
+//! An *end* is a cell on which the search may finish, since the body has reached a goal there. A *stop*
+//! is a cell that a jump must not pass over: one that may be an end, or is next to a blocked cell.
 //!
 //! The estimate is the distance to the nearest box round the goals or, if that is less, the distance
 //! to the nearest portal plus the least that can follow one. Landmarks (ALT) raise it where they apply.
+//! For an agent that flees, it is how much further from the threat the agent has yet to get.
 
 use bevy::math::{FloatOrd, IRect, IVec2};
 use smallvec::SmallVec;
@@ -21,7 +25,8 @@ use crate::search::stop_cells::StopCells;
 /// More than any path costs, with room to add to it.
 const OUT_OF_REACH: PathCost = 1 << 62;
 
-/// The most rows of pages that are marked as stops round goals whose ends are not listed.
+/// When the ends are too many to list, a square round each goal is marked as stops, one row of one
+/// page at a time. Past this many rows, testing every node for a goal is quicker.
 const MAX_LINES_TO_MARK: f64 = (1 << 19) as f64;
 
 /// With more ends than this, reading their landmark distances takes longer than it saves.
@@ -31,7 +36,7 @@ pub(crate) const MAX_ENDS_FOR_LANDMARKS: usize = 512;
 const MAX_SEPARATE_BOXES: usize = 4;
 
 /// [`GoalBounds`], with what they borrow while a search runs.
-pub(crate) struct MultiGoalHeuristic<'a> {
+pub(crate) struct GeneralHeuristic<'a> {
     bounds: &'a GoalBounds,
     goal_set: &'a GoalSet,
     rule: &'a StepRule<'a>,
@@ -39,7 +44,7 @@ pub(crate) struct MultiGoalHeuristic<'a> {
     landmarks: Option<(&'a Landmarks, &'a LandmarkBound)>,
 }
 
-impl<'a> MultiGoalHeuristic<'a> {
+impl<'a> GeneralHeuristic<'a> {
     pub(crate) fn new(
         bounds: &'a GoalBounds,
         goal_set: &'a GoalSet,
@@ -50,7 +55,7 @@ impl<'a> MultiGoalHeuristic<'a> {
     }
 }
 
-impl SearchHeuristic for MultiGoalHeuristic<'_> {
+impl SearchHeuristic for GeneralHeuristic<'_> {
     const DEFERS_RELAXATION: bool = true;
 
     #[inline(always)]
@@ -88,7 +93,7 @@ impl SearchHeuristic for MultiGoalHeuristic<'_> {
     }
 }
 
-impl MultiGoalHeuristic<'_> {
+impl GeneralHeuristic<'_> {
     /// The estimate without landmarks, on any floor and by way of any portal.
     #[inline]
     fn distance(&self, coord: LatticeCoord) -> PathCost {
@@ -112,7 +117,7 @@ impl MultiGoalHeuristic<'_> {
     }
 }
 
-/// How to tell whether a node is an end. The cheapest is first.
+/// How to tell whether a node is an end, from the quickest test to the slowest.
 enum GoalTest {
     /// The stops are the ends.
     IsStop,
@@ -124,7 +129,7 @@ enum GoalTest {
     Anywhere,
 }
 
-/// What [`MultiGoalHeuristic`] works out once for a search, and keeps while that is paused.
+/// What [`GeneralHeuristic`] works out once for a search, and keeps while that is paused.
 pub(crate) struct GoalBounds {
     goal_test: GoalTest,
     /// The box round the ends, if the distance to that is the whole estimate.
@@ -147,7 +152,8 @@ struct PortalBound {
 }
 
 impl GoalBounds {
-    /// Any `ends` must be in the region of the start, if the body keeps to regions.
+    /// `ends` is `None` if they are too many to list. Those that region labels show to be out of
+    /// reach must be left out, since landmark distances compare only within a region.
     pub(crate) fn new(rule: &StepRule, goal_set: &GoalSet, ends: Option<&[LatticeCoord]>) -> Self {
         let grid = rule.grid;
         let nodes = || ends.into_iter().flatten().map(|&coord| grid.store.node(coord));

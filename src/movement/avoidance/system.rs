@@ -13,7 +13,7 @@ use crate::movement::pose::Pose;
 use crate::movement::steering::agent::{SteeredAgent, Stride};
 use crate::movement::steering::intent::Intent;
 use crate::movement::sub_ticks::SubTicks;
-use crate::planning::lockstep::MatchPhase;
+use crate::planning::match_start::MatchPhase;
 use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 

@@ -37,7 +37,7 @@ const SIDE_NUDGE_CELLS: f64 = 0.01;
 
 /// Where an agent stands, and whether it fits there.
 #[derive(Component, Debug, Default)]
-pub(crate) struct Footing {
+pub(crate) struct WallState {
     /// The cell on which the agent last fit.
     coord: Option<LatticeCoord>,
     /// The one before that.
@@ -46,12 +46,12 @@ pub(crate) struct Footing {
     class: Option<Box<AgentClass>>,
     /// The last tick in which this was brought up to date.
     tick: u64,
-    covered: Option<Box<Covered>>,
+    in_wall: Option<Box<InWall>>,
 }
 
 /// The state of an agent that does not fit where it stands.
 #[derive(Debug)]
-struct Covered {
+struct InWall {
     /// The map in the tick before the agent was covered, if it was seen.
     map_before: Option<Arc<Grid>>,
     /// Where the agent stood then.
@@ -66,15 +66,15 @@ struct Covered {
     has_sent_trapped: bool,
 }
 
-impl Footing {
+impl WallState {
     #[inline]
-    pub(crate) fn is_covered(&self) -> bool {
-        self.covered.is_some()
+    pub(crate) fn is_in_wall(&self) -> bool {
+        self.in_wall.is_some()
     }
 
     /// The way out, or why there is none. `None` if the agent fits, or the search is still to come.
     pub(super) fn search_result(&self) -> Option<&Result<Arc<WayOut>, PathError>> {
-        self.covered.as_ref().filter(|covered| !covered.may_have_opened)?.way_out.as_ref()
+        self.in_wall.as_ref().filter(|in_wall| !in_wall.may_have_opened)?.way_out.as_ref()
     }
 
     pub(crate) fn way_out(&self) -> Option<&WayOut> {
@@ -84,10 +84,10 @@ impl Footing {
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(crate) struct Standing {
+pub(crate) struct CheckedAgent {
     entity: Entity,
     order: &'static SpawnOrder,
-    footing: &'static mut Footing,
+    wall_state: &'static mut WallState,
     transform: &'static Transform,
     parent: Option<&'static ChildOf>,
     body: Option<&'static NavBody>,
@@ -97,17 +97,18 @@ pub(crate) struct Standing {
 
 /// An agent's rule and place in this tick.
 #[derive(Clone, Copy)]
-struct Stance<'a> {
+struct PlacedBody<'a> {
     rule: StepRule<'a>,
     feet: DVec2,
     coord: LatticeCoord,
 }
 
-impl<'w> StandingItem<'w, '_> {
+impl<'w> CheckedAgentItem<'w, '_> {
     /// A quick test that an agent of the default class is still on the cell where it fit. False proves nothing.
     #[inline(always)]
-    fn is_plainly_as_before(&self, grid: &Grid, snapshot: &Snapshot) -> bool {
-        let Footing { coord: Some(coord), class: None, covered: None, tick, .. } = *self.footing
+    fn is_on_same_cell(&self, grid: &Grid, snapshot: &Snapshot) -> bool {
+        let WallState { coord: Some(coord), class: None, in_wall: None, tick, .. } =
+            *self.wall_state
         else {
             return false;
         };
@@ -126,18 +127,18 @@ impl<'w> StandingItem<'w, '_> {
 
     /// `None` for a body or a position that is out of range.
     #[inline(always)]
-    fn stance(&self, grid: &'w Grid, transforms: &WorldTransforms) -> Option<Stance<'w>> {
+    fn placed_body(&self, grid: &'w Grid, transforms: &WorldTransforms) -> Option<PlacedBody<'w>> {
         let body = self.body.copied().unwrap_or_default();
         let rule = StepRule::new(grid, &body, self.profile).ok()?;
         let feet =
             grid.plane.project(transforms.translation(self.transform, self.parent)) + body.offset();
         let floor = self.floor.map_or(0, |floor| floor.0);
         let feet = feet.is_finite().then(|| feet.as_dvec2())?;
-        Some(Stance { rule, feet, coord: rule.coord_at(feet, floor) })
+        Some(PlacedBody { rule, feet, coord: rule.coord_at(feet, floor) })
     }
 }
 
-/// What [`track_footing`] keeps for one grid.
+/// What [`detect_agents_in_walls`] keeps for one grid.
 #[derive(Component, Default)]
 pub(crate) struct ExitFinder {
     search: WayOutSearch,
@@ -146,8 +147,8 @@ pub(crate) struct ExitFinder {
 }
 
 /// `IsAgent` picks the entities that plan or move.
-pub(crate) fn track_footing<IsAgent: QueryFilter>(
-    mut agents: Query<Standing, IsAgent>,
+pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
+    mut agents: Query<CheckedAgent, IsAgent>,
     mut requests: Query<(&PathRequest, &mut ActiveRequest)>,
     positions: Positions,
     transforms: WorldTransforms,
@@ -159,12 +160,12 @@ pub(crate) fn track_footing<IsAgent: QueryFilter>(
     let grid = &**snapshot.grid();
     let mut exits = NearestExits::new(failed_scans, snapshot);
     for mut agent in &mut agents {
-        if agent.is_plainly_as_before(grid, snapshot) {
-            agent.footing.bypass_change_detection().tick += 1;
+        if agent.is_on_same_cell(grid, snapshot) {
+            agent.wall_state.bypass_change_detection().tick += 1;
             continue;
         }
-        let stance = agent.stance(grid, &transforms);
-        if agent.footing.bypass_change_detection().update(stance, snapshot, &mut exits) {
+        let body = agent.placed_body(grid, &transforms);
+        if agent.wall_state.bypass_change_detection().update(body, snapshot, &mut exits) {
             due.push(*agent.order, agent.entity);
         }
     }
@@ -174,11 +175,10 @@ pub(crate) fn track_footing<IsAgent: QueryFilter>(
             break;
         }
         let Ok(mut agent) = agents.get_mut(entity) else { continue };
-        let Some(stance) = agent.stance(grid, &transforms) else { continue };
+        let Some(body) = agent.placed_body(grid, &transforms) else { continue };
         let request = requests.get_mut(entity).ok();
-        let goal =
-            request.as_ref().and_then(|(request, _)| first_goal(request, stance, &positions));
-        if agent.footing.find_way_out(stance, goal, snapshot.tick(), search, &mut exits) {
+        let goal = request.as_ref().and_then(|(request, _)| first_goal(request, body, &positions));
+        if agent.wall_state.find_way_out(body, goal, snapshot.tick(), search, &mut exits) {
             commands.queue(move |world: &mut World| announce(world, Trapped { entity }));
         }
         // The path has to begin at the exit.
@@ -190,11 +190,11 @@ pub(crate) fn track_footing<IsAgent: QueryFilter>(
 
 fn first_goal(
     request: &PathRequest,
-    stance: Stance,
+    body: PlacedBody,
     positions: &Positions,
 ) -> Option<LatticeCoord> {
-    let grid = stance.rule.grid;
-    match positions.goals(grid, request, stance.coord.floor).next()? {
+    let grid = body.rule.grid;
+    match positions.goals(grid, request, body.coord.floor).next()? {
         _ if matches!(request.reach, GoalCondition::Away(_)) => None,
         Location::Cell(cell) => grid.contains(cell).then(|| grid.layout.coord(cell)),
         Location::Position(position, floor) => grid.coord_at(position, floor),
@@ -202,12 +202,12 @@ fn first_goal(
     }
 }
 
-impl Footing {
+impl WallState {
     /// Returns whether the agent needs a search for its way out.
     #[inline(always)]
     fn update(
         &mut self,
-        stance: Option<Stance>,
+        body: Option<PlacedBody>,
         snapshot: &Snapshot,
         exits: &mut NearestExits,
     ) -> bool {
@@ -216,15 +216,15 @@ impl Footing {
             *self = Self::default();
         }
         self.tick = snapshot.tick();
-        let Some(stance @ Stance { rule, feet, coord }) = stance else {
-            self.covered = None;
+        let Some(body @ PlacedBody { rule, feet, coord }) = body else {
+            self.in_wall = None;
             return false;
         };
         let is_same_class = match &self.class {
             Some(class) => (**class).as_ref() == rule.class(),
             None => rule.class().is_default(),
         };
-        let is_as_before = self.coord == Some(coord) && is_same_class && self.covered.is_none();
+        let is_as_before = self.coord == Some(coord) && is_same_class && self.in_wall.is_none();
         if is_as_before && !changes.may_touch(coord, rule.footprint) {
             return false;
         }
@@ -236,15 +236,15 @@ impl Footing {
                 self.class =
                     (!rule.class().is_default()).then(|| Box::new(rule.class().to_owned()));
             }
-            self.covered = None;
+            self.in_wall = None;
             return false;
         }
         if rule.grid.coord_at(feet.as_vec2(), coord.floor).is_none() {
             *self = Self { tick: self.tick, ..default() };
             return false;
         }
-        let covered = self.covered.get_or_insert_with(|| {
-            Box::new(Covered {
+        let in_wall = self.in_wall.get_or_insert_with(|| {
+            Box::new(InWall {
                 map_before: snapshot.grid_before().cloned(),
                 first_feet: feet,
                 way_out: None,
@@ -254,28 +254,28 @@ impl Footing {
                 has_sent_trapped: false,
             })
         });
-        covered.update(stance, snapshot, exits)
+        in_wall.update(body, snapshot, exits)
     }
 
     /// Returns whether the agent has just turned out to be trapped.
     fn find_way_out(
         &mut self,
-        Stance { rule, feet, coord }: Stance,
+        PlacedBody { rule, feet, coord }: PlacedBody,
         goal: Option<LatticeCoord>,
         tick: u64,
         search: &mut WayOutSearch,
         exits: &mut NearestExits,
     ) -> bool {
-        let Some(covered) = &mut self.covered else { return false };
+        let Some(in_wall) = &mut self.in_wall else { return false };
         let profile = match (self.coord, &self.class) {
             (None, _) => rule.profile,
             (_, class) => class.as_ref().and_then(|class| (**class).as_ref().profile),
         };
-        let grid = covered.map_before.as_deref().unwrap_or(rule.grid);
+        let grid = in_wall.map_before.as_deref().unwrap_or(rule.grid);
         let before = StepRule { grid, profile, tables: None, ..rule };
         // A wide body that leaves cell by cell may stand right on a fence, and belongs on the side that it began on.
         let side =
-            feet.move_towards(covered.first_feet, SIDE_NUDGE_CELLS * rule.grid.placement.width);
+            feet.move_towards(in_wall.first_feet, SIDE_NUDGE_CELLS * rule.grid.placement.width);
         let passable = Passable::new(&rule, Some(before), coord, side);
         let came_from = if self.coord == Some(coord) { self.came_from } else { self.coord };
         let escape = Escape { rule, passable, feet, floor: coord.floor, goal, came_from };
@@ -293,21 +293,21 @@ impl Footing {
                     nearest => search.find(&escape, nearest).ok_or(PathError::Unreachable),
                 }
             });
-        let was_trapped = std::mem::replace(&mut covered.has_sent_trapped, way_out.is_err());
-        covered.way_out = Some(way_out.map(Arc::new));
-        covered.searched_from = Some((coord, rule.class().fingerprint()));
-        covered.may_have_opened = false;
-        covered.next_retry = tick + (search.work() - work) / RETRY_WORK_A_TICK;
-        covered.has_sent_trapped && !was_trapped
+        let was_trapped = std::mem::replace(&mut in_wall.has_sent_trapped, way_out.is_err());
+        in_wall.way_out = Some(way_out.map(Arc::new));
+        in_wall.searched_from = Some((coord, rule.class().fingerprint()));
+        in_wall.may_have_opened = false;
+        in_wall.next_retry = tick + (search.work() - work) / RETRY_WORK_A_TICK;
+        in_wall.has_sent_trapped && !was_trapped
     }
 }
 
-impl Covered {
+impl InWall {
     /// Returns whether a search is due.
     #[cold]
     fn update(
         &mut self,
-        Stance { rule, feet, coord }: Stance,
+        PlacedBody { rule, feet, coord }: PlacedBody,
         snapshot: &Snapshot,
         exits: &mut NearestExits,
     ) -> bool {

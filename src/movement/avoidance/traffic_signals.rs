@@ -7,12 +7,12 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::crowd::Crowd;
-use super::passage::{Crossing, MAX_MOUTHS, Mouth, Passage, is_narrow};
+use super::passage::{MAX_MOUTHS, Mouth, Passage, Transit, is_narrow};
 use super::state::{AvoidanceState, Signal};
 use super::tuning::{
-    JAM_RADII, JAM_STRIDE, KEEP_CLEAR_STEPS, LEAVING_CELLS, MIN_JAMMED, MIN_TRAVELLERS,
-    NARROW_RADII, SIGNAL_INTERVAL, SIGNAL_NEAR_STEPS, SIGNAL_RANGE_STEPS, SIGNAL_STALLED_AFTER,
-    SIGNAL_UNUSED_AFTER, TURN_SECONDS, TURN_SECONDS_A_STEP,
+    GREEN_SECONDS, GREEN_SECONDS_A_STEP, JAM_RADII, JAM_STRIDE, KEEP_CLEAR_STEPS, LEAVING_CELLS,
+    MIN_JAMMED, MIN_TRAVELLERS, NARROW_RADII, SIGNAL_INTERVAL, SIGNAL_NEAR_STEPS,
+    SIGNAL_RANGE_STEPS, SIGNAL_STALLED_AFTER, SIGNAL_UNUSED_AFTER,
 };
 use crate::grid::Grid;
 use crate::grid::agent::body::Footprint;
@@ -20,7 +20,7 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::intent::Intent;
-use crate::planning::lockstep::MatchPhase;
+use crate::planning::match_start::MatchPhase;
 use crate::planning::path::Path;
 
 /// The passages of one grid that have a signal.
@@ -158,14 +158,14 @@ impl Signals {
         };
         let is_leaving = old == Signal::Go
             && self.passages.iter().any(|known| is_within(&known.passage, LEAVING_CELLS));
-        let crossings = self
+        let transits = self
             .passages
             .iter_mut()
             .filter(|known| is_within(&known.passage, SIGNAL_RANGE_STEPS))
             .filter_map(|known| {
                 let route = path.route.coords_from(path.step());
                 Some((
-                    known.passage.crossing(
+                    known.passage.transit(
                         route,
                         known.passage.contains(here),
                         SIGNAL_RANGE_STEPS,
@@ -173,8 +173,8 @@ impl Signals {
                     known,
                 ))
             });
-        let Some((Crossing { steps_to_entry, exit }, signalled)) =
-            crossings.min_by_key(|(crossing, _)| crossing.steps_to_entry)
+        let Some((Transit { steps_to_entry, exit }, signalled)) =
+            transits.min_by_key(|(transit, _)| transit.steps_to_entry)
         else {
             return if is_leaving { Signal::Go } else { Signal::None };
         };
@@ -194,8 +194,8 @@ impl Signals {
             return if is_inside { Signal::Go } else { Signal::None };
         }
         let is_moving = now - signalled.last_progress < SIGNAL_STALLED_AFTER;
-        if let Some(next) = signalled.passage.way_clear(&rule, here, flow) {
-            Signal::BackOff { to: rule.centre(next).as_vec2(), is_moving }
+        if let Some(next) = signalled.passage.step_out_of_way(&rule, here, flow) {
+            Signal::ClearWay { to: rule.centre(next).as_vec2(), is_moving }
         } else if old.is_holding() || steps_to_entry <= usize::from(KEEP_CLEAR_STEPS) + 2 {
             Signal::Wait { is_moving }
         } else {
@@ -219,8 +219,8 @@ impl SignalledPassage {
             self.last_needed = now;
         }
         let is_stalled = now - self.last_progress.max(self.since) > SIGNAL_STALLED_AFTER;
-        let is_turn_over =
-            now - self.since > TURN_SECONDS + TURN_SECONDS_A_STEP * f64::from(self.passage.length);
+        let is_turn_over = now - self.since
+            > GREEN_SECONDS + GREEN_SECONDS_A_STEP * f64::from(self.passage.length);
         if self.is_clearing && (counts[flow].inside == 0 || is_stalled || is_turn_over) {
             self.flow = next.or(self.flow);
             self.is_clearing = false;

@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 
 use super::agent::StepAgent;
+use super::blocked_step::BlockedStep;
 use super::deadlock::TURN_SECONDS;
-use super::denial::Denial;
 use super::pibt::Mobility;
 use super::state::ActiveStep;
 use crate::grid::collision::sweep::nearest_on_line;
@@ -23,14 +23,14 @@ const WAIT_SHARE: f32 = 0.95;
 pub(super) struct Decision {
     /// The cell to step to or stay on. `None` if the agent has no turn in this round.
     pub(super) next: Option<LatticeCoord>,
-    pub(super) denied: Option<Denial>,
+    pub(super) blocked: Option<BlockedStep>,
     pub(super) rng: Rng,
 }
 
 impl StepAgent<'_> {
     pub(super) fn take_turn(
         &mut self,
-        Decision { next, denied, mut rng }: Decision,
+        Decision { next, blocked, mut rng }: Decision,
         stuck_time: f32,
         commands: &mut Commands,
     ) {
@@ -45,7 +45,7 @@ impl StepAgent<'_> {
         let stays = next == self.coord;
 
         // A turn that is lost to a blocked way is given back once, to be taken on the detour.
-        let needs_detour = denied.as_ref().is_some_and(|denied| !denied.blockers.is_empty());
+        let needs_detour = blocked.as_ref().is_some_and(|blocked| !blocked.blockers.is_empty());
         let is_given_back = needs_detour && stays && has_path && !state.was_turn_given_back;
         let stepping = self.components.stepping.bypass_change_detection();
         stepping.is_commanded = stepping.on_command && is_given_back;
@@ -56,7 +56,7 @@ impl StepAgent<'_> {
         state.priority = if is_home { 0 } else { state.priority.saturating_add(1) };
         state.turns = state.turns.wrapping_add(u32::from(!is_home));
         state.deadlock.shuffle_priority(&mut state.priority, &mut rng);
-        let ahead = denied.as_ref().and_then(|denied| denied.deadlock_ahead).filter(|_| stays);
+        let ahead = blocked.as_ref().and_then(|blocked| blocked.deadlock_ahead).filter(|_| stays);
         state.deadlock.count_deadlock(ahead, seconds);
         if self.components.request.is_none() {
             if state.deadlock.count_idle_turn(is_home, stuck_time) {
@@ -75,9 +75,9 @@ impl StepAgent<'_> {
             if is_off_route && may_ask {
                 request.repath(Repath::Required);
             }
-            let is_held_up = denied.is_some() || is_off_route;
-            if let Some(denied) = denied {
-                request.propose_detour(denied.blockers, delay);
+            let is_held_up = blocked.is_some() || is_off_route;
+            if let Some(blocked) = blocked {
+                request.propose_detour(blocked.blockers, delay);
             }
             self.count_progress(if is_held_up { seconds } else { 0.0 }, stuck_time, commands);
         }
