@@ -11,6 +11,7 @@ pub(crate) mod cost;
 pub(crate) mod derived;
 pub(crate) mod editing;
 pub(crate) mod error;
+pub(crate) mod index;
 mod line_of_sight;
 mod nearest_cell;
 pub(crate) mod storage;
@@ -30,12 +31,16 @@ use self::coordinates::lattice::Lattice;
 use self::coordinates::placement::{NavPlane, Placement};
 use self::coordinates::square_iso_hex::CellLayout;
 use self::cost::CostRange;
-use self::derived::landmarks::{LandmarkIndex, Landmarks};
 use self::derived::regions::{Component, Region, Regions};
 use self::error::GridError;
+use self::index::versions::IndexVersions;
 use self::storage::portal_links::Portals;
 use self::storage::store::{Node, Store};
 use self::terrain::NavTerrain;
+
+/// JPS is used while at most one open cell in this many is uneven. Beyond that, its jumps are too short to
+/// make up for what each costs.
+const EVEN_ENOUGH: usize = 12;
 
 /// A map of open and blocked cells with costs, placed in the world.
 ///
@@ -64,8 +69,8 @@ pub struct Grid {
     regions: Arc<OnceLock<Regions>>,
     /// Counts the writes of overlays, so that the plugin notices when the game puts in another grid.
     pub(crate) overlay_revision: u64,
-    /// The landmark (ALT) index, once one has been built.
-    pub(crate) index: Option<LandmarkIndex>,
+    /// Present once an index has been built.
+    index: Option<IndexVersions>,
     /// The grids of the classes of agent that synchronous queries have asked about.
     pub(crate) classes: SharedClassCache,
     /// Counts the times that tilemaps have started the grid afresh. Zero for a grid that the game built.
@@ -190,24 +195,6 @@ impl Grid {
         self.store.state(self.node(cell.into())).properties.terrain
     }
 
-    /// Whether the index that speeds up searches has caught up with the last edit.
-    ///
-    /// Answers cost the same either way. The plugin builds the index in the background. This
-    /// stays false on an empty grid, and where the settings leave no memory for an index.
-    pub fn is_settled(&self) -> bool {
-        self.index.as_ref().is_some_and(LandmarkIndex::is_current)
-    }
-
-    /// The landmark (ALT) table, if its bounds still hold.
-    #[inline]
-    pub(crate) fn landmarks(&self) -> Option<&Landmarks> {
-        self.index.as_ref()?.valid_table()
-    }
-
-    pub(crate) fn index_bytes(&self) -> usize {
-        self.index.as_ref().map_or(0, LandmarkIndex::bytes)
-    }
-
     /// A snapshot that keeps no class grid alive.
     pub(crate) fn without_classes(&self) -> Self {
         Self { index: self.index.clone(), ..self.cells_only() }
@@ -239,6 +226,13 @@ impl Grid {
     #[inline]
     pub(crate) fn has_fences(&self) -> bool {
         self.closed_edges > 0
+    }
+
+    /// Whether the map is eight-way, and so much of it is like open ground that JPS applies.
+    #[inline]
+    pub(crate) fn is_mostly_even(&self) -> bool {
+        self.lattice() == Lattice::Square(Diagonals::NoCornerCutting)
+            && self.uneven_cells * EVEN_ENOUGH <= self.open_cells
     }
 
     /// False if every step to or from an open cell can be taken back.

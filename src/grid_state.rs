@@ -14,7 +14,7 @@ use crate::planning::agents_in_walls::ExitFinder;
 use crate::planning::classes::DeterministicClasses;
 use crate::planning::fields::FieldTask;
 use crate::planning::goal_tracker::GoalTracker;
-use crate::planning::index_rebuild::Indexer;
+use crate::planning::index_upkeep::Indexer;
 use crate::planning::match_start::MatchPhase;
 use crate::planning::requests::dispatch::PathWorkers;
 use crate::planning::requests::queue::SearchQueue;

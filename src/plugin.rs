@@ -39,7 +39,7 @@ use crate::planning::classes::prune_classes;
 use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed, Trapped};
 use crate::planning::fields::{ActiveField, refresh_fields, withdraw_field};
 use crate::planning::goal_tracker::track_goals;
-use crate::planning::index_rebuild::maintain_index;
+use crate::planning::index_upkeep::maintain_index;
 use crate::planning::match_start::begin_match;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::collect::collect_paths;

@@ -31,6 +31,11 @@ pub(crate) fn path_cost_over(budget: f32) -> PathCost {
         .saturating_add(1)
 }
 
+/// The greatest common divisor.
+pub(crate) fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
 /// The cost of entering a cell, in thousandths. Never zero, so an `Option` of one takes no more room.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct CellCost(NonZeroU32);

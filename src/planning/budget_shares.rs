@@ -3,16 +3,19 @@
 use bevy::prelude::*;
 
 use super::fields::FieldTask;
-use super::index_rebuild::Indexer;
+use super::index_upkeep::Indexer;
 use super::requests::dispatch::{JobSource, PathWorkers};
 use super::tasks::background::pool;
 use super::tasks::budget::Budget;
+use crate::map::snapshot::Snapshot;
 use crate::settings::NavSettings;
 
 /// The parts of the budget for searches that were left unfinished in the tick before.
 const BACKLOG_PARTS: u32 = 8;
 /// The parts for searches that are keeping up, and so are unlikely to use all of their share.
 const SEARCH_PARTS: u32 = 3;
+/// The parts for a repair of the index, which the searches wait for.
+const REPAIR_PARTS: u32 = 3;
 const FIELD_PARTS: u32 = 2;
 const INDEX_PARTS: u32 = 1;
 
@@ -20,6 +23,7 @@ const INDEX_PARTS: u32 = 1;
 pub(crate) fn start_tasks(
     mut jobs: JobSource,
     grid_state: Single<(&mut PathWorkers, &mut FieldTask, &mut Indexer)>,
+    snapshot: Single<&Snapshot>,
     settings: Res<NavSettings>,
 ) {
     let (mut workers, mut fields, mut indexer) = grid_state.into_inner();
@@ -33,11 +37,13 @@ pub(crate) fn start_tasks(
         0
     };
     let field_parts = if fields.has_work() { FIELD_PARTS } else { 0 };
-    let index_parts = if indexer.has_work() { INDEX_PARTS } else { 0 };
-    let whole = search_parts + field_parts + index_parts;
+    let index_parts = if indexer.has_build() { INDEX_PARTS } else { 0 };
+    let repair_parts = if indexer.repair.is_under_way() { REPAIR_PARTS } else { 0 };
+    let whole = search_parts + repair_parts + field_parts + index_parts;
     // Each thread has a budget. Searches run on all of them, but fields and the index on one each.
     let threads = if budget.is_deterministic { 1 } else { pool().thread_num().max(1) as u32 };
-    workers.start(&mut jobs, budget.share(search_parts, whole));
+    let repair = indexer.repair.start(&snapshot, budget.share(repair_parts, whole));
+    workers.start(&mut jobs, repair, budget.share(search_parts, whole));
     fields.start(budget.share(field_parts * threads, whole));
-    indexer.start(budget.share(index_parts * threads, whole));
+    indexer.start_build(budget.share(index_parts * threads, whole));
 }

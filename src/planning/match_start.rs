@@ -8,11 +8,13 @@ use bevy::prelude::*;
 
 use super::classes::DeterministicClasses;
 use super::fields::{ActiveField, FieldTask};
-use super::index_rebuild::Indexer;
+use super::index_upkeep::Indexer;
 use super::requests::active_request::ActiveRequest;
 use super::requests::dispatch::PathWorkers;
 use super::requests::queue::SearchQueue;
 use super::tasks::background::drop_in_background;
+use crate::grid::index::Condition;
+use crate::grid::index::versions::Version;
 use crate::map::NavGrid;
 use crate::map::snapshot::Snapshot;
 use crate::settings::NavSettings;
@@ -74,10 +76,20 @@ pub(crate) fn begin_match(
         std::mem::take(&mut *state.indexer),
         std::mem::replace(&mut *state.classes, classes),
     ));
-    if !(grid.is_settled_by_game && grid.is_settled()) {
+    let is_from_game = |version: &&Version| {
+        grid.is_settled_by_game
+            && version.is_current()
+            && version.index.condition() == Condition::New
+    };
+    let index = grid.closest_index().filter(is_from_game).map(|version| version.index.clone());
+    let grid = grid.bypass_change_detection();
+    if index.is_some() {
+        // This drops any repaired version, which the lobby has left.
+        grid.set_index(index.clone());
+    } else {
         // The game's own queries keep the index meanwhile.
-        grid.bypass_change_detection().is_settled_by_game = false;
+        grid.is_settled_by_game = false;
         state.snapshot.set_index_hidden(true);
-        state.snapshot.edit_index(|grid| grid.index = None);
     }
+    state.snapshot.edit_index(|grid| grid.set_index(index));
 }

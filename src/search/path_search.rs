@@ -17,7 +17,7 @@ use super::options::SearchOptions;
 use super::partial_path::{ClosestCells, closest_by_regions};
 use super::searcher::Searcher;
 use super::status::SearchStatus;
-use super::technique::{ExpanderKind, Objective, Technique, choose_technique};
+use super::technique::{ExpanderKind, Objective, Technique, choose_technique, suits_index};
 use super::textbook_algorithms::GenericSearch;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
@@ -55,11 +55,28 @@ struct PathProblem {
 
 /// The running part of a search, with the state that its [`Technique`] needs.
 enum SearchPhase {
-    SingleGoal { goal: Node, expander: ExpanderKind },
-    MultiGoal { bounds: Box<GoalBounds>, expander: ExpanderKind },
-    Generic { bounds: Box<GoalBounds>, search: GenericSearch },
-    FewestTurns { bounds: Box<GoalBounds>, search: FewestTurns },
-    FindClosest { closest: ClosestCells, expander: ExpanderKind },
+    /// The index has given the route.
+    Answered(Option<Route>),
+    SingleGoal {
+        goal: Node,
+        expander: ExpanderKind,
+    },
+    MultiGoal {
+        bounds: Box<GoalBounds>,
+        expander: ExpanderKind,
+    },
+    Generic {
+        bounds: Box<GoalBounds>,
+        search: GenericSearch,
+    },
+    FewestTurns {
+        bounds: Box<GoalBounds>,
+        search: FewestTurns,
+    },
+    FindClosest {
+        closest: ClosestCells,
+        expander: ExpanderKind,
+    },
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -107,6 +124,11 @@ impl PathSearch {
         let problem = &mut self.problem;
         let goal_set = &problem.goal_set;
         let status = match &mut self.phase {
+            SearchPhase::Answered(route) => {
+                let cost_to_beat = problem.cost_to_beat();
+                let route = route.take().filter(|route| route.last().cost < cost_to_beat);
+                route.map_or(SearchStatus::NoRoute, SearchStatus::Found)
+            }
             SearchPhase::SingleGoal { goal, expander } => {
                 searcher.advance_single_goal(rule, *goal, *expander, work)
             }
@@ -231,6 +253,11 @@ impl PathProblem {
         objective: Objective,
         ends: Option<&[LatticeCoord]>,
     ) -> SearchPhase {
+        if let Some(ends) = ends.filter(|_| suits_index(&self.options))
+            && let Some(route) = searcher.find_by_index(rule, self.start, ends)
+        {
+            return SearchPhase::Answered(Some(route));
+        }
         let start = rule.grid.store.node(self.start);
         let goal_set = &self.goal_set;
         let bounds = || GoalBounds::new(rule, goal_set, ends);

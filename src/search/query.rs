@@ -52,8 +52,8 @@ impl Grid {
     ) -> Result<Route, PathError> {
         let start = start.into();
         let goal = goal.into();
-        let from = self.node(start);
-        let to = self.node(goal);
+        let coords = [start, goal].map(|cell| self.layout.coord(cell));
+        let [from, to] = coords.map(|coord| self.store.node(coord));
         if self.store.is_open(from) && self.store.is_open(to) {
             if !self.leads_to(from, to) {
                 return Err(PathError::Unreachable);
@@ -63,6 +63,9 @@ impl Grid {
             let technique = choose_technique(&rule, Objective::OneEnd(to), &SearchOptions::DEFAULT);
             if let Technique::SingleGoal { expander, .. } = technique {
                 return SEARCHER.with_borrow_mut(|searcher| {
+                    if let Some(route) = searcher.find_by_index(&rule, coords[0], &coords[1..]) {
+                        return Ok(route);
+                    }
                     searcher.begin_single_goal(&rule, from, to);
                     match searcher.advance_single_goal(&rule, to, expander, u64::MAX) {
                         SearchStatus::Found(route) => Ok(route),

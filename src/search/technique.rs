@@ -4,14 +4,8 @@ use super::options::SearchOptions;
 use crate::graph::algorithm::Algorithm;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
-use crate::grid::coordinates::diagonals::Diagonals;
-use crate::grid::coordinates::lattice::Lattice;
 use crate::grid::storage::store::Node;
 use crate::request::path_request::GoalCondition;
-
-/// JPS is used while at most one open cell in this many is uneven. Beyond that, its jumps are too short to
-/// make up for what each costs.
-const EVEN_ENOUGH: usize = 12;
 
 /// What a search has to find.
 #[derive(Debug, Clone, Copy)]
@@ -75,8 +69,8 @@ pub(super) enum ExpanderKind {
 /// | Fences or changes of cost beside many of the open cells | JPS. A few only stop the jumps that meet them. |
 /// | Ends that cannot be marked | JPS |
 ///
-/// Whatever the technique, the heuristic is weaker without [landmarks](StepRule::landmarks). They are missing
-/// until the index is built, and for goals with too many ends to list.
+/// Whatever the technique, the heuristic is weaker without [cell landmarks](StepRule::landmarks). Only a map
+/// that has neither of the other indexes gets them.
 #[inline]
 pub(super) fn choose_technique(
     rule: &StepRule,
@@ -84,7 +78,8 @@ pub(super) fn choose_technique(
     options: &SearchOptions,
 ) -> Technique {
     let stepwise = if rule.tables.is_some() { ExpanderKind::Table } else { ExpanderKind::StepRule };
-    let fastest = if rule.tables.is_some_and(suits_jps) { ExpanderKind::Jps } else { stepwise };
+    let fastest =
+        if rule.tables.is_some_and(Grid::is_mostly_even) { ExpanderKind::Jps } else { stepwise };
     let tables_are_exact = rule.tables.is_some() && rule.blocked.is_none();
     // The single-goal search and the table flood pass over cells without expanding them.
     let may_skip_cells = tables_are_exact && rule.grid.portals.is_empty();
@@ -117,10 +112,10 @@ pub(super) fn choose_technique(
     }
 }
 
+/// Whether the index is asked first. It knows only the cheapest path to listed ends.
 #[inline]
-fn suits_jps(tables: &Grid) -> bool {
-    tables.lattice() == Lattice::Square(Diagonals::NoCornerCutting)
-        && tables.uneven_cells * EVEN_ENOUGH <= tables.open_cells
+pub(super) fn suits_index(options: &SearchOptions) -> bool {
+    options.algorithm.is_none() && !options.fewest_turns
 }
 
 #[cfg(test)]
@@ -131,7 +126,7 @@ mod tests {
     use super::Technique::*;
     use super::*;
     use crate::grid::storage::cell_set::CellSet;
-    use crate::{CellLayout, NavBody, NavFence, NavPortal, NavProfile};
+    use crate::{CellLayout, Diagonals, NavBody, NavFence, NavPortal, NavProfile};
 
     const GOAL: Node = Node(7);
     const OBJECTIVES: [Objective; 6] = [
@@ -206,6 +201,7 @@ mod tests {
     #[test]
     fn landmarks_bring_separate_searches_only_for_exact_goals() {
         let mut grid = open_ground();
+        grid.set_cost((7, 7), 2.0).unwrap();
         let choose = |grid: &Grid, condition| {
             let objective = Objective::SeparableEnds(condition);
             choose_technique(&StepRule::point(grid), objective, &SearchOptions::DEFAULT)

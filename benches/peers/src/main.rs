@@ -7,6 +7,8 @@ mod areas;
 mod board;
 mod budget;
 mod crowd;
+mod dig_site;
+mod digging;
 mod edits;
 mod frames;
 mod goals;
@@ -20,9 +22,11 @@ mod paced;
 mod paths;
 mod plain;
 mod puzzle;
+mod repairs;
 mod streaming;
 
 use std::alloc::System;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -62,6 +66,19 @@ enum Command {
     },
     /// Times blocking and digging a cell, and the rebuild of the index after digging
     Edits {
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+    },
+    /// Times all that the plugin does for 20 requests a tick, while walls are built and tunnels dug
+    Digging {
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+        /// `pathfinding` answers one request in this many
+        #[arg(long, default_value = "10")]
+        every: NonZeroUsize,
+    },
+    /// Times repairs of the index, and compares it with a new one after 10,000 edits
+    Repairs {
         #[arg(required = true)]
         maps: Vec<PathBuf>,
     },
@@ -107,6 +124,10 @@ fn main() -> ExitCode {
             load(maps, Rule::Eight).map(|levels| agents::run(&levels, &cases, !no_peer))
         }
         Command::Edits { maps } => load(maps, Rule::Eight).map(|levels| edits::run(&levels)),
+        Command::Digging { maps, every } => {
+            load(maps, Rule::Eight).map(|levels| digging::run(&levels, every.get()))
+        }
+        Command::Repairs { maps } => load(maps, Rule::Eight).map(|levels| repairs::run(&levels)),
         Command::Areas { maps } => load(maps, Rule::Eight).map(|levels| areas::run(&levels)),
         Command::Goals { maps } => load(maps, Rule::Eight).map(|levels| goals::run(&levels)),
         Command::Budget => Ok(budget::run()),

@@ -27,6 +27,20 @@ pub(crate) fn app() -> App {
     app
 }
 
+/// An app in deterministic mode that is not paced, on a grid that has been settled.
+pub(crate) fn deterministic_app(grid: Grid) -> App {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, NavGridPlugin::default().deterministic().in_schedule(Update)))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
+        .edit_schedule(Update, |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        });
+    // Bevy builds its schedules in the first update.
+    app.update();
+    app.insert_resource(NavGrid::from(grid));
+    app
+}
+
 /// Returns the milliseconds that the plugin's systems took.
 pub(crate) fn run_frame(app: &mut App) -> f64 {
     let started = Instant::now();

@@ -11,7 +11,8 @@ use crate::grid::Grid;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::cost::{CellCost, CostRange, PathCost};
-use crate::grid::derived::landmarks::Landmarks;
+use crate::grid::index::Index;
+use crate::grid::index::cell_landmarks::Landmarks;
 use crate::grid::storage::cell_set::CellSet;
 use crate::grid::storage::portal_links::Link;
 use crate::grid::storage::store::Node;
@@ -97,16 +98,25 @@ impl<'a> StepRule<'a> {
         !self.profile.is_some_and(NavProfile::passes_walls)
     }
 
-    /// A landmark (ALT) table whose bounds hold for this body: that of its class or, if no trip is cheaper
-    /// for it than for the default body, that of the map.
+    /// An index by which no trip is more expensive than for this body, and whether it is of exactly the body's cells. It
+    /// is that of the body's class or, failing that, the map's.
+    #[inline]
+    pub(crate) fn index(&self) -> Option<(&'a Index, bool)> {
+        let usable =
+            |grid: &'a Grid| grid.closest_index().filter(|version| version.is_lower_bound());
+        if let Some(own) = self.tables.and_then(usable) {
+            return Some((&own.index, own.is_current() && self.blocked.is_none()));
+        }
+        let mut tag_costs = self.profile.into_iter().flat_map(NavProfile::tag_costs);
+        let is_nowhere_cheaper = self.stays_within_regions()
+            && tag_costs.all(|(_, cost)| cost >= self.grid.cost_range.most_expensive);
+        usable(self.grid).filter(|_| is_nowhere_cheaper).map(|version| (&*version.index, false))
+    }
+
+    /// Cell landmarks (ALT) whose bounds hold for this body.
     #[inline]
     pub(crate) fn landmarks(&self) -> Option<&'a Landmarks> {
-        self.tables.and_then(Grid::landmarks).or_else(|| {
-            let mut tag_costs = self.profile.into_iter().flat_map(NavProfile::tag_costs);
-            let is_nowhere_cheaper = self.stays_within_regions()
-                && tag_costs.all(|(_, cost)| cost >= self.grid.cost_range.most_expensive);
-            self.grid.landmarks().filter(|_| is_nowhere_cheaper)
-        })
+        self.index()?.0.landmarks()
     }
 
     #[inline]

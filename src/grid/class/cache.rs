@@ -106,12 +106,13 @@ impl ClassCache {
 
     /// As [`Self::insert`], for a grid that was derived while an index may have been built for its class.
     pub(crate) fn insert_keeping_index(&mut self, mut new: Arc<ClassGrid>) {
-        if let Some(index) = self.get(new.class()).and_then(|known| known.grid.index.as_ref())
-            && !new.grid.index.as_ref().is_some_and(|own| own.has_same_table(index))
+        if let Some(known) = self.get(new.class()).and_then(|known| known.grid.closest_index())
+            && !new
+                .grid
+                .closest_index()
+                .is_some_and(|own| own.index.is_from_same_build(&known.index))
         {
-            new = Arc::new(
-                new.with_index(Some(index.for_snapshot(&new.grid.store, &new.grid.portals))),
-            );
+            new = Arc::new(new.with_index(Some(known.index.clone())));
         }
         self.insert(new);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::grid::Grid;
 use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::agent::step_rule::StepRule;
-use crate::grid::derived::landmarks::LandmarkIndex;
+use crate::grid::index::Index;
 use crate::grid::storage::store::Store;
 
 /// A plain [`Grid`] on which the default agent can do exactly what one class can do on the map.
@@ -54,12 +54,12 @@ impl ClassGrid {
     }
 
     pub(crate) fn index_bytes(&self) -> usize {
-        self.grid.index.as_ref().map_or(0, LandmarkIndex::bytes)
+        self.grid.index_bytes()
     }
 
-    pub(crate) fn with_index(&self, index: Option<LandmarkIndex>) -> Self {
+    pub(crate) fn with_index(&self, index: Option<Arc<Index>>) -> Self {
         let mut copy = self.clone();
-        copy.grid.index = index;
+        copy.grid.set_index(index);
         copy
     }
 }

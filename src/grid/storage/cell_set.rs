@@ -1,8 +1,9 @@
 //! A set of cells, as rows of bits that lie over the pages.
 
+use bevy::math::IRect;
 use bevy::platform::collections::HashMap;
 
-use super::page::{Bits, LocalIndex, PageKey};
+use super::page::{Bits, LocalIndex, PageKey, SIDE, split_by_page};
 use crate::grid::coordinates::cell::LatticeCoord;
 
 #[derive(Debug, Clone, Default)]
@@ -25,6 +26,17 @@ impl CellSet {
 
     pub(crate) fn contains(&self, coord: LatticeCoord) -> bool {
         self.0.get(&PageKey::of(coord)).is_some_and(|bits| bits.get(LocalIndex::of(coord.xy)))
+    }
+
+    /// Whether any member is in a box of cells. Both corners are inside the box.
+    pub(crate) fn has_any_in(&self, area: IRect, floor: i32) -> bool {
+        split_by_page(area, floor).any(|(key, part)| {
+            let [low, high] = [part.min, part.max].map(LocalIndex::of);
+            let columns = u64::MAX >> (SIDE - 1 - (high.x() - low.x())) << low.x();
+            self.0
+                .get(&key)
+                .is_some_and(|bits| bits.0[low.y()..=high.y()].iter().any(|row| row & columns != 0))
+        })
     }
 
     #[inline]

@@ -104,6 +104,7 @@ pub(crate) struct Bits(pub(crate) [u64; SIDE]);
 
 impl Bits {
     pub(crate) const EMPTY: Self = Self([0; SIDE]);
+    pub(crate) const FULL: Self = Self([u64::MAX; SIDE]);
 
     #[inline]
     pub(crate) fn get(&self, local: LocalIndex) -> bool {

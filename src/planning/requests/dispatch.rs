@@ -20,6 +20,7 @@ use crate::planning::positions::Positions;
 use crate::planning::tasks::background::{Background, pool};
 use crate::planning::tasks::budget::Budget;
 use crate::planning::tasks::field_job::FieldAnswer;
+use crate::planning::tasks::index_repair::RepairTurn;
 use crate::planning::tasks::path_job::{Job, RouteToBeat};
 use crate::planning::tasks::path_worker::{Batch, PathWorker, Report};
 use crate::request::path_request::Goal;
@@ -99,7 +100,12 @@ impl PathWorkers {
 
     /// Sends off each idle worker that has something to do. `budget` is for each thread or, in
     /// deterministic mode, for all together.
-    pub(crate) fn start(&mut self, jobs: &mut JobSource, budget: Budget) {
+    pub(crate) fn start(
+        &mut self,
+        jobs: &mut JobSource,
+        repair: Option<RepairTurn>,
+        budget: Budget,
+    ) {
         let threads =
             if budget.is_deterministic { FIXED_WORKERS } else { pool().thread_num().max(1) };
         self.workers.resize_with(self.workers.len().max(threads), default);
@@ -126,7 +132,8 @@ impl PathWorkers {
         let sharing = if budget.is_deterministic { starting.len() as u32 } else { 1 };
         let budget = budget.share(1, sharing);
         for (worker, batch) in starting {
-            worker.send(budget, move |worker| worker.run(batch, budget));
+            let repair = repair.clone();
+            worker.send(budget, move |worker| worker.run(batch, repair, budget));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Brings the grid of a job's class up to date, before the job searches it.
+//! Brings the grid of a job's class and its index up to date, before the job searches it.
 
 use std::sync::Arc;
 
@@ -7,9 +7,13 @@ use crate::grid::agent::agent_class::ClassRef;
 use crate::grid::class::builder::ClassGridBuilder;
 use crate::grid::class::cache::Lookup;
 use crate::grid::class::class_grid::ClassGrid;
+use crate::search::index_builder::{BuildStatus, IndexBuilder};
 
 /// The work between looks at the budget.
 const SLICE: u64 = 4_000;
+
+/// A longer repair of a class's index is left to the background, and jobs do not wait for it.
+const MAX_REPAIR_WORK: u64 = 20_000;
 
 /// The most unfinished builders that a worker keeps, and the most finished grids from earlier ticks.
 const MAX_KEPT: usize = 8;
@@ -79,7 +83,17 @@ impl ClassBuilders {
             work += builder.advance();
         }
         if builder.is_done() {
-            let grid = Arc::new(builder.finish());
+            let mut grid = builder.finish();
+            if let Some(mut repair) =
+                IndexBuilder::repair(grid.grid()).filter(|_| grid.wants_index())
+            {
+                let (status, repair_work) = repair.advance(|work| work >= MAX_REPAIR_WORK);
+                work += repair_work;
+                if let BuildStatus::Complete(index) = status {
+                    grid = grid.with_index(Some(index));
+                }
+            }
+            let grid = Arc::new(grid);
             self.finished.push(grid.clone());
             *state = JobClass::new(Lookup::Found(grid), map);
         } else {

@@ -7,6 +7,7 @@ use bevy::log::info_span;
 use bevy::platform::time::Instant;
 
 use super::budget::Budget;
+use super::index_repair::{RepairStatus, RepairTurn};
 use super::path_job::{Job, JobOutcome};
 use super::scheduler::Scheduler;
 use crate::grid::class::class_grid::ClassGrid;
@@ -49,7 +50,15 @@ impl Batch {
 }
 
 impl PathWorker {
-    pub(crate) fn run(&mut self, batch: Batch, budget: Budget) {
+    /// `repair` is of the snapshot that the batch's jobs have.
+    pub(crate) fn run(&mut self, mut batch: Batch, repair: Option<RepairTurn>, budget: Budget) {
+        if let Some(RepairStatus::Complete(grid)) =
+            repair.filter(|_| !batch.is_empty()).map(|turn| turn.run())
+        {
+            for job in batch.new_jobs.iter_mut().chain(&mut batch.long_jobs) {
+                job.snapshot = grid.clone();
+            }
+        }
         let jobs = batch.new_jobs.len() + batch.long_jobs.len();
         let _span = info_span!("search_paths", jobs).entered();
         let started = Instant::now();

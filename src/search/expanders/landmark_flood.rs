@@ -6,7 +6,7 @@
 use super::astar_by_table::{AStarTableExpander, TableStep};
 use super::portals::relax_portals;
 use crate::grid::Grid;
-use crate::grid::derived::landmarks::Landmarks;
+use crate::grid::index::cell_landmarks::Landmarks;
 use crate::grid::storage::portal_links::Link;
 use crate::search::best_first::{BestFirst, ExpandedNode, Expander};
 use crate::search::heuristics::SearchHeuristic;

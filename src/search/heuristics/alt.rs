@@ -7,7 +7,7 @@ use super::SearchHeuristic;
 use super::single_goal::SingleGoalHeuristic;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::cost::PathCost;
-use crate::grid::derived::landmarks::{LandmarkBound, Landmarks};
+use crate::grid::index::cell_landmarks::{LandmarkBound, Landmarks};
 use crate::grid::storage::store::Node;
 
 /// The greater of the landmarks' bound and the distance heuristic.

@@ -15,7 +15,7 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::lattice::Lattice;
 use crate::grid::cost::{CellCost, PathCost, STRAIGHT};
-use crate::grid::derived::landmarks::{LandmarkBound, Landmarks};
+use crate::grid::index::cell_landmarks::{LandmarkBound, Landmarks};
 use crate::grid::storage::page::SIDE;
 use crate::grid::storage::store::Node;
 use crate::request::path_request::GoalCondition;

@@ -2,12 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::sync::Arc;
 
 use bevy::math::UVec2;
 use fastrand::Rng;
 
+use super::build_landmarks;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::cost::PathCost;
+use crate::grid::index::Index;
+use crate::grid::index::support::sliced::Sliced;
 use crate::grid::storage::store::Node;
 use crate::{CellLayout, Diagonals, Grid, NavCell, NavFence, NavPortal};
 
@@ -20,7 +24,7 @@ struct Edge {
     cost: PathCost,
 }
 
-/// A map with its index built. The seed also picks the lattice, and some maps span two pages.
+/// A map with cell landmarks. The seed also picks the lattice, and some maps span two pages.
 fn random_map(seed: u64, costs: &[f32], ledges: usize, portals: usize) -> Grid {
     let mut rng = Rng::with_seed(seed);
     let size = UVec2::new(rng.u32(8..80), rng.u32(6..16));
@@ -48,7 +52,10 @@ fn random_map(seed: u64, costs: &[f32], ledges: usize, portals: usize) -> Grid {
             if rng.bool() { NavPortal::one_way(from, to) } else { NavPortal::between(from, to) };
         grid.add_portal(portal.with_cost([0.0, 0.25, 3.0][rng.usize(..3)])).unwrap();
     }
-    grid.settle();
+    let cells = grid.clone();
+    let build = |meter| async move { build_landmarks(&cells, usize::MAX, &meter).await };
+    let landmarks = Sliced::new(build).finish().unwrap();
+    grid.set_index(Some(Arc::new(Index::from_landmarks(landmarks, &grid))));
     grid
 }
 
@@ -98,7 +105,7 @@ fn dijkstra_to(edges: &[Edge], goals: &[Node]) -> BTreeMap<Node, PathCost> {
 /// `is_exact`. Returns the bounds to one goal as a share of the true costs.
 #[track_caller]
 fn check_bounds(grid: &Grid, seed: u64, is_exact: bool) -> f64 {
-    let landmarks = grid.landmarks().expect("the bounds should hold");
+    let landmarks = StepRule::point(grid).landmarks().expect("the bounds should hold");
     let edges = edges(grid);
     let nodes: Vec<_> = open_cells(grid).into_iter().map(|cell| grid.node(cell)).collect();
     let mut rng = Rng::with_seed(seed);
@@ -186,7 +193,7 @@ fn rounded_bounds_never_overestimate() {
 #[test]
 fn a_cheaper_cell_withdraws_the_bounds() {
     let mut grid = random_map(0, ONE_COST, 0, 0);
-    assert!(grid.landmarks().is_some());
+    assert!(StepRule::point(&grid).landmarks().is_some());
     grid.set_cost(open_cells(&grid)[0], 0.5).unwrap();
-    assert!(grid.landmarks().is_none());
+    assert!(StepRule::point(&grid).landmarks().is_none());
 }

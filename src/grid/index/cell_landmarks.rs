@@ -1,4 +1,4 @@
-//! The landmark (ALT) index: each cell's distance from a few landmarks, which bounds the distance between
+//! Cell landmarks (ALT): each cell's distance from a few landmarks, which bounds the distance between
 //! any two cells by the triangle inequality. It follows Goldberg and Harrelson, "Computing the Shortest
 //! Path: A* Search Meets Graph Theory" (2005). The bounds hold until a cell opens or becomes cheaper.
 //!
@@ -6,15 +6,10 @@
 //! set aside as a potential, which a path pays only at its two ends, and distances are taken over
 //! what is left of each step in its cheaper direction. One table then serves both ways.
 
-use std::sync::Arc;
-
 use bevy::math::{IVec4, Vec4};
 
-use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::{CellCost, CostRange, PathCost, STRAIGHT};
-use crate::grid::storage::cell_state::CellState;
-use crate::grid::storage::page::{AREA, Bits, LocalIndex};
-use crate::grid::storage::page_diff::compare_pages;
+use crate::grid::storage::page::{AREA, Bits};
 use crate::grid::storage::portal_links::Portals;
 use crate::grid::storage::store::{Node, Store};
 
@@ -34,7 +29,6 @@ const FARTHEST: i32 = 1 << 30;
 pub(crate) struct Landmarks {
     /// The cells as they were measured.
     basis: Store,
-    portals: Arc<Portals>,
     /// For each block of each page, the table row of its lowest corner. Blocks keep nearby cells in one
     /// page of memory. Only the lines from a block's first open cell to its last have rows, so this may
     /// wrap below zero.
@@ -56,7 +50,7 @@ impl Landmarks {
     /// it has been [cleared](Self::clear_more).
     pub(crate) fn empty(
         store: &Store,
-        portals: &Arc<Portals>,
+        portals: &Portals,
         costs: CostRange,
         memory: usize,
     ) -> Option<Self> {
@@ -91,7 +85,6 @@ impl Landmarks {
         let has_potential = !costs.is_uniform() && portals.is_empty();
         Some(Self {
             basis: store.clone(),
-            portals: portals.clone(),
             first_rows,
             entries,
             padding,
@@ -205,14 +198,8 @@ impl Landmarks {
         units.max(0) as u64 * self.unit / 2
     }
 
-    /// How a cell that is now at `node` and in `state` compares with what was measured.
-    fn staleness(&self, coord: LatticeCoord, node: Node, state: CellState) -> Staleness {
-        let measured = self.basis.node(coord);
-        let before = self.basis.state(measured);
-        Staleness {
-            better: (state.is_better_than(before) || (state.is_open() && node != measured)).into(),
-            worse: before.is_better_than(state).into(),
-        }
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.entries[2 * MAX_COLUMNS..])
     }
 }
 
@@ -230,80 +217,5 @@ impl LandmarkBound {
         let own = IVec4::from_slice(&row[at..]);
         let below = IVec4::from_slice(&self.low[at..]) - own;
         below.as_vec4().max((own - IVec4::from_slice(&self.high[at..])).as_vec4())
-    }
-}
-
-/// Counts the cells that differ from what was measured.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-struct Staleness {
-    /// Cells that are open and cheaper, or newly open. Any of these makes the bounds unsafe.
-    better: isize,
-    /// Cells that are more expensive or blocked. These leave the bounds safe, but less tight.
-    worse: isize,
-}
-
-/// A landmark table, and how much a grid has changed since the table was measured.
-#[derive(Debug, Clone)]
-pub(crate) struct LandmarkIndex {
-    table: Arc<Landmarks>,
-    staleness: Staleness,
-}
-
-impl LandmarkIndex {
-    /// `table` was measured on an earlier snapshot of the same grid, under the same step rule.
-    pub(crate) fn new(table: Arc<Landmarks>, store: &Store, portals: &Portals) -> Self {
-        let mut index = Self { table: table.clone(), staleness: Staleness::default() };
-        index.staleness.better += isize::from(portals.has_any_not_in(&table.portals));
-        for (key, changes) in compare_pages(&table.basis, store) {
-            // A page that has been loaded into another slot has lost its rows.
-            let has_moved = table.basis.slot_of(key) != store.slot_of(key);
-            let differs = |&local: &LocalIndex| has_moved || changes.any.get(local);
-            for coord in LocalIndex::all().filter(differs).map(|local| key.coord(local)) {
-                let node = store.node(coord);
-                index.count(1, table.staleness(coord, node, store.state(node)));
-            }
-        }
-        index
-    }
-
-    /// The same table as an index of another snapshot of its grid.
-    pub(crate) fn for_snapshot(&self, store: &Store, portals: &Portals) -> Self {
-        Self::new(self.table.clone(), store, portals)
-    }
-
-    pub(crate) fn has_same_table(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.table, &other.table)
-    }
-
-    /// Whether no cell differs from what was measured.
-    pub(crate) fn is_current(&self) -> bool {
-        self.staleness == Staleness::default()
-    }
-
-    /// The table, if its bounds still hold.
-    #[inline]
-    pub(crate) fn valid_table(&self) -> Option<&Landmarks> {
-        (self.staleness.better == 0).then_some(&*self.table)
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&self.table.entries[2 * MAX_COLUMNS..])
-    }
-
-    /// Takes note of an edit to one cell.
-    pub(crate) fn note_edit(
-        &mut self,
-        coord: LatticeCoord,
-        node: Node,
-        old: CellState,
-        new: CellState,
-    ) {
-        self.count(-1, self.table.staleness(coord, node, old));
-        self.count(1, self.table.staleness(coord, node, new));
-    }
-
-    fn count(&mut self, sign: isize, cell: Staleness) {
-        self.staleness.better += sign * cell.better;
-        self.staleness.worse += sign * cell.worse;
     }
 }

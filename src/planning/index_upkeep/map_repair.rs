@@ -1,0 +1,70 @@
+//! Starts a repair of the map's index after each edit, and puts the result in place.
+
+use std::sync::Arc;
+
+use crate::grid::Grid;
+use crate::map::snapshot::Snapshot;
+use crate::planning::tasks::background::{Background, drop_in_background};
+use crate::planning::tasks::budget::Budget;
+use crate::planning::tasks::index_repair::{Repair, RepairStatus, RepairTurn};
+
+/// One repair runs at a time. The next takes all the edits that have been made meanwhile.
+#[derive(Default)]
+pub(crate) struct MapRepair {
+    under_way: Option<Arc<Repair>>,
+    task: Background<RepairStatus>,
+    /// The snapshot that the last repair failed on, so that it is not tried again.
+    failed_on: std::sync::Weak<Grid>,
+}
+
+impl MapRepair {
+    pub(crate) fn is_under_way(&self) -> bool {
+        self.under_way.is_some()
+    }
+
+    /// Gives a finished repair to the snapshot and to the game's own grid.
+    pub(super) fn collect(
+        &mut self,
+        snapshot: &mut Snapshot,
+        live_grid: &mut Grid,
+        budget: Budget,
+    ) {
+        match self.task.poll(budget).map(std::mem::take) {
+            None | Some(RepairStatus::UnderWay) => {}
+            Some(RepairStatus::Failed) => {
+                self.failed_on = self
+                    .under_way
+                    .take()
+                    .map(|repair| Arc::downgrade(&repair.grid))
+                    .unwrap_or_default();
+            }
+            Some(RepairStatus::Complete(repaired)) => {
+                let Some(version) = repaired.closest_index() else { return };
+                // A newer build, or one of the game's own, may have taken the old index's place.
+                let install = |grid: &mut Grid| {
+                    let is_wanted = grid
+                        .closest_index()
+                        .is_some_and(|own| own.index.is_from_same_build(&version.index));
+                    is_wanted.then(|| grid.set_index(Some(version.index.clone())))
+                };
+                let old = (snapshot.edit_index(install), install(live_grid));
+                drop_in_background((old, self.under_way.take(), repaired));
+            }
+        }
+    }
+
+    /// Begins a repair if the snapshot needs one.
+    pub(super) fn begin(&mut self, grid: &Arc<Grid>) {
+        if self.under_way.is_none() && self.failed_on.as_ptr() != Arc::as_ptr(grid) {
+            self.under_way = Repair::of(grid).map(Arc::new);
+        }
+    }
+
+    /// Sends off this tick's turn. Returns it if this tick's searches can use its result.
+    pub(crate) fn start(&mut self, snapshot: &Snapshot, budget: Budget) -> Option<RepairTurn> {
+        let turn = RepairTurn { repair: self.under_way.clone()?, tick: snapshot.tick(), budget };
+        let own_turn = turn.clone();
+        self.task.send(budget, move |status| *status = own_turn.run());
+        Arc::ptr_eq(&turn.repair.grid, snapshot.grid()).then_some(turn)
+    }
+}

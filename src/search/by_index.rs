@@ -1,0 +1,102 @@
+//! Answers a search from the [index](crate::grid::index), with no search over the cells.
+//!
+//! The index may be of an easier map than the body's own: one without its blocked cells, its profile, or the walls
+//! that have been built since. No trip is cheaper for the body than there. So if the body can take the index's
+//! route at the same cost, that route is its cheapest too.
+
+use bevy::math::IRect;
+
+use super::searcher::Searcher;
+use super::work_counter::NANOS_PER_WORK;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::index::Index;
+use crate::grid::index::support::runs::{Run, Walk, cost_of_runs};
+use crate::grid::storage::cell_set::CellSet;
+use crate::route::{Route, RouteBuilder};
+
+/// The steps that are given their costs, or checked by the tables, in one unit of work.
+const STEPS_A_UNIT: u64 = 25;
+
+impl Searcher {
+    /// The cheapest route to any of `ends`. `None` if the index cannot tell.
+    #[inline]
+    pub(super) fn find_by_index(
+        &mut self,
+        rule: &StepRule,
+        start: LatticeCoord,
+        ends: &[LatticeCoord],
+    ) -> Option<Route> {
+        let (index, is_exact) = rule.index()?;
+        let counter = &mut self.best_first.counter;
+        let route = index.find(&mut self.index_search, start, ends).and_then(|walk| {
+            let route = build_route(rule, index, start, walk, &mut self.route_builder);
+            let steps = u64::from(route.last().step);
+            counter.add_work(if is_exact || rule.tables.is_some() {
+                steps / STEPS_A_UNIT
+            } else {
+                steps
+            });
+            (is_exact || can_take(rule, &route, walk)).then_some(route)
+        });
+        let work = self.index_search.take_work();
+        counter.expansions += work.expansions;
+        counter.add_work((work.nanos / NANOS_PER_WORK).saturating_sub(work.expansions));
+        route
+    }
+}
+
+/// The route of a walk, at the costs of the index's own cells.
+#[inline]
+fn build_route(
+    rule: &StepRule,
+    index: &Index,
+    start: LatticeCoord,
+    walk: &Walk,
+    builder: &mut RouteBuilder,
+) -> Route {
+    let lattice = rule.grid.lattice();
+    let store = index.basis();
+    let end = start.offset(walk.0.iter().map(Run::offset).sum());
+    let mut node = store.node(end);
+    builder.begin(end);
+    for &Run { direction, steps } in walk.0.iter().rev() {
+        let length = lattice.step_length(direction);
+        if index.has_one_cost() {
+            builder.prepend_run(direction.offset(), steps, store.cost(node).times(length));
+            continue;
+        }
+        for _ in 0..steps {
+            builder.prepend_run(direction.offset(), 1, store.cost(node).times(length));
+            node = store.step(node, direction.opposite());
+        }
+    }
+    builder.finish(rule.grid.layout)
+}
+
+/// Whether the body can take every step of a route, and pays what the route says.
+fn can_take(rule: &StepRule, route: &Route, walk: &Walk) -> bool {
+    let start = route.corners[0].coord;
+    let cost = match rule.tables {
+        Some(tables) => {
+            cost_of_runs(&tables.store, tables.lattice(), tables.store.node(start), &walk.0)
+        }
+        None => {
+            let steps = route.coords_from(0).zip(route.coords_from(1).take(route.step_count()));
+            steps.map(|(from, to)| rule.cost_between(from, to, false)).sum()
+        }
+    };
+    cost == Some(route.last().cost)
+        && rule.blocked.is_none_or(|blocked| avoids(rule, blocked, start, walk))
+}
+
+fn avoids(rule: &StepRule, blocked: &CellSet, mut from: LatticeCoord, walk: &Walk) -> bool {
+    walk.0.iter().all(|run| {
+        let first = from;
+        from = from.offset(run.offset());
+        let swept = IRect::from_corners(first.xy, from.xy).inflate(rule.footprint.reach());
+        let is_allowed =
+            |step| rule.moves(first.offset(run.direction.offset() * step)).has(run.direction);
+        !blocked.has_any_in(swept, first.floor) || (0..run.steps as i32).all(is_allowed)
+    })
+}
