@@ -64,6 +64,8 @@ pub struct Grid {
     pub(crate) open_cells: usize,
     /// How many open cells are [uneven](storage::page::Page::uneven).
     pub(crate) uneven_cells: usize,
+    /// How many cells have one blocked neighbour, which is a diagonal one.
+    pub(crate) cells_by_lone_corners: usize,
     pub(crate) portals: Arc<Portals>,
     /// The connected components, which the first query that needs them labels.
     regions: Arc<OnceLock<Regions>>,
@@ -102,6 +104,7 @@ impl Grid {
             closed_edges: 0,
             open_cells: 0,
             uneven_cells: 0,
+            cells_by_lone_corners: 0,
             portals: Arc::default(),
             regions: Arc::default(),
             overlay_revision: 0,

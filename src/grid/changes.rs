@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use bevy::math::DAffine2;
+use bevy::math::{DAffine2, IRect};
 use bevy::platform::collections::HashMap;
 
 use super::Grid;
@@ -25,6 +25,8 @@ pub(crate) struct Changes {
     /// Carries old world positions along with the map, if it has moved.
     pub(crate) moved: Option<DAffine2>,
     pub(crate) pages: HashMap<PageKey, PageChanges>,
+    /// A box round the changed cells of all pages.
+    bounds: Option<IRect>,
     /// The changes as the default agent sees them.
     for_default: ClassChanges,
     /// The same for other classes, each worked out when it is first asked for.
@@ -62,6 +64,8 @@ impl Changes {
             {
                 changes.for_default.worse.extend(DirtyRect::around(key, &page.worse));
                 changes.for_default.better.extend(DirtyRect::around(key, &page.better));
+                let edited = DirtyRect::around(key, &page.any).map(|dirty| dirty.area);
+                changes.bounds = changes.bounds.into_iter().chain(edited).reduce(|a, b| a.union(b));
                 changes.pages.insert(key, page);
             }
         }
@@ -89,7 +93,7 @@ impl Changes {
         let reach = footprint.span().1;
         let has_changed =
             |xy: [i32; 2]| self.pages.contains_key(&PageKey::of(coord.offset(xy.into())));
-        !self.pages.is_empty()
+        self.bounds.is_some_and(|bounds| bounds.inflate(reach).contains(coord.xy))
             && if reach == 0 {
                 has_changed([0, 0])
             } else {

@@ -120,13 +120,26 @@ impl Index {
     }
 
     /// A new corner graph or new cluster tables. `None` if neither suits the grid, or fits in `memory` bytes.
-    pub(crate) async fn build(grid: &Grid, memory: usize, meter: &Meter) -> Option<Self> {
+    ///
+    /// While the map `is_being_edited`, a hierarchy would be dropped before it was used. A corner graph then gets
+    /// none, and counts as repaired.
+    pub(crate) async fn build(
+        grid: &Grid,
+        memory: usize,
+        is_being_edited: bool,
+        meter: &Meter,
+    ) -> Option<Self> {
         let area = Area::around(&grid.store)?;
         let began = meter.spent();
+        let mut condition = Condition::New;
         let structure = match IndexKind::of(grid) {
             IndexKind::Corners => {
                 let mut graph = CornerGraph::build(grid, area, memory, meter).await?;
-                graph.contract(memory, meter).await;
+                if is_being_edited {
+                    condition = Condition::Repaired;
+                } else {
+                    graph.contract(memory, meter).await;
+                }
                 Structure::Corners(graph)
             }
             IndexKind::Clusters => {
@@ -134,7 +147,7 @@ impl Index {
             }
             IndexKind::CellLandmarks => return None,
         };
-        Some(Self::new(structure, grid, meter.spent() - began))
+        Some(Self { condition, ..Self::new(structure, grid, meter.spent() - began) })
     }
 
     /// False if [`Self::repaired`] is sure to fail.

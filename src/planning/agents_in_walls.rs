@@ -12,7 +12,7 @@ use super::positions::Positions;
 use super::requests::active_request::ActiveRequest;
 use crate::grid::Grid;
 use crate::grid::agent::agent_class::AgentClass;
-use crate::grid::agent::body::NavBody;
+use crate::grid::agent::body::{Footprint, NavBody};
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
@@ -116,13 +116,15 @@ impl<'w> CheckedAgentItem<'w, '_> {
         let width = grid.placement.width;
         let feet = grid.plane.project(self.transform.translation) + body.offset();
         tick + 1 == snapshot.tick()
-            && snapshot.changes().is_empty()
+            && !snapshot.changes().is_new_map
+            && !snapshot.changes().may_touch(coord, Footprint::Cell)
             && self.parent.is_none()
             && self.profile.is_none()
             && coord.floor == self.floor.map_or(0, |floor| floor.0)
             && body.radius_on(width).is_some_and(|radius| radius <= 0.5 * width)
-            && grid.placement.world(coord.xy.as_dvec2()).distance_squared(feet.as_dvec2())
-                < 0.25 * width * width
+            && grid
+                .lattice()
+                .is_well_within_cell(grid.placement.lattice(feet.as_dvec2()) - coord.xy.as_dvec2())
     }
 
     /// `None` for a body or a position that is out of range.

@@ -18,6 +18,8 @@ const SEARCH_PARTS: u32 = 3;
 const REPAIR_PARTS: u32 = 3;
 const FIELD_PARTS: u32 = 2;
 const INDEX_PARTS: u32 = 1;
+/// The parts for an index that searches lack meanwhile. It soon repays them.
+const URGENT_INDEX_PARTS: u32 = 3;
 
 /// Gives a share of the budget to each kind of work that there is, and starts its tasks.
 pub(crate) fn start_tasks(
@@ -37,7 +39,13 @@ pub(crate) fn start_tasks(
         0
     };
     let field_parts = if fields.has_work() { FIELD_PARTS } else { 0 };
-    let index_parts = if indexer.has_build() { INDEX_PARTS } else { 0 };
+    let index_parts = if indexer.has_urgent_build(snapshot.grid()) {
+        URGENT_INDEX_PARTS
+    } else if indexer.has_build() {
+        INDEX_PARTS
+    } else {
+        0
+    };
     let repair_parts = if indexer.repair.is_under_way() { REPAIR_PARTS } else { 0 };
     let whole = search_parts + repair_parts + field_parts + index_parts;
     // Each thread has a budget. Searches run on all of them, but fields and the index on one each.

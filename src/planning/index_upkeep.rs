@@ -55,7 +55,7 @@ struct Build {
 struct BuildState {
     /// Tried first. It is for a class whose index no search has repaired.
     repair: Option<IndexBuilder>,
-    settle: IndexBuilder,
+    renewal: IndexBuilder,
     status: BuildStatus,
 }
 
@@ -93,6 +93,14 @@ pub(crate) fn maintain_index(
 impl Indexer {
     pub(super) fn has_build(&self) -> bool {
         self.build.is_some()
+    }
+
+    /// Whether the build that is under way will give `map` an index that lasts, where it has none to use.
+    pub(super) fn has_urgent_build(&self, map: &Grid) -> bool {
+        let is_lasting = |build: &Build| build.class.as_ref().is_default() && build.is_repairable;
+        self.build.as_ref().is_some_and(is_lasting)
+            && map.closest_index().is_none_or(|version| !version.is_lower_bound())
+            && !self.repair.is_under_way()
     }
 
     /// Sends off the build that is under way, if it is idle.
@@ -200,7 +208,11 @@ impl Indexer {
             memory,
             state: Background::new(BuildState {
                 repair,
-                settle: IndexBuilder::settle(grid, memory),
+                renewal: IndexBuilder::renew(
+                    grid,
+                    memory,
+                    state_of(grid, false) == IndexState::Worn,
+                ),
                 status: BuildStatus::Paused,
             }),
             ticks: 0,
@@ -240,7 +252,7 @@ impl BuildState {
         let _span = info_span!("build_index").entered();
         let started = Instant::now();
         if matches!(self.status, BuildStatus::Paused) {
-            let builder = self.repair.as_mut().unwrap_or(&mut self.settle);
+            let builder = self.repair.as_mut().unwrap_or(&mut self.renewal);
             self.status = builder.advance(|work| budget.is_spent(started, work)).0;
             if matches!(self.status, BuildStatus::Failed) && self.repair.take().is_some() {
                 self.status = BuildStatus::Paused;

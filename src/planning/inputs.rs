@@ -116,6 +116,7 @@ impl PlanInputs {
         self.smooth && !matches!(self.request.goal, Goal::Route(_))
     }
 
+    #[inline(always)]
     pub(super) fn rule<'a>(&'a self, grid: &'a Grid) -> Result<StepRule<'a>, InvalidAgent> {
         StepRule::new(grid, &self.body, self.profile.as_deref())
     }

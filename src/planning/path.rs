@@ -60,6 +60,8 @@ pub struct Path {
     pub(crate) goal_has_moved: bool,
     /// This is one lap of a patrol, so its end is no arrival.
     pub(super) is_patrol: bool,
+    /// As the route says. Every opening asks this of every path, and the route is a cache miss away.
+    is_partial: bool,
 
     pub(super) bounds: PathBounds,
     pub(crate) route: Box<Route>,
@@ -151,6 +153,7 @@ impl Path {
             has_own_walls: false,
             goal_has_moved: false,
             is_patrol: false,
+            is_partial: route.is_partial,
             bounds: PathBounds::new(rule, &route, &legs, goals.len()),
             route: Box::new(route),
             legs: Box::new(legs),
@@ -199,7 +202,7 @@ impl Path {
 
     /// Whether it ends short of the goal.
     pub fn is_partial(&self) -> bool {
-        self.route.is_partial
+        self.is_partial
     }
 
     /// The route over cells, which also has each step and the goal that was chosen.

@@ -6,15 +6,22 @@
 
 use bevy::math::IRect;
 
+use super::options::SearchOptions;
 use super::searcher::Searcher;
+use super::status::SearchStatus;
+use super::technique::{Objective, Technique, choose_technique};
 use super::work_counter::NANOS_PER_WORK;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
-use crate::grid::index::Index;
 use crate::grid::index::support::runs::{Run, Walk, cost_of_runs};
+use crate::grid::index::{Index, IndexKind};
 use crate::grid::storage::cell_set::CellSet;
 use crate::route::{Route, RouteBuilder};
 
+/// Cluster tables flood two leaves however short the trip. Within this many cells, plain A* is mostly done sooner.
+const SHORT_TRIP: i32 = 12;
+/// It gets about as much work as those floods take.
+const SHORT_TRIP_WORK: u64 = 300;
 /// The steps that are given their costs, or checked by the tables, in one unit of work.
 const STEPS_A_UNIT: u64 = 25;
 
@@ -28,6 +35,12 @@ impl Searcher {
         ends: &[LatticeCoord],
     ) -> Option<Route> {
         let (index, is_exact) = rule.index()?;
+        if index.kind() == IndexKind::Clusters
+            && let &[end] = ends
+            && let Some(route) = self.try_short_trip(rule, start, end)
+        {
+            return Some(route);
+        }
         let counter = &mut self.best_first.counter;
         let route = index.find(&mut self.index_search, start, ends).and_then(|walk| {
             let route = build_route(rule, index, start, walk, &mut self.route_builder);
@@ -43,6 +56,29 @@ impl Searcher {
         counter.expansions += work.expansions;
         counter.add_work((work.nanos / NANOS_PER_WORK).saturating_sub(work.expansions));
         route
+    }
+
+    /// Gives plain A* a little time, if the end is near.
+    fn try_short_trip(
+        &mut self,
+        rule: &StepRule,
+        start: LatticeCoord,
+        end: LatticeCoord,
+    ) -> Option<Route> {
+        if (end.xy - start.xy).abs().max_element() > SHORT_TRIP {
+            return None;
+        }
+        let [start, end] = [start, end].map(|coord| rule.grid.store.node(coord));
+        let Technique::SingleGoal { goal, expander } =
+            choose_technique(rule, Objective::OneEnd(end), &SearchOptions::DEFAULT)
+        else {
+            return None;
+        };
+        self.begin_single_goal(rule, start, goal);
+        match self.advance_single_goal(rule, goal, expander, SHORT_TRIP_WORK) {
+            SearchStatus::Found(route) => Some(route),
+            SearchStatus::Paused | SearchStatus::NoRoute => None,
+        }
     }
 }
 

@@ -27,8 +27,9 @@ impl IndexBuilder {
         Some(Self(Sliced::new(|meter| async move { old.repaired(&grid, &meter).await })))
     }
 
-    /// Makes a settled index of at most `memory` bytes, from the grid's own if that is quicker.
-    pub(crate) fn settle(grid: &Grid, memory: usize) -> Self {
+    /// Makes an index as good as new, of at most `memory` bytes: from the grid's own, if that is quicker. It is
+    /// settled unless the map `is_being_edited`.
+    pub(crate) fn renew(grid: &Grid, memory: usize, is_being_edited: bool) -> Self {
         let old = grid.closest_index().map(|version| version.index.clone());
         let grid = grid.cells_only();
         Self(Sliced::new(|meter| async move {
@@ -37,7 +38,7 @@ impl IndexBuilder {
             {
                 return Some(index);
             }
-            build_new(&grid, memory, &meter).await
+            build_new(&grid, memory, is_being_edited, &meter).await
         }))
     }
 
@@ -58,8 +59,13 @@ impl IndexBuilder {
     }
 }
 
-async fn build_new(grid: &Grid, memory: usize, meter: &Meter) -> Option<Index> {
-    match Index::build(grid, memory, meter).await {
+async fn build_new(
+    grid: &Grid,
+    memory: usize,
+    is_being_edited: bool,
+    meter: &Meter,
+) -> Option<Index> {
+    match Index::build(grid, memory, is_being_edited, meter).await {
         Some(index) => Some(index),
         None => Some(Index::from_landmarks(build_landmarks(grid, memory, meter).await?, grid)),
     }
@@ -67,7 +73,7 @@ async fn build_new(grid: &Grid, memory: usize, meter: &Meter) -> Option<Index> {
 
 fn build_now(grid: &Grid, memory: usize) -> Option<Arc<Index>> {
     let grid = grid.cells_only();
-    Sliced::new(|meter| async move { build_new(&grid, memory, &meter).await })
+    Sliced::new(|meter| async move { build_new(&grid, memory, false, &meter).await })
         .finish()
         .map(Arc::new)
 }

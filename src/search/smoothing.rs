@@ -212,13 +212,13 @@ impl Smoother {
                     if self.candidates.advance(rule, &plan.route, &section, &mut work) {
                         self.kept.clear();
                         self.kept.push(0);
-                        progress.phase = Phase::Joining(section, self.leg_search_from(0));
+                        progress.phase = Phase::Joining(section, self.leg_search_from(rule, 0));
                     }
                 }
                 Phase::Joining(section, search) => {
                     let section = *section;
                     if self.join(rule, &section, progress.smooth, search, &mut work) {
-                        self.add_legs(&mut progress.legs, section.floor);
+                        self.add_legs(rule, &mut progress.legs, section.floor);
                         progress.end_section(rule, plan, section);
                     }
                 }
@@ -228,12 +228,11 @@ impl Smoother {
         work
     }
 
-    fn leg_search_from(&self, from: usize) -> LegSearch {
-        let points = &self.candidates.points;
+    fn leg_search_from(&self, rule: &StepRule, from: usize) -> LegSearch {
         LegSearch {
             from,
-            reached: points[from].straight_to,
-            missed: points.len(),
+            reached: self.candidates.straight_to(rule, from),
+            missed: self.candidates.last() + 1,
             leap: 1,
             line: None,
         }
@@ -248,18 +247,19 @@ impl Smoother {
         search: &mut LegSearch,
         work: &mut u64,
     ) -> bool {
-        let points = &self.candidates.points;
-        let last = points.len() - 1;
+        let candidates = &self.candidates;
+        let last = candidates.last();
         let mut is_shortcut = |line: &mut Option<LineTest>, from: usize, to: usize| {
-            let may_cut = smooth || points[from].step == points[to].step;
+            let may_cut = smooth || candidates.step(from) == candidates.step(to);
             // From a cell that another agent blocks, the only way is to the first cell.
             let leaves_wall =
-                from == 0 && !rule.fits(rule.coord_at(section.start.position, section.floor));
-            if !may_cut || leaves_wall {
+                || from == 0 && !rule.fits(rule.coord_at(section.start.position, section.floor));
+            if !may_cut || leaves_wall() {
                 return Some(false);
             }
             let test = line.get_or_insert_default();
-            let answer = test.advance(rule, &points[from], &points[to], section.floor, work)?;
+            let [from, to] = [from, to].map(|index| candidates.point(rule, index));
+            let answer = test.advance(rule, &from, &to, section.floor, work)?;
             *line = None;
             Some(answer)
         };
@@ -280,12 +280,12 @@ impl Smoother {
         }
         *work += 1;
         self.kept.push(to);
-        *search = self.leg_search_from(to);
+        *search = self.leg_search_from(rule, to);
         to == last
     }
 
-    fn add_legs(&self, legs: &mut Legs, floor: i32) {
-        for point in self.kept[1..].iter().map(|&index| self.candidates.points[index]) {
+    fn add_legs(&self, rule: &StepRule, legs: &mut Legs, floor: i32) {
+        for point in self.kept[1..].iter().map(|&index| self.candidates.point(rule, index)) {
             legs.push(
                 point.position,
                 WaypointInfo { step: point.step, floor, kind: PointKind::Corner },

@@ -7,6 +7,10 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::storage::store::Node;
 use crate::request::path_request::GoalCondition;
 
+/// JPS is used while at most one open cell in this many lies by a lone corner. Beyond that, as among scattered
+/// blocks, its jumps are short and each has many successors.
+const CLEAR_ENOUGH: usize = 7;
+
 /// What a search has to find.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Objective {
@@ -67,6 +71,7 @@ pub(super) enum ExpanderKind {
 /// | A portal or a blocked cell | The table flood |
 /// | Hexes, four-way movement or corner cutting | JPS |
 /// | Fences or changes of cost beside many of the open cells | JPS. A few only stop the jumps that meet them. |
+/// | Scattered blocks everywhere | JPS |
 /// | Ends that cannot be marked | JPS |
 ///
 /// Whatever the technique, the heuristic is weaker without [cell landmarks](StepRule::landmarks). Only a map
@@ -78,8 +83,7 @@ pub(super) fn choose_technique(
     options: &SearchOptions,
 ) -> Technique {
     let stepwise = if rule.tables.is_some() { ExpanderKind::Table } else { ExpanderKind::StepRule };
-    let fastest =
-        if rule.tables.is_some_and(Grid::is_mostly_even) { ExpanderKind::Jps } else { stepwise };
+    let fastest = if rule.tables.is_some_and(suits_jps) { ExpanderKind::Jps } else { stepwise };
     let tables_are_exact = rule.tables.is_some() && rule.blocked.is_none();
     // The single-goal search and the table flood pass over cells without expanding them.
     let may_skip_cells = tables_are_exact && rule.grid.portals.is_empty();
@@ -110,6 +114,11 @@ pub(super) fn choose_technique(
         }
         (Objective::UnboundedEnds, None) => Technique::MultiGoal(stepwise),
     }
+}
+
+#[inline]
+fn suits_jps(tables: &Grid) -> bool {
+    tables.is_mostly_even() && tables.cells_by_lone_corners * CLEAR_ENOUGH <= tables.open_cells
 }
 
 /// Whether the index is asked first. It knows only the cheapest path to listed ends.
@@ -162,12 +171,14 @@ mod tests {
     }
 
     #[test]
-    fn costs_everywhere_or_another_lattice_lose_jps_but_keep_the_tables() {
+    fn costs_or_blocks_everywhere_or_another_lattice_lose_jps_but_keep_the_tables() {
         let stripes = |cell: crate::NavCell| Some(1.0 + (cell.x % 2) as f32);
         let striped = Grid::from_fn(CellLayout::Square, UVec2::splat(16), stripes).unwrap();
         let corner_cutting = open_ground().with_diagonals(Diagonals::Always);
         let four_way = open_ground().with_diagonals(Diagonals::Never);
-        for grid in [striped, corner_cutting, four_way] {
+        let pillars = |cell: crate::NavCell| (cell.x % 4 != 1 || cell.y % 4 != 1).then_some(1.0);
+        let scattered = Grid::from_fn(CellLayout::Square, UVec2::splat(16), pillars).unwrap();
+        for grid in [striped, corner_cutting, four_way, scattered] {
             assert_eq!(techniques(&StepRule::point(&grid)), fastest_with(Table));
         }
     }

@@ -38,7 +38,7 @@ pub(crate) struct StepRule<'a> {
 }
 
 impl<'a> StepRule<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         grid: &'a Grid,
         body: &NavBody,

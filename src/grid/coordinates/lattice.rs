@@ -89,6 +89,15 @@ impl Lattice {
         self.dot(offset, offset).sqrt()
     }
 
+    /// A quick test that a point lies in a cell, given its offset from the centre. False proves nothing.
+    #[inline(always)]
+    pub(crate) fn is_well_within_cell(self, offset: DVec2) -> bool {
+        match self {
+            Self::Square(_) => offset.abs().cmplt(DVec2::splat(0.499)).all(),
+            Self::Hex => self.dot(offset, offset) < 0.249,
+        }
+    }
+
     /// The cell that contains a finite point. Squares own their lower edges.
     #[inline]
     pub(crate) fn round(self, point: DVec2) -> IVec2 {

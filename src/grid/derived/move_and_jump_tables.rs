@@ -15,6 +15,7 @@ use crate::grid::storage::store::{Node, Store};
 /// Brings the tables of one page up to date within `area`, which is in the page's own coordinates.
 pub(crate) fn refresh(grid: &mut Grid, slot: usize, area: IRect) {
     let lattice = grid.lattice();
+    let lone_corners_before = count_lone_corners(&grid.store, slot, area);
     derive_steps(&mut grid.store, lattice, slot, area);
     let slots = grid.store.slots();
     let around = || Directions::ALL.map(Direction::offset).chain([IVec2::ZERO]);
@@ -24,11 +25,25 @@ pub(crate) fn refresh(grid: &mut Grid, slot: usize, area: IRect) {
     if is_near_fence {
         close_fences(&mut grid.store, lattice, slot, area);
     }
+    grid.cells_by_lone_corners += count_lone_corners(&grid.store, slot, area);
+    grid.cells_by_lone_corners -= lone_corners_before;
     mark_entrances(grid, slot, area);
     let page = &grid.store.slots()[slot].page;
     if is_near_fence || is_near_costs || !page.entrances.is_empty() || !page.uneven.is_empty() {
         mark_uneven(grid, slot, area, is_near_fence);
     }
+}
+
+/// The cells of `area` that have every move but one diagonal.
+fn count_lone_corners(store: &Store, slot: usize, area: IRect) -> usize {
+    let rows = store.slots()[slot]
+        .page
+        .moves
+        .chunks(SIDE)
+        .take(area.max.y as usize + 1)
+        .skip(area.min.y as usize);
+    let cells = rows.flat_map(|row| &row[area.min.x as usize..=area.max.x as usize]);
+    cells.filter(|moves| matches!(!moves.0, 0x10 | 0x20 | 0x40 | 0x80)).count()
 }
 
 fn local_indices(area: IRect) -> impl Iterator<Item = LocalIndex> {

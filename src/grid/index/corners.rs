@@ -118,12 +118,15 @@ impl CornerGraph {
                 IVec2::new((block % blocks[0]) as i32, (block / blocks[0]) as i32) * BLOCK as i32;
             let max = (min + BLOCK as i32).min(area.size) - 1;
             area.for_each_cell(&grid.store, IRect { min, max }, |xy, page, local| {
-                graph.set_obstacles(xy, obstacles(page.moves[local.index()]));
+                if page.open.get(local) {
+                    graph.set_cell(xy, page.moves[local.index()]);
+                }
             });
             graph.check_size(memory)?;
-            meter.spend(6 * BLOCK * BLOCK).await;
+            meter.spend(20 * BLOCK * BLOCK).await;
         }
-        graph.update_bitmaps(&grid.store, (0..area.size.y).collect(), meter).await;
+        let lines = (0..2).flat_map(|axis| (0..area.size[1 - axis]).map(move |line| (axis, line)));
+        graph.cast_rays(&Bitmaps::new(area.size), lines.collect(), meter).await;
         let mut scratch = LinkScratch::default();
         for id in 0..graph.corners.len() {
             graph.link(&grid.store, id, &mut scratch);
@@ -149,20 +152,18 @@ impl CornerGraph {
     ) -> Option<Self> {
         let mut graph = Self { hierarchy: None, ..self.clone() };
         meter.spend(self.bytes() / 64).await;
-        let rows = changed.iter().flat_map(|xy| xy.y - 1..=xy.y + 1).collect();
-        graph.update_bitmaps(store, rows, meter).await;
 
         let mut affected = BTreeSet::new();
+        let mut lines = BTreeSet::new();
         for &xy in changed {
-            self.area.for_each_cell(
-                store,
-                IRect { min: xy - 1, max: xy + 1 },
-                |xy, page, local| {
-                    affected.extend(graph.set_obstacles(xy, obstacles(page.moves[local.index()])));
-                },
-            );
-            meter.spend(300).await;
+            let around = IRect { min: xy - 1, max: xy + 1 };
+            self.area.for_each_cell(store, around, |xy, page, local| {
+                affected.extend(graph.set_cell(xy, page.moves[local.index()]));
+                lines.extend([(0, xy.y), (1, xy.x)]);
+            });
+            meter.spend(1000).await;
         }
+        graph.cast_rays(&self.bitmaps, lines, meter).await;
         graph.check_size(usize::MAX)?;
         for (group, bounds) in self.group_reaches.iter().enumerate() {
             let near: Vec<_> = changed.iter().filter(|&&xy| bounds.contains(xy)).collect();
@@ -214,6 +215,8 @@ impl CornerGraph {
         search: &mut CornerSearch,
         walk: &mut Walk,
     ) -> bool {
+        self.bitmaps.prefetch(start);
+        ends.iter().take(1).for_each(|&end| self.bitmaps.prefetch(end));
         let join = |xy, found: &mut Vec<IVec2>, ids: &mut Vec<u32>| {
             let first = found.len();
             self.bitmaps.scan(xy, store.moves(self.area.node(store, xy)), found);
@@ -242,9 +245,11 @@ impl CornerGraph {
         (block * BLOCK + y % BLOCK) * BLOCK + x % BLOCK
     }
 
-    /// Adds, changes or removes the corner on a cell. Returns its id if anything has changed.
+    /// Writes a cell from its moves. Returns the id of its corner, if that is new, has changed or has gone.
     #[inline]
-    fn set_obstacles(&mut self, xy: IVec2, obstacles: Directions) -> Option<usize> {
+    fn set_cell(&mut self, xy: IVec2, moves: Directions) -> Option<usize> {
+        self.bitmaps.set_cell(xy, moves);
+        let obstacles = obstacles(moves);
         let index = self.id_index(xy);
         let old = self.ids[index];
         if old == NO_CORNER && obstacles == Directions::NONE {
@@ -273,23 +278,11 @@ impl CornerGraph {
         self.corners.len() - 1
     }
 
-    /// Reads some rows of the area again.
-    async fn update_bitmaps(&mut self, store: &Store, rows: BTreeSet<i32>, meter: &Meter) {
-        let size = self.area.size;
-        let mut moves = vec![Directions::NONE; size.x as usize];
-        let mut has_changed = vec![false; size.x as usize];
-        for y in rows {
-            self.area.for_each_cell(store, self.area.row(y), |xy, page, local| {
-                moves[xy.x as usize] = page.moves[local.index()];
-            });
-            self.bitmaps.set_row(y, &moves, |x| has_changed[x as usize] = true);
-            meter.spend(40 * size.x as usize).await;
-        }
-        for x in 0..size.x {
-            if has_changed[x as usize] {
-                self.bitmaps.cast_rays(1, x);
-                meter.spend(20 * size.y as usize).await;
-            }
+    /// Casts the rays of some lines, each named by its axis and its number, after their cells have been written.
+    async fn cast_rays(&mut self, before: &Bitmaps, lines: BTreeSet<(usize, i32)>, meter: &Meter) {
+        for (axis, line) in lines {
+            let changed = self.bitmaps.cast_rays(before, axis, line);
+            meter.spend(500 + 10 * changed).await;
         }
     }
 

@@ -82,7 +82,8 @@ impl Scene {
 
     fn build(&self, memory: usize) -> Option<Index> {
         let grid = self.grid.clone();
-        Sliced::new(|meter| async move { Index::build(&grid, memory, &meter).await }).finish()
+        Sliced::new(|meter| async move { Index::build(&grid, memory, false, &meter).await })
+            .finish()
     }
 
     /// Asks for the cheapest of one end, of scattered ones and of a square of them. Returns how many walks it checked.
@@ -208,14 +209,11 @@ fn a_trip_that_costs_more_than_the_tables_can_count_is_left_to_the_plain_search(
         Some(if (50..53).contains(&cell.x) { 10_000.0 } else { 0.2 + 0.2 * (cell.x % 2) as f32 })
     };
     let mut grid = Grid::from_fn(CellLayout::Square, UVec2::new(400, 12), cost).unwrap();
-    for x in 0..400 {
-        // Most of the map is cheap, so that it gets tables at all.
-        grid.set_blocked((x, 0), false).unwrap();
-        (1..12)
-            .filter(|_| (50..53).contains(&x))
-            .for_each(|y| grid.set_blocked((x, y), true).unwrap());
+    // Nearly all open cells are then cheap, so that the map gets tables at all.
+    for y in 1..12 {
+        (50..53).for_each(|x| grid.set_blocked((x, y), true).unwrap());
     }
     grid.settle();
     assert_eq!(grid.closest_index().unwrap().index.kind(), IndexKind::Clusters);
-    assert_eq!(grid.find_path((49, 0), (53, 0)).unwrap().cost(), 30_000.4);
+    assert_eq!(grid.find_path((49, 0), (73, 0)).unwrap().cost(), 30_006.4);
 }

@@ -14,8 +14,10 @@ const BLOCK_SHIFT: u32 = 2;
 const BLOCKS: i32 = u32::BITS as i32;
 /// A longer route gets no mask: it would set most of the bits, and take long to do so.
 const MAX_MASKED_STEPS: u32 = 1 << 14;
+/// A mask has a sample of the route and of each leg in every this many cells.
+const SAMPLE_SPACING: u32 = 2;
 /// The steps that are added to a mask for one unit of work.
-const STEPS_PER_WORK: u32 = 4;
+const STEPS_PER_WORK: u32 = 8;
 
 #[derive(Debug, Clone)]
 pub(crate) struct PathBounds {
@@ -51,7 +53,7 @@ impl PathBounds {
 
     /// False only if neither the route nor any leg, as planned, has a point in the area.
     pub(crate) fn may_cross(&self, area: IRect) -> bool {
-        // A sample is up to half a cell from a point of its leg, and is then rounded by up to one.
+        // A sample is up to a cell from a point of its leg, and is then rounded by up to one.
         self.mask.as_ref().is_none_or(|mask| mask.meets(area.inflate(2)))
     }
 }
@@ -64,13 +66,19 @@ pub(super) struct CoarseMask([u32; BLOCKS as usize]);
 impl CoarseMask {
     fn of(rule: &StepRule, route: &Route, legs: &Legs) -> Box<Self> {
         let mut mask = Box::<Self>::default();
-        route.coords_from(0).for_each(|coord| mask.add(coord.xy));
+        mask.add(route.corners[0].coord.xy);
+        for &[from, to] in route.corners.array_windows() {
+            let stride = (to.coord.xy - from.coord.xy).signum() * SAMPLE_SPACING as i32;
+            let samples = (to.step - from.step).div_ceil(SAMPLE_SPACING);
+            (0..samples as i32).for_each(|sample| mask.add(to.coord.xy - stride * sample));
+        }
         for (ends, info) in legs.points.array_windows::<2>().zip(&legs.info[1..]) {
             let [from, to] = ends.map(|point| rule.lattice_point(point.as_dvec2()));
             let is_walked = info.kind != PointKind::PortalExit;
-            let cells = if is_walked { (to - from).abs().max_element() } else { 1.0 };
-            let stride = (to - from) / cells.max(1.0);
-            for sample in 0..=cells as u32 + 1 {
+            let cells = if is_walked { (to - from).abs().max_element() } else { 0.0 };
+            let samples = cells as u32 / SAMPLE_SPACING + 1;
+            let stride = (to - from) / f64::from(samples);
+            for sample in 0..=samples {
                 mask.add((from + stride * f64::from(sample)).as_ivec2());
             }
         }

@@ -7,6 +7,7 @@ use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
 use super::queue::SearchQueue;
+use super::queue_entry::QueueKind;
 use super::repath::{
     adapt_to_inputs, check_after_edits, check_after_goals_moved, check_other_goals,
 };
@@ -64,7 +65,16 @@ pub(crate) fn queue_searches(
         let has_own_path = path.as_ref().is_some_and(|path| {
             !path.is_changed() || (was_delivered && path.tick == active.path_tick)
         });
-        if !has_changes && !was_away && has_own_path && agent.is_up_to_date(active) {
+        if !changes.is_new_map && !was_away && has_own_path && agent.is_up_to_date(active) {
+            if has_changes && let (Some(path), Some(inputs)) = (&mut path, &active.inputs) {
+                let path = path.bypass_change_detection();
+                let repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
+                if repath != Repath::NotNeeded {
+                    active.reroute(repath);
+                    enqueue(&agent, active, &mut queue, &mut newcomers);
+                }
+            }
+            stats.queued += usize::from(active.is_pending());
             continue;
         }
         let starts_over = changes.is_new_map || was_away || active.inputs.is_none();
@@ -101,17 +111,27 @@ pub(crate) fn queue_searches(
         active.is_field_behind =
             is_field_current.is_some_and(|is_current| !is_current(snapshot.tick()));
         active.state.wait_for_field(snapshot.tick(), is_field_current);
-        if active.queued.is_some() {
-            queue.push(agent.entity, active);
-        } else if active.state.ready() != Repath::NotNeeded {
-            newcomers.push(*agent.order, agent.entity);
-        }
+        enqueue(&agent, active, &mut queue, &mut newcomers);
         stats.queued += usize::from(active.is_pending());
     }
     for entity in newcomers.drain() {
         if let Ok((_, mut active, _)) = agents.get_mut(entity) {
             queue.push(entity, &mut active);
         }
+    }
+}
+
+/// Moves the entry of a request that is queued. One that is to join the queue does so later, in spawn order.
+fn enqueue(
+    agent: &RequesterItem,
+    active: &mut ActiveRequest,
+    queue: &mut SearchQueue,
+    newcomers: &mut Postponed<Entity>,
+) {
+    if active.queued.is_some() {
+        queue.push(agent.entity, active);
+    } else if active.state.ready() != Repath::NotNeeded {
+        newcomers.push(*agent.order, agent.entity);
     }
 }
 
@@ -125,12 +145,16 @@ impl RequesterItem<'_, '_> {
         }
     }
 
-    /// Whether the agent has its path, and nothing but an edit could call for another.
+    /// Whether the agent has its path, and nothing but an edit could call for a search that is not queued yet.
     #[inline(always)]
     fn is_up_to_date(&self, active: &ActiveRequest) -> bool {
         let still_hold =
             |inputs: &PlanInputs| !inputs.has_moving_goal && inputs.is_for(self.agent_inputs());
-        !active.is_pending()
+        let waits_for_shortcut = || {
+            active.state.ready() == Repath::IfCheaper
+                && active.queued.is_some_and(|entry| entry.kind == QueueKind::Shortcuts)
+        };
+        (!active.is_pending() || waits_for_shortcut())
             && !active.detour.has_blockers()
             && !self.request.is_changed()
             && active.inputs().is_some_and(still_hold)

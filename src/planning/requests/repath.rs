@@ -21,7 +21,6 @@ use crate::planning::positions::GoalMovement;
 use crate::request::path_request::Goal;
 use crate::request::place::Location;
 use crate::route::{Corner, step_cost, stride};
-use crate::search::goal_set::GoalSet;
 use crate::search::multi_stage::CellMasks;
 
 /// A moving goal gets a new path once it has moved this share of the distance that the agent has left.
@@ -88,6 +87,7 @@ pub(super) fn check_other_goals(
 /// new wall.
 ///
 /// Looking for shortcuts is skipped if a search is `already_needed`, since that will find them.
+#[inline(always)]
 pub(super) fn check_after_edits(
     path: &mut Path,
     inputs: &PlanInputs,
@@ -97,12 +97,14 @@ pub(super) fn check_after_edits(
 ) -> Repath {
     let Ok(rule) = inputs.rule(grid) else { return Repath::Required };
     let seen = inputs.relevant(changes, &rule);
-    let blocked = path.blocked.clone();
-    let rule = rule.blocking(blocked.as_deref());
     if let Some(moved) = changes.moved {
         path.transform(moved);
     }
-    if has_got_worse(path, &rule, &seen) {
+    // Every path comes here after every edit, so most are dealt with by the first two of its cache lines.
+    let may_need_sight = !inputs.ends_on_goal && !seen.worse.is_empty();
+    if (is_near_edit(path, &rule, &seen) && has_got_worse(path, &rule, &seen))
+        || (may_need_sight && has_lost_sight(path, &rule))
+    {
         path.mark_stale();
         Repath::Required
     } else if changes.moved.is_some_and(|moved| !survives_map_move(path, moved)) {
@@ -179,29 +181,51 @@ fn survives_map_move(path: &Path, moved: DAffine2) -> bool {
     is_rigid && path.goals.iter().all(|goal| matches!(goal, Location::Cell(_)))
 }
 
-/// Whether any of the path has become illegal or more expensive. It is cut short of whatever is in the way.
-fn has_got_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
-    let is_hidden = |(goals, end): &(GoalSet, _)| goals.reached(rule, *end).is_none();
-    let has_lost_sight = !changes.worse.is_empty() && path.sight_lines.iter().any(is_hidden);
-    let margin = rule.footprint.reach();
-    let cursor = path.cursor();
-    let here = rule.lattice_point(cursor.position);
-    // A shove can take the present leg outside the route's bounds.
-    let bounds = path.bounds.rect.union_point(here.as_ivec2());
+fn has_lost_sight(path: &Path, rule: &StepRule) -> bool {
+    let rule = rule.blocking(path.blocked.as_deref());
+    path.sight_lines.iter().any(|(goals, end)| goals.reached(&rule, *end).is_none())
+}
 
-    let nearby =
-        || changes.worse.iter().filter(|dirty| overlap(bounds, dirty.area.inflate(margin + 1)));
+/// The edits for the worse that lie within the path's bounds.
+#[inline(always)]
+fn nearby_edits<'a>(
+    path: &Path,
+    rule: &StepRule,
+    changes: &'a SeenChanges,
+) -> impl Iterator<Item = &'a DirtyRect> + Clone + use<'a> {
+    // A shove can take the present leg outside the route's bounds.
+    let here = rule.lattice_point(path.cursor().position).as_ivec2();
+    let bounds = path.bounds.rect.union_point(here);
+    let margin = rule.footprint.reach() + 1;
+    changes.worse.iter().filter(move |dirty| overlap(bounds, dirty.area.inflate(margin)))
+}
+
+/// False only if nothing has got worse on the path.
+#[inline(always)]
+fn is_near_edit(path: &Path, rule: &StepRule, changes: &SeenChanges) -> bool {
+    let margin = rule.footprint.reach();
     let may_concern = |dirty: &DirtyRect| {
-        passes(dirty, margin, here, rule.lattice_point(path.point(cursor.next)))
-            || path.bounds.may_cross(dirty.area.inflate(margin + 1))
+        let cursor = path.cursor();
+        let [here, next] =
+            [cursor.position, path.point(cursor.next)].map(|point| rule.lattice_point(point));
+        passes(dirty, margin, here, next) || path.bounds.may_cross(dirty.area.inflate(margin + 1))
     };
-    if !changes.all.portal_removed && !nearby().any(may_concern) {
-        return has_lost_sight;
-    }
-    let passes_edit =
-        |floor, a, b| nearby().any(|dirty| dirty.floor == floor && passes(dirty, margin, a, b));
+    changes.all.portal_removed
+        || (!changes.worse.is_empty() && nearby_edits(path, rule, changes).any(may_concern))
+}
+
+/// Whether any of the path has become illegal or more expensive. It is cut short of whatever is in the way.
+#[inline(never)]
+fn has_got_worse(path: &mut Path, rule: &StepRule, changes: &SeenChanges) -> bool {
+    let blocked = path.blocked.clone();
+    let rule = &rule.blocking(blocked.as_deref());
+    let margin = rule.footprint.reach();
+    let nearby = nearby_edits(path, rule, changes);
+    let passes_edit = |floor, a, b| {
+        nearby.clone().any(|dirty| dirty.floor == floor && passes(dirty, margin, a, b))
+    };
     let is_route_worse = is_route_worse(path, rule, passes_edit);
-    cut_at_new_wall(path, rule, changes, passes_edit) || is_route_worse || has_lost_sight
+    cut_at_new_wall(path, rule, changes, passes_edit) || is_route_worse
 }
 
 /// Whether the line between two lattice points comes within `margin` cells of a dirty rectangle, by the
@@ -277,6 +301,7 @@ fn cut_at_new_wall(
 }
 
 /// What a path that can still be walked needs, when some way has opened or become cheaper.
+#[inline(always)]
 pub(super) fn check_after_opening(
     path: &Path,
     inputs: &PlanInputs,
@@ -307,7 +332,8 @@ pub(super) fn check_after_opening(
         let here = path.route.at(path.step());
         least_cost_from(here.coord.xy) < cost - here.cost
     };
-    let has_lower_bound = rule.grid.portals.is_empty() && path.sight_lines.is_empty();
+    let has_lower_bound =
+        rule.grid.portals.is_empty() && (inputs.ends_on_goal || path.sight_lines.is_empty());
     if has_lower_bound && !changes.better.iter().any(could_help) {
         return Repath::NotNeeded;
     }

@@ -1,6 +1,8 @@
 //! Lists the points that the legs of one section may join, a piece at a time.
 
-use bevy::math::DVec2;
+use std::ops::Range;
+
+use bevy::math::{DVec2, IVec2};
 
 use super::SAME_POINT;
 use super::shortcut_check::cost_work;
@@ -9,10 +11,8 @@ use crate::grid::collision::sweep::nearest_on_line;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::route::{Corner, Route, stride};
 
-/// The most candidates that one call works on.
-const PIECE: u32 = 1024;
-/// The candidates that are listed, or given their straight runs, for one unit of work.
-const CANDIDATES_PER_WORK: u32 = 2;
+/// The most runs that one call lists.
+const PIECE: usize = 256;
 
 /// A part of a route, with no portal or checkpoint within it.
 #[derive(Clone, Copy)]
@@ -32,35 +32,58 @@ pub(super) struct SectionEnd {
 }
 
 /// A point that a leg may start or end on.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct CandidatePoint {
     pub(super) position: DVec2,
     pub(super) step: u32,
     /// The cost from the first candidate, measured as [`StepRule::line_cost`] does.
     pub(super) cost: f64,
-    /// The last candidate that the route reaches from here without turning.
-    pub(super) straight_to: usize,
 }
 
-/// The start of a section, the centre of each of its cells, and its end.
+/// The end of some steps that share a direction and a cost. The first of a list is only the section's first cell.
+#[derive(Clone, Copy)]
+struct Run {
+    end: LatticeCoord,
+    end_step: u32,
+    stride: IVec2,
+    /// From the first candidate to the centre of `end`.
+    cost: f64,
+    /// Of each step but the first, half of which lies in the run before.
+    step_cost: f64,
+    /// The last step that the route reaches from this run without turning.
+    straight_to: u32,
+}
+
+/// The start of a section, the centre of each of its cells, and its end. Only the runs are stored, and a
+/// centre is worked out when it is asked for.
 #[derive(Default)]
 pub(super) struct CandidateList {
-    pub(super) points: Vec<CandidatePoint>,
+    start: CandidatePoint,
+    end: CandidatePoint,
+    runs: Vec<Run>,
+    /// The steps whose centres are candidates.
+    centres: Range<u32>,
     /// The cost of the last cell that has been listed.
     cell_cost: f64,
-    /// Once all points are listed: how many, from the first, still lack [`CandidatePoint::straight_to`].
-    without_run: Option<usize>,
 }
 
 impl CandidateList {
     pub(super) fn begin(&mut self, rule: &StepRule, route: &Route, section: &Section) {
         let SectionEnd { step, position } = section.start;
         let first = route.at(step).coord;
-        self.points.clear();
         self.cell_cost = cell_cost(rule, first);
-        self.without_run = None;
-        self.push(position, step, 0.0);
-        self.push(rule.centre(first), step, self.cost_within(rule, first, position));
+        self.start = CandidatePoint { position, step, cost: 0.0 };
+        self.centres = step..section.end.step + 1;
+        let cost = self.cost_within(rule, first, position);
+        self.runs.clear();
+        self.runs.push(Run {
+            end: first,
+            end_step: step,
+            stride: IVec2::ZERO,
+            cost,
+            step_cost: 0.0,
+            straight_to: step,
+        });
     }
 
     /// Does a piece of the listing, and adds to `work`. Returns whether the list is complete.
@@ -71,31 +94,78 @@ impl CandidateList {
         section: &Section,
         work: &mut u64,
     ) -> bool {
-        let last = self.points[self.points.len() - 1];
-        let count = match self.without_run {
-            Some(without_run) => self.find_straight_runs(rule, without_run),
-            None if last.step < section.end.step => {
-                *work += cost_work(rule);
-                self.list_run(rule, route, last, section.end.step)
+        let SectionEnd { step, position } = section.end;
+        let mut last = self.runs[self.runs.len() - 1];
+        for ends in route.corners_from(last.end_step).array_windows::<2>().take(PIECE) {
+            if last.end_step == step {
+                break;
             }
-            None => {
-                let SectionEnd { step, position } = section.end;
-                let cost = last.cost + self.cost_within(rule, route.at(step).coord, position);
-                self.push(position, step, cost);
-                self.drop_detours(rule);
-                let last = self.points.len() - 1;
-                self.points[last].straight_to = last;
-                self.without_run = Some(last);
-                1
-            }
+            last = self.next_run(rule, last, ends, step);
+            self.runs.push(last);
+            *work += cost_work(rule);
+        }
+        if last.end_step < step {
+            return false;
+        }
+        self.end = CandidatePoint {
+            position,
+            step,
+            cost: last.cost + self.cost_within(rule, last.end, position),
         };
-        *work += u64::from(count.div_ceil(CANDIDATES_PER_WORK));
-        self.without_run == Some(0)
+        for index in (1..self.runs.len()).rev() {
+            if self.runs[index - 1].stride == self.runs[index].stride {
+                self.runs[index - 1].straight_to = self.runs[index].straight_to;
+            }
+        }
+        self.drop_detours(rule);
+        true
     }
 
-    fn push(&mut self, position: DVec2, step: u32, cost: f64) {
-        let straight_to = self.points.len() + 1;
-        self.points.push(CandidatePoint { position, step, cost, straight_to });
+    /// The index of the section's end.
+    pub(super) fn last(&self) -> usize {
+        self.centres.len() + 1
+    }
+
+    /// The step of the route that lies beneath a candidate.
+    pub(super) fn step(&self, index: usize) -> u32 {
+        match index {
+            0 => self.start.step,
+            _ if index == self.last() => self.end.step,
+            _ => self.centres.start + index as u32 - 1,
+        }
+    }
+
+    pub(super) fn point(&self, rule: &StepRule, index: usize) -> CandidatePoint {
+        if index == 0 || index == self.last() {
+            return if index == 0 { self.start } else { self.end };
+        }
+        let step = self.step(index);
+        let run = self.run_of(step);
+        let steps_left = run.end_step - step;
+        let position = rule.centre(run.end.offset(run.stride * -(steps_left as i32)));
+        CandidatePoint { position, step, cost: run.cost - run.step_cost * f64::from(steps_left) }
+    }
+
+    /// The last candidate that the route reaches from one without turning.
+    pub(super) fn straight_to(&self, rule: &StepRule, index: usize) -> usize {
+        let last = self.last();
+        let goes_on = |via, to| {
+            lies_on(rule, self.point(rule, via), self.point(rule, index), self.point(rule, to))
+        };
+        if index + 1 >= last {
+            return last;
+        }
+        if index == 0 {
+            let beyond = self.straight_to(rule, 1);
+            return if goes_on(1, beyond) { beyond } else { 1 };
+        }
+        let step = self.step(index);
+        let centre = (index + (self.run_of(step + 1).straight_to - step) as usize).min(last - 1);
+        if centre == last - 1 && goes_on(centre, last) { last } else { centre }
+    }
+
+    fn run_of(&self, step: u32) -> &Run {
+        &self.runs[self.runs.partition_point(|run| run.end_step < step)]
     }
 
     /// The cost between a position and the centre of the last cell listed, which is `coord`.
@@ -104,56 +174,38 @@ impl CandidateList {
         rule.grid.lattice().distance(offset) * self.cell_cost
     }
 
-    /// Lists the cells of the route's run that follow `last`. Returns how many.
-    fn list_run(
+    /// The steps between two corners of the route that follow `last`, up to `end_step`.
+    fn next_run(
         &mut self,
         rule: &StepRule,
-        route: &Route,
-        last: CandidatePoint,
+        last: Run,
+        &[from, to]: &[Corner; 2],
         end_step: u32,
-    ) -> u32 {
-        let run = route.corners_from(last.step);
-        let stride = stride(run[0], run[1]);
-        let end_step = end_step.min(run[1].step).min(last.step + PIECE);
-        let coord_at = |step: u32| run[0].coord.offset(stride * (step - run[0].step) as i32);
-        let entered = cell_cost(rule, coord_at(end_step));
+    ) -> Run {
+        let stride = stride(from, to);
+        let end_step = end_step.min(to.step);
+        let steps = end_step - last.end_step;
+        let end = last.end.offset(stride * steps as i32);
+        let entered = cell_cost(rule, end);
+        let left = std::mem::replace(&mut self.cell_cost, entered);
         let length = rule.grid.lattice().distance(stride.as_dvec2());
-        let mut cost = last.cost;
-        for step in last.step + 1..=end_step {
-            cost += length * (self.cell_cost + entered) / 2.0;
-            self.cell_cost = entered;
-            self.push(rule.centre(coord_at(step)), step, cost);
-        }
-        end_step - last.step
+        let cost = last.cost + length * ((left + entered) / 2.0 + entered * f64::from(steps - 1));
+        Run { end, end_step, stride, cost, step_cost: length * entered, straight_to: end_step }
     }
 
     /// Drops the centres of the first and last cells where they are a detour.
     fn drop_detours(&mut self, rule: &StepRule) {
-        let points = &mut self.points;
         // A start or end that lies on the route's first or last step needs no detour to the centre.
         // The body may be squeezing past a corner there, where no line would count as clear.
-        if lies_on(rule, &points[0], &points[1], &points[2]) {
-            points.remove(1);
+        if lies_on(rule, self.start, self.point(rule, 1), self.point(rule, 2)) {
+            self.centres.start += 1;
         }
-        if let [.., _, before, centre, end] = &points[..]
-            && lies_on(rule, end, before, centre)
+        let last = self.last();
+        if last >= 3
+            && lies_on(rule, self.end, self.point(rule, last - 2), self.point(rule, last - 1))
         {
-            points.remove(points.len() - 2);
+            self.centres.end -= 1;
         }
-    }
-
-    /// Fills in [`CandidatePoint::straight_to`] for a piece of the points before `end`. Returns how many.
-    fn find_straight_runs(&mut self, rule: &StepRule, end: usize) -> u32 {
-        let points = &mut self.points;
-        let first = end.saturating_sub(PIECE as usize);
-        for index in (first..end).rev() {
-            let next = points[index + 1];
-            let beyond = next.straight_to;
-            let goes_on = lies_on(rule, &next, &points[index], &points[beyond]);
-            points[index].straight_to = if goes_on { beyond } else { index + 1 };
-        }
-        self.without_run = Some(first);
-        (end - first) as u32
     }
 }
 
@@ -162,12 +214,7 @@ fn cell_cost(rule: &StepRule, coord: LatticeCoord) -> f64 {
 }
 
 /// Whether `point` is on the line between `a` and `b`.
-fn lies_on(
-    rule: &StepRule,
-    point: &CandidatePoint,
-    a: &CandidatePoint,
-    b: &CandidatePoint,
-) -> bool {
+fn lies_on(rule: &StepRule, point: CandidatePoint, a: CandidatePoint, b: CandidatePoint) -> bool {
     let nearest = nearest_on_line(a.position, b.position, point.position);
     nearest.distance(point.position) <= SAME_POINT * rule.grid.placement.width
 }

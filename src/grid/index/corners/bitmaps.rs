@@ -93,90 +93,78 @@ impl Bitmaps {
     fn diagonal_place(&self, quadrant: usize, xy: IVec2) -> (usize, usize) {
         let is_forwards = diagonal_of(quadrant).offset().cmpgt(IVec2::ZERO);
         let mirrored = IVec2::select(is_forwards, xy, self.size - 1 - xy);
-        let diagonal = (mirrored.x - mirrored.y).rem_euclid(self.size.x);
+        let mut diagonal = mirrored.x - mirrored.y;
+        diagonal += self.size.x * i32::from(diagonal < 0);
+        if diagonal < 0 {
+            diagonal = diagonal.rem_euclid(self.size.x);
+        }
         (diagonal as usize * self.words[1], mirrored.y as usize)
     }
 
-    /// Writes a row from the moves of its cells, and tells `on_change` of each column that differs. Those
-    /// columns then need [`Self::cast_rays`]. A cell without moves is as good as a wall.
-    pub(super) fn set_row(&mut self, y: i32, moves: &[Directions], mut on_change: impl FnMut(i32)) {
-        for (word, moves) in moves.chunks(64).enumerate() {
-            let mut new = LineWord::default();
-            for (bit, &moves) in moves.iter().enumerate() {
-                new.open |= u64::from(moves != Directions::NONE) << bit;
-                for slope in 0..2 {
-                    let usable = obstacles(moves).and(usable_obstacles(slope));
-                    new.corners[slope] |= u64::from(usable != Directions::NONE) << bit;
-                }
-            }
-            let index = y as usize * self.words[0] + word;
-            let old = self.lines[0][index];
-            self.lines[0].replace_if_different(index, new);
-            let differing = (old.open ^ new.open)
-                | (old.corners[0] ^ new.corners[0])
-                | (old.corners[1] ^ new.corners[1]);
-            for bit in ones(differing) {
-                let x = (word * 64 + bit) as i32;
-                let (index, place) = self.line_bit(1, IVec2::new(x, y));
-                let column = &mut self.lines[1][index];
-                set_bit(&mut column.open, place, new.open >> bit & 1 != 0);
-                for slope in 0..2 {
-                    set_bit(&mut column.corners[slope], place, new.corners[slope] >> bit & 1 != 0);
-                }
-                on_change(x);
-            }
+    /// Writes a cell from its moves. A cell without any is as good as a wall. Its row and its column then need
+    /// [`Self::cast_rays`].
+    #[inline]
+    pub(super) fn set_cell(&mut self, xy: IVec2, moves: Directions) {
+        let is_usable =
+            [0, 1].map(|slope| obstacles(moves).and(usable_obstacles(slope)) != Directions::NONE);
+        for axis in 0..2 {
+            let (index, bit) = self.line_bit(axis, xy);
+            let mut word = self.lines[axis][index];
+            set_bit(&mut word.open, bit, moves != Directions::NONE);
+            set_bit(&mut word.corners[0], bit, is_usable[0]);
+            set_bit(&mut word.corners[1], bit, is_usable[1]);
+            self.lines[axis].replace_if_different(index, word);
         }
-        for (x, &moves) in moves.iter().enumerate() {
-            if moves != Directions::NONE {
-                self.set_diagonal_ends(IVec2::new(x as i32, y), moves);
-            }
-        }
-        self.cast_rays(0, y);
-    }
-
-    fn set_diagonal_ends(&mut self, xy: IVec2, moves: Directions) {
         for quadrant in 0..4 {
-            let is_end = !moves.has(diagonal_of(quadrant))
-                || obstacles(moves).and(usable_obstacles(quadrant & 1)) != Directions::NONE;
-            self.update_diagonal(quadrant, xy, |word, bit| set_bit(&mut word.ends, bit, is_end));
+            let (first, place) = self.diagonal_place(quadrant, xy);
+            let mut word = self.diagonals[quadrant][first + place / 64];
+            set_bit(
+                &mut word.ends,
+                place % 64,
+                is_usable[quadrant & 1] || !moves.has(diagonal_of(quadrant)),
+            );
+            self.diagonals[quadrant].replace_if_different(first + place / 64, word);
         }
     }
 
-    #[inline(always)]
-    fn update_diagonal(
-        &mut self,
-        quadrant: usize,
-        xy: IVec2,
-        change: impl FnOnce(&mut DiagonalWord, usize),
-    ) {
-        let (first, place) = self.diagonal_place(quadrant, xy);
-        let mut word = self.diagonals[quadrant][first + place / 64];
-        change(&mut word, place % 64);
-        self.diagonals[quadrant].replace_if_different(first + place / 64, word);
-    }
-
-    /// Works out which rays of one row (axis 0) or column end on a corner.
-    pub(super) fn cast_rays(&mut self, axis: usize, line: i32) {
-        let length = self.size[axis];
+    /// Brings the hits of one row (axis 0) or column up to date. Until now they are those of `before`. Returns how
+    /// many it has changed.
+    pub(super) fn cast_rays(&mut self, before: &Self, axis: usize, line: i32) -> usize {
+        let mut changed = 0;
         for quadrant in 0..4 {
-            let is_forwards = diagonal_of(quadrant).offset()[axis] > 0;
-            let mut ends_on_corner = false;
-            // Against the ray, so that each cell's answer follows from the next one's.
-            for step in 0..length {
-                let mut xy = IVec2::splat(line);
-                xy[axis] = if is_forwards { length - 1 - step } else { step };
-                let (index, bit) = self.line_bit(axis, xy);
-                let word = self.lines[axis][index];
-                let is_open = word.open >> bit & 1 != 0;
-                if is_open {
-                    self.update_diagonal(quadrant, xy, |diagonal, bit| {
-                        set_bit(&mut diagonal.hits[axis], bit, ends_on_corner);
-                    });
+            let [old, new] = [before, self].map(|bitmaps| bitmaps.hits(quadrant, axis, line));
+            for (word, (old, new)) in old.into_iter().zip(new).enumerate() {
+                for bit in ones(old ^ new) {
+                    let mut xy = IVec2::splat(line);
+                    xy[axis] = (64 * word + bit) as i32;
+                    let (first, place) = self.diagonal_place(quadrant, xy);
+                    self.diagonals[quadrant][first + place / 64].hits[axis] ^= 1 << (place % 64);
+                    changed += 1;
                 }
-                let is_corner = word.corners[quadrant & 1] >> bit & 1 != 0;
-                ends_on_corner = is_corner || (is_open && ends_on_corner);
             }
         }
+        changed
+    }
+
+    /// The cells of a line whose rays into a quadrant end on a corner.
+    fn hits(&self, quadrant: usize, axis: usize, line: i32) -> Vec<u64> {
+        let count = self.words[axis];
+        // Carries run upwards, so a line whose rays do is mirrored.
+        let is_mirrored = diagonal_of(quadrant).offset()[axis] > 0;
+        let mirror = |bits: u64| if is_mirrored { bits.reverse_bits() } else { bits };
+        let mut hits = vec![0; count];
+        let mut carry = false;
+        for turn in 0..count {
+            let index = if is_mirrored { count - 1 - turn } else { turn };
+            let word = &self.lines[axis][line as usize * count + index];
+            let corners = mirror(word.corners[quadrant & 1]);
+            let free = mirror(!word.stops(quadrant & 1));
+            // A one that is added just past a corner carries through the free cells there, and into the next stop.
+            let (sum, overflows) = free.carrying_add(corners << 1, carry);
+            hits[index] = mirror(sum ^ free);
+            carry = overflows || corners >> 63 != 0;
+        }
+        hits
     }
 
     /// The steps from a cell to the first stop of a ray. Any result over `limit` means that it is further.
@@ -198,6 +186,21 @@ impl Bitmaps {
                 return steps;
             }
         }
+    }
+
+    /// Reads the first words that a scan from a cell will need. Their cache misses then overlap, which within the
+    /// scan its branches would prevent.
+    #[inline]
+    pub(super) fn prefetch(&self, xy: IVec2) {
+        let mut bits = 0;
+        for axis in 0..2 {
+            bits ^= self.lines[axis][self.line_bit(axis, xy).0].open;
+        }
+        for quadrant in 0..4 {
+            let (first, place) = self.diagonal_place(quadrant, xy);
+            bits ^= self.diagonals[quadrant][first + place / 64].ends;
+        }
+        std::hint::black_box(bits);
     }
 
     /// Adds to `found` the nearest corner in each straight direction from an open cell, and each corner in direct

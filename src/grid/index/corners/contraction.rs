@@ -19,8 +19,10 @@ const EXPANSIONS_TO_CONTRACT: usize = 40;
 /// A corner with more edges than this stays in the core.
 const MAX_DEGREE: usize = 48;
 /// The nominal time that a hierarchy may take, for each cell of the map. One that takes longer has so many
-/// shortcuts that it would be slower than the plain graph, as on scattered noise.
-const MAX_NANOS_A_CELL: usize = 1200;
+/// shortcuts that it would be slower than the plain graph, as on sparse noise.
+const MAX_NANOS_A_CELL: usize = 2000;
+/// The whole takes at least this many times as long as ranking every corner once, which foretells such a map.
+const MIN_TIME_OVER_RANKING: u64 = 8;
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -34,7 +36,8 @@ pub(super) async fn contract(
     cell_count: usize,
     meter: &Meter,
 ) -> Option<Hierarchy> {
-    let deadline = meter.spent() + (MAX_NANOS_A_CELL * cell_count) as u64;
+    let began = meter.spent();
+    let allowance = (MAX_NANOS_A_CELL * cell_count) as u64;
     let count = graph.corner_count();
     let mut state = Contraction {
         hierarchy: Hierarchy {
@@ -68,9 +71,12 @@ pub(super) async fn contract(
     for id in 0..count {
         queue.push(Reverse((state.rank(id), id)));
         meter.spend(state.witness.take_nanos()).await;
+        if MIN_TIME_OVER_RANKING * (meter.spent() - began) > allowance {
+            return None;
+        }
     }
     while let Some(Reverse((_, id))) = queue.pop() {
-        if meter.spent() > deadline {
+        if meter.spent() - began > allowance {
             return None;
         }
         if state.links[id].len() > MAX_DEGREE {
