@@ -50,7 +50,9 @@ impl Route {
         Self::from_corners(layout, vec![Corner { coord, step: 0, cost: 0, is_portal: false }])
     }
 
-    fn from_corners(layout: CellLayout, corners: Vec<Corner>) -> Self {
+    /// The first corner must be the start, with no steps and no cost.
+    #[inline]
+    pub(crate) fn from_corners(layout: CellLayout, corners: Vec<Corner>) -> Self {
         Self { layout, corners, is_partial: false, goal_index: 0 }
     }
 

@@ -36,6 +36,7 @@ use self::support::runs::Walk;
 use self::support::sliced::Meter;
 use super::Grid;
 use super::coordinates::cell::LatticeCoord;
+use super::cost::CellCost;
 use super::storage::page_diff::compare_pages;
 use super::storage::portal_links::Portals;
 use super::storage::store::Store;
@@ -92,7 +93,8 @@ pub(crate) struct Index {
     /// The cells and the portals that it was made for.
     basis: Store,
     portals: Arc<Portals>,
-    has_one_cost: bool,
+    /// The cost of every open cell, if they all have the same.
+    only_cost: Option<CellCost>,
     condition: Condition,
     /// The same for a settled index and its repairs, and for no other.
     build: u64,
@@ -108,7 +110,7 @@ impl Index {
             structure,
             basis: grid.store.clone(),
             portals: grid.portals.clone(),
-            has_one_cost: grid.cost_range.is_uniform(),
+            only_cost: grid.cost_range.is_uniform().then_some(grid.cost_range.cheapest),
             condition: Condition::New,
             build: NEXT_BUILD.fetch_add(1, Ordering::Relaxed),
             nanos_until_worn,
@@ -255,8 +257,8 @@ impl Index {
         &self.basis
     }
 
-    pub(crate) fn has_one_cost(&self) -> bool {
-        self.has_one_cost
+    pub(crate) fn only_cost(&self) -> Option<CellCost> {
+        self.only_cost
     }
 
     pub(crate) fn condition(&self) -> Condition {
@@ -300,7 +302,7 @@ impl Index {
         drop_enclosed(positions, start);
         walk.0.clear();
         let is_found = match &self.structure {
-            Structure::Corners(graph) => graph.find(&self.basis, start, positions, corners, walk),
+            Structure::Corners(graph) => graph.find(start, positions, corners, walk),
             Structure::Clusters(tables) => {
                 clusters.find(tables, &self.basis, start, positions, walk)
             }

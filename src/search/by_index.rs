@@ -13,10 +13,11 @@ use super::technique::{Objective, Technique, choose_technique};
 use super::work_counter::NANOS_PER_WORK;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::cost::CellCost;
 use crate::grid::index::support::runs::{Run, Walk, cost_of_runs};
 use crate::grid::index::{Index, IndexKind};
 use crate::grid::storage::cell_set::CellSet;
-use crate::route::{Route, RouteBuilder};
+use crate::route::{Corner, Route};
 
 /// Cluster tables flood two leaves however short the trip. Within this many cells, plain A* is mostly done sooner.
 const SHORT_TRIP: i32 = 12;
@@ -43,7 +44,7 @@ impl Searcher {
         }
         let counter = &mut self.best_first.counter;
         let route = index.find(&mut self.index_search, start, ends).and_then(|walk| {
-            let route = build_route(rule, index, start, walk, &mut self.route_builder);
+            let route = build_route(rule, index, start, walk);
             let steps = u64::from(route.last().step);
             counter.add_work(if is_exact || rule.tables.is_some() {
                 steps / STEPS_A_UNIT
@@ -84,30 +85,41 @@ impl Searcher {
 
 /// The route of a walk, at the costs of the index's own cells.
 #[inline]
-fn build_route(
-    rule: &StepRule,
-    index: &Index,
-    start: LatticeCoord,
-    walk: &Walk,
-    builder: &mut RouteBuilder,
-) -> Route {
+fn build_route(rule: &StepRule, index: &Index, start: LatticeCoord, walk: &Walk) -> Route {
     let lattice = rule.grid.lattice();
+    let mut last = Corner { coord: start, step: 0, cost: 0, is_portal: false };
+    let after = |last: Corner, run: Run, cost: CellCost| Corner {
+        coord: last.coord.offset(run.offset()),
+        step: last.step + run.steps,
+        cost: last.cost + cost.times(lattice.step_length(run.direction) * u64::from(run.steps)),
+        is_portal: false,
+    };
+    // Changes of cost add about half as many corners again.
+    let spare = if index.only_cost().is_some() { 0 } else { walk.0.len() / 2 };
+    let mut corners = Vec::with_capacity(walk.0.len() + 1 + spare);
+    corners.push(last);
+    if let Some(cost) = index.only_cost() {
+        corners.extend(walk.0.iter().map(|&run| {
+            last = after(last, run, cost);
+            last
+        }));
+        return Route::from_corners(rule.grid.layout, corners);
+    }
     let store = index.basis();
-    let end = start.offset(walk.0.iter().map(Run::offset).sum());
-    let mut node = store.node(end);
-    builder.begin(end);
-    for &Run { direction, steps } in walk.0.iter().rev() {
-        let length = lattice.step_length(direction);
-        if index.has_one_cost() {
-            builder.prepend_run(direction.offset(), steps, store.cost(node).times(length));
-            continue;
-        }
+    let mut node = store.node(start);
+    for &Run { direction, steps } in &walk.0 {
+        let mut cost_before = None;
         for _ in 0..steps {
-            builder.prepend_run(direction.offset(), 1, store.cost(node).times(length));
-            node = store.step(node, direction.opposite());
+            node = store.step(node, direction);
+            let cost = store.cost(node);
+            if cost_before.replace(cost) == Some(cost) {
+                corners.pop();
+            }
+            last = after(last, Run { direction, steps: 1 }, cost);
+            corners.push(last);
         }
     }
-    builder.finish(rule.grid.layout)
+    Route::from_corners(rule.grid.layout, corners)
 }
 
 /// Whether the body can take every step of a route, and pays what the route says.

@@ -16,14 +16,12 @@ use super::work_counter::WorkCounter;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::index::IndexSearch;
 use crate::grid::storage::store::Node;
-use crate::route::RouteBuilder;
 
 /// Runs one search at a time, and keeps its memory for the next.
 #[derive(Default)]
 pub(crate) struct Searcher {
     pub(super) best_first: BestFirst,
     pub(super) index_search: IndexSearch,
-    pub(super) route_builder: RouteBuilder,
 }
 
 impl Searcher {

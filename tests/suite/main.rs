@@ -20,6 +20,7 @@ mod entity_goals;
 mod goals;
 mod graphs;
 mod grids;
+mod index_repairs;
 mod indexing;
 mod lockstep;
 mod passage;

@@ -36,7 +36,8 @@ fn model(map: &Map, rule: Rule) -> Model {
     })
 }
 
-/// Sends every query of each map in a folder through the plugin, and returns how many there were.
+/// Sends every query of each map in a folder through the plugin: with a new index, a much repaired one, and none.
+/// Returns how many there were.
 fn check_answers(name: &str, map_extension: &str, queries_extension: &str) -> usize {
     let files = folder(name).read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut count = 0;
@@ -55,8 +56,14 @@ fn check_answers(name: &str, map_extension: &str, queries_extension: &str) -> us
             });
             let answers: Vec<_> = answers.collect();
             if !answers.is_empty() {
-                check_map(&model(&map, rule), &answers, false);
-                check_map(&model(&map, rule), &answers, true);
+                let model = model(&map, rule);
+                let mut game = Game::on(model.grid());
+                game.run_until(|game| game.grid().is_settled());
+                check_map(&mut game, &model, &answers);
+                edit_and_undo(&mut game.grid_mut(), &model);
+                check_map(&mut game, &model, &answers);
+                game.world_mut().resource_mut::<NavSettings>().index_memory = 0;
+                check_map(&mut game, &model, &answers);
                 count += answers.len();
             }
         }
@@ -64,13 +71,17 @@ fn check_answers(name: &str, map_extension: &str, queries_extension: &str) -> us
     count
 }
 
-fn check_map(model: &Model, answers: &[([IVec2; 2], Answer)], is_settled: bool) {
-    let mut game = Game::on(model.grid());
-    if is_settled {
-        game.run_until(|game| game.grid().is_settled());
-    } else {
-        game.world_mut().resource_mut::<NavSettings>().index_memory = 0;
+/// Blocks or digs 300 cells and then puts each back, with a repair of the index after every edit.
+fn edit_and_undo(grid: &mut Grid, model: &Model) {
+    let rng = &mut Rng::with_seed(300);
+    let cells: Vec<_> = (0..300).map(|_| model.random_cell(rng)).collect();
+    for &cell in cells.iter().chain(&cells) {
+        grid.set_blocked(cell, grid.is_open(cell)).unwrap();
+        assert!(grid.repair_index(), "after the edit of {cell}");
     }
+}
+
+fn check_map(game: &mut Game, model: &Model, answers: &[([IVec2; 2], Answer)]) {
     let agents: Vec<_> = answers
         .iter()
         .map(|&([start, goal], _)| game.spawn_on(start, PathRequest::to(goal)))
@@ -81,6 +92,7 @@ fn check_map(model: &Model, answers: &[([IVec2; 2], Answer)], is_settled: bool) 
             Answer::Cost(cost) => model.assert_route(game.path(agent).unwrap().route(), ends, cost),
             Answer::Unreachable => assert_eq!(game.outcomes(agent), [Err(PathError::Unreachable)]),
         }
+        game.agent(agent).despawn();
     }
 }
 

@@ -129,7 +129,7 @@ impl CornerGraph {
         graph.cast_rays(&Bitmaps::new(area.size), lines.collect(), meter).await;
         let mut scratch = LinkScratch::default();
         for id in 0..graph.corners.len() {
-            graph.link(&grid.store, id, &mut scratch);
+            graph.link(id, &mut scratch);
             graph.check_size(memory)?;
             meter.spend(scratch.nanos()).await;
         }
@@ -179,7 +179,7 @@ impl CornerGraph {
         let mut scratch = LinkScratch::default();
         let mut relinked = Vec::new();
         for id in affected {
-            if graph.link(store, id, &mut scratch) {
+            if graph.link(id, &mut scratch) {
                 relinked.push(id as u32);
             }
             meter.spend(scratch.nanos()).await;
@@ -204,12 +204,11 @@ impl CornerGraph {
             + self.hierarchy.as_ref().map_or(0, |hierarchy| hierarchy.bytes())
     }
 
-    /// Writes a shortest walk from `start` to any of `ends`. `store` has the cells that the graph is of. Returns
+    /// Writes a shortest walk from `start` to any of `ends`. Returns
     /// whether it found one.
     #[inline]
     pub(super) fn find(
         &self,
-        store: &Store,
         start: IVec2,
         ends: &[IVec2],
         search: &mut CornerSearch,
@@ -219,10 +218,10 @@ impl CornerGraph {
         ends.iter().take(1).for_each(|&end| self.bitmaps.prefetch(end));
         let join = |xy, found: &mut Vec<IVec2>, ids: &mut Vec<u32>| {
             let first = found.len();
-            self.bitmaps.scan(xy, store.moves(self.area.node(store, xy)), found);
+            self.bitmaps.scan(xy, found);
             ids.extend(found[first..].iter().map(|&xy| self.ids[self.id_index(xy)]));
         };
-        if !search.begin(store, &self.area, start, ends, join) {
+        if !search.begin(start, ends, |end| self.bitmaps.is_direct(start, end), join) {
             return false;
         }
         match &self.hierarchy {
@@ -287,7 +286,7 @@ impl CornerGraph {
     }
 
     /// Scans from a corner for its edges. Returns whether they have changed.
-    fn link(&mut self, store: &Store, id: usize, scratch: &mut LinkScratch) -> bool {
+    fn link(&mut self, id: usize, scratch: &mut LinkScratch) -> bool {
         let Corner { xy, obstacles, .. } = self.corners[id];
         let from = xy.as_ivec2();
         let LinkScratch { found, edges } = scratch;
@@ -297,7 +296,7 @@ impl CornerGraph {
             // Only now is its id free: no edge to it will be left when this repair ends.
             self.vacant.push(id as u32);
         } else {
-            reach = self.bitmaps.scan(from, store.moves(self.area.node(store, from)), found);
+            reach = self.bitmaps.scan(from, found);
         }
         self.reaches.replace_if_different(id, reach);
         self.group_reaches[id / GROUP] = self.group_reaches[id / GROUP].union(reach);

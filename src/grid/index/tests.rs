@@ -138,7 +138,8 @@ fn dijkstra(grid: &Grid, start: Node) -> Vec<Option<PathCost>> {
 
 /// Builds an index for each seed, and checks it after each of some repairs. `NAVGRID_SEEDS` multiplies the seeds.
 fn check_maps(kind: IndexKind, seeds: u64, sides: std::ops::Range<u32>, rounds: usize) {
-    let seeds = seeds * std::env::var("NAVGRID_SEEDS").map_or(1, |factor| factor.parse().unwrap());
+    let seeds =
+        seeds * std::env::var("NAVGRID_SEEDS").map_or(2, |count| count.parse().unwrap()) / 2;
     let search = &mut IndexSearch::default();
     let mut checked = 0;
     for seed in 0..seeds {

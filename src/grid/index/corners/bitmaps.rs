@@ -17,9 +17,10 @@
 
 use bevy::math::{IRect, IVec2};
 
-use super::turns::{obstacles, usable_obstacles};
+use super::turns::{LATTICE, obstacles, usable_obstacles};
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::index::support::cow_vec::CowVec;
+use crate::grid::index::support::runs::direct_runs;
 use crate::grid::storage::page::{ones, set_bit};
 
 /// 64 cells of a row or a column.
@@ -40,11 +41,14 @@ impl LineWord {
 
 /// 64 cells of a diagonal, in the order in which one quadrant walks them.
 #[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(32))]
 struct DiagonalWord {
     /// By axis, the cells whose ray ends on a corner.
     hits: [u64; 2],
-    /// The cells where a walk ends: usable corners, and those with no step onward.
-    ends: u64,
+    /// The corners that are usable for the quadrant's slope.
+    corners: u64,
+    /// The cells with no step onward.
+    dead_ends: u64,
 }
 
 /// The diagonal direction of a quadrant, which is numbered from 0 to 3. Opposite quadrants share a *slope*,
@@ -118,11 +122,8 @@ impl Bitmaps {
         for quadrant in 0..4 {
             let (first, place) = self.diagonal_place(quadrant, xy);
             let mut word = self.diagonals[quadrant][first + place / 64];
-            set_bit(
-                &mut word.ends,
-                place % 64,
-                is_usable[quadrant & 1] || !moves.has(diagonal_of(quadrant)),
-            );
+            set_bit(&mut word.corners, place % 64, is_usable[quadrant & 1]);
+            set_bit(&mut word.dead_ends, place % 64, !moves.has(diagonal_of(quadrant)));
             self.diagonals[quadrant].replace_if_different(first + place / 64, word);
         }
     }
@@ -167,14 +168,21 @@ impl Bitmaps {
         hits
     }
 
-    /// The steps from a cell to the first stop of a ray. Any result over `limit` means that it is further.
+    /// The steps from a cell to the first of the `stops`. Any result over `limit` means that it is further.
     #[inline(always)]
-    fn ray(&self, xy: IVec2, axis: usize, is_forwards: bool, slope: usize, limit: i32) -> i32 {
+    fn ray(
+        &self,
+        xy: IVec2,
+        axis: usize,
+        is_forwards: bool,
+        stops: impl Fn(&LineWord) -> u64,
+        limit: i32,
+    ) -> i32 {
         let first_word = xy[1 - axis] as usize * self.words[axis];
         let mut steps = 1;
         loop {
             let place = (if is_forwards { xy[axis] + steps } else { xy[axis] - steps }) as usize;
-            let stops = self.lines[axis][first_word + place / 64].stops(slope);
+            let stops = stops(&self.lines[axis][first_word + place / 64]);
             let passed = if is_forwards { place % 64 } else { 63 - place % 64 };
             let ahead = if is_forwards { stops >> passed } else { stops << passed };
             if ahead != 0 {
@@ -198,17 +206,40 @@ impl Bitmaps {
         }
         for quadrant in 0..4 {
             let (first, place) = self.diagonal_place(quadrant, xy);
-            bits ^= self.diagonals[quadrant][first + place / 64].ends;
+            bits ^= self.diagonals[quadrant][first + place / 64].corners;
         }
         std::hint::black_box(bits);
+    }
+
+    /// Whether the walk from one open cell to another that takes its diagonal first is clear.
+    #[inline]
+    pub(super) fn is_direct(&self, from: IVec2, to: IVec2) -> bool {
+        let [diagonal, straight] = direct_runs(LATTICE, to - from);
+        let quadrant = diagonal.direction.index() % 4;
+        let (first_word, start) = self.diagonal_place(quadrant, from);
+        let end = start + diagonal.steps as usize;
+        let mut place = start;
+        while place < end {
+            let ahead = self.diagonals[quadrant][first_word + place / 64].dead_ends >> (place % 64);
+            if ahead != 0 && place + (ahead.trailing_zeros() as usize) < end {
+                return false;
+            }
+            place = place / 64 * 64 + 64;
+        }
+        let axis = straight.direction.index() % 2;
+        let is_forwards = straight.direction.index() < 2;
+        let steps = straight.steps as i32;
+        self.ray(from + diagonal.offset(), axis, is_forwards, |word| !word.open, steps) > steps
     }
 
     /// Adds to `found` the nearest corner in each straight direction from an open cell, and each corner in direct
     /// reach that is usable for the slope towards it. Returns a box round all the cells on which that depends.
     #[inline]
-    pub(super) fn scan(&self, from: IVec2, moves: Directions, found: &mut Vec<IVec2>) -> IRect {
+    pub(super) fn scan(&self, from: IVec2, found: &mut Vec<IVec2>) -> IRect {
         let straight = |slope| {
-            let ray = |axis, is_forwards| self.ray(from, axis, is_forwards, slope, i32::MAX);
+            let ray = |axis, is_forwards| {
+                self.ray(from, axis, is_forwards, |word| word.stops(slope), i32::MAX)
+            };
             StraightRays {
                 forwards: IVec2::new(ray(0, true), ray(1, true)),
                 backwards: IVec2::new(ray(0, false), ray(1, false)),
@@ -227,10 +258,10 @@ impl Bitmaps {
             }
         }
         let reaches = [
-            self.scan_quadrant::<0>(from, moves, rays[0], found),
-            self.scan_quadrant::<1>(from, moves, rays[1], found),
-            self.scan_quadrant::<2>(from, moves, rays[0], found),
-            self.scan_quadrant::<3>(from, moves, rays[1], found),
+            self.scan_quadrant::<0>(from, rays[0], found),
+            self.scan_quadrant::<1>(from, rays[1], found),
+            self.scan_quadrant::<2>(from, rays[0], found),
+            self.scan_quadrant::<3>(from, rays[1], found),
         ];
         // Whether a cell is a corner depends on its neighbours.
         reaches.into_iter().fold(IRect::EMPTY, |bounds, far| bounds.union_point(far)).inflate(1)
@@ -241,31 +272,27 @@ impl Bitmaps {
     fn scan_quadrant<const QUADRANT: usize>(
         &self,
         from: IVec2,
-        moves: Directions,
         rays: StraightRays,
         found: &mut Vec<IVec2>,
     ) -> IVec2 {
         let slope = QUADRANT & 1;
         let stride = diagonal_of(QUADRANT).offset();
         let lengths = IVec2::select(stride.cmpgt(IVec2::ZERO), rays.forwards, rays.backwards);
-        if !moves.has(diagonal_of(QUADRANT)) {
-            return from + stride * lengths;
-        }
         let mut limits = lengths - 1;
         let (first_word, start) = self.diagonal_place(QUADRANT, from);
-        let mut word_start = (start + 1) / 64 * 64;
-        let mut walked = u64::MAX << ((start + 1) % 64);
+        let mut word_start = start / 64 * 64;
+        // The cells of the present word that the walk may step from, and those that it may step onto.
+        let mut left = u64::MAX << (start % 64);
+        let mut walked = left << 1;
         loop {
             let word = &self.diagonals[QUADRANT][first_word + word_start / 64];
             let steps_to = |bit: usize| (word_start + bit - start) as i32;
-            let ends = word.ends & walked;
+            let ends = word.corners & walked | word.dead_ends & left;
             let length = steps_to(ends.trailing_zeros() as usize);
             if ends != 0 {
-                let end = from + stride * length;
-                let (index, bit) = self.line_bit(0, end);
                 walked &= ends ^ (ends - 1);
-                if self.lines[0][index].corners[slope] >> bit & 1 != 0 {
-                    found.push(end);
+                if word.corners & walked != 0 {
+                    found.push(from + stride * length);
                     walked &= !ends;
                 }
             }
@@ -275,7 +302,13 @@ impl Bitmaps {
                         break;
                     }
                     let mut xy = from + stride * steps_to(bit);
-                    let steps = self.ray(xy, axis, stride[axis] > 0, slope, limits[axis]);
+                    let steps = self.ray(
+                        xy,
+                        axis,
+                        stride[axis] > 0,
+                        |word| word.stops(slope),
+                        limits[axis],
+                    );
                     if steps <= limits[axis] {
                         limits[axis] = steps - 1;
                         xy[axis] += stride[axis] * steps;
@@ -287,6 +320,7 @@ impl Bitmaps {
                 return from + stride * (lengths + length);
             }
             word_start += 64;
+            left = u64::MAX;
             walked = u64::MAX;
         }
     }

@@ -13,10 +13,8 @@ use bevy::math::{IRect, IVec2};
 use super::turns::{LATTICE, banned_steps, steps_of};
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::index::node_landmarks::{GoalRows, RowHeuristic, Rows};
-use crate::grid::index::support::area::Area;
 use crate::grid::index::support::lanes::{Cost, FAR};
-use crate::grid::index::support::runs::{Walk, cost_of_runs, direct_runs};
-use crate::grid::storage::store::Store;
+use crate::grid::index::support::runs::{Walk, direct_runs};
 
 /// An entry of the open list has this many bits for its corner.
 const ID_BITS: u32 = 22;
@@ -119,6 +117,7 @@ pub(crate) struct CornerSearch {
     open: BinaryHeap<Reverse<u64>>,
     positions: Vec<IVec2>,
     ids: Vec<u32>,
+    cheaper_edges: Vec<u16>,
     pub(crate) expansions: u64,
     /// The nominal time of all searches.
     pub(crate) nanos: u64,
@@ -130,10 +129,9 @@ impl CornerSearch {
     #[inline]
     pub(super) fn begin(
         &mut self,
-        store: &Store,
-        area: &Area,
         start: IVec2,
         ends: &[IVec2],
+        is_direct: impl Fn(IVec2) -> bool,
         scan: impl Fn(IVec2, &mut Vec<IVec2>, &mut Vec<u32>),
     ) -> bool {
         let length = |end: &IVec2| LATTICE.walk_length(end - start) as Cost;
@@ -143,11 +141,7 @@ impl CornerSearch {
         self.ends.clear();
         self.ends.extend(ends);
         self.ends.sort_by_key(length);
-        let node = area.node(store, start);
-        let is_direct = |end: &IVec2| {
-            cost_of_runs(store, LATTICE, node, &direct_runs(LATTICE, end - start)).is_some()
-        };
-        if let Some(index) = self.ends.iter().take(MAX_ENDS).position(is_direct) {
+        if let Some(index) = self.ends.iter().take(MAX_ENDS).position(|&end| is_direct(end)) {
             let end = self.ends[index];
             self.best = Best::Direct { end };
             self.best_cost = length(&end);
@@ -255,10 +249,14 @@ impl CornerSearch {
             self.expansions += 1;
             self.nanos += 60 + 10 * vertex.edges.len() as u64;
             let banned = banned_steps(vertex.obstacles, label.arrival);
-            for (index, edge) in vertex.edges.iter().enumerate() {
-                if edge.first_steps.and(banned) != Directions::NONE {
-                    continue;
-                }
+            let count = self.list_cheaper_edges(side, label.cost, vertex.edges, banned);
+            let prefetched = self.cheaper_edges[..count]
+                .iter()
+                .map(|&index| rows[vertex.edges[usize::from(index)].to as usize].get(0));
+            std::hint::black_box(prefetched.fold(0, Cost::wrapping_add));
+            for turn in 0..count {
+                let index = usize::from(self.cheaper_edges[turn]);
+                let edge = &vertex.edges[index];
                 let onward = Label {
                     cost: label.cost + edge.cost,
                     parent: corner,
@@ -275,6 +273,29 @@ impl CornerSearch {
                 }
             }
         }
+    }
+
+    /// Lists the edges that are allowed and lead somewhere for less than before, and returns how many. With no
+    /// branch to mispredict, the cache misses of their labels overlap.
+    #[inline(always)]
+    fn list_cheaper_edges(
+        &mut self,
+        side: usize,
+        cost: Cost,
+        edges: &[Edge],
+        banned: Directions,
+    ) -> usize {
+        if self.cheaper_edges.len() < edges.len() {
+            self.cheaper_edges.resize(edges.len(), 0);
+        }
+        let mut count = 0;
+        for (index, edge) in edges.iter().enumerate() {
+            let is_allowed = edge.first_steps.and(banned) == Directions::NONE;
+            let is_cheaper = cost + edge.cost < self.labels[edge.to as usize][side].cost;
+            self.cheaper_edges[count] = index as u16;
+            count += usize::from(is_allowed & is_cheaper);
+        }
+        count
     }
 
     /// Takes the lowest of the open list and `held`, which joins the list if it is not the one.
