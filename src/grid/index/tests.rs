@@ -136,7 +136,8 @@ fn dijkstra(grid: &Grid, start: Node) -> Vec<Option<PathCost>> {
     costs
 }
 
-/// Builds an index for each seed, and checks it after each of some repairs. `NAVGRID_SEEDS` multiplies the seeds.
+/// Builds an index for each seed, and checks it after each of some repairs. There are as many seeds as given
+/// for every two of `NAVGRID_SEEDS`.
 fn check_maps(kind: IndexKind, seeds: u64, sides: std::ops::Range<u32>, rounds: usize) {
     let seeds =
         seeds * std::env::var("NAVGRID_SEEDS").map_or(2, |count| count.parse().unwrap()) / 2;

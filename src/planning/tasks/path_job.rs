@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::cancel_token::CancelToken;
@@ -178,7 +179,9 @@ impl Job {
                 }
                 let start = match &self.way_out {
                     Some(Ok(way)) => context.rule.centre(way.exit()),
-                    _ => self.feet.as_dvec2(),
+                    _ => self
+                        .point_round_corner(&context.rule, &plan)
+                        .unwrap_or(self.feet.as_dvec2()),
                 };
                 let progress =
                     SmoothingProgress::new(&plan, start, self.inputs.is_smooth(), self.is_patrol());
@@ -242,6 +245,8 @@ impl Job {
             points.extend(way.points_from(&rule, feet, self.floor).into_iter().flatten());
             // The last is the exit, where the legs begin.
             legs.prepend(&points[..(points.len() - 1).max(1)]);
+        } else if self.point_round_corner(&rule, &plan).is_some() {
+            legs.prepend(&[self.feet.as_dvec2()]);
         }
         let mut path = Path::new(&rule, plan.route, legs, self.goals.clone());
         path.tick = self.tick;
@@ -251,6 +256,17 @@ impl Job {
         path.sight_lines = plan.sight_lines.into();
         path.is_patrol = self.is_patrol();
         Ok(path)
+    }
+
+    /// The centre of the agent's cell, if its route [starts](Self::start) on the next one and a wall is in the way
+    /// from where it stands.
+    fn point_round_corner(&self, rule: &StepRule, plan: &Plan) -> Option<DVec2> {
+        let feet = self.feet.as_dvec2();
+        let here = rule.coord_at(feet, self.floor);
+        let first = plan.route.corners[0].coord;
+        let is_hidden =
+            first != here && !rule.blocking(None).is_clear(feet, rule.centre(first), self.floor);
+        is_hidden.then(|| rule.centre(here))
     }
 
     fn failure(&self, error: PathError) -> JobOutcome {
