@@ -43,6 +43,7 @@ mod map;
 mod movement;
 mod planning;
 mod plugin;
+mod quick_pass;
 mod request;
 mod rng;
 mod route;

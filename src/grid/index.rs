@@ -83,7 +83,7 @@ pub(crate) enum Condition {
 
 #[derive(Clone)]
 enum Structure {
-    Corners(CornerGraph),
+    Corners(Box<CornerGraph>),
     Clusters(ClusterTables),
     CellLandmarks(Arc<Landmarks>),
 }
@@ -142,7 +142,7 @@ impl Index {
                 } else {
                     graph.contract(memory, meter).await;
                 }
-                Structure::Corners(graph)
+                Structure::Corners(Box::new(graph))
             }
             IndexKind::Clusters => {
                 Structure::Clusters(ClusterTables::build(grid, area, memory, meter).await?)
@@ -169,7 +169,7 @@ impl Index {
         let structure = match &self.structure {
             structure if changed.is_empty() => structure.clone(),
             Structure::Corners(graph) => {
-                Structure::Corners(graph.repaired(&grid.store, &changed, meter).await?)
+                Structure::Corners(Box::new(graph.repaired(&grid.store, &changed, meter).await?))
             }
             Structure::Clusters(tables) => {
                 Structure::Clusters(tables.repaired(grid, &changed, meter).await?)

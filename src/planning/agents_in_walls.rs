@@ -18,6 +18,7 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::map::snapshot::Snapshot;
+use crate::quick_pass::{Quick, QuickPass};
 use crate::request::error::PathError;
 use crate::request::path_request::{GoalCondition, PathRequest};
 use crate::request::place::Location;
@@ -129,7 +130,14 @@ impl<'w> CheckedAgentItem<'w, '_> {
 
     /// `None` for a body or a position that is out of range.
     #[inline(always)]
-    fn placed_body(&self, grid: &'w Grid, transforms: &WorldTransforms) -> Option<PlacedBody<'w>> {
+    fn placed_body<'a>(
+        &self,
+        grid: &'a Grid,
+        transforms: &WorldTransforms,
+    ) -> Option<PlacedBody<'a>>
+    where
+        'w: 'a,
+    {
         let body = self.body.copied().unwrap_or_default();
         let rule = StepRule::new(grid, &body, self.profile).ok()?;
         let feet =
@@ -145,6 +153,7 @@ impl<'w> CheckedAgentItem<'w, '_> {
 pub(crate) struct ExitFinder {
     search: WayOutSearch,
     failed_scans: FailedScans,
+    pass: QuickPass,
     due: Postponed<Entity>,
 }
 
@@ -158,19 +167,22 @@ pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
     mut commands: Commands,
 ) {
     let (snapshot, finder) = grid_state.into_inner();
-    let ExitFinder { search, failed_scans, due } = finder.into_inner();
+    let ExitFinder { search, failed_scans, pass, due } = finder.into_inner();
     let grid = &**snapshot.grid();
     let mut exits = NearestExits::new(failed_scans, snapshot);
-    for mut agent in &mut agents {
-        if agent.is_on_same_cell(grid, snapshot) {
-            agent.wall_state.bypass_change_detection().tick += 1;
-            continue;
+    let quick = |agent: &mut CheckedAgentItem| {
+        if !agent.is_on_same_cell(grid, snapshot) {
+            return Quick::Left(agent.entity);
         }
+        agent.wall_state.bypass_change_detection().tick += 1;
+        Quick::Done
+    };
+    pass.run(&mut agents, quick, |mut agent| {
         let body = agent.placed_body(grid, &transforms);
         if agent.wall_state.bypass_change_detection().update(body, snapshot, &mut exits) {
             due.push(*agent.order, agent.entity);
         }
-    }
+    });
     search.begin_tick();
     for (count, entity) in (0..).zip(due.drain()) {
         if search.work() + count * WORK_AN_AGENT > WORK_A_TICK {

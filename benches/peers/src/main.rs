@@ -99,6 +99,9 @@ enum Command {
         /// Build the maps from tile entities, which adds Bevy's change scan
         #[arg(long)]
         tiles: bool,
+        /// The least number of compute threads. Bevy gives a machine of two cores only one
+        #[arg(long, default_value = "1")]
+        compute_threads: NonZeroUsize,
     },
     /// Times a tick of a crowd, beside landmass
     Crowd {
@@ -131,7 +134,10 @@ fn main() -> ExitCode {
         Command::Areas { maps } => load(maps, Rule::Eight).map(|levels| areas::run(&levels)),
         Command::Goals { maps } => load(maps, Rule::Eight).map(|levels| goals::run(&levels)),
         Command::Budget => Ok(budget::run()),
-        Command::Frames { tiles } => Ok(frames::run(tiles)),
+        Command::Frames { tiles, compute_threads } => {
+            paced::create_pools(compute_threads.get());
+            Ok(frames::run(tiles))
+        }
         Command::Crowd { no_landmass } => Ok(crowd::run(!no_landmass)),
         Command::Streaming => Ok(streaming::run()),
         Command::Puzzle => Ok(puzzle::run()),

@@ -13,6 +13,13 @@ const FRAME: Duration = Duration::from_micros(16_667);
 #[derive(Resource)]
 struct Stopwatch(Instant, Duration);
 
+/// Creates the task pools that every later app of this process gets.
+pub(crate) fn create_pools(min_compute_threads: usize) {
+    let mut options = TaskPoolOptions::default();
+    options.compute.min_threads = min_compute_threads;
+    options.create_default_pools();
+}
+
 pub(crate) fn app() -> App {
     let mut app = App::new();
     let start = |mut watch: ResMut<Stopwatch>| watch.0 = Instant::now();

@@ -54,7 +54,7 @@ impl FastPathAgentItem<'_, '_> {
 
     /// Returns false, with nothing changed, if there is more to this tick.
     #[inline(always)]
-    pub(super) fn try_steer(mut self, tick: &Tick) -> bool {
+    pub(super) fn try_steer(&mut self, tick: &Tick) -> bool {
         let grid = tick.grid;
         let seconds = tick.seconds_for(self.intent.is_some());
         if !self.is_steady() {
@@ -136,7 +136,7 @@ mod tests {
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(50)));
         let agent = app.world_mut().spawn((steering, PathRequest::to((39, 0)))).id();
         let system = app.register_system(|mut agents: Query<FastPathAgent>, grid: Res<NavGrid>| {
-            agents.iter_mut().any(|agent| {
+            agents.iter_mut().any(|mut agent| {
                 agent.try_steer(&Tick {
                     grid: &grid,
                     seconds: 0.02,

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::agent::{SteeredAgent, SteeredAgentItem, Stride};
 use super::components::Steering;
-use super::fast_path::FastPathAgent;
+use super::fast_path::{FastPathAgent, FastPathAgentItem};
 use super::intent::{Intent, PathProgress};
 use super::leave_wall::{LeavingEnds, next_point};
 use super::path_following::Follower;
@@ -19,6 +19,7 @@ use crate::movement::stepping::components::Stepping;
 use crate::movement::sub_ticks::SubTicks;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
+use crate::quick_pass::{Quick, QuickPass};
 use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 
@@ -36,6 +37,7 @@ pub(crate) fn steer<F: QueryFilter + 'static>(
     transforms: WorldTransforms,
     grid_state: Single<(&Snapshot, &SubTicks)>,
     settings: Res<NavSettings>,
+    mut pass: Local<QuickPass>,
     mut left_over: Local<Vec<Entity>>,
 ) {
     let (snapshot, ticks) = *grid_state;
@@ -45,12 +47,10 @@ pub(crate) fn steer<F: QueryFilter + 'static>(
         crowd_seconds: ticks.crowd_seconds(),
         stuck_time: settings.stuck_time.as_secs_f32(),
     };
-    for agent in &mut agents.p0() {
-        let entity = agent.entity;
-        if !agent.try_steer(tick) {
-            left_over.push(entity);
-        }
-    }
+    let quick = |agent: &mut FastPathAgentItem| {
+        if agent.try_steer(tick) { Quick::Done } else { Quick::Left(agent.entity) }
+    };
+    pass.run(&mut agents.p0(), quick, |agent| left_over.push(agent.entity));
     let mut any = agents.p1();
     let mut rest = any.iter_many_mut(left_over.drain(..));
     while let Some(agent) = rest.fetch_next() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy::ecs::query::QueryData;
+use bevy::ecs::query::{QueryData, QueryItem};
 use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
@@ -23,6 +23,7 @@ use crate::planning::inputs::{AgentInputs, PlanInputs, Smoothing};
 use crate::planning::path::Path;
 use crate::planning::positions::{GoalMovement, Positions};
 use crate::planning::stats::NavStats;
+use crate::quick_pass::{Quick, QuickPass};
 use crate::request::path_request::{Goal, PathRequest, RequestProgress};
 use crate::request::place::NavPlace;
 use crate::spawn_order::{Postponed, SpawnOrder};
@@ -40,43 +41,52 @@ pub(crate) struct Requester {
     smoothing: Option<&'static Smoothing>,
 }
 
+type Agent = (Requester, &'static mut ActiveRequest, Option<&'static mut Path>);
+
 pub(crate) fn queue_searches(
-    mut agents: Query<(Requester, &mut ActiveRequest, Option<&mut Path>)>,
+    mut agents: Query<Agent>,
     fields: Query<&ActiveField>,
     positions: Positions,
     grid_state: Single<(&Snapshot, &GoalTracker, &mut SearchQueue)>,
     mut stats: ResMut<NavStats>,
-    mut newcomers: Local<Postponed<Entity>>,
+    (mut pass, mut newcomers): (Local<QuickPass>, Local<Postponed<Entity>>),
     mut commands: Commands,
 ) {
     let (snapshot, tracker, mut queue) = grid_state.into_inner();
     let grid = &**snapshot.grid();
     let changes = snapshot.changes();
     let has_changes = !changes.is_empty();
+    let is_same_place = !changes.is_new_map && changes.moved.is_none();
     if changes.is_new_map || grid.is_empty() {
         queue.clear();
     }
-    stats.queued = 0;
-    for (mut agent, mut active, mut path) in &mut agents {
+    let quick = |(agent, active, path): &mut QueryItem<Agent>| {
+        let active = active.bypass_change_detection();
+        let Some(path) = path.as_mut().filter(|path| is_own(path, active)) else {
+            return Quick::Left(agent.entity);
+        };
+        if !is_same_place || active.tick + 1 != snapshot.tick() || !agent.is_up_to_date(active) {
+            return Quick::Left(agent.entity);
+        }
+        if has_changes && let Some(inputs) = &active.inputs {
+            let path = path.bypass_change_detection();
+            let repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
+            if repath != Repath::NotNeeded {
+                active.reroute(repath);
+                return Quick::Left(agent.entity);
+            }
+        }
+        active.tick = snapshot.tick();
+        active.is_path_unchecked = false;
+        if active.is_pending() { Quick::Counted } else { Quick::Done }
+    };
+    let mut pending = 0;
+    let in_full = |(mut agent, mut active, mut path): QueryItem<Agent>| {
         let active = active.bypass_change_detection();
         // A request that is new, or was disabled, has missed edits.
         let was_away = std::mem::replace(&mut active.tick, snapshot.tick()) + 1 != snapshot.tick();
-        let was_delivered = std::mem::take(&mut active.is_path_unchecked);
-        let has_own_path = path.as_ref().is_some_and(|path| {
-            !path.is_changed() || (was_delivered && path.tick == active.path_tick)
-        });
-        if !changes.is_new_map && !was_away && has_own_path && agent.is_up_to_date(active) {
-            if has_changes && let (Some(path), Some(inputs)) = (&mut path, &active.inputs) {
-                let path = path.bypass_change_detection();
-                let repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
-                if repath != Repath::NotNeeded {
-                    active.reroute(repath);
-                    enqueue(&agent, active, &mut queue, &mut newcomers);
-                }
-            }
-            stats.queued += usize::from(active.is_pending());
-            continue;
-        }
+        let has_own_path = path.as_ref().is_some_and(|path| is_own(path, active));
+        active.is_path_unchecked = false;
         let starts_over = changes.is_new_map || was_away || active.inputs.is_none();
         if starts_over {
             *active = ActiveRequest { tick: active.tick, ..default() };
@@ -111,9 +121,14 @@ pub(crate) fn queue_searches(
         active.is_field_behind =
             is_field_current.is_some_and(|is_current| !is_current(snapshot.tick()));
         active.state.wait_for_field(snapshot.tick(), is_field_current);
-        enqueue(&agent, active, &mut queue, &mut newcomers);
-        stats.queued += usize::from(active.is_pending());
-    }
+        if active.queued.is_some() {
+            queue.push(agent.entity, active);
+        } else if active.state.ready() != Repath::NotNeeded {
+            newcomers.push(*agent.order, agent.entity);
+        }
+        pending += usize::from(active.is_pending());
+    };
+    stats.queued = pass.run(&mut agents, quick, in_full) + pending;
     for entity in newcomers.drain() {
         if let Ok((_, mut active, _)) = agents.get_mut(entity) {
             queue.push(entity, &mut active);
@@ -121,18 +136,10 @@ pub(crate) fn queue_searches(
     }
 }
 
-/// Moves the entry of a request that is queued. One that is to join the queue does so later, in spawn order.
-fn enqueue(
-    agent: &RequesterItem,
-    active: &mut ActiveRequest,
-    queue: &mut SearchQueue,
-    newcomers: &mut Postponed<Entity>,
-) {
-    if active.queued.is_some() {
-        queue.push(agent.entity, active);
-    } else if active.state.ready() != Repath::NotNeeded {
-        newcomers.push(*agent.order, agent.entity);
-    }
+/// Whether a path is the one that the plugin has delivered, and not one that the game has put in its place.
+#[inline(always)]
+fn is_own(path: &Mut<Path>, active: &ActiveRequest) -> bool {
+    !path.is_changed() || (active.is_path_unchecked && path.tick == active.path_tick)
 }
 
 impl RequesterItem<'_, '_> {

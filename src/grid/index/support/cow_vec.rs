@@ -14,7 +14,8 @@ pub(crate) struct CowVec<T, const N: usize> {
 impl<T: Clone, const N: usize> CowVec<T, N> {
     /// `len` copies of `value`, which take the memory of one chunk until they are written.
     pub(crate) fn filled(value: T, len: usize) -> Self {
-        Self { chunks: vec![Arc::new(std::array::repeat(value)); len.div_ceil(N)], len }
+        let shared = Arc::new(std::array::repeat(value));
+        Self { chunks: vec![shared; len.div_ceil(N)], len }
     }
 
     pub(crate) fn len(&self) -> usize {
