@@ -20,7 +20,7 @@ use crate::grid::Grid;
 use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::changes::Changes;
 use crate::grid::class::cache::ClassCache;
-use crate::grid::index::IndexKind;
+use crate::grid::index::{Index, IndexKind};
 use crate::map::NavGrid;
 use crate::map::snapshot::Snapshot;
 use crate::search::index_builder::{BuildStatus, IndexBuilder};
@@ -36,6 +36,8 @@ pub(crate) struct Indexer {
     memory: usize,
     pub(super) repair: MapRepair,
     build: Option<Build>,
+    /// The map's indexes, until nothing else uses them.
+    held: Vec<Arc<Index>>,
     of_map: Backoff,
     of_classes: Vec<(AgentClass, Backoff)>,
 }
@@ -72,13 +74,12 @@ pub(crate) fn maintain_index(
     if indexer.memory != memory || snapshot.changes().is_new_map {
         drop_in_background(std::mem::replace(indexer, Indexer { memory, ..default() }));
     }
+    indexer.hold_indexes([snapshot.grid(), live_grid]);
     indexer.repair.collect(&mut snapshot, live_grid, Budget::new(&settings));
     let memory_for_indexes = own_classes.or_shared(live_grid, &settings).memory_for_indexes();
     if live_grid.index_bytes() > memory_for_indexes {
-        drop_in_background((
-            live_grid.set_index(None),
-            snapshot.edit_index(|grid| grid.set_index(None)),
-        ));
+        live_grid.set_index(None);
+        snapshot.edit_index(|grid| grid.set_index(None));
     }
     indexer.collect_build(&mut snapshot, live_grid, own_classes, &settings);
     indexer.repair.begin(snapshot.grid());
@@ -138,19 +139,33 @@ impl Indexer {
             {
                 let install = |grid: &mut Grid| {
                     grid.is_settled_by_game = false;
-                    grid.set_index(Some(index.clone()))
+                    grid.set_index(Some(index.clone()));
                 };
                 snapshot.set_index_hidden(false);
-                let old = (snapshot.edit_index(install), install(live_grid));
+                snapshot.edit_index(install);
+                install(live_grid);
                 own_classes
                     .or_shared(live_grid, settings)
                     .trim_indexes(snapshot.grid().index_bytes());
-                drop_in_background((old, std::mem::take(&mut self.repair)));
+                drop_in_background(std::mem::take(&mut self.repair));
                 self.of_map.note_built(build.ticks);
             }
             _ => return self.build = Some(build),
         }
         drop_in_background(build);
+    }
+
+    /// Sees to it that the last to let go of an index is a background task. Freeing one can take many milliseconds,
+    /// which the main thread would otherwise spend when it dropped a finished job.
+    fn hold_indexes(&mut self, grids: [&Grid; 2]) {
+        for version in grids.into_iter().flat_map(Grid::index_versions) {
+            if !self.held.iter().any(|held| Arc::ptr_eq(held, &version.index)) {
+                self.held.push(version.index.clone());
+            }
+        }
+        self.held
+            .extract_if(.., |index| Arc::strong_count(index) == 1)
+            .for_each(drop_in_background);
     }
 
     fn backoff_of(&mut self, class: ClassRef) -> &mut Backoff {

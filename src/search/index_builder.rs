@@ -9,6 +9,9 @@ use crate::grid::class::builder::ClassGridBuilder;
 use crate::grid::index::support::sliced::{Meter, Sliced};
 use crate::grid::index::{Condition, Index};
 
+/// Nominal times hold for a build that runs without a break. One that is resumed in each tick finds the caches cold.
+const WARM_NANOS_PER_WORK: u64 = NANOS_PER_WORK * 2 / 3;
+
 /// Makes an index of the cells that a grid had when this began.
 pub(crate) struct IndexBuilder(Sliced<Option<Index>>);
 
@@ -48,7 +51,7 @@ impl IndexBuilder {
         let before = self.0.nanos();
         loop {
             let result = self.0.advance();
-            let work = (self.0.nanos() - before) / NANOS_PER_WORK;
+            let work = (self.0.nanos() - before) / WARM_NANOS_PER_WORK;
             match result {
                 Some(Some(index)) => return (BuildStatus::Complete(Arc::new(index)), work),
                 Some(None) => return (BuildStatus::Failed, work),

@@ -68,8 +68,7 @@ fn compare_after_many_edits(level: &Level) -> Vec<(&'static str, f64)> {
     }
     let settled = Grid::clone(app.world().resource::<NavGrid>());
     drop(app);
-    let cells = [&new, &repaired, &settled].map(without_index);
-    new.settle();
+    let ((), new_bytes) = weighed(|| new.settle());
 
     let mut trips: Vec<_> = (0..TRIPS).map(|_| site.trip()).collect();
     for trip in &mut trips {
@@ -88,22 +87,14 @@ fn compare_after_many_edits(level: &Level) -> Vec<(&'static str, f64)> {
             wrong = wrong.max(trips.iter().zip(routes).filter(is_wrong).count());
         }
     }
-    // What a grid frees while its cells are kept is its index. The later two may share some of theirs.
-    let bytes = grids.map(|grid| -weighed(|| drop(grid)).1);
-    drop(cells);
+    // Both grids have the same cells, so what else the settled one frees is the difference of their indexes.
+    let [new, repaired, settled] = grids;
+    drop(repaired);
+    let [freed_by_new, freed_by_settled] = [new, settled].map(|grid| -weighed(|| drop(grid)).1);
     vec![
         ("wrong", wrong as f64),
         ("repaired time", times[1] / times[0]),
         ("settled time", times[2] / times[0]),
-        ("settled memory", bytes[2] / bytes[0]),
+        ("settled memory", (new_bytes + freed_by_settled - freed_by_new) / new_bytes),
     ]
-}
-
-/// A clone that shares the cells of `grid` and has no index, since a new portal drops it.
-fn without_index(grid: &Grid) -> Grid {
-    let mut clone = grid.clone();
-    let cell = grid.cells().next().expect("the map has cells");
-    let portal = NavPortal::one_way(cell, cell);
-    clone.add_portal(portal).expect("the cell is on the map");
-    clone
 }

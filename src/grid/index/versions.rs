@@ -43,9 +43,9 @@ impl Grid {
         self.index_versions().map(|version| version.index.bytes()).max().unwrap_or(0)
     }
 
-    /// Takes an index that was made for this grid, or for one that it has come from by edits. Returns what it had.
-    pub(crate) fn set_index(&mut self, index: Option<Arc<Index>>) -> Option<IndexVersions> {
-        let versions = index.map(|index| {
+    /// Takes an index that was made for this grid, or for one that it has come from by edits.
+    pub(crate) fn set_index(&mut self, index: Option<Arc<Index>>) {
+        self.index = index.map(|index| {
             let is_worth_keeping = |old: &&Version| {
                 index.condition() == Condition::Repaired
                     && old.is_of_settled_index()
@@ -55,10 +55,9 @@ impl Grid {
             let settled = self.index_versions().find(is_worth_keeping).cloned();
             IndexVersions { latest: Version::new(index, self), settled }
         });
-        std::mem::replace(&mut self.index, versions)
     }
 
-    fn index_versions(&self) -> impl Iterator<Item = &Version> {
+    pub(crate) fn index_versions(&self) -> impl Iterator<Item = &Version> {
         self.index.iter().flat_map(|versions| versions.settled.iter().chain([&versions.latest]))
     }
 }

@@ -1,10 +1,10 @@
 //! Starts a repair of the map's index after each edit, and puts the result in place.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::grid::Grid;
 use crate::map::snapshot::Snapshot;
-use crate::planning::tasks::background::{Background, drop_in_background};
+use crate::planning::tasks::background::Background;
 use crate::planning::tasks::budget::Budget;
 use crate::planning::tasks::index_repair::{Repair, RepairStatus, RepairTurn};
 
@@ -14,7 +14,7 @@ pub(crate) struct MapRepair {
     under_way: Option<Arc<Repair>>,
     task: Background<RepairStatus>,
     /// The snapshot that the last repair failed on, so that it is not tried again.
-    failed_on: std::sync::Weak<Grid>,
+    failed_on: Weak<Grid>,
 }
 
 impl MapRepair {
@@ -45,10 +45,13 @@ impl MapRepair {
                     let is_wanted = grid
                         .closest_index()
                         .is_some_and(|own| own.index.is_from_same_build(&version.index));
-                    is_wanted.then(|| grid.set_index(Some(version.index.clone())))
+                    if is_wanted {
+                        grid.set_index(Some(version.index.clone()));
+                    }
                 };
-                let old = (snapshot.edit_index(install), install(live_grid));
-                drop_in_background((old, self.under_way.take(), repaired));
+                snapshot.edit_index(install);
+                install(live_grid);
+                self.under_way = None;
             }
         }
     }
