@@ -33,6 +33,7 @@ use self::coordinates::square_iso_hex::CellLayout;
 use self::cost::CostRange;
 use self::derived::regions::{Component, Region, Regions};
 use self::error::GridError;
+use self::index::Index;
 use self::index::versions::IndexVersions;
 use self::storage::portal_links::Portals;
 use self::storage::store::{Node, Store};
@@ -79,8 +80,8 @@ pub struct Grid {
     pub(crate) epoch: u64,
     /// The same for a grid and its clones, and for no other.
     identity: u64,
-    /// Whether the index comes from [`Self::settle`], and so not from a background build.
-    pub(crate) is_settled_by_game: bool,
+    /// The index that [`Self::settle`] last built. Unlike those of the background, it does not depend on timing.
+    pub(crate) index_from_game: Option<Arc<Index>>,
 }
 
 impl Default for Grid {
@@ -112,7 +113,7 @@ impl Grid {
             classes: SharedClassCache::default(),
             epoch: 0,
             identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
-            is_settled_by_game: false,
+            index_from_game: None,
         }
     }
 
@@ -211,6 +212,7 @@ impl Grid {
             portals: self.portals.clone(),
             regions: self.regions.clone(),
             index: None,
+            index_from_game: None,
             classes: SharedClassCache::default(),
             ..*self
         }

@@ -6,9 +6,8 @@
 //! 2. [`goal_set`] works out the *ends* of a stage: the cells on which its path may stop.
 //! 3. [`path_search`] runs one stage, by the technique that [`technique`] chooses. That choice
 //!    never changes the cost of the path, unless the request names an algorithm.
-//! 4. [`by_index`] answers most stages. For the rest, [`best_first`] is the A* loop.
-//!    It takes one of the [`expanders`] and one of the
-//!    [`heuristics`], and its open list is a [`bucket_queue`].
+//! 4. [`by_index`] answers most stages. For the rest, [`best_first`] is the A* loop. It takes one of the
+//!    [`expanders`] and one of the [`heuristics`], and its open list is a [`bucket_queue`].
 //! 5. [`smoothing`] turns the route into straight legs.
 //!
 //! [`field`] and [`landmark_builder`] run the same loop with no heuristic, as Dijkstra's algorithm.

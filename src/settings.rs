@@ -24,12 +24,12 @@ pub struct NavSettings {
     /// tasks run on the main thread. Even at zero, every tick makes some progress.
     pub search_budget: Duration,
     /// The most bytes for what speeds up searches: a grid for each size and profile of agent, and the
-    /// indexes. An index takes about 64 a cell, and 32 or 16 where that does not fit. Zero turns both
-    /// off. Defaults to 256 MiB.
+    /// indexes. An index mostly takes 6 to 85 a cell, and a slower one is built where that does not fit.
+    /// Zero turns both off. Defaults to 256 MiB.
     pub index_memory: usize,
     /// Whether the same inputs give the same paths, events and positions on the same ticks, whatever
     /// the threads and their timing. The budget is then counted in work, and a tick waits for the
-    /// searches of the one before. Machines that are to agree need the same `search_budget`. Defaults to
+    /// searches of the one before. Machines that are to agree need the same settings. Defaults to
     /// false.
     pub deterministic: bool,
     /// How long an agent may be held up without getting nearer than it has been, before its request fails with

@@ -96,7 +96,7 @@ pub(crate) struct Index {
     /// The cost of every open cell, if they all have the same.
     only_cost: Option<CellCost>,
     condition: Condition,
-    /// The same for a settled index and its repairs, and for no other.
+    /// The same for the result of a build and its repairs, and for no other.
     build: u64,
     /// The nominal time that repairs may still take before they have cost as much as a new index. Each leaves the
     /// landmarks and the partition a little worse, and rebuilding then at most doubles the cost of keeping up.
@@ -263,6 +263,13 @@ impl Index {
 
     pub(crate) fn condition(&self) -> Condition {
         self.condition
+    }
+
+    /// Whether it was built afresh for this very grid.
+    pub(crate) fn is_new_for(&self, grid: &Grid) -> bool {
+        self.condition == Condition::New
+            && self.basis.is_same(&grid.store)
+            && Arc::ptr_eq(&self.portals, &grid.portals)
     }
 
     /// Whether it is time for a new index, even though edits go on.

@@ -85,7 +85,7 @@ impl Snapshot {
     pub(crate) fn catch_up(&mut self, reader: Reader, grid: &Res<NavGrid>) -> Option<Arc<Changes>> {
         if self.written_at != Some(grid.last_changed()) {
             self.written_at = Some(grid.last_changed());
-            let hides_index = self.hides_index && !grid.is_settled_by_game;
+            let hides_index = self.hides_index && grid.index_from_game.is_none();
             self.latest =
                 Arc::new(if hides_index { grid.cells_only() } else { grid.without_classes() });
             self.diff = None;

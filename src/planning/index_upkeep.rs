@@ -78,6 +78,7 @@ pub(crate) fn maintain_index(
     indexer.repair.collect(&mut snapshot, live_grid, Budget::new(&settings));
     let memory_for_indexes = own_classes.or_shared(live_grid, &settings).memory_for_indexes();
     if live_grid.index_bytes() > memory_for_indexes {
+        live_grid.index_from_game = None;
         live_grid.set_index(None);
         snapshot.edit_index(|grid| grid.set_index(None));
     }
@@ -124,6 +125,9 @@ impl Indexer {
         let class = build.class.as_ref();
         match build.state.poll(Budget::new(settings)).map(|state| &state.status) {
             Some(BuildStatus::Failed) => self.backoff_of(class).note_too_large(build.memory),
+            // If an observer has replaced the map since the snapshot, the next tick starts over.
+            Some(BuildStatus::Complete(_))
+                if Changes::between(snapshot.grid(), live_grid).is_new_map => {}
             Some(BuildStatus::Complete(index)) if !class.is_default() => {
                 let mut classes = own_classes.or_shared(live_grid, settings);
                 if let Some(grid) = classes.get(class).cloned() {
@@ -133,14 +137,10 @@ impl Indexer {
                 }
                 self.backoff_of(class).note_built(build.ticks);
             }
-            // If an observer has replaced the map since the snapshot, the next tick starts over.
-            Some(BuildStatus::Complete(index))
-                if !Changes::between(snapshot.grid(), live_grid).is_new_map =>
-            {
-                let install = |grid: &mut Grid| {
-                    grid.is_settled_by_game = false;
-                    grid.set_index(Some(index.clone()));
-                };
+            Some(BuildStatus::Complete(index)) => {
+                let install = |grid: &mut Grid| grid.set_index(Some(index.clone()));
+                // In deterministic mode, the next match begins with the game's index again.
+                live_grid.index_from_game.take_if(|_| !settings.deterministic);
                 snapshot.set_index_hidden(false);
                 snapshot.edit_index(install);
                 install(live_grid);

@@ -13,8 +13,6 @@ use super::requests::active_request::ActiveRequest;
 use super::requests::dispatch::PathWorkers;
 use super::requests::queue::SearchQueue;
 use super::tasks::background::drop_in_background;
-use crate::grid::index::Condition;
-use crate::grid::index::versions::Version;
 use crate::map::NavGrid;
 use crate::map::snapshot::Snapshot;
 use crate::settings::NavSettings;
@@ -76,20 +74,13 @@ pub(crate) fn begin_match(
         std::mem::take(&mut *state.indexer),
         std::mem::replace(&mut *state.classes, classes),
     ));
-    let is_from_game = |version: &&Version| {
-        grid.is_settled_by_game
-            && version.is_current()
-            && version.index.condition() == Condition::New
-    };
-    let index = grid.closest_index().filter(is_from_game).map(|version| version.index.clone());
-    let grid = grid.bypass_change_detection();
+    // The game's own index is repaired for the edits since, which gives the same on every machine.
+    let index = grid.index_from_game.clone();
     if index.is_some() {
-        // This drops any repaired version, which the lobby has left.
-        grid.set_index(index.clone());
-    } else {
-        // The game's own queries keep the index meanwhile.
-        grid.is_settled_by_game = false;
-        state.snapshot.set_index_hidden(true);
+        // The snapshot is a copy of the grid, so both must drop what the lobby has left.
+        grid.bypass_change_detection().set_index(index.clone());
     }
+    // Without one, only the game's own queries keep an index until the next has been built.
+    state.snapshot.set_index_hidden(index.is_none());
     state.snapshot.edit_index(|grid| grid.set_index(index));
 }

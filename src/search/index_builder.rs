@@ -6,8 +6,8 @@ use super::landmark_builder::build_landmarks;
 use super::work_counter::NANOS_PER_WORK;
 use crate::grid::Grid;
 use crate::grid::class::builder::ClassGridBuilder;
+use crate::grid::index::Index;
 use crate::grid::index::support::sliced::{Meter, Sliced};
-use crate::grid::index::{Condition, Index};
 
 /// Nominal times hold for a build that runs without a break. One that is resumed in each tick finds the caches cold.
 const WARM_NANOS_PER_WORK: u64 = NANOS_PER_WORK * 2 / 3;
@@ -95,8 +95,7 @@ impl Grid {
         self.update_class_grids();
         let mut classes = self.classes.lock().clone();
         // An index with a history may break ties differently, and machines in lockstep must agree.
-        let is_new = self.is_settled()
-            && self.closest_index().is_some_and(|own| own.index.condition() == Condition::New);
+        let is_new = self.closest_index().is_some_and(|own| own.index.is_new_for(self));
         if !is_new || self.index_bytes() > classes.memory_for_indexes() {
             self.set_index(None);
             self.set_index(build_now(self, classes.memory_for_indexes()));
@@ -109,7 +108,7 @@ impl Grid {
             }
         }
         *self.classes.lock() = classes;
-        self.is_settled_by_game = true;
+        self.index_from_game = self.closest_index().map(|version| version.index.clone());
     }
 
     /// Repairs the index where the map has been edited, on this thread. For a few cells that takes about a
@@ -130,6 +129,7 @@ impl Grid {
     /// # Ok::<(), GridError>(())
     /// ```
     pub fn repair_index(&mut self) -> bool {
+        self.index_from_game = None;
         if let Some(index) = repair_now(self) {
             self.set_index(Some(index));
         }

@@ -6,10 +6,10 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use crate::support::Seed;
 use crate::support::crowd::seeds;
 use crate::support::game::Game;
 use crate::support::model::Model;
+use crate::support::{Seed, assert_cost};
 
 /// Rooms of 8 × 8 with a door in each wall, at one cost or at two.
 fn rooms(diagonals: Diagonals, mud: f32) -> Model {
@@ -82,6 +82,61 @@ fn a_grid_without_the_plugin_says_whether_a_repair_is_enough() {
             assert!(beyond_repair.is_settled());
         }
     }
+}
+
+#[test]
+fn an_edit_beyond_repair_brings_a_new_index_though_a_door_never_rests() {
+    let mut model = rooms(Diagonals::Never, 1.0);
+    let mut game = Game::repeatable(model.grid());
+    game.spawn_on((3, 3), PathRequest::to((3, 3)));
+    game.run_until(|game| game.grid().is_settled());
+    model.edit(&mut game.grid_mut(), IVec2::splat(60), Some(0.5));
+    for frame in 0..100 {
+        game.grid_mut().set_blocked((8, 4), frame % 2 == 0).unwrap();
+        game.update();
+    }
+    assert!(Grid::clone(game.grid()).repair_index());
+}
+
+#[test]
+fn a_wall_that_takes_the_place_of_a_ledge_can_open_a_diagonal() {
+    let mut grid = Grid::from_fn(CellLayout::Square, UVec2::splat(30), |_| Some(1.0))
+        .unwrap()
+        .with_diagonals(Diagonals::Always);
+    let ledge = NavFence::ledge((1, 1), (1, 0));
+    grid.set_fence(ledge, true).unwrap();
+    grid.settle();
+    grid.set_fence(ledge, false).unwrap();
+    grid.set_blocked((1, 0), true).unwrap();
+    assert_cost(grid.find_path((0, 0), (25, 25)).unwrap().cost(), 25.0 * 2f64.sqrt());
+}
+
+#[test]
+fn the_last_portal_takes_its_index_with_it() {
+    let mut grid = rooms(Diagonals::NoCornerCutting, 1.0).grid();
+    let portal = NavPortal::between((3, 3), (90, 90));
+    grid.add_portal(portal).unwrap();
+    grid.settle();
+    grid.remove_portal(portal);
+    assert!(!grid.is_settled());
+    grid.settle();
+    grid.set_blocked((8, 4), false).unwrap();
+    assert!(grid.repair_index());
+}
+
+#[test]
+fn a_match_begins_with_the_games_index_whatever_happened_in_the_lobby() {
+    let expansions = [0, 3, 200].map(|lobby| {
+        let mut model = rooms(Diagonals::NoCornerCutting, 3.0);
+        let mut game = Game::repeatable(model.grid());
+        game.grid_mut().settle();
+        for wall in [IVec2::new(40, 76), IVec2::new(64, 60)] {
+            model.edit(&mut game.grid_mut(), wall, Some(1.0));
+            game.run_frames(lobby);
+        }
+        expansions_to_cross(&mut game, &model, NavBody::default())
+    });
+    assert!(expansions[0] < 500 && expansions == [expansions[0]; 3], "{expansions:?}");
 }
 
 /// Builds a wall or digs a tunnel. What it digs mostly has a cost that the map has already.

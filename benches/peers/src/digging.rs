@@ -125,7 +125,7 @@ fn measure(level: &Level, every: usize) -> Vec<(&'static str, f64)> {
     let mut answers = Vec::new();
     for _ in 0..ROUNDS {
         let mut app = paced::deterministic_app(grid.clone());
-        // A match begins with its first request, and keeps the game's index only if the map is unedited by then.
+        // One agent stays, so that the match goes on while the others come and go.
         let cell = script.trips[0].start;
         app.world_mut().spawn((
             Transform::from_translation(cell.as_vec2().extend(0.0)),

@@ -34,7 +34,7 @@ pub(crate) fn app() -> App {
     app
 }
 
-/// An app in deterministic mode that is not paced, on a grid that has been settled.
+/// An app in deterministic mode that is not paced.
 pub(crate) fn deterministic_app(grid: Grid) -> App {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, NavGridPlugin::default().deterministic().in_schedule(Update)))

@@ -1,5 +1,6 @@
 //! The `repairs` command: how long a repair of the index takes, and what many of them do to it.
 
+use bevy::app::App;
 use bevy_navgrid::prelude::*;
 
 use crate::dig_site::DigSite;
@@ -46,13 +47,18 @@ fn time_repairs(level: &Level) -> Vec<(&'static str, f64)> {
     ]
 }
 
+fn run_until_settled(app: &mut App) {
+    while !app.world().resource::<NavGrid>().is_settled() {
+        app.update();
+    }
+}
+
 /// Lets the plugin keep the index. Compares it with a new one just after the last edit, and once it has settled.
 fn compare_after_many_edits(level: &Level) -> Vec<(&'static str, f64)> {
     let mut site = DigSite::new(level);
     let mut new = level.grid();
-    let mut grid = level.grid();
-    grid.settle();
-    let mut app = paced::deterministic_app(grid);
+    let mut app = paced::deterministic_app(level.grid());
+    run_until_settled(&mut app);
     for number in 1..=MANY_EDITS {
         let edit = site.edit(&[]);
         edit.apply(&mut new);
@@ -63,9 +69,7 @@ fn compare_after_many_edits(level: &Level) -> Vec<(&'static str, f64)> {
     }
     let mut repaired = Grid::clone(app.world().resource::<NavGrid>());
     repaired.repair_index();
-    while !app.world().resource::<NavGrid>().is_settled() {
-        app.update();
-    }
+    run_until_settled(&mut app);
     let settled = Grid::clone(app.world().resource::<NavGrid>());
     drop(app);
     let ((), new_bytes) = weighed(|| new.settle());

@@ -60,6 +60,8 @@ impl Grid {
         for link in added.chain(removed) {
             batch.invalidate(link.from);
         }
+        drop(batch);
+        self.recount_index();
     }
 }
 
@@ -193,6 +195,7 @@ impl EditBatch<'_> {
         }
         self.regions_changed = true;
         self.grid.index = None;
+        self.grid.index_from_game = None;
     }
 
     fn refresh_tables(&mut self) {

@@ -119,6 +119,8 @@ impl Grid {
         for link in added.iter().chain(removed) {
             batch.invalidate(link.from);
         }
+        drop(batch);
+        self.recount_index();
     }
 }
 

@@ -189,10 +189,7 @@ impl ClusterTables {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.partition.bytes()
-            + size_of_val(&self.tables[..])
-            + self.table_bytes
-            + self.rows.bytes()
+        self.partition.bytes() + self.table_bytes + self.rows.bytes()
     }
 
     #[inline(always)]

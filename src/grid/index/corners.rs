@@ -151,7 +151,7 @@ impl CornerGraph {
         meter: &Meter,
     ) -> Option<Self> {
         let mut graph = Self { hierarchy: None, ..self.clone() };
-        meter.spend(self.bytes() / 64).await;
+        meter.spend(self.area.cell_count() / 8 + self.corners.len()).await;
 
         let mut affected = BTreeSet::new();
         let mut lines = BTreeSet::new();

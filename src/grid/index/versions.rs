@@ -16,7 +16,7 @@ const MAX_CELLS_TO_UNDO: isize = 64;
 impl Grid {
     /// Whether the index that speeds up searches has fully caught up with the last edit.
     ///
-    /// Answers cost the same either way. The plugin repairs the index at once, which gives most of the speed, and
+    /// Paths are equally cheap either way. The plugin repairs the index at once, which gives most of the speed, and
     /// settles it when edits pause. This stays false on an empty grid, and where the settings leave no memory for
     /// an index.
     pub fn is_settled(&self) -> bool {
@@ -57,6 +57,11 @@ impl Grid {
         });
     }
 
+    /// Compares the index with the grid afresh, after portals have gone.
+    pub(crate) fn recount_index(&mut self) {
+        self.set_index(self.closest_index().map(|version| version.index.clone()));
+    }
+
     pub(crate) fn index_versions(&self) -> impl Iterator<Item = &Version> {
         self.index.iter().flat_map(|versions| versions.settled.iter().chain([&versions.latest]))
     }
@@ -73,9 +78,9 @@ pub(crate) struct IndexVersions {
 #[derive(Clone)]
 pub(crate) struct Version {
     pub(crate) index: Arc<Index>,
-    /// The cells that are newly open or cheaper, or have moved to another slot.
+    /// The cells that are newly open or cheaper, or have moved to another slot. New portals count as one.
     better: isize,
-    /// The cells that are blocked or more expensive.
+    /// The cells that are blocked or more expensive. Lost portals count as one.
     worse: isize,
 }
 
@@ -98,7 +103,8 @@ impl IndexVersions {
 impl Version {
     fn new(index: Arc<Index>, grid: &Grid) -> Self {
         let better = isize::from(grid.portals.has_any_not_in(&index.portals));
-        let mut version = Self { index: index.clone(), better, worse: 0 };
+        let worse = isize::from(index.portals.has_any_not_in(&grid.portals));
+        let mut version = Self { index: index.clone(), better, worse };
         for (key, changes) in compare_pages(&index.basis, &grid.store) {
             let has_moved = index.basis.slot_of(key) != grid.store.slot_of(key);
             let cells = if has_moved { Bits::FULL } else { changes.any };

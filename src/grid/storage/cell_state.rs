@@ -65,7 +65,7 @@ impl CellState {
             !before.is_open() || is_cheaper || has_new_exit
         } else {
             // Where corners may be cut, the closed edge of a wall forbids the diagonal that passes it.
-            !before.is_open() && has_new_exit
+            has_new_exit
         }
     }
 }

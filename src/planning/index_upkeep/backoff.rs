@@ -1,6 +1,6 @@
 //! When an index is worth building.
 //!
-//! A build is wasted if an edit spoils it before it ends, or soon after. So builds back off: each one that is
+//! A build is wasted if it fails, is spoilt, or does not stay settled for as long as it took. So builds back off: each one that is
 //! wasted doubles the quiet time that the next one waits for.
 
 /// An index that is still of use is settled again after this many ticks without an edit.
@@ -73,6 +73,8 @@ impl Backoff {
 
     pub(super) fn note_too_large(&mut self, memory: usize) {
         self.too_little_memory = memory;
+        self.ticks_since_spoiling = 0;
+        self.note_wasted();
     }
 
     /// Whether an index should be built now, in `memory` bytes.
@@ -124,7 +126,8 @@ mod tests {
     fn an_index_that_was_too_large_waits_for_more_memory_or_an_edit() {
         let mut backoff = Backoff::default();
         backoff.note_too_large(100);
-        backoff.tick(Edits::None, Unusable);
+        assert!(!backoff.is_due(Unusable, 101));
+        (0..2).for_each(|_| backoff.tick(Edits::None, Unusable));
         assert!(!backoff.is_due(Unusable, 100) && backoff.is_due(Unusable, 101));
         backoff.tick(Edits::Harmless, Unusable);
         assert!(backoff.is_due(Unusable, 100));

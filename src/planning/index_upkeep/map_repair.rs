@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use crate::grid::Grid;
+use crate::grid::index::Index;
 use crate::map::snapshot::Snapshot;
 use crate::planning::tasks::background::Background;
 use crate::planning::tasks::budget::Budget;
@@ -13,8 +14,8 @@ use crate::planning::tasks::index_repair::{Repair, RepairStatus, RepairTurn};
 pub(crate) struct MapRepair {
     under_way: Option<Arc<Repair>>,
     task: Background<RepairStatus>,
-    /// The snapshot that the last repair failed on, so that it is not tried again.
-    failed_on: Weak<Grid>,
+    /// The index that the last repair failed on. It waits for a new build, or for the edits to be undone.
+    failed_on: Weak<Index>,
 }
 
 impl MapRepair {
@@ -32,11 +33,9 @@ impl MapRepair {
         match self.task.poll(budget).map(std::mem::take) {
             None | Some(RepairStatus::UnderWay) => {}
             Some(RepairStatus::Failed) => {
-                self.failed_on = self
-                    .under_way
-                    .take()
-                    .map(|repair| Arc::downgrade(&repair.grid))
-                    .unwrap_or_default();
+                let repair = self.under_way.take();
+                let index = repair.as_ref().and_then(|repair| repair.grid.index_to_repair());
+                self.failed_on = index.map(Arc::downgrade).unwrap_or_default();
             }
             Some(RepairStatus::Complete(repaired)) => {
                 let Some(version) = repaired.closest_index() else { return };
@@ -58,8 +57,14 @@ impl MapRepair {
 
     /// Begins a repair if the snapshot needs one.
     pub(super) fn begin(&mut self, grid: &Arc<Grid>) {
-        if self.under_way.is_none() && self.failed_on.as_ptr() != Arc::as_ptr(grid) {
-            self.under_way = Repair::of(grid).map(Arc::new);
+        match grid.index_to_repair() {
+            None => self.failed_on = Weak::new(),
+            Some(index)
+                if self.under_way.is_none() && self.failed_on.as_ptr() != Arc::as_ptr(index) =>
+            {
+                self.under_way = Repair::of(grid).map(Arc::new);
+            }
+            Some(_) => {}
         }
     }
 

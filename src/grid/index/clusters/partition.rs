@@ -26,6 +26,9 @@ const MIN_CLUSTERS: usize = 4;
 /// The longest side of a leaf, which bounds the work of solving it however much of it is dug.
 const MAX_LEAF_SIDE: i32 = 64;
 
+/// About the bytes for a cluster here and in the list of tables.
+const BYTES_A_CLUSTER: usize = 64;
+
 pub(super) type ClusterId = u16;
 
 pub(super) struct Cluster {
@@ -82,7 +85,7 @@ impl Partition {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.leaf_of_quad[..]) + self.clusters.len() * (size_of::<Cluster>() + 8)
+        size_of_val(&self.leaf_of_quad[..]) + self.clusters.len() * BYTES_A_CLUSTER
     }
 
     /// The leaf of the quad whose lowest cell this is.

@@ -45,6 +45,9 @@ impl Segment {
 }
 
 impl Table {
+    /// About its own size. It is the same on every target, as is the number of levels that it decides.
+    const OVERHEAD: usize = 240;
+
     #[inline(always)]
     pub(super) fn lanes_a_row(&self) -> usize {
         self.cells.len().div_ceil(4)
@@ -87,7 +90,7 @@ impl Table {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of::<Self>()
+        Self::OVERHEAD
             + size_of_val(&self.nodes[..])
             + size_of_val(&self.cells[..])
             + size_of_val(&self.segments[..])

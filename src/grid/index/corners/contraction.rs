@@ -20,7 +20,7 @@ const EXPANSIONS_TO_CONTRACT: usize = 40;
 const MAX_DEGREE: usize = 48;
 /// The nominal time that a hierarchy may take, for each cell of the map. One that takes longer has so many
 /// shortcuts that it would be slower than the plain graph, as on sparse noise.
-const MAX_NANOS_A_CELL: usize = 2000;
+const MAX_NANOS_A_CELL: u64 = 2000;
 /// The whole takes at least this many times as long as ranking every corner once, which foretells such a map.
 const MIN_TIME_OVER_RANKING: u64 = 8;
 
@@ -37,7 +37,7 @@ pub(super) async fn contract(
     meter: &Meter,
 ) -> Option<Hierarchy> {
     let began = meter.spent();
-    let allowance = (MAX_NANOS_A_CELL * cell_count) as u64;
+    let allowance = MAX_NANOS_A_CELL * cell_count as u64;
     let count = graph.corner_count();
     let mut state = Contraction {
         hierarchy: Hierarchy {

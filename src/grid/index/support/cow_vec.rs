@@ -3,6 +3,9 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+/// The bytes of a chunk's pointer and counts. It is the same on every target, as is what is decided by it.
+const CHUNK_OVERHEAD: usize = 32;
+
 /// A repair clones an index and changes a little of it, while searches still read the original. With this, it
 /// copies only the chunks of `N` items that it writes.
 #[derive(Clone)]
@@ -34,7 +37,7 @@ impl<T: Clone, const N: usize> CowVec<T, N> {
 
     /// The bytes that it takes once every chunk has been written.
     pub(crate) fn bytes(&self) -> usize {
-        self.chunks.len() * (size_of::<[T; N]>() + 4 * size_of::<usize>())
+        self.chunks.len() * (size_of::<[T; N]>() + CHUNK_OVERHEAD)
     }
 }
 
