@@ -94,11 +94,12 @@ impl<'a> StepRule<'a> {
         if self.coord_at(wanted, coord.floor) != coord {
             return centre;
         }
-        let freed = sweep.push_out(wanted, |key, y| self.solid_row(key, y));
-        // A thinner body, since the point just found touches the wall.
-        let thinner = Sweep { radius: sweep.radius * (1.0 - 1e-6), ..sweep };
+        // The point keeps a little farther off, so that lines to it are still clear once it is an `f32`.
+        let gap = SKIN / 20.0 * self.grid.placement.width;
+        let wider = |gaps: f64| Sweep { radius: sweep.radius + gaps * gap, ..sweep };
+        let freed = wider(1.5).push_out(wanted, |key, y| self.solid_row(key, y));
         let room = self
-            .contact(&thinner, centre, freed)
+            .contact(&wider(1.0), centre, freed)
             .map_or(freed, |contact| centre.lerp(freed, contact.share));
         if self.coord_at(room, coord.floor) == coord { room } else { centre }
     }
@@ -204,4 +205,25 @@ impl<'a> StepRule<'a> {
 fn is_amid_open_cells(store: &Store, node: Node) -> bool {
     store.is_open(node)
         && Directions::ALL.into_iter().all(|step| store.is_open(store.step(node, step)))
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::{CellLayout, Grid, NavBody};
+
+    #[test]
+    fn the_line_to_a_goal_beside_a_wall_is_clear_after_rounding() {
+        let grid = Grid::from_drawing(CellLayout::Square, "..#\n...\n##.").unwrap();
+        let coord = grid.layout.coord((1, 1).into());
+        let mut rng = Rng::with_seed(0);
+        for _ in 0..1000 {
+            let rule = StepRule::new(&grid, &NavBody::new(0.5 * rng.f32()), None).unwrap();
+            let wanted = DVec2::new(rng.f64(), rng.f64()) * 0.98 + 0.51;
+            let end = rule.nearest_clear_point(coord, wanted).as_vec2().as_dvec2();
+            assert!(rule.is_clear(rule.centre(coord), end, 0), "{wanted} for {}", rule.radius);
+        }
+    }
 }

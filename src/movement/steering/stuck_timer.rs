@@ -1,7 +1,7 @@
 //! Counts the time that a steered agent loses without getting nearer than it has ever been.
 //!
-//! Time counts while the agent does not go the way that it wants to. So a long detour costs none, and since
-//! every loop has a part that leads backwards, none can go on for ever.
+//! Time counts while the agent does not go the way that it wants to, or what is left of its path does not shrink.
+//! So a long detour costs next to none, and since every loop has such a part, none can go on for ever.
 
 use bevy::math::Vec2;
 
@@ -23,6 +23,8 @@ pub(crate) struct StuckTimer {
     stride: Vec2,
     /// The cells of path that were left from `feet`.
     remaining: f32,
+    /// The same when the last window closed.
+    remaining_before: Option<f32>,
     monitor: ProgressMonitor<f32>,
     /// All the seconds since the last progress in which the agent wanted to move.
     seconds_trying: f32,
@@ -80,6 +82,9 @@ impl StuckTimer {
         stuck_time: f32,
     ) -> bool {
         let ProgressSample { feet, stride, remaining, new_path, seconds } = sample;
+        if remaining.is_none() {
+            self.remaining_before = None;
+        }
         let remaining = remaining.unwrap_or(self.remaining);
         let wanted = self.stride.length_squared();
         let is_queueing = std::mem::take(&mut self.is_queueing);
@@ -113,6 +118,10 @@ impl StuckTimer {
 
     fn close_window(&mut self, tick_seconds: f32, cell_width: f32, stuck_time: f32) -> bool {
         let window = std::mem::take(&mut self.window);
+        let is_no_shorter = self
+            .remaining_before
+            .replace(self.remaining)
+            .is_some_and(|before| self.remaining >= before);
         // A slow agent need not beat its record by more than it can go in the time.
         let reach = (window.wanted * window.seconds / tick_seconds).sqrt() / cell_width;
         if self.monitor.measure_with_margin(self.remaining, reach.min(MIN_PROGRESS)) {
@@ -120,7 +129,7 @@ impl StuckTimer {
             return false;
         }
         self.seconds_trying += window.seconds;
-        let is_held_up = window.headway < HEADWAY_SHARE * window.wanted;
+        let is_held_up = is_no_shorter || window.headway < HEADWAY_SHARE * window.wanted;
         if is_held_up {
             self.monitor.hold_up(window.weighted_seconds);
         }
@@ -153,6 +162,24 @@ mod tests {
             timer.is_queueing = is_queueing;
             timer.count(sample, 1.0, 12.0)
         })
+    }
+
+    #[test]
+    fn a_loop_counts_even_if_each_new_path_is_followed_well() {
+        for ticks_a_leg in [3, 15, 100] {
+            let mut timer = StuckTimer::default();
+            let mut feet = Vec2::ZERO;
+            let is_stuck = (0..60 * 600).any(|tick| {
+                let stride = Vec2::X * if tick / ticks_a_leg % 2 == 0 { 0.1 } else { -0.1 };
+                let new_path = (tick % ticks_a_leg == 0).then_some(RouteChange::Agents);
+                let remaining = Some(20.0 - 0.1 * (tick % ticks_a_leg) as f32);
+                let sample =
+                    ProgressSample { feet, stride, remaining, new_path, seconds: 1.0 / 60.0 };
+                feet += stride;
+                timer.count(sample, 1.0, 12.0)
+            });
+            assert!(is_stuck, "{ticks_a_leg} ticks a leg");
+        }
     }
 
     #[test]
