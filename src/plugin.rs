@@ -26,6 +26,7 @@ use crate::movement::avoidance::yielding::update_retreats;
 use crate::movement::global_transforms::update_global_transforms;
 use crate::movement::steering::apply::{move_agents, stop_steering};
 use crate::movement::steering::components::{Steering, set_smoothing};
+use crate::movement::steering::facing::turn_agents;
 use crate::movement::steering::system::steer;
 use crate::movement::stepping::apply::{interpolate_steps, move_stepping_agents, stop_stepping};
 use crate::movement::stepping::components::{CellEntered, Stepping};
@@ -253,7 +254,7 @@ impl NavGridPlugin {
                 .chain_ignore_deferred()
         };
         let steps = || (decide_steps, interpolate_steps).chain_ignore_deferred();
-        let steering = (divide_tick, steer::<()>, avoidance(), steps());
+        let steering = (divide_tick, steer::<()>, avoidance(), steps(), turn_agents);
         let moving =
             (move_agents, move_stepping_agents, track_unsteered, advance_paths, run_later_parts);
         app.init_resource::<Reservations>()

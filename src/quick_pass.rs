@@ -30,40 +30,43 @@ struct ThreadResult {
 }
 
 impl QuickPass {
-    /// Gives each agent to `quick`, and those that it leaves to `in_full`, in an order that does not depend on
-    /// timing. Returns how many `quick` has counted.
+    /// Gives each agent to `quick`. Returns how many it has counted.
     #[inline(always)]
     pub(crate) fn run<'s, D: IterQueryData, F: QueryFilter>(
         &mut self,
         agents: &mut Query<'_, 's, D, F>,
-        quick: impl Fn(&mut D::Item<'_, 's>) -> Quick + Send + Sync,
-        mut in_full: impl FnMut(D::Item<'_, 's>),
+        quick: impl Fn(D::Item<'_, 's>) -> Quick + Send + Sync,
     ) -> usize {
         let has_threads = ComputeTaskPool::try_get().is_some_and(|pool| pool.thread_num() > 1);
         if has_threads && agents.iter().size_hint().0 >= MIN_AGENTS_IN_PARALLEL {
-            return self.run_in_parallel(agents, quick, in_full);
+            return self.run_in_parallel(agents, quick);
         }
         let mut counted = 0;
-        for mut agent in agents.iter_mut() {
-            match quick(&mut agent) {
+        for agent in agents.iter_mut() {
+            match quick(agent) {
                 Quick::Done => {}
                 Quick::Counted => counted += 1,
-                Quick::Left(_) => in_full(agent),
+                Quick::Left(entity) => self.left.push(entity),
             }
         }
         counted
     }
 
+    /// The agents that the last run has left, in an order that does not depend on timing.
+    pub(crate) fn take_left(&mut self) -> impl Iterator<Item = Entity> {
+        self.left.drain(..)
+    }
+
+    #[inline(never)]
     fn run_in_parallel<'s, D: IterQueryData, F: QueryFilter>(
         &mut self,
         agents: &mut Query<'_, 's, D, F>,
-        quick: impl Fn(&mut D::Item<'_, 's>) -> Quick + Send + Sync,
-        mut in_full: impl FnMut(D::Item<'_, 's>),
+        quick: impl Fn(D::Item<'_, 's>) -> Quick + Send + Sync,
     ) -> usize {
         let mut counted = 0;
         agents.par_iter_mut().for_each_init(
             || self.by_thread.borrow_local_mut(),
-            |result, mut agent| match quick(&mut agent) {
+            |result, agent| match quick(agent) {
                 Quick::Done => {}
                 Quick::Counted => result.counted += 1,
                 Quick::Left(entity) => result.left.push(entity),
@@ -74,11 +77,6 @@ impl QuickPass {
             self.left.append(&mut result.left);
         }
         self.left.sort_unstable();
-        for entity in self.left.drain(..) {
-            if let Ok(agent) = agents.get_mut(entity) {
-                in_full(agent);
-            }
-        }
         counted
     }
 }
@@ -99,15 +97,14 @@ mod tests {
         let mut world = World::new();
         let agents: Vec<_> = world.spawn_batch((0..9000).map(Number)).collect();
         let system = |mut agents: Query<(Entity, &Number)>| {
-            let quick = |&mut (entity, number): &mut (Entity, &Number)| match number.0 % 3 {
+            let quick = |(entity, number): (Entity, &Number)| match number.0 % 3 {
                 0 => Quick::Left(entity),
                 1 => Quick::Counted,
                 _ => Quick::Done,
             };
             let mut pass = QuickPass::default();
             [(); 2].map(|()| {
-                let mut left = Vec::new();
-                (pass.run_in_parallel(&mut agents, quick, |(entity, _)| left.push(entity)), left)
+                (pass.run_in_parallel(&mut agents, quick), Vec::from_iter(pass.take_left()))
             })
         };
         let mut every_third: Vec<_> = agents.into_iter().step_by(3).collect();

@@ -17,27 +17,48 @@ impl Default for SpawnOrder {
     }
 }
 
-/// Puts the items of a query in spawn order. Collecting them and visiting them by index is much quicker than
-/// looking each up.
+/// Puts the items of a query in spawn order, which is much quicker than looking each up.
 #[derive(Default)]
 pub(crate) struct SpawnSorter {
     /// As the query last gave them. While that stays the same, they need not be sorted again.
     orders: Vec<SpawnOrder>,
     indices: Vec<u32>,
+    /// The inverse of `indices`.
+    places: Vec<u32>,
 }
 
 impl SpawnSorter {
     /// The indices of the items, the earliest spawned first.
     pub(crate) fn indices<T>(&mut self, items: &[(&SpawnOrder, T)]) -> &[u32] {
-        let orders = || items.iter().map(|&(&order, _)| order);
-        if !orders().eq(self.orders.iter().copied()) {
-            self.orders.clear();
-            self.orders.extend(orders());
-            self.indices.clear();
-            self.indices.extend(0..items.len() as u32);
-            self.indices.sort_by_key(|&index| self.orders[index as usize]);
-        }
+        self.sort(items.iter().map(|&(order, _)| order));
         &self.indices
+    }
+
+    /// For each item, how many of the others were spawned before it.
+    pub(crate) fn places<'a>(
+        &mut self,
+        orders: impl Iterator<Item = &'a SpawnOrder> + Clone,
+    ) -> &[u32] {
+        self.sort(orders);
+        &self.places
+    }
+
+    fn sort<'a>(&mut self, orders: impl Iterator<Item = &'a SpawnOrder> + Clone) {
+        let mut before = self.orders.iter();
+        let is_same =
+            orders.clone().fold(true, |is_same, order| is_same & (before.next() == Some(order)));
+        if is_same && before.next().is_none() {
+            return;
+        }
+        self.orders.clear();
+        self.orders.extend(orders);
+        self.indices.clear();
+        self.indices.extend(0..self.orders.len() as u32);
+        self.indices.sort_by_key(|&index| self.orders[index as usize]);
+        self.places.resize(self.indices.len(), 0);
+        for (place, &index) in (0..).zip(&self.indices) {
+            self.places[index as usize] = place;
+        }
     }
 }
 

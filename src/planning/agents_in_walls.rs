@@ -170,19 +170,24 @@ pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
     let ExitFinder { search, failed_scans, pass, due } = finder.into_inner();
     let grid = &**snapshot.grid();
     let mut exits = NearestExits::new(failed_scans, snapshot);
-    let quick = |agent: &mut CheckedAgentItem| {
-        if !agent.is_on_same_cell(grid, snapshot) {
-            return Quick::Left(agent.entity);
-        }
-        agent.wall_state.bypass_change_detection().tick += 1;
-        Quick::Done
-    };
-    pass.run(&mut agents, quick, |mut agent| {
+    pass.run(
+        &mut agents,
+        #[inline(always)]
+        |mut agent| {
+            if !agent.is_on_same_cell(grid, snapshot) {
+                return Quick::Left(agent.entity);
+            }
+            agent.wall_state.bypass_change_detection().tick += 1;
+            Quick::Done
+        },
+    );
+    for entity in pass.take_left() {
+        let Ok(mut agent) = agents.get_mut(entity) else { continue };
         let body = agent.placed_body(grid, &transforms);
         if agent.wall_state.bypass_change_detection().update(body, snapshot, &mut exits) {
             due.push(*agent.order, agent.entity);
         }
-    });
+    }
     search.begin_tick();
     for (count, entity) in (0..).zip(due.drain()) {
         if search.work() + count * WORK_AN_AGENT > WORK_A_TICK {

@@ -1,6 +1,6 @@
 //! A body among walls: which lines are clear, where it can stand, and how it slides.
 
-use bevy::math::{DVec2, IVec2};
+use bevy::math::{DVec2, IRect, IVec2};
 
 use super::sweep::{Sweep, WallContact};
 use crate::grid::agent::body::Footprint;
@@ -8,8 +8,9 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::coordinates::placement::edges;
+use crate::grid::coordinates::rounding::{round_down, round_up};
 use crate::grid::storage::dirty_rect::DirtyRect;
-use crate::grid::storage::page::{Page, PageKey, SIDE, ones, row_spans};
+use crate::grid::storage::page::{Page, PageKey, SIDE, ones, row_spans, split_by_page};
 use crate::grid::storage::store::{Node, Store};
 
 /// The gap kept from walls, in cell widths, so that rounding to `f32` leaves no overlap.
@@ -50,11 +51,34 @@ impl<'a> StepRule<'a> {
 
     /// The first wall or fence on the way from a position on the map.
     pub(crate) fn contact(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> Option<WallContact> {
-        let wall = sweep.first_contact(from, to, |key, y| self.solid_row(key, y));
+        let wall = if self.is_box_open(sweep, from, to) {
+            None
+        } else {
+            sweep.first_contact(from, to, |key, y| self.solid_row(key, y))
+        };
         // The wall cuts the line short, which also keeps it on the map.
         let reach = wall.map_or(1.0, |wall| wall.share);
         let fence = self.fence_contact(sweep, from, from.lerp(to, reach));
         fence.map(|fence| WallContact { share: fence.share * reach, ..fence }).or(wall)
+    }
+
+    /// A quick test that no wall is in the box round a line. False proves nothing.
+    #[inline]
+    fn is_box_open(&self, sweep: &Sweep, from: DVec2, to: DVec2) -> bool {
+        let [from, to] = [from, to].map(|point| sweep.placement.lattice(point));
+        let reach = sweep.placement.reach(sweep.radius);
+        let low = from.min(to) - reach;
+        let high = from.max(to) + reach;
+        let is_small = (high - low).cmplt(DVec2::splat(SIDE as f64)).all();
+        if !is_small || self.profile.is_some() || self.blocked.is_some() {
+            return false;
+        }
+        let area = IRect {
+            min: low.to_array().map(round_up).into(),
+            max: high.to_array().map(round_down).into(),
+        };
+        split_by_page(area, sweep.floor)
+            .all(|(key, part)| self.grid.store.page_at(key).open.has_all_in(part))
     }
 
     pub(crate) fn fence_contact(

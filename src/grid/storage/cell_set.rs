@@ -3,7 +3,7 @@
 use bevy::math::IRect;
 use bevy::platform::collections::HashMap;
 
-use super::page::{Bits, LocalIndex, PageKey, SIDE, split_by_page};
+use super::page::{Bits, LocalIndex, PageKey, split_by_page};
 use crate::grid::coordinates::cell::LatticeCoord;
 
 #[derive(Debug, Clone, Default)]
@@ -30,13 +30,8 @@ impl CellSet {
 
     /// Whether any member is in a box of cells. Both corners are inside the box.
     pub(crate) fn has_any_in(&self, area: IRect, floor: i32) -> bool {
-        split_by_page(area, floor).any(|(key, part)| {
-            let [low, high] = [part.min, part.max].map(LocalIndex::of);
-            let columns = u64::MAX >> (SIDE - 1 - (high.x() - low.x())) << low.x();
-            self.0
-                .get(&key)
-                .is_some_and(|bits| bits.0[low.y()..=high.y()].iter().any(|row| row & columns != 0))
-        })
+        split_by_page(area, floor)
+            .any(|(key, part)| self.0.get(&key).is_some_and(|bits| bits.has_any_in(part)))
     }
 
     #[inline]

@@ -103,6 +103,25 @@ impl LocalIndex {
 pub(crate) struct Bits(pub(crate) [u64; SIDE]);
 
 impl Bits {
+    /// The rows that cross a box within this page, and the mask of its columns. Both corners are inside the box.
+    #[inline]
+    fn rows_in(&self, area: IRect) -> (&[u64], u64) {
+        let [low, high] = [area.min, area.max].map(LocalIndex::of);
+        (&self.0[low.y()..=high.y()], u64::MAX >> (SIDE - 1 - (high.x() - low.x())) << low.x())
+    }
+
+    #[inline]
+    pub(crate) fn has_any_in(&self, area: IRect) -> bool {
+        let (rows, columns) = self.rows_in(area);
+        rows.iter().any(|row| row & columns != 0)
+    }
+
+    #[inline]
+    pub(crate) fn has_all_in(&self, area: IRect) -> bool {
+        let (rows, columns) = self.rows_in(area);
+        rows.iter().fold(columns, |all, row| all & row) == columns
+    }
+
     pub(crate) const EMPTY: Self = Self([0; SIDE]);
     pub(crate) const FULL: Self = Self([u64::MAX; SIDE]);
 

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use super::components::Avoidance;
 use super::rank::{PushState, Rank};
 use super::tuning::SAME_WAY_COSINE;
 
@@ -22,6 +23,8 @@ pub(super) enum GoalState {
 }
 
 #[derive(Debug, Clone, Copy)]
+// The tests on pairs read only the fields up to `is_parked`, which are kept together for the cache.
+#[repr(C)]
 pub(super) struct CrowdBody {
     /// Moves on by the body's stride as soon as that is solved.
     pub(super) feet: Vec2,
@@ -32,6 +35,8 @@ pub(super) struct CrowdBody {
     pub(super) max_stride: f32,
     /// The distance to the next waypoint if the body must touch that, or else infinity. Zero without a path.
     pub(super) distance_to_required_point: f32,
+    pub(super) avoidance: Avoidance,
+    pub(super) floor: i32,
     pub(super) role: Role,
     /// Whether the body is fixed or has no path, and so cannot be expected to leave.
     pub(super) is_parked: bool,
@@ -41,10 +46,29 @@ pub(super) struct CrowdBody {
     pub(super) entity: Entity,
     pub(super) push: PushState,
     pub(super) goal: GoalState,
-    pub(super) floor: i32,
 }
 
 impl CrowdBody {
+    /// Holds the place of an agent that is nowhere. No distance to it is less than any other.
+    pub(super) fn absent() -> Self {
+        Self {
+            feet: Vec2::NAN,
+            preferred_velocity: Vec2::ZERO,
+            radius: 0.0,
+            max_stride: 0.0,
+            distance_to_required_point: 0.0,
+            role: Role::Fixed,
+            is_parked: true,
+            is_waiting: false,
+            rank: default(),
+            entity: Entity::PLACEHOLDER,
+            push: default(),
+            goal: GoalState::None,
+            floor: 0,
+            avoidance: default(),
+        }
+    }
+
     /// Whether this body yields to another. Of two that go the same way, the one behind does: pushing from
     /// the back of a queue would only pack it solid.
     #[inline]

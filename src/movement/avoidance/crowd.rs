@@ -3,16 +3,18 @@
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
-use super::components::Avoidance;
 use super::spatial_hash::{Disc, KeepLooking, SpatialHash};
-use super::swerve::{BodySummary, swerves};
-use super::tuning::{CONTACT_DISTANCE, HEAD_ON_CONTACT_DISTANCE, MAX_PILED, PILE_DISTANCE};
+use super::swerve::swerves;
+use super::tuning::{
+    CONTACT_DISTANCE, HEAD_ON_CONTACT_DISTANCE, LOOK_AHEAD_SECONDS, MAX_LOOK_AHEAD_CELLS,
+    MAX_LOOK_AHEAD_RADII, MAX_PILED, PILE_DISTANCE,
+};
 
 /// Ends a list of [`ContactLink`]s.
 const NO_CONTACT: u32 = u32::MAX;
 
 /// What a body's neighbours mean for it in this tick.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct NeighborInfo {
     needs_solve: bool,
     touches_parked: bool,
@@ -37,8 +39,6 @@ pub(crate) struct Crowd {
     pub(super) bodies: Vec<CrowdBody>,
     /// One for each body.
     neighbor_info: Vec<NeighborInfo>,
-    /// One for each body.
-    summaries: Vec<BodySummary>,
     /// The indices of the bodies that have arrived at a goal.
     arrived: Vec<u32>,
     contacts: Vec<ContactLink>,
@@ -49,62 +49,53 @@ pub(crate) struct Crowd {
     pub(super) head_on_jams: Vec<u32>,
     /// Seconds since the first tick. Sums of `f32` are exact in it, so differences do not depend on when a match began.
     pub(super) now: f64,
+    cell_width: f32,
 }
 
 impl Crowd {
-    pub(super) fn clear(&mut self) {
-        self.bodies.clear();
-        self.neighbor_info.clear();
-        self.summaries.clear();
-        self.arrived.clear();
+    /// Makes room for this many bodies, each of which must then be [set](Self::set).
+    pub(super) fn begin_tick(&mut self, count: usize, seconds: f32, cell_width: f32) {
+        self.now += f64::from(seconds);
+        self.cell_width = cell_width;
         self.head_on_jams.clear();
+        self.arrived.clear();
         self.contacts.clear();
-        self.spatial_hash.discs.clear();
+        self.resize(count);
     }
 
-    /// `look_ahead` is how far in front of itself the body looks for others. With `needs_solve` it is
-    /// solved even if it finds none.
+    fn resize(&mut self, count: usize) {
+        self.bodies.resize(count, CrowdBody::absent());
+        self.neighbor_info.resize(count, default());
+        self.spatial_hash.discs.resize(count, default());
+    }
+
+    /// The body looks ahead for others as one with this `speed` must. With `needs_solve` it is solved even if it
+    /// finds none.
     #[inline(always)]
-    pub(super) fn add(
-        &mut self,
-        body: CrowdBody,
-        avoidance: Avoidance,
-        look_ahead: f32,
-        needs_solve: bool,
-    ) {
-        self.summaries.push(BodySummary {
-            feet: body.feet,
-            preferred_velocity: body.preferred_velocity,
-            radius: body.radius,
-            max_stride: body.max_stride,
-            distance_to_required_point: if body.role == Role::Walking {
-                body.distance_to_required_point
-            } else {
-                0.0
-            },
-            avoidance,
-            is_parked: body.is_parked,
-        });
-        self.spatial_hash.discs.push(neighborhood(&body, look_ahead));
+    pub(super) fn set(&mut self, index: usize, body: CrowdBody, speed: f32, needs_solve: bool) {
+        self.spatial_hash.discs[index] = neighborhood(&body, speed, self.cell_width);
         if body.arrived_at().is_some() {
-            self.arrived.push(self.bodies.len() as u32);
+            self.arrived.push(index as u32);
         }
-        self.bodies.push(body);
-        self.neighbor_info.push(NeighborInfo {
-            needs_solve,
-            touches_parked: false,
-            swerve: Vec2::ZERO,
-            last_contact: NO_CONTACT,
-            piled: 0,
-        });
+        self.bodies[index] = body;
+        self.neighbor_info[index] =
+            NeighborInfo { needs_solve, last_contact: NO_CONTACT, ..default() };
+    }
+
+    /// As [`Self::set`], for one more body.
+    pub(super) fn add(&mut self, body: CrowdBody, speed: f32, needs_solve: bool) {
+        let index = self.bodies.len();
+        self.resize(index + 1);
+        self.set(index, body, speed, needs_solve);
     }
 
     /// Works out every body's contacts, and the swerve that it needs.
     pub(super) fn find_neighbors(&mut self) {
-        let Self { summaries, neighbor_info, contacts, spatial_hash, .. } = self;
+        self.arrived.sort_unstable();
+        let Self { bodies, neighbor_info, contacts, spatial_hash, .. } = self;
         spatial_hash.for_each_pair(|first, second| -> KeepLooking {
-            let a = &summaries[first as usize];
-            let b = &summaries[second as usize];
+            let a = &bodies[first as usize];
+            let b = &bodies[second as usize];
             let distance_squared = a.feet.distance_squared(b.feet);
             let radii = a.radius + b.radius;
             let is_head_on = a.preferred_velocity.dot(b.preferred_velocity) < 0.0;
@@ -146,18 +137,10 @@ impl Crowd {
     /// Whether this entity has this index, can be moved, and cannot simply take its preferred stride.
     #[inline]
     pub(super) fn needs_solve(&self, index: usize, entity: Entity) -> bool {
-        self.neighbor_info.get(index).is_some_and(|info| info.needs_solve)
-            && self.bodies[index].entity == entity
-            && self.bodies[index].role != Role::Fixed
-    }
-
-    /// The first index from `start` on that [needs solving](Self::needs_solve), or the number of bodies.
-    #[inline]
-    pub(super) fn next_to_solve(&self, start: usize) -> usize {
-        let is_due = |&index: &usize| {
-            self.neighbor_info[index].needs_solve && self.bodies[index].role != Role::Fixed
-        };
-        (start..self.bodies.len()).find(is_due).unwrap_or(self.bodies.len())
+        self.neighbor_info.get(index).is_some_and(|info| {
+            let body = &self.bodies[index];
+            info.needs_solve & (body.entity == entity) & (body.role != Role::Fixed)
+        })
     }
 
     /// The bodies that have arrived, each with its goal.
@@ -168,10 +151,10 @@ impl Crowd {
 
     /// The indices of the bodies that stand fast, and that the one at `index` cannot pass through.
     pub(super) fn standing_fast(&self, index: usize) -> impl Iterator<Item = usize> {
-        let avoidance = self.summaries[index].avoidance;
+        let avoidance = self.bodies[index].avoidance;
         (0..self.bodies.len()).filter(move |&other| {
             self.bodies[other].stands_fast()
-                && self.summaries[other].avoidance.collides_with(&avoidance)
+                && self.bodies[other].avoidance.collides_with(&avoidance)
         })
     }
 
@@ -198,12 +181,20 @@ impl Crowd {
 }
 
 /// Where a body looks for others. A disc round the way ahead finds half as many pairs as one round the body.
-#[inline]
-fn neighborhood(body: &CrowdBody, look_ahead: f32) -> Disc {
-    let lead = 0.5 * (look_ahead - body.max_stride).max(0.0);
+#[inline(always)]
+fn neighborhood(body: &CrowdBody, speed: f32, cell_width: f32) -> Disc {
+    let limit = greater(MAX_LOOK_AHEAD_CELLS * cell_width, MAX_LOOK_AHEAD_RADII * body.radius);
+    let look_ahead = limit.min(speed * LOOK_AHEAD_SECONDS);
+    let lead = 0.5 * greater(look_ahead - body.max_stride, 0.0);
     Disc {
-        centre: body.feet + body.preferred_velocity.normalize_or_zero() * lead,
+        centre: body.feet + body.preferred_velocity * (lead / greater(speed, f32::MIN_POSITIVE)),
         radius: body.radius * CONTACT_DISTANCE + body.max_stride + lead,
         floor: body.floor,
     }
+}
+
+/// `f32::max` without its test for NaN.
+#[inline(always)]
+fn greater(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
 }

@@ -8,10 +8,7 @@ use super::components::Avoidance;
 use super::crowd::Crowd;
 use super::rank::{PushState, Rank};
 use super::state::{AvoidanceState, Signal};
-use super::tuning::{
-    CLOSENESS_PER_CELL, LOOK_AHEAD_SECONDS, MAX_LOOK_AHEAD_CELLS, MAX_LOOK_AHEAD_RADII,
-    MAX_STRIDE_CELLS,
-};
+use super::tuning::{CLOSENESS_PER_CELL, MAX_STRIDE_CELLS};
 use crate::grid::agent::body::NavBody;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
@@ -22,11 +19,6 @@ use crate::movement::sub_ticks::SubTicks;
 use crate::request::field_request::FieldRequest;
 use crate::spawn_order::{SpawnOrder, SpawnSorter};
 use crate::transforms::WorldTransforms;
-
-fn look_ahead(speed: f32, radius: f32, cell_width: f32) -> f32 {
-    let limit = f32::max(MAX_LOOK_AHEAD_CELLS * cell_width, MAX_LOOK_AHEAD_RADII * radius);
-    (speed * LOOK_AHEAD_SECONDS).min(limit)
-}
 
 type CrowdAgent<'a> = (Entity, &'a Avoidance, &'a Intent, &'a mut AvoidanceState);
 type IsSteered = (With<Steering>, Without<Stepping>);
@@ -41,14 +33,20 @@ pub(crate) fn gather_agents(
     let crowd = crowd.into_inner();
     let seconds = ticks.crowd_seconds() as f32;
     let cell_width = snapshot.grid().cell_width();
-    crowd.clear();
-    crowd.now += f64::from(seconds);
-    let mut agents: Vec<_> = agents.iter_mut().collect();
-    for &index in sorter.indices(&agents) {
-        let (entity, &avoidance, intent, ref mut state) = agents[index as usize].1;
+    let per_second = seconds.recip();
+    let places = sorter.places(agents.iter().map(|(order, _)| order));
+    let has_time_passed = seconds > 0.0;
+    crowd.begin_tick(if has_time_passed { places.len() } else { 0 }, seconds, cell_width);
+    for ((_, agent), &place) in agents.iter_mut().zip(places) {
+        let (entity, &avoidance, intent, mut state) = agent;
         let state = state.bypass_change_detection();
         measure_progress(state, intent, crowd.now);
-        if !intent.feet.is_finite() || seconds <= 0.0 {
+        if !has_time_passed {
+            continue;
+        }
+        state.index = place;
+        if !intent.feet.is_finite() {
+            crowd.set(place as usize, CrowdBody::absent(), 0.0, false);
             continue;
         }
         let can_move = intent.top_speed > 0.0;
@@ -62,7 +60,6 @@ pub(crate) fn gather_agents(
         } else {
             Role::Fixed
         };
-        state.index = crowd.bodies.len() as u32;
         let remaining = intent.progress.map_or(0.0, |progress| progress.remaining);
         let rank = Rank {
             is_walking: role == Role::Walking,
@@ -80,13 +77,14 @@ pub(crate) fn gather_agents(
             floor: intent.floor,
             radius: intent.radius,
             role,
-            preferred_velocity: stride / seconds,
+            preferred_velocity: stride * per_second,
             max_stride: if role == Role::Fixed { 0.0 } else { max_stride },
             distance_to_required_point: intent
                 .progress
                 .map_or(0.0, |progress| progress.distance_to_required_point),
             rank,
-            push: if role == Role::Fixed { default() } else { state.push },
+            push: state.push,
+            avoidance,
             is_parked: role == Role::Fixed
                 || intent.progress.is_none()
                 || (is_waiting && role == Role::Idle),
@@ -98,13 +96,11 @@ pub(crate) fn gather_agents(
             },
         };
         let speed = if role == Role::Walking { intent.top_speed } else { 0.0 };
-        let look_ahead = look_ahead(speed, intent.radius, cell_width);
-        crowd.add(
-            body,
-            avoidance,
-            look_ahead,
-            state.needs_solve | intent.has_deviated | is_waiting,
-        );
+        let needs_solve = state.needs_solve | intent.has_deviated | is_waiting;
+        crowd.set(place as usize, body, speed, needs_solve);
+        if role == Role::Fixed {
+            crowd.bodies[place as usize].push = default();
+        }
     }
 }
 
@@ -182,8 +178,8 @@ pub(crate) fn gather_other_bodies(
             is_parked: true,
             is_waiting: false,
             goal: GoalState::None,
+            avoidance: avoidance.copied().unwrap_or_default(),
         };
-        let look_ahead = look_ahead(velocity.length(), radius, grid.cell_width());
-        crowd.add(body, avoidance.copied().unwrap_or_default(), look_ahead, false);
+        crowd.add(body, velocity.length(), false);
     }
 }

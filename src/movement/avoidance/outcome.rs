@@ -18,7 +18,7 @@ use crate::planning::requests::detour::Delay;
 
 impl AgentSolve<'_> {
     /// Replaces the progress that path following has proposed, if the agent goes elsewhere.
-    #[inline]
+    #[inline(always)]
     pub(super) fn propose_progress(&self, agent: &mut SteeredAgentItem, solution: &AvoidedStride) {
         let motion = agent.motion.bypass_change_detection();
         let (Some(update), Some(progress)) = (&mut agent.update, self.intent.progress) else {
@@ -54,7 +54,7 @@ impl AgentSolve<'_> {
     }
 
     /// Arrives beside a goal that is taken, or asks for a detour round a jam. Tells the stuck timer of a queue.
-    #[inline]
+    #[inline(always)]
     pub(super) fn update_request(
         &mut self,
         agent: &mut SteeredAgentItem,

@@ -46,24 +46,17 @@ impl<'a> AgentSolve<'a> {
         &self.crowd.bodies[self.index]
     }
 
-    #[inline]
-    pub(super) fn choose_stride(&mut self, constraints: &mut Constraints) -> AvoidedStride {
-        if self.is_untouched() {
-            self.solve_untouched(constraints)
-        } else {
-            self.solve_in_full(constraints)
-        }
-    }
-
-    /// Whether the agent has only to swerve, as most in the open do.
-    #[inline]
-    fn is_untouched(&self) -> bool {
+    /// Whether the agent has only to swerve, as most in the open do. Its solve then neither depends on that of
+    /// another, nor affects one.
+    #[inline(always)]
+    pub(super) fn is_untouched(&self) -> bool {
         let body = self.body();
         !self.crowd.has_contacts(self.index)
             & (body.push.velocity == Vec2::ZERO)
             & body.rank.is_advancing
             & self.state.retreat.is_none()
             & !self.state.signal.is_holding()
+            & (self.state.jam.seconds_held_up() == 0.0)
             & self.is_within_reach(self.intent.stride)
     }
 
@@ -74,8 +67,8 @@ impl<'a> AgentSolve<'a> {
     }
 
     /// What [`Self::solve_in_full`] comes to for an untouched agent, apart from rounding.
-    #[inline]
-    fn solve_untouched(&mut self, constraints: &mut Constraints) -> AvoidedStride {
+    #[inline(always)]
+    pub(super) fn solve_untouched(&mut self, constraints: &mut Constraints) -> AvoidedStride {
         let preferred = self.swerving_stride();
         constraints.half_planes.clear();
         let ClearStride { stride, has_met_wall } = self.constrain(preferred, false, constraints);
@@ -85,7 +78,7 @@ impl<'a> AgentSolve<'a> {
         AvoidedStride { stride, has_met_wall, block_cause: BlockCause::None, meets_oncoming: false }
     }
 
-    fn solve_in_full(&mut self, constraints: &mut Constraints) -> AvoidedStride {
+    pub(super) fn solve_in_full(&mut self, constraints: &mut Constraints) -> AvoidedStride {
         let body = self.body();
         let preferred = self.preferred_stride();
         let response =
@@ -110,7 +103,7 @@ impl<'a> AgentSolve<'a> {
         let is_in_notch = is_stopped && body.role == Role::Idle && is_pushed;
         let attempted = if is_in_notch { constraints.deflected(target) } else { target };
         let push_velocity = if is_touching { attempted / self.seconds } else { Vec2::ZERO };
-        self.state.push = self.push_state(&response, push_velocity);
+        self.set_push(&response, push_velocity);
 
         let is_giving_way = self.state.retreat.is_some() || !body.rank.is_advancing;
         self.state.needs_solve = is_touching || is_giving_way || self.state.swerve != Vec2::ZERO;
@@ -155,13 +148,17 @@ impl<'a> AgentSolve<'a> {
             && self.crowd.touches_parked(self.index);
         let speed = self.body().preferred_velocity.length();
         let predicted = self.crowd.needed_swerve(self.index);
-        let round_bodies =
-            if pushes_through { Vec2::ZERO } else { shortened(predicted, MAX_SWERVE * speed) };
+        let round_bodies = if pushes_through {
+            Vec2::ZERO
+        } else {
+            predicted.clamp_length_max(MAX_SWERVE * speed)
+        };
         let needed = round_bodies + self.state.round_cluster * (speed * CLUSTER_SWERVE);
         self.state.round_cluster = Vec2::ZERO;
         let swerve = &mut self.state.swerve;
         *swerve = swerve.lerp(needed, self.seconds / (self.seconds + SWERVE_LAG));
-        let has_died_away = (speed == 0.0) | (swerve.length() < MIN_SWERVE * speed);
+        let has_died_away =
+            (speed == 0.0) | (swerve.length_squared() < (MIN_SWERVE * speed).powi(2));
         if (needed == Vec2::ZERO) & has_died_away {
             *swerve = Vec2::ZERO;
             return self.intent.stride;
@@ -204,7 +201,7 @@ impl<'a> AgentSolve<'a> {
         if (target == Vec2::ZERO) | (may_keep_to_legs & (target == planned)) {
             return ClearStride::meeting_no_wall(target);
         }
-        if rule.is_in_the_open(feet, floor, target.length().into()) {
+        if rule.is_in_the_open(feet, floor, target.abs().element_sum().into()) {
             return ClearStride::meeting_no_wall(constraints.nearest(target));
         }
         let one_cell = StepRule { footprint: Footprint::Cell, tables: None, ..*rule };
@@ -256,9 +253,14 @@ impl<'a> AgentSolve<'a> {
         self.rule.is_fenced_between((feet + line).as_dvec2(), feet.as_dvec2(), floor)
     }
 
-    /// What the agent passes on to those that touch it.
+    /// Sets what the agent passes on to those that touch it.
     #[inline(always)]
-    fn push_state(&self, response: &ContactResponse, velocity: Vec2) -> PushState {
+    fn set_push(&mut self, response: &ContactResponse, velocity: Vec2) {
+        let last_progress_time = response.last_progress_time;
+        if response.push.is_none() & self.state.retreat.is_none() & !response.is_overlapping {
+            self.state.push = PushState { velocity, last_progress_time, ..default() };
+            return;
+        }
         let mut inherited_rank = response.push.map(|push| push.rank);
         let mut yields_to = response.push.filter(|push| push.is_opposed).map(|push| push.source);
         if let Some(retreat) = &self.state.retreat {
@@ -270,8 +272,7 @@ impl<'a> AgentSolve<'a> {
             let raised = Rank { is_walking: true, is_cornered: true, ..self.body().rank };
             inherited_rank = inherited_rank.max(Some(raised));
         }
-        let last_progress_time = response.last_progress_time;
-        PushState { velocity, inherited_rank, yields_to, last_progress_time }
+        self.state.push = PushState { velocity, inherited_rank, yields_to, last_progress_time };
     }
 }
 
@@ -284,7 +285,6 @@ mod tests {
     use super::*;
     use crate::grid::Grid;
     use crate::grid::agent::body::NavBody;
-    use crate::movement::avoidance::body::GoalState;
     use crate::movement::avoidance::half_plane_solver::HalfPlane;
     use crate::movement::steering::intent::PathProgress;
 
@@ -300,12 +300,9 @@ mod tests {
             distance_to_required_point: f32::INFINITY,
             role: Role::Walking,
             is_parked: false,
-            is_waiting: false,
             rank: Rank { is_walking: true, is_advancing: true, ..default() },
-            entity: Entity::PLACEHOLDER,
             push: PushState { last_progress_time: 7.0, ..default() },
-            goal: GoalState::None,
-            floor: 0,
+            ..CrowdBody::absent()
         }
     }
 
@@ -322,10 +319,11 @@ mod tests {
             let heading = Vec2::from_angle(TAU * rng.f32());
             let velocity = heading * TOP_SPEED * if rng.bool() { 1.0 } else { rng.f32() };
             let mut crowd = Crowd::default();
-            crowd.add(walker(feet, velocity, seconds), default(), 1.5, true);
+            crowd.begin_tick(0, seconds, 1.0);
+            crowd.add(walker(feet, velocity, seconds), TOP_SPEED, true);
             if rng.bool() {
                 let oncoming = walker(feet + heading * 2.0, -velocity, seconds);
-                crowd.add(oncoming, default(), 1.5, true);
+                crowd.add(oncoming, TOP_SPEED, true);
             }
             crowd.find_neighbors();
             let intent = Intent {

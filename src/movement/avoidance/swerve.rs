@@ -5,28 +5,14 @@
 
 use bevy::prelude::*;
 
-use super::components::Avoidance;
+use super::body::{CrowdBody, Role};
 use super::tuning::{
     HEAD_ON_KEEP_RIGHT_BIAS, KEEP_RIGHT_BIAS, MIN_SWERVE_SECONDS, PASSING_DISTANCE, TIME_HORIZON,
 };
 
-/// What the tests on pairs need of a body. Pairs come in no order, so this is kept small enough to stay
-/// in the cache.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct BodySummary {
-    pub(super) feet: Vec2,
-    pub(super) preferred_velocity: Vec2,
-    pub(super) radius: f32,
-    pub(super) max_stride: f32,
-    /// Zero unless the body is walking.
-    pub(super) distance_to_required_point: f32,
-    pub(super) avoidance: Avoidance,
-    pub(super) is_parked: bool,
-}
-
 /// The velocity that each of two bodies must add to pass the other, if they are on course to collide.
 #[inline]
-pub(super) fn swerves(a: &BodySummary, b: &BodySummary) -> Option<[Vec2; 2]> {
+pub(super) fn swerves(a: &CrowdBody, b: &CrowdBody) -> Option<[Vec2; 2]> {
     let offset = b.feet - a.feet;
     let closing = a.preferred_velocity - b.preferred_velocity;
     let radii = a.radius + b.radius;
@@ -50,9 +36,9 @@ pub(super) fn swerves(a: &BodySummary, b: &BodySummary) -> Option<[Vec2; 2]> {
     let seconds = seconds_to_closest.max(MIN_SWERVE_SECONDS);
     let apart = closing.perp() * (side * (clearance + side * to_left) / (speed * seconds));
     // A body that stops before the collision would only be led in circles round its goal.
-    let will_swerve = |body: &BodySummary| {
-        body.preferred_velocity.length() * seconds_to_closest + radii
-            < body.distance_to_required_point
+    let will_swerve = |body: &CrowdBody| {
+        let way = body.preferred_velocity.length() * seconds_to_closest + radii;
+        (body.role == Role::Walking) & (way < body.distance_to_required_point)
     };
     let share_of_a = match (will_swerve(a), will_swerve(b)) {
         (false, false) => return None,

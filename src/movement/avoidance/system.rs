@@ -6,8 +6,10 @@ use bevy::prelude::*;
 use super::arrival::ArrivalClusters;
 use super::crowd::Crowd;
 use super::half_plane_solver::Constraints;
-use super::state::AvoidanceState;
+use super::state::{AvoidanceState, Signal};
 use super::stride::AgentSolve;
+use crate::grid::Grid;
+use crate::grid::storage::page::ones;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::agent::{SteeredAgent, Stride};
@@ -26,26 +28,81 @@ pub(crate) fn avoid(
     grid_state: Single<(&Snapshot, &SubTicks, &MatchPhase, &mut Crowd, &mut ArrivalClusters)>,
     settings: Res<NavSettings>,
     mut constraints: Local<Constraints>,
-    // By index in the crowd: where an agent is among those that have been set aside.
-    mut slots: Local<Vec<u32>>,
+    mut touching: Local<SetAside>,
 ) {
     let _span = info_span!("avoid").entered();
     let (snapshot, ticks, phase, crowd, clusters) = grid_state.into_inner();
-    let crowd = crowd.into_inner();
-    let clusters = clusters.into_inner();
-    let grid = &**snapshot.grid();
-    let seconds = ticks.crowd_seconds() as f32;
-    let stuck_time = settings.stuck_time.as_secs_f32();
+    let mut solver = Solver {
+        crowd: crowd.into_inner(),
+        clusters: clusters.into_inner(),
+        constraints: &mut constraints,
+        grid: snapshot.grid(),
+        transforms: &transforms,
+        seconds: ticks.crowd_seconds() as f32,
+        stuck_time: settings.stuck_time.as_secs_f32(),
+    };
     if *phase == MatchPhase::FirstTick {
-        *clusters = default();
+        *solver.clusters = default();
     }
-    crowd.find_neighbors();
-    clusters.begin_tick(crowd.now);
-    let mut solve = |crowd: &mut Crowd, (agent, pose, intent, state): &mut QueryItem<Agent>| {
+    solver.crowd.find_neighbors();
+    solver.clusters.begin_tick(solver.crowd.now);
+    // Untouched agents are solved as the query gives them, and the rest afterwards, in the order of the crowd.
+    let mut set_aside = Vec::with_capacity(solver.crowd.bodies.len());
+    let SetAside { slots, is_member } = &mut *touching;
+    slots.resize(solver.crowd.bodies.len(), 0);
+    is_member.resize(slots.len().div_ceil(WORD), 0);
+    for mut item in &mut agents {
+        let index = item.3.index as usize;
+        if solver.crowd.needs_solve(index, item.0.entity)
+            && (solver.crowd.has_contacts(index) || !solver.solve(&mut item, Pass::Untouched))
+        {
+            slots[index] = set_aside.len() as u32;
+            is_member[index / WORD] |= 1 << (index % WORD);
+            set_aside.push(item);
+        }
+    }
+    for (word, bits) in is_member.iter_mut().enumerate() {
+        for bit in ones(std::mem::take(bits)) {
+            solver.solve(&mut set_aside[slots[word * WORD + bit] as usize], Pass::InFull);
+        }
+    }
+}
+
+const WORD: usize = u64::BITS as usize;
+
+/// The agents that are left for the second pass, by index in the crowd.
+#[derive(Default)]
+pub(crate) struct SetAside {
+    is_member: Vec<u64>,
+    /// Where each is in the list of query items.
+    slots: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Pass {
+    Untouched,
+    InFull,
+}
+
+/// What the solves of one tick share.
+struct Solver<'a, 'w, 's> {
+    crowd: &'a mut Crowd,
+    clusters: &'a mut ArrivalClusters,
+    constraints: &'a mut Constraints,
+    grid: &'a Grid,
+    transforms: &'a WorldTransforms<'w, 's>,
+    seconds: f32,
+    stuck_time: f32,
+}
+
+impl Solver<'_, '_, '_> {
+    /// Returns false, with nothing changed, if the agent is not one for this pass.
+    #[inline(always)]
+    fn solve(&mut self, (agent, pose, intent, state): &mut QueryItem<Agent>, pass: Pass) -> bool {
+        let Self { grid, seconds, .. } = *self;
         let intent = *intent;
-        let entity = agent.entity;
         let index = state.index as usize;
-        let Some(rule) = pose.rule(grid) else { return };
+        let Some(rule) = pose.rule(grid) else { return true };
         // No push takes an agent onto the cells that its request blocks.
         let has_own_walls = intent.progress.is_some_and(|progress| progress.has_own_walls);
         let own_walls =
@@ -55,51 +112,35 @@ pub(crate) fn avoid(
             own_walls.as_deref().filter(|&cells| rule.blocking(Some(cells)).fits(here())),
         );
         let state = state.bypass_change_detection();
-        let mut solve = AgentSolve { crowd, index, rule, intent, state, seconds };
-        let solution = solve.choose_stride(&mut constraints);
+        let mut solve = AgentSolve { crowd: self.crowd, index, rule, intent, state, seconds };
+        let solution = match pass {
+            Pass::Untouched if !solve.is_untouched() => return false,
+            Pass::Untouched => solve.solve_untouched(self.constraints),
+            Pass::InFull => solve.solve_in_full(self.constraints),
+        };
         if solution.stride != intent.stride {
             let from = intent.feet.as_dvec2();
             let stride = Stride::walk(from, from + solution.stride.as_dvec2());
-            agent.set_stride(stride, pose, grid.plane, &transforms, seconds.into());
+            agent.set_stride(stride, pose, grid.plane, self.transforms, seconds.into());
         }
         solve.propose_progress(agent, &solution);
-        solve.update_request(agent, &solution, clusters, stuck_time);
+        solve.update_request(agent, &solution, self.clusters, self.stuck_time);
+        if matches!(pass, Pass::Untouched) {
+            return true;
+        }
+        if state.retreat.is_some() || matches!(state.signal, Signal::ClearWay { .. }) {
+            agent.motion.bypass_change_detection().intended = solution.stride / seconds;
+        }
         // The agents that are solved later must avoid this one where it will be.
-        let body = &mut crowd.bodies[index];
+        let body = &mut self.crowd.bodies[index];
         body.feet += solution.stride;
         body.push = state.push;
         if state.retreat.is_some() {
-            crowd.retreating.push(entity);
+            self.crowd.retreating.push(agent.entity);
         }
         if solution.meets_oncoming && state.jam.is_wedged() {
-            crowd.head_on_jams.push(index as u32);
+            self.crowd.head_on_jams.push(index as u32);
         }
-    };
-    // Agents are solved in the order of the crowd. Those that the query gives too early are set aside.
-    let mut set_aside = Vec::with_capacity(crowd.bodies.len());
-    slots.clear();
-    slots.resize(crowd.bodies.len(), u32::MAX);
-    let mut next = crowd.next_to_solve(0);
-    for mut item in &mut agents {
-        let index = item.3.index as usize;
-        if !crowd.needs_solve(index, item.0.entity) {
-            continue;
-        } else if index != next {
-            slots[index] = set_aside.len() as u32;
-            set_aside.push(item);
-            continue;
-        }
-        let mut due = Some(&mut item);
-        while let Some(item) = due {
-            solve(crowd, item);
-            next = crowd.next_to_solve(next + 1);
-            due = slots.get(next).and_then(|&slot| set_aside.get_mut(slot as usize));
-        }
-    }
-    // The game may have taken from an agent a component that the query needs.
-    for &slot in &slots[next..] {
-        if let Some(item) = set_aside.get_mut(slot as usize) {
-            solve(crowd, item);
-        }
+        true
     }
 }

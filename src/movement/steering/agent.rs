@@ -74,7 +74,6 @@ impl SteeredAgentItem<'_, '_> {
             }
             None => None,
         };
-        motion.rotation = None;
         if !has_walked || (portal_exit.is_some() && is_moved_by_velocity) {
             self.velocity.set_if_neq(DesiredVelocity(Vec2::ZERO));
             return;
@@ -82,8 +81,5 @@ impl SteeredAgentItem<'_, '_> {
         let velocity = ((walked_to - from) / seconds).as_vec2();
         self.velocity.0 = velocity;
         motion.heading = velocity;
-        if let Some(forward) = self.steering.facing {
-            motion.rotation = pose.facing(plane, transforms, forward, velocity);
-        }
     }
 }

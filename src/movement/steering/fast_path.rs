@@ -14,7 +14,7 @@ use super::stuck_timer::ProgressSample;
 use super::tick::Tick;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
-use crate::movement::pose::{LocalMove, PlaneRotation};
+use crate::movement::pose::LocalMove;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
@@ -107,12 +107,9 @@ impl FastPathAgentItem<'_, '_> {
         };
         self.velocity.0 = velocity;
         motion.heading = velocity;
+        motion.intended = velocity;
         motion.speed = self.steering.top_speed();
         motion.translation = Some(LocalMove { from, to });
-        motion.rotation = self
-            .steering
-            .facing
-            .and_then(|forward| PlaneRotation::between(forward, velocity, plane));
         motion.ticks_at_partial_end = 0;
         true
     }

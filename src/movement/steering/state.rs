@@ -13,6 +13,8 @@ pub(crate) struct Motion {
     pub(crate) speed: f64,
     /// The last velocity that was not zero.
     pub(super) heading: Vec2,
+    /// The velocity at which the agent means to go in this tick, whatever pushes it.
+    pub(crate) intended: Vec2,
     /// This tick's move, until `move_agents` applies it.
     pub(super) translation: Option<LocalMove>,
     pub(super) rotation: Option<PlaneRotation>,

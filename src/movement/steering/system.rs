@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::agent::{SteeredAgent, SteeredAgentItem, Stride};
 use super::components::Steering;
-use super::fast_path::{FastPathAgent, FastPathAgentItem};
+use super::fast_path::FastPathAgent;
 use super::intent::{Intent, PathProgress};
 use super::leave_wall::{LeavingEnds, next_point};
 use super::path_following::Follower;
@@ -38,7 +38,6 @@ pub(crate) fn steer<F: QueryFilter + 'static>(
     grid_state: Single<(&Snapshot, &SubTicks)>,
     settings: Res<NavSettings>,
     mut pass: Local<QuickPass>,
-    mut left_over: Local<Vec<Entity>>,
 ) {
     let (snapshot, ticks) = *grid_state;
     let tick = &Tick {
@@ -47,12 +46,13 @@ pub(crate) fn steer<F: QueryFilter + 'static>(
         crowd_seconds: ticks.crowd_seconds(),
         stuck_time: settings.stuck_time.as_secs_f32(),
     };
-    let quick = |agent: &mut FastPathAgentItem| {
-        if agent.try_steer(tick) { Quick::Done } else { Quick::Left(agent.entity) }
-    };
-    pass.run(&mut agents.p0(), quick, |agent| left_over.push(agent.entity));
+    pass.run(
+        &mut agents.p0(),
+        #[inline(always)]
+        |mut agent| if agent.try_steer(tick) { Quick::Done } else { Quick::Left(agent.entity) },
+    );
     let mut any = agents.p1();
-    let mut rest = any.iter_many_mut(left_over.drain(..));
+    let mut rest = any.iter_many_mut(pass.take_left());
     while let Some(agent) = rest.fetch_next() {
         steer_in_full(agent, tick, &transforms);
     }
@@ -95,6 +95,8 @@ fn steer_in_full(
     }
     let stride = proposal.stride.unwrap_or(Stride::walk(feet, feet));
     agent.set_stride(stride, &pose, grid.plane, transforms, seconds);
+    let intended = if seconds > 0.0 { (stride.walked_to - feet) / seconds } else { DVec2::ZERO };
+    agent.motion.bypass_change_detection().intended = intended.as_vec2();
     let tick_share = if seconds > tick_seconds { (tick_seconds / seconds) as f32 } else { 1.0 };
     let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
     if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {

@@ -15,6 +15,7 @@ use super::state::Repath;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
+use crate::grid::changes::Changes;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::map::snapshot::Snapshot;
 use crate::planning::fields::ActiveField;
@@ -56,32 +57,25 @@ pub(crate) fn queue_searches(
     let grid = &**snapshot.grid();
     let changes = snapshot.changes();
     let has_changes = !changes.is_empty();
-    let is_same_place = !changes.is_new_map && changes.moved.is_none();
     if changes.is_new_map || grid.is_empty() {
         queue.clear();
     }
-    let quick = |(agent, active, path): &mut QueryItem<Agent>| {
-        let active = active.bypass_change_detection();
-        let Some(path) = path.as_mut().filter(|path| is_own(path, active)) else {
-            return Quick::Left(agent.entity);
-        };
-        if !is_same_place || active.tick + 1 != snapshot.tick() || !agent.is_up_to_date(active) {
-            return Quick::Left(agent.entity);
-        }
-        if has_changes && let Some(inputs) = &active.inputs {
-            let path = path.bypass_change_detection();
-            let repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
-            if repath != Repath::NotNeeded {
-                active.reroute(repath);
-                return Quick::Left(agent.entity);
+    let is_same_place = !changes.is_new_map && changes.moved.is_none();
+    let edits = has_changes.then_some(changes);
+    let tick = snapshot.tick();
+    let mut pending = pass.run(
+        &mut agents,
+        #[inline(always)]
+        |agent| {
+            if is_same_place {
+                check_quickly(agent, grid, edits, tick)
+            } else {
+                Quick::Left(agent.0.entity)
             }
-        }
-        active.tick = snapshot.tick();
-        active.is_path_unchecked = false;
-        if active.is_pending() { Quick::Counted } else { Quick::Done }
-    };
-    let mut pending = 0;
-    let in_full = |(mut agent, mut active, mut path): QueryItem<Agent>| {
+        },
+    );
+    for entity in pass.take_left() {
+        let Ok((mut agent, mut active, mut path)) = agents.get_mut(entity) else { continue };
         let active = active.bypass_change_detection();
         // A request that is new, or was disabled, has missed edits.
         let was_away = std::mem::replace(&mut active.tick, snapshot.tick()) + 1 != snapshot.tick();
@@ -127,13 +121,43 @@ pub(crate) fn queue_searches(
             newcomers.push(*agent.order, agent.entity);
         }
         pending += usize::from(active.is_pending());
-    };
-    stats.queued = pass.run(&mut agents, quick, in_full) + pending;
+    }
+    stats.queued = pending;
     for entity in newcomers.drain() {
         if let Ok((_, mut active, _)) = agents.get_mut(entity) {
             queue.push(entity, &mut active);
         }
     }
+}
+
+/// Deals with an agent that has its path, unless anything calls for a search. Those that wait for one are counted.
+#[inline(always)]
+fn check_quickly(
+    (agent, mut active, mut path): QueryItem<Agent>,
+    grid: &Grid,
+    edits: Option<&Changes>,
+    tick: u64,
+) -> Quick {
+    let active = active.bypass_change_detection();
+    let Some(path) = path.as_mut().filter(|path| is_own(path, active)) else {
+        return Quick::Left(agent.entity);
+    };
+    if active.tick + 1 != tick || !agent.is_up_to_date(active) {
+        return Quick::Left(agent.entity);
+    }
+    if let Some(changes) = edits
+        && let Some(inputs) = &active.inputs
+    {
+        let path = path.bypass_change_detection();
+        let repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
+        if repath != Repath::NotNeeded {
+            active.reroute(repath);
+            return Quick::Left(agent.entity);
+        }
+    }
+    active.tick = tick;
+    active.is_path_unchecked = false;
+    if active.is_pending() { Quick::Counted } else { Quick::Done }
 }
 
 /// Whether a path is the one that the plugin has delivered, and not one that the game has put in its place.
