@@ -8,6 +8,7 @@ use crate::movement::avoidance::arrival::ArrivalClusters;
 use crate::movement::avoidance::crowd::Crowd;
 use crate::movement::avoidance::gather::OtherBodyPositions;
 use crate::movement::avoidance::traffic_signals::Signals;
+use crate::movement::groups::march::Groups;
 use crate::movement::stepping::decide::StepPlanner;
 use crate::movement::sub_ticks::SubTicks;
 use crate::planning::agents_in_walls::ExitFinder;
@@ -16,6 +17,7 @@ use crate::planning::fields::FieldTask;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::index_upkeep::Indexer;
 use crate::planning::match_start::MatchPhase;
+use crate::planning::pursuit::Pursuers;
 use crate::planning::requests::dispatch::PathWorkers;
 use crate::planning::requests::queue::SearchQueue;
 
@@ -29,6 +31,8 @@ use crate::planning::requests::queue::SearchQueue;
     Overlays,
     SearchQueue,
     GoalTracker,
+    Pursuers,
+    Groups,
     PathWorkers,
     FieldTask,
     DeterministicClasses,

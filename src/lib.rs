@@ -77,7 +77,10 @@ pub use crate::grid::terrain::NavTerrain;
 pub use crate::map::sources::obstacles::NavObstacle;
 pub use crate::map::{NavGrid, NavGridChanged, NavIgnore, nav_grid_ready};
 pub use crate::movement::avoidance::components::Avoidance;
-pub use crate::movement::steering::components::Steering;
+pub use crate::movement::facing::NavHeading;
+pub use crate::movement::groups::formation::Formation;
+pub use crate::movement::groups::order::GroupOrder;
+pub use crate::movement::steering::components::{AddedVelocity, Steering};
 pub use crate::movement::steering::portals::AtPortal;
 pub use crate::movement::stepping::components::{CellEntered, Stepping};
 pub use crate::movement::stepping::reservations::Reservations;
@@ -102,12 +105,12 @@ pub mod prelude {
     #[cfg(feature = "avian2d")]
     pub use crate::NavColliderLayers;
     pub use crate::{
-        Arrived, AtPortal, Avoidance, CellEntered, CellLayout, CheckpointReached, DesiredVelocity,
-        Diagonals, DistanceField, FieldFailed, FieldRequest, Grid, GridError, NavBody, NavCell,
-        NavFence, NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavIgnore, NavObstacle,
-        NavPlace, NavPlane, NavPortal, NavProfile, NavSettings, NavStats, NavSystems, NavTerrain,
-        Path, PathError, PathFailed, PathRequest, Reservations, Route, Steering, Stepping, Trapped,
-        nav_grid_ready,
+        AddedVelocity, Arrived, AtPortal, Avoidance, CellEntered, CellLayout, CheckpointReached,
+        DesiredVelocity, Diagonals, DistanceField, FieldFailed, FieldRequest, Formation, Grid,
+        GridError, GroupOrder, NavBody, NavCell, NavFence, NavFloor, NavGrid, NavGridChanged,
+        NavGridPlugin, NavHeading, NavIgnore, NavObstacle, NavPlace, NavPlane, NavPortal,
+        NavProfile, NavSettings, NavStats, NavSystems, NavTerrain, Path, PathError, PathFailed,
+        PathRequest, Reservations, Route, Steering, Stepping, Trapped, nav_grid_ready,
     };
     #[cfg(feature = "debug")]
     pub use crate::{NavDebug, NavGridDebugPlugin};

@@ -5,7 +5,9 @@
 
 pub(crate) mod advance;
 pub(crate) mod avoidance;
+pub(crate) mod facing;
 pub(crate) mod global_transforms;
+pub(crate) mod groups;
 mod pose;
 pub(crate) mod steering;
 pub(crate) mod stepping;

@@ -20,13 +20,15 @@ use crate::movement::advance::advance_paths;
 use crate::movement::avoidance::components::Avoidance;
 use crate::movement::avoidance::components::leave_crowd;
 use crate::movement::avoidance::gather::{gather_agents, gather_other_bodies};
+use crate::movement::avoidance::surround::claim_places;
 use crate::movement::avoidance::system::avoid;
 use crate::movement::avoidance::traffic_signals::update_signals;
 use crate::movement::avoidance::yielding::update_retreats;
+use crate::movement::facing::{turn_agents, update_headings};
 use crate::movement::global_transforms::update_global_transforms;
+use crate::movement::groups::march::lead_groups;
 use crate::movement::steering::apply::{move_agents, stop_steering};
 use crate::movement::steering::components::{Steering, set_smoothing};
-use crate::movement::steering::facing::turn_agents;
 use crate::movement::steering::system::steer;
 use crate::movement::stepping::apply::{interpolate_steps, move_stepping_agents, stop_stepping};
 use crate::movement::stepping::components::{CellEntered, Stepping};
@@ -42,6 +44,7 @@ use crate::planning::fields::{ActiveField, refresh_fields, withdraw_field};
 use crate::planning::goal_tracker::track_goals;
 use crate::planning::index_upkeep::maintain_index;
 use crate::planning::match_start::begin_match;
+use crate::planning::pursuit::pursue;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::collect::collect_paths;
 use crate::planning::requests::ending::withdraw_request;
@@ -231,8 +234,10 @@ impl NavGridPlugin {
             set_smoothing,
             track_goals,
             detect_agents_in_walls::<Or<(With<PathRequest>, With<Steering>, With<Stepping>)>>,
+            lead_groups,
             queue_searches,
             collect_paths,
+            pursue,
             maintain_index,
             start_tasks,
             measure,
@@ -250,11 +255,19 @@ impl NavGridPlugin {
 
     fn add_movement(&self, app: &mut App) {
         let avoidance = || {
-            (update_retreats, update_signals, gather_agents, gather_other_bodies, avoid)
+            (
+                update_retreats,
+                update_signals,
+                gather_agents,
+                gather_other_bodies,
+                avoid,
+                claim_places,
+            )
                 .chain_ignore_deferred()
         };
         let steps = || (decide_steps, interpolate_steps).chain_ignore_deferred();
-        let steering = (divide_tick, steer::<()>, avoidance(), steps(), turn_agents);
+        let steering =
+            (divide_tick, steer::<()>, avoidance(), steps(), turn_agents, update_headings);
         let moving =
             (move_agents, move_stepping_agents, track_unsteered, advance_paths, run_later_parts);
         app.init_resource::<Reservations>()

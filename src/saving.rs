@@ -18,7 +18,8 @@ use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
 use crate::map::sources::obstacles::NavObstacle;
 use crate::movement::avoidance::components::Avoidance;
-use crate::movement::steering::components::Steering;
+use crate::movement::facing::NavHeading;
+use crate::movement::steering::components::{AddedVelocity, Steering};
 use crate::movement::stepping::components::Stepping;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::requests::active_request::ActiveRequest;
@@ -27,12 +28,14 @@ use crate::request::path_request::PathRequest;
 use crate::settings::NavSettings;
 
 pub(crate) fn register_saved_types(app: &mut App) {
-    app.register_type::<Avoidance>()
+    app.register_type::<AddedVelocity>()
+        .register_type::<Avoidance>()
         .register_type::<DesiredVelocity>()
         .register_type::<FieldRequest>()
         .register_type::<NavBody>()
         .register_type::<NavFence>()
         .register_type::<NavFloor>()
+        .register_type::<NavHeading>()
         .register_type::<NavIgnore>()
         .register_type::<NavObstacle>()
         .register_type::<NavPortal>()

@@ -55,6 +55,14 @@ pub(crate) struct Overlays {
 }
 
 impl Overlays {
+    /// The cells that an entity's `NavObstacle` covers.
+    pub(crate) fn obstacle_cells(
+        &self,
+        entity: Entity,
+    ) -> Option<impl Iterator<Item = LatticeCoord>> {
+        Some(self.sources[Source::Obstacle as usize].get(&entity)?.iter().map(|&(coord, _)| coord))
+    }
+
     /// Replaces the effects of one source.
     pub(crate) fn set(&mut self, source: Source, entity: Entity, new: Effects) {
         let sources = &mut self.sources[source as usize];

@@ -10,6 +10,7 @@
 //!    meets its half-plane [constraints](half_plane_solver).
 //! 4. [`outcome`] applies the stride to the agent's path and request: it may count as an [`arrival`] beside
 //!    others, or as a [jam](jam_policy) that calls for one of the [`detours`].
+//! 5. [`surround`] sends those whose place in range of a goal is taken to another.
 //!
 //! Each agent sees the strides of those solved before it, so two never move into the same space. Bodies
 //! may still overlap a little, and [contacts](contact_constraints) moves those apart that overlap by more. The constants
@@ -25,6 +26,7 @@ mod detours;
 pub(crate) mod gather;
 mod half_plane_solver;
 pub(super) mod jam_policy;
+mod kept_place;
 mod outcome;
 mod passage;
 mod rank;
@@ -32,6 +34,7 @@ mod retreat;
 mod spatial_hash;
 mod state;
 mod stride;
+pub(crate) mod surround;
 mod swerve;
 pub(crate) mod system;
 pub(crate) mod traffic_signals;

@@ -64,17 +64,15 @@ impl<'w> PoseItem<'w, '_> {
         Vec3A::from(next).is_finite().then_some(LocalMove { from: now, to: next })
     }
 
-    /// The local rotation that turns `forward` along `velocity`.
-    #[inline(always)]
-    pub(crate) fn facing(
+    /// A vector of the grid's plane, as the agent's parent has it.
+    pub(crate) fn to_local(
         &self,
         plane: NavPlane,
         transforms: &WorldTransforms,
-        forward: Dir2,
-        velocity: Vec2,
-    ) -> Option<PlaneRotation> {
-        let local = |parent| plane.project(to_local(parent, transforms, plane, velocity));
-        PlaneRotation::between(forward, self.parent.map_or(velocity, local), plane)
+        vector: Vec2,
+    ) -> Vec2 {
+        self.parent
+            .map_or(vector, |parent| plane.project(to_local(parent, transforms, plane, vector)))
     }
 }
 
@@ -102,16 +100,15 @@ pub(crate) struct PlaneRotation {
 impl PlaneRotation {
     /// The rotation that turns `forward` along `heading`. It uses square roots and no trigonometry, so that
     /// every platform gets the same bits.
-    pub(crate) fn between(forward: Dir2, heading: Vec2, plane: NavPlane) -> Option<Self> {
-        let heading = heading.try_normalize()?;
-        let sine = forward.perp_dot(heading);
-        let cosine = forward.dot(heading);
+    pub(crate) fn between(forward: Dir2, heading: Dir2, plane: NavPlane) -> Self {
+        let sine = forward.perp_dot(*heading);
+        let cosine = forward.dot(*heading);
         let half = if cosine >= 0.0 {
             Vec2::new(sine, 1.0 + cosine)
         } else {
             Vec2::new(1.0 - cosine, sine)
         };
-        Some(Self { half: half.normalize(), plane })
+        Self { half: half.normalize(), plane }
     }
 
     pub(crate) fn to_quat(self) -> Quat {

@@ -6,7 +6,6 @@
 pub(super) mod agent;
 pub(crate) mod apply;
 pub(crate) mod components;
-pub(crate) mod facing;
 mod fast_path;
 pub(super) mod intent;
 mod leave_wall;

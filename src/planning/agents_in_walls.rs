@@ -20,7 +20,7 @@ use crate::grid::coordinates::floor::NavFloor;
 use crate::map::snapshot::Snapshot;
 use crate::quick_pass::{Quick, QuickPass};
 use crate::request::error::PathError;
-use crate::request::path_request::{GoalCondition, PathRequest};
+use crate::request::path_request::PathRequest;
 use crate::request::place::Location;
 use crate::search::way_out::{Escape, Passable, WayOut, WayOutSearch};
 use crate::spawn_order::{Postponed, SpawnOrder};
@@ -214,7 +214,7 @@ fn first_goal(
 ) -> Option<LatticeCoord> {
     let grid = body.rule.grid;
     match positions.goals(grid, request, body.coord.floor).next()? {
-        _ if matches!(request.reach, GoalCondition::Away(_)) => None,
+        _ if request.flees() => None,
         Location::Cell(cell) => grid.contains(cell).then(|| grid.layout.coord(cell)),
         Location::Position(position, floor) => grid.coord_at(position, floor),
         Location::Gone => None,

@@ -11,9 +11,13 @@ use crate::grid::agent::step_rule::{InvalidAgent, StepRule};
 use crate::grid::changes::{Changes, SeenChanges};
 use crate::request::field_request::FieldRequest;
 use crate::request::path_request::{Goal, GoalCondition, PathRequest};
+use crate::request::place::NavPlace;
 
 /// A body that has grown by this many cells may still walk its old path, past the corners that it just cleared.
 const BRUSH_CELLS: f64 = 0.02;
+
+/// How many cells the middles of a body and a goal may be farther apart than their edges.
+const LARGE_GOAL_CELLS: f32 = 8.0;
 
 /// Whether an agent's paths are smoothed. Whatever moves the agent sets it.
 #[derive(Component, Debug, Default)]
@@ -73,6 +77,10 @@ impl PlanInputs {
         let request = Arc::new(request.clone());
         let resolved = match field {
             Some(field) => Arc::new(with_goals_of(&request, &field.request)),
+            // The agent keeps its distance along the way, so that way must lead to the leader.
+            None if request.follows && agent.smooth && request.check().is_ok() => {
+                Arc::new(PathRequest::clone(&request).onto_goal())
+            }
             None => request.clone(),
         };
         let is_chase = request.goals().iter().any(|goal| goal.is_entity());
@@ -101,12 +109,34 @@ impl PlanInputs {
     pub(super) fn chooses_among_entities(&self) -> bool {
         self.has_moving_goal
             && matches!(&self.request.goal, Goal::Nearest(goals) if goals.len() > 1)
+            && !self.request.flees()
     }
 
-    /// The range in cells, if it is enough to come within one.
-    pub(crate) fn range(&self) -> Option<f32> {
+    /// The entity that a path to the goal with this index chases or follows.
+    pub(super) fn target(&self, goal_index: usize) -> Option<Entity> {
+        match &self.request.goal {
+            Goal::Nearest(goals) if !self.request.flees() => match goals.get(goal_index)? {
+                &NavPlace::Entity(entity) => Some(entity),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// These inputs, for a path to a position on the way. Only the request's walls still count.
+    pub(super) fn to_via_point(&self) -> Self {
+        let mut resolved = PathRequest::to(Vec2::ZERO);
+        resolved.blocked.clone_from(&self.resolved.blocked);
+        Self { resolved: Arc::new(resolved), ..self.clone() }
+    }
+
+    /// The range in cells, if it is enough to come within one. From edge to edge, this allows for a large goal.
+    pub(crate) fn range(&self, grid: &Grid) -> Option<f32> {
         match self.resolved.reach {
             GoalCondition::Within(range) | GoalCondition::InSight(range) => Some(range.0),
+            GoalCondition::EdgeToEdge(reach) => {
+                Some(reach.0 / grid.cell_width() + LARGE_GOAL_CELLS)
+            }
             GoalCondition::On | GoalCondition::Away(_) => None,
         }
     }

@@ -8,6 +8,7 @@
 //! 3. Avoidance may replace the proposal, and the agent moves.
 //! 4. `advance_paths` alone [moves the cursor](Path::advance_to).
 
+pub(crate) mod approach;
 pub(super) mod bounds;
 pub(crate) mod corridor;
 pub(crate) mod cursor;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
+use self::approach::Approach;
 use self::bounds::PathBounds;
 use self::cursor::Cursor;
 use crate::grid::agent::step_rule::StepRule;
@@ -58,12 +60,16 @@ pub struct Path {
     pub(crate) has_own_walls: bool,
     /// One of `goals` has moved so far that reaching the end of this path is no arrival.
     pub(crate) goal_has_moved: bool,
-    /// This is one lap of a patrol, so its end is no arrival.
-    pub(super) is_patrol: bool,
+    pub(crate) purpose: Purpose,
+    /// Whether `approach` or the request may hold the agent back, so that it must be steered in full.
+    pub(crate) has_limits: bool,
+    /// Whether the last waypoint has followed a target since the agent last moved.
+    end_has_moved: bool,
     /// As the route says. Every opening asks this of every path, and the route is a cache miss away.
     is_partial: bool,
 
     pub(super) bounds: PathBounds,
+    pub(crate) approach: Approach,
     pub(crate) route: Box<Route>,
     legs: Box<Legs>,
     /// Where the goals were when this was planned.
@@ -80,6 +86,24 @@ pub struct Path {
     pub(crate) tick: u64,
     /// The tick whose goals it leads to. That is earlier if they come from a field that was behind.
     pub(crate) goals_tick: u64,
+}
+
+/// What a path leads to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Goal,
+    /// One of the places in range of a goal. Another will do as well.
+    Range,
+    /// A place in a formation.
+    Place,
+    /// An entity, which it is enough to touch.
+    Chase,
+    /// An entity that the agent stays near.
+    Follow,
+    /// One lap of a patrol.
+    Patrol,
+    /// A point on the way to the goal.
+    Via,
 }
 
 /// Whether a new path is on its way. A later variant includes the earlier ones.
@@ -152,7 +176,10 @@ impl Path {
             fresh: Some(RouteChange::NewGoal),
             has_own_walls: false,
             goal_has_moved: false,
-            is_patrol: false,
+            purpose: Purpose::Goal,
+            has_limits: false,
+            end_has_moved: false,
+            approach: default(),
             is_partial: route.is_partial,
             bounds: PathBounds::new(rule, &route, &legs, goals.len()),
             route: Box::new(route),
@@ -231,7 +258,23 @@ impl Path {
     /// Whether reaching the last waypoint ends the request.
     #[inline]
     pub(crate) fn ends_in_arrival(&self) -> bool {
-        !(self.staleness == Staleness::OtherEnd || self.goal_has_moved || self.is_patrol)
+        self.staleness != Staleness::OtherEnd
+            && !self.goal_has_moved
+            && matches!(
+                self.purpose,
+                Purpose::Goal | Purpose::Range | Purpose::Place | Purpose::Chase
+            )
+    }
+
+    /// Why the way ahead is not that of the agent's last tick, if it is not.
+    #[inline]
+    pub(crate) fn change(&self) -> Option<RouteChange> {
+        self.fresh.max(self.end_has_moved.then_some(RouteChange::MapOrGoal))
+    }
+
+    /// The length of the legs that are still to walk, in world units.
+    pub(crate) fn length_left(&self) -> f32 {
+        self.leg.point.distance(self.cursor.position.as_vec2()) + self.leg.length_beyond
     }
 
     /// Where the agent was after its last move.
@@ -245,6 +288,7 @@ impl Path {
     pub(crate) fn advance_to(&mut self, cursor: Cursor) -> bool {
         self.cursor.position = cursor.position;
         self.fresh = None;
+        self.end_has_moved = false;
         if cursor.next == self.cursor.next {
             return false;
         }

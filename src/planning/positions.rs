@@ -6,8 +6,10 @@ use bevy::prelude::*;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
-use crate::request::path_request::PathRequest;
-use crate::request::place::Location;
+use crate::map::overlays::Overlays;
+use crate::request::path_request::{GoalCondition, PathRequest};
+use crate::request::place::{Location, NavPlace};
+use crate::search::goal_set::edges::{GoalOutline, Outline};
 use crate::transforms::WorldTransforms;
 
 type Placed = (
@@ -25,15 +27,43 @@ pub(crate) struct Positions<'w, 's> {
 
 impl Positions<'_, '_> {
     /// The position of an entity's feet, and its floor.
-    pub(super) fn feet(&self, grid: &Grid, entity: Entity) -> Option<(Vec2, i32)> {
+    pub(crate) fn feet(&self, grid: &Grid, entity: Entity) -> Option<(Vec2, i32)> {
         let (transform, parent, body, floor) = self.entities.get(entity).ok()?;
         let origin = grid.plane.project(self.transforms.translation(transform, parent));
         Some((origin + body.map_or(Vec2::ZERO, NavBody::offset), floor.map_or(0, |floor| floor.0)))
     }
 
-    pub(super) fn location(&self, grid: &Grid, entity: Entity) -> Location {
+    pub(crate) fn location(&self, grid: &Grid, entity: Entity) -> Location {
         self.feet(grid, entity)
             .map_or(Location::Gone, |(feet, floor)| Location::Position(feet, floor))
+    }
+
+    /// The radius of an entity's `NavBody`, or zero without one.
+    pub(super) fn radius(&self, grid: &Grid, entity: Entity) -> f64 {
+        let body = self.entities.get(entity).ok().and_then(|(_, _, body, _)| body);
+        body.and_then(|body| body.radius_on(grid.placement.width)).unwrap_or(0.0)
+    }
+
+    /// The outlines of a request's goals, if they have a say in where its path ends.
+    pub(super) fn outlines(
+        &self,
+        grid: &Grid,
+        overlays: &Overlays,
+        request: &PathRequest,
+    ) -> Vec<GoalOutline> {
+        let measures_edges = matches!(request.reach, GoalCondition::EdgeToEdge(_));
+        let comes_near = request.reach == GoalCondition::On && request.allow_partial;
+        let outline = |(index, goal): (usize, &NavPlace)| {
+            let &NavPlace::Entity(entity) = goal else { return None };
+            let outline = match overlays.obstacle_cells(entity) {
+                Some(cells) => Outline::Cells(cells.collect()),
+                None if measures_edges => Outline::Disc(self.radius(grid, entity)),
+                None => return None,
+            };
+            Some(GoalOutline { index, outline })
+        };
+        let goals = if measures_edges || comes_near { request.goals() } else { &[] };
+        goals.iter().enumerate().filter_map(outline).collect()
     }
 
     /// Where each goal of a request is. Goals that are positions are on `floor`, unless the request names one.

@@ -10,6 +10,7 @@ pub(crate) mod detour;
 pub(crate) mod dispatch;
 pub(crate) mod ending;
 pub(crate) mod intake;
+mod moving_goals;
 pub(crate) mod queue;
 mod queue_entry;
 mod repath;

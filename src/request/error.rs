@@ -61,3 +61,10 @@ impl From<InvalidAgent> for PathError {
         Self::Invalid { cause }
     }
 }
+
+impl PathError {
+    /// Whether no change to the map, and no move, can mend the cause.
+    pub(crate) fn is_final(&self) -> bool {
+        matches!(self, Self::TargetGone | Self::Invalid { .. })
+    }
+}

@@ -15,6 +15,8 @@ use crate::spawn_order::SpawnOrder;
 
 /// The most goals or points of a request, and the most cells in each of its lists.
 const MAX_LIST: usize = 1 << 16;
+/// The most threats of a request. A search tests each cell against all of them.
+const MAX_THREATS: usize = 256;
 
 /// A standing order to find, and keep, the cheapest way to a goal.
 ///
@@ -62,6 +64,9 @@ pub struct PathRequest {
     pub(crate) progress: RequestProgress,
     #[reflect(default)]
     pub(crate) priority: i32,
+    /// Whether the request follows its goal for good, and so never arrives.
+    #[reflect(default)]
+    pub(crate) follows: bool,
 }
 
 /// A request with no goal, which fails with [`PathError::Invalid`].
@@ -105,6 +110,8 @@ pub(crate) enum GoalCondition {
     Within(FloatOrd),
     InSight(FloatOrd),
     Away(FloatOrd),
+    /// From the body's edge to the goal's, in world units.
+    EdgeToEdge(FloatOrd),
 }
 
 /// How far the agent has come. This is kept in the request so that a saved game carries on.
@@ -145,6 +152,7 @@ impl PathRequest {
             occupied: Vec::new(),
             progress: RequestProgress::default(),
             priority: 0,
+            follows: false,
         }
     }
 
@@ -164,9 +172,25 @@ impl PathRequest {
     }
 
     /// Asks for the way to the cheapest cell that is at least `distance` cells from a threat, or on
-    /// another floor.
+    /// another floor. The way leads little nearer to the threat than the agent is, unless every way does.
     pub fn away_from(threat: impl Into<NavPlace>, distance: f32) -> Self {
-        Self { reach: GoalCondition::Away(FloatOrd(distance)), ..Self::to(threat) }
+        Self::away_from_all([threat], distance)
+    }
+
+    /// As [`Self::away_from`], for up to 256 threats at once. Those that are despawned are passed over, unless all are.
+    pub fn away_from_all(
+        threats: impl IntoIterator<Item = impl Into<NavPlace>>,
+        distance: f32,
+    ) -> Self {
+        Self { reach: GoalCondition::Away(FloatOrd(distance)), ..Self::to_nearest(threats) }
+    }
+
+    /// Stays within `range` cells of an entity, at its pace, until the request is removed.
+    ///
+    /// The agent never arrives. If it cannot keep up, it comes as near as it can and waits. It fails only with
+    /// [`PathError::TargetGone`] or [`PathError::Invalid`].
+    pub fn follow(leader: Entity, range: f32) -> Self {
+        Self { follows: true, ..Self::to(leader).within(range).allow_partial() }
     }
 
     /// Asks for the way through each point in turn, with a
@@ -206,13 +230,23 @@ impl PathRequest {
     }
 
     fn with_condition(self, reach: GoalCondition) -> Self {
-        if matches!(self.reach, GoalCondition::Away(_)) { self } else { Self { reach, ..self } }
+        if self.flees() { self } else { Self { reach, ..self } }
     }
 
     /// As [`Self::within`], and with a [line of sight](crate::Grid::line_of_sight) to the goal.
     #[must_use]
     pub fn within_sight(self, range: f32) -> Self {
         self.with_condition(GoalCondition::InSight(FloatOrd(range)))
+    }
+
+    /// Ends where the agent's body is within `distance` world units of the goal's edge, on the side that is cheapest
+    /// to get to.
+    ///
+    /// The edge of an entity is that of the cells which its `NavObstacle` covers, or else of its `NavBody`. A cell's
+    /// is its outline. This takes the place of [`Self::within`], and has no effect on [`Self::away_from`].
+    #[must_use]
+    pub fn within_reach(self, distance: f32) -> Self {
+        self.with_condition(GoalCondition::EdgeToEdge(FloatOrd(distance)))
     }
 
     /// Goes as near as possible to a goal that is blocked, cut off or over the cost limit: to the
@@ -308,6 +342,7 @@ impl PathRequest {
             occupied,
             progress: _,
             priority: _,
+            follows,
         } = self;
         *goal == other.goal
             && *reach == other.reach
@@ -318,6 +353,7 @@ impl PathRequest {
             && *algorithm == other.algorithm
             && *blocked == other.blocked
             && *occupied == other.occupied
+            && *follows == other.follows
     }
 
     /// Whether the two have the same goals, and reach them in the same way.
@@ -342,6 +378,20 @@ impl PathRequest {
         self.max_cost.map_or(PathCost::MAX, |cost| path_cost_over(cost.0))
     }
 
+    /// The same request, without its range.
+    pub(crate) fn onto_goal(self) -> Self {
+        Self { reach: GoalCondition::On, ..self }
+    }
+
+    /// Whether the request has terms that only a search can honour.
+    pub(crate) fn has_terms_for_search(&self) -> bool {
+        self.max_cost.is_some() || !self.occupied.is_empty()
+    }
+
+    pub(crate) fn flees(&self) -> bool {
+        matches!(self.reach, GoalCondition::Away(_))
+    }
+
     pub(crate) fn has_checkpoints(&self) -> bool {
         matches!(self.goal, Goal::Through(_) | Goal::Patrol(_))
     }
@@ -353,6 +403,7 @@ impl PathRequest {
             GoalCondition::Within(cells)
             | GoalCondition::InSight(cells)
             | GoalCondition::Away(cells) => cells.0,
+            GoalCondition::EdgeToEdge(distance) => distance.0,
         };
         let fewest_goals = match self.goal {
             Goal::Route(_) | Goal::Field(_) => 0,
@@ -364,6 +415,10 @@ impl PathRequest {
             |holds: bool, cause| if holds { Ok(()) } else { Err(PathError::Invalid { cause }) };
         require(self.goals().len() >= fewest_goals, "there must be a goal, and for a patrol two")?;
         require(longest_list <= MAX_LIST, "a list may have at most 65536 items")?;
+        require(
+            !self.flees() || self.goals().len() <= MAX_THREATS,
+            "there may be at most 256 threats",
+        )?;
         require(distance >= 0.0, "a range or distance must be at least 0")?;
         require(self.max_cost.is_none_or(|cost| cost.0 >= 0.0), "a cost limit must be at least 0")?;
         require(

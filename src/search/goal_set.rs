@@ -1,6 +1,7 @@
 //! The goals of one search, and its *ends*: the cells on which a body has reached one of them.
 
 pub(super) mod distance;
+pub(crate) mod edges;
 mod kd_tree;
 
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -10,6 +11,7 @@ use bevy::math::{DVec2, FloatOrd, IVec2};
 use smallvec::SmallVec;
 
 use self::distance::{CellBounds, GoalDistance};
+use self::edges::{GoalOutline, Outline, range_in_cells};
 use self::kd_tree::KdTree;
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
@@ -36,6 +38,8 @@ pub(crate) struct ResolvedGoal {
     pub(super) wanted: DVec2,
     /// The position of the goal in the request's list.
     pub(super) index: usize,
+    /// The radius of its edge about `wanted`. `None` if its edge is that of its cell.
+    radius: Option<f64>,
 }
 
 impl ResolvedGoal {
@@ -51,8 +55,19 @@ impl ResolvedGoal {
                 grid.contains(cell).then(|| (coord, rule.centre(coord)))
             }
         };
-        place.map(|(cell, wanted)| Self { cell, wanted, index }).ok_or(PathError::OutsideMap)
+        let radius = matches!(location, Location::Position(..)).then_some(0.0);
+        place
+            .map(|(cell, wanted)| Self { cell, wanted, index, radius })
+            .ok_or(PathError::OutsideMap)
     }
+}
+
+/// An end must be this many cells nearer to `start` than to any threat, and not behind a body there that has `heading`.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Lead {
+    pub(super) start: LatticeCoord,
+    pub(super) cells: f64,
+    pub(super) heading: DVec2,
 }
 
 /// A k-d tree that is built once the goals have been scanned often enough to pay for it.
@@ -68,8 +83,12 @@ pub(crate) struct GoalSet {
     /// Never empty.
     pub(super) goals: SmallVec<[ResolvedGoal; 1]>,
     pub(super) condition: GoalCondition,
+    /// No end is more cells than this from its goal, if the condition is to come near one.
+    range: Option<f64>,
     /// Cells that a path may cross, but not end on.
     occupied: Option<Arc<CellSet>>,
+    /// Narrows the ends of a body that flees.
+    pub(super) lead: Option<Lead>,
     /// Whether a wide body is on a goal wherever it covers it, and not only where it is nearest.
     takes_any_cover: bool,
     /// `None` for a few goals, and for threats.
@@ -84,11 +103,42 @@ impl GoalSet {
         condition: GoalCondition,
         occupied: Option<Arc<CellSet>>,
     ) -> Result<Self, PathError> {
-        let mut goals = SmallVec::new();
+        Self::with_outlines(rule, locations, &[], condition, occupied)
+    }
+
+    /// As [`Self::new`]. `outlines` are in order of their goals.
+    pub(super) fn with_outlines(
+        rule: &StepRule,
+        locations: impl Iterator<Item = (usize, Location)>,
+        outlines: &[GoalOutline],
+        condition: GoalCondition,
+        occupied: Option<Arc<CellSet>>,
+    ) -> Result<Self, PathError> {
+        let mut goals = SmallVec::<[ResolvedGoal; 1]>::new();
         let mut error = PathError::TargetGone;
         for (index, location) in locations {
             match ResolvedGoal::new(rule, index, location) {
-                Ok(goal) => goals.push(goal),
+                Ok(goal) => match outlines
+                    .binary_search_by_key(&index, |it| it.index)
+                    .map(|at| &outlines[at].outline)
+                {
+                    Ok(&Outline::Disc(radius)) => {
+                        goals.push(ResolvedGoal { radius: Some(radius), ..goal })
+                    }
+                    // A body that can enter an obstacle goes to the entity itself.
+                    Ok(Outline::Cells(cells))
+                        if condition != GoalCondition::On || !rule.fits(goal.cell) =>
+                    {
+                        let part = |&cell| ResolvedGoal {
+                            cell,
+                            wanted: rule.centre(cell),
+                            index,
+                            radius: None,
+                        };
+                        goals.extend(cells.iter().map(part));
+                    }
+                    _ => goals.push(goal),
+                },
                 Err(PathError::TargetGone) => {}
                 Err(other) => error = other,
             }
@@ -98,7 +148,17 @@ impl GoalSet {
         }
         let is_threat = matches!(condition, GoalCondition::Away(_));
         let kd_tree = (goals.len() > MAX_UNINDEXED_GOALS && !is_threat).then(Arc::default);
-        Ok(Self { goals, condition, occupied, takes_any_cover: false, kd_tree })
+        let range = match condition {
+            GoalCondition::Within(range) | GoalCondition::InSight(range) => {
+                Some(f64::from(range.0) * (1.0 + TOLERANCE))
+            }
+            GoalCondition::EdgeToEdge(reach) => {
+                let widest = goals.iter().filter_map(|goal| goal.radius).fold(0.0, f64::max);
+                Some(range_in_cells(rule, reach.0.into(), widest))
+            }
+            GoalCondition::On | GoalCondition::Away(_) => None,
+        };
+        Ok(Self { goals, condition, range, occupied, lead: None, takes_any_cover: false, kd_tree })
     }
 
     /// The same set, with just one of its goals.
@@ -120,20 +180,35 @@ impl GoalSet {
 
     /// The range in cells, if the condition is to come within one.
     pub(super) fn range(&self) -> Option<f64> {
-        match self.condition {
-            GoalCondition::Within(range) | GoalCondition::InSight(range) => {
-                Some(f64::from(range.0) * (1.0 + TOLERANCE))
-            }
-            GoalCondition::On | GoalCondition::Away(_) => None,
-        }
+        self.range
     }
 
-    /// Whether a body on `coord` covers no occupied cell.
+    /// Where the feet should be on an end of this goal.
+    pub(super) fn place_on(
+        &self,
+        rule: &StepRule,
+        end: LatticeCoord,
+        goal: &ResolvedGoal,
+    ) -> DVec2 {
+        match self.condition {
+            GoalCondition::On => Some(goal.wanted),
+            GoalCondition::EdgeToEdge(reach) => goal.place_in_reach(rule, end, reach.0.into()),
+            _ => None,
+        }
+        .unwrap_or_else(|| rule.centre(end))
+    }
+
+    /// Whether a body on `coord` covers no occupied cell, and has the lead that it needs.
     pub(super) fn is_free(&self, rule: &StepRule, coord: LatticeCoord) -> bool {
         let covers = |cells: &Arc<CellSet>| {
             rule.footprint.offsets().any(|by| cells.contains(coord.offset(by)))
         };
-        !self.occupied.as_ref().is_some_and(covers)
+        let lacks = |Lead { start, cells, heading }| {
+            (rule.centre(coord) - rule.centre(start)).dot(heading) < 0.0
+                || self.nearest_threat(rule, coord).0.cells()
+                    < GoalDistance::between(rule, coord, start).cells() + cells
+        };
+        !self.occupied.as_ref().is_some_and(covers) && !self.lead.is_some_and(lacks)
     }
 
     /// Calls `visit` with the position in `goals` of every goal that is within `limit` of a body
@@ -163,8 +238,13 @@ impl GoalSet {
         Some(tree.get_or_init(|| KdTree::new(cells, rule.grid.layout.is_hex())))
     }
 
-    /// The goal that a body on `coord` has reached, if any. Of several, the first.
+    /// The goal that a body on `coord` has reached, if any. Of several, the first. A body that flees must be far from all.
     pub(crate) fn reached(&self, rule: &StepRule, coord: LatticeCoord) -> Option<ResolvedGoal> {
+        if matches!(self.condition, GoalCondition::Away(_)) {
+            let (_, nearest) = self.nearest_threat(rule, coord);
+            return (self.reaches(rule, coord, &nearest) && self.is_free(rule, coord))
+                .then_some(nearest);
+        }
         let squared = self.range().map_or(0, |range| (range * range + 1.0) as i64);
         let limit = GoalDistance { floors: 0, squared };
         let mut first = None;
@@ -198,6 +278,11 @@ impl GoalSet {
                 floors == 0
                     && in_range(distance)
                     && rule.footprint.offsets().any(|offset| sees_goal(coord.offset(offset)))
+            }
+            GoalCondition::EdgeToEdge(FloatOrd(reach)) => {
+                floors == 0
+                    && in_range(distance)
+                    && goal.place_in_reach(rule, coord, reach.into()).is_some()
             }
             GoalCondition::Away(FloatOrd(least)) => {
                 floors > 0 || distance >= f64::from(least) * (1.0 - TOLERANCE)
@@ -290,18 +375,26 @@ impl GoalSet {
         coord: LatticeCoord,
         limit: GoalDistance,
     ) -> Option<(GoalDistance, ResolvedGoal)> {
+        if matches!(self.condition, GoalCondition::Away(_)) {
+            let (distance, threat) = self.nearest_threat(rule, coord);
+            let distance = GoalDistance { squared: -distance.squared, ..distance };
+            return (distance <= limit).then_some((distance, threat));
+        }
         let mut best = None;
         self.visit_near(rule, CellBounds::of(coord), limit, |position, limit| {
-            let mut distance = GoalDistance::between(rule, coord, self.goals[position].cell);
-            if matches!(self.condition, GoalCondition::Away(_)) {
-                distance.squared = -distance.squared;
-            }
+            let distance = GoalDistance::between(rule, coord, self.goals[position].cell);
             if distance <= *limit && best.is_none_or(|best| (distance, position) < best) {
                 best = Some((distance, position));
                 *limit = distance;
             }
         });
         best.map(|(distance, position)| (distance, self.goals[position]))
+    }
+
+    fn nearest_threat(&self, rule: &StepRule, coord: LatticeCoord) -> (GoalDistance, ResolvedGoal) {
+        let threats =
+            self.goals.iter().map(|&goal| (GoalDistance::between(rule, coord, goal.cell), goal));
+        threats.min_by_key(|&(distance, _)| distance).expect("a goal set is never empty")
     }
 
     /// A lower bound on how close a body in `area` comes to a goal, or `None` if that bound is

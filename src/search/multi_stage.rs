@@ -8,7 +8,9 @@ use bevy::math::DVec2;
 use smallvec::SmallVec;
 
 use super::field::distance_field::FieldData;
+use super::flee::Escape;
 use super::goal_set::GoalSet;
+use super::goal_set::edges::GoalOutline;
 use super::options::SearchOptions;
 use super::path_search::{PathSearch, check_start};
 use super::searcher::Searcher;
@@ -85,12 +87,14 @@ pub(crate) struct Plan {
     pub(crate) sight_lines: Vec<(GoalSet, LatticeCoord)>,
     /// Whether this is a patrol that can go no farther for now, so that its end is no checkpoint.
     pub(crate) is_held: bool,
+    /// The cells that an escape keeps off, with those that the request blocks.
+    pub(crate) blocked: Option<Arc<CellSet>>,
 }
 
 impl Plan {
     fn ending_at(route: Route, wanted: DVec2) -> Self {
         let stage_ends = [StageEnd { step: route.last().step, wanted }].into();
-        Self { route, stage_ends, sight_lines: Vec::new(), is_held: false }
+        Self { route, stage_ends, sight_lines: Vec::new(), is_held: false, blocked: None }
     }
 }
 
@@ -102,9 +106,12 @@ pub(crate) struct SearchContext<'a> {
     pub(crate) request: &'a PathRequest,
     /// Where each of the request's goals is now.
     pub(crate) goals: &'a [Location],
+    pub(crate) outlines: &'a [GoalOutline],
     pub(crate) masks: &'a CellMasks,
     /// How many of the request's points or cells the agent has passed.
     pub(crate) passed: usize,
+    /// The way that the agent is running, if it flees from threats that have moved since its last path.
+    pub(crate) chased_along: Option<DVec2>,
 }
 
 impl SearchContext<'_> {
@@ -131,6 +138,7 @@ impl SearchContext<'_> {
                 let side = 2.0 * f64::from(range.0) + 1.0;
                 (side * side * goals as f64).min(MAX_LISTED_CELLS) as u64
             }
+            GoalCondition::EdgeToEdge(_) => MAX_LISTED_CELLS as u64 / 4,
             GoalCondition::On | GoalCondition::Away(_) => 0,
         };
         STAGE_WORK + (2 * goals + cells_in_range) * self.rule_work().pow(2)
@@ -146,7 +154,24 @@ impl SearchContext<'_> {
             _ => 0..count,
         };
         let goals = indices.map(|index| (index, self.goals[index]));
-        GoalSet::new(&self.rule, goals, self.request.reach, self.masks.occupied.clone())
+        let occupied = self.masks.occupied.clone();
+        GoalSet::with_outlines(&self.rule, goals, self.outlines, self.request.reach, occupied)
+    }
+
+    fn begin_escape(
+        &self,
+        escape: &mut Escape,
+        searcher: &mut Searcher,
+    ) -> Result<PathSearch, PathError> {
+        searcher.best_first.counter.add_work(escape.block_threats(&self.rule));
+        let rule = self.rule.blocking(escape.blocked.as_deref());
+        PathSearch::begin(
+            &rule,
+            searcher,
+            escape.start,
+            escape.threats.clone(),
+            self.request.into(),
+        )
     }
 }
 
@@ -158,6 +183,7 @@ pub(crate) struct MultiStageSearch {
     search: Option<PathSearch>,
     /// The index of the first stage that has ended short of its goal.
     first_partial: Option<usize>,
+    escape: Option<Box<Escape>>,
 }
 
 impl MultiStageSearch {
@@ -175,14 +201,24 @@ impl MultiStageSearch {
         }
         searcher.best_first.counter.add_work(context.stage_work());
         let goal_set = context.goal_set(0)?;
-        let options = SearchOptions::from(context.request);
-        let search = PathSearch::begin(&context.rule, searcher, start, goal_set, options)?;
-        Ok(Self { plan: None, search: Some(search), first_partial: None })
+        let mut escape = None;
+        let search = if let GoalCondition::Away(distance) = context.request.reach {
+            let escape = escape.insert(Box::new(Escape::new(
+                goal_set,
+                start,
+                distance.0,
+                context.chased_along,
+            )));
+            context.begin_escape(escape, searcher)?
+        } else {
+            PathSearch::begin(&context.rule, searcher, start, goal_set, context.request.into())?
+        };
+        Ok(Self { plan: None, search: Some(search), first_partial: None, escape })
     }
 
     /// A search whose answer is already known.
     pub(crate) fn answered(plan: Plan) -> Self {
-        Self { plan: Some(plan), search: None, first_partial: None }
+        Self { plan: Some(plan), search: None, first_partial: None, escape: None }
     }
 
     /// Searches on for about `work` units. Returns the answer once there is one.
@@ -198,13 +234,35 @@ impl MultiStageSearch {
             if left == 0 {
                 return None;
             }
-            if let Some(found) = search.advance(&context.rule, searcher, left)
-                && let Err(error) = found.and_then(|route| self.end_stage(context, route, searcher))
+            let blocked = self
+                .escape
+                .as_ref()
+                .map_or(context.rule.blocked, |escape| escape.blocked.as_deref());
+            if let Some(found) = search.advance(&context.rule.blocking(blocked), searcher, left)
+                && let Err(error) = self.end_search(context, found, searcher)
             {
                 return Some(Err(error));
             }
         }
-        self.plan.take().map(Ok)
+        let blocked = self.escape.take().and_then(|escape| escape.blocked);
+        self.plan.take().map(|plan| Ok(Plan { blocked, ..plan }))
+    }
+
+    /// Ends the stage, unless an escape needs another attempt.
+    fn end_search(
+        &mut self,
+        context: &SearchContext,
+        mut found: Result<Route, PathError>,
+        searcher: &mut Searcher,
+    ) -> Result<(), PathError> {
+        if let Some(escape) = &mut self.escape {
+            let Some(answer) = escape.judge(&context.rule, found) else {
+                self.search = Some(context.begin_escape(escape, searcher)?);
+                return Ok(());
+            };
+            found = answer;
+        }
+        self.end_stage(context, found?, searcher)
     }
 
     /// Adds the route of a stage to the plan, and begins the next stage if there is one.
@@ -219,8 +277,8 @@ impl MultiStageSearch {
         let rule = &context.rule;
         let end = route.last().coord;
         let goal = goal_set.reached(rule, end).unwrap_or_else(|| goal_set.closest(rule, end).1);
-        let is_on_goal = goal_set.condition == GoalCondition::On && !route.is_partial;
-        let wanted = if is_on_goal { goal.wanted } else { rule.centre(end) };
+        let wanted =
+            if route.is_partial { rule.centre(end) } else { goal_set.place_on(rule, end, &goal) };
         let needs_sight =
             matches!(goal_set.condition, GoalCondition::InSight(_)) && !route.is_partial;
         route.goal_index = goal.index;

@@ -7,16 +7,19 @@ use bevy::math::Vec2;
 use super::field::distance_field::DistanceField;
 use super::field::flood::Flood;
 use super::goal_set::GoalSet;
-use super::multi_stage::{CellMasks, MultiStageSearch, SearchContext};
+use super::multi_stage::{CellMasks, MultiStageSearch, Plan, SearchContext};
+use super::nearby_cells::nearby_cells;
 use super::options::SearchOptions;
 use super::path_search::check_start;
 use super::searcher::Searcher;
+use super::smoothing::{Legs, Smoother, SmoothingProgress};
 use super::status::SearchStatus;
 use super::technique::{Objective, Technique, choose_technique};
 use crate::grid::Grid;
 use crate::grid::agent::body::{Footprint, NavBody};
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
+use crate::grid::collision::walls::MAX_PUSH;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::grid::storage::page::{AREA, LocalIndex};
 use crate::grid::storage::store::Node;
@@ -161,8 +164,26 @@ impl<'a> NavQuery<'a> {
         start: impl Into<NavPlace>,
         request: &PathRequest,
     ) -> Result<Route, PathError> {
+        self.plan(start.into(), request).map(|plan| plan.route)
+    }
+
+    /// As [`Self::find_path`] from a position, with the smoothed legs over the route.
+    pub(crate) fn find_legs(
+        &self,
+        start: Vec2,
+        request: &PathRequest,
+    ) -> Result<(Route, Legs), PathError> {
+        let plan = self.plan(start.into(), request)?;
+        let mut progress = SmoothingProgress::new(&plan, start.as_dvec2(), true, false);
+        Smoother::default().advance(&self.rule()?, &plan, &mut progress, u64::MAX);
+        let mut legs = progress.into_legs();
+        legs.measure(self.grid.cell_width());
+        Ok((plan.route, legs))
+    }
+
+    fn plan(&self, start: NavPlace, request: &PathRequest) -> Result<Plan, PathError> {
         let rule = self.rule()?;
-        let start = self.coord(&rule, start.into())?;
+        let start = self.coord(&rule, start)?;
         let goals = &self.locate(request, start.floor)?;
         let class_grid = self.grid.class_grid(rule.class());
         let rule = rule.with_class_grid(class_grid.as_deref());
@@ -171,13 +192,14 @@ impl<'a> NavQuery<'a> {
             rule: rule.blocking(masks.blocked.as_deref()),
             request,
             goals,
+            outlines: &[],
             masks,
             passed: 0,
+            chased_along: None,
         };
         SEARCHER.with_borrow_mut(|searcher| {
             let mut search = MultiStageSearch::begin(&context, start, searcher)?;
-            let plan = search.advance(&context, searcher, u64::MAX);
-            plan.unwrap_or(Err(PathError::Unreachable)).map(|plan| plan.route)
+            search.advance(&context, searcher, u64::MAX).unwrap_or(Err(PathError::Unreachable))
         })
     }
 
@@ -266,7 +288,15 @@ impl<'a> NavQuery<'a> {
         // A body that passes through walls must still be kept out of the new ones.
         let blocked = if rule.stays_within_regions() { None } else { masks.blocked.as_deref() };
         let rule = rule.blocking(blocked);
-        let context = SearchContext { rule, request: &request, goals, masks, passed: 0 };
+        let context = SearchContext {
+            rule,
+            request: &request,
+            goals,
+            outlines: &[],
+            masks,
+            passed: 0,
+            chased_along: None,
+        };
         for start in starts {
             let start = self.coord(&rule, start.into())?;
             let outcome = SEARCHER.with_borrow_mut(|searcher| {
@@ -331,6 +361,32 @@ impl<'a> NavQuery<'a> {
         Ok(range.cells().nth(chosen).map_or(grid.layout.cell(start), |(cell, _)| cell))
     }
 
+    /// A cell to wander to: one of those that the body can walk to without ever being over `distance` cells from
+    /// `start`, each as likely as the next. It is the start itself only if there is no other. Seeds repeat as for
+    /// [`Self::random_reachable_cell`].
+    ///
+    /// # Errors
+    ///
+    /// The start is blocked, outside the map or an entity, or a value is out of range.
+    pub fn random_cell_within(
+        &self,
+        start: impl Into<NavPlace>,
+        distance: f32,
+        seed: u64,
+    ) -> Result<NavCell, PathError> {
+        if distance.is_nan() || distance < 0.0 {
+            return Err(PathError::Invalid { cause: "a range or distance must be at least 0" });
+        }
+        let rule = self.rule()?;
+        let start = self.coord(&rule, start.into())?;
+        check_start(&rule, start)?;
+        // The margin lets √2, rounded to `f32`, take in a diagonal.
+        let others: Vec<_> =
+            nearby_cells(&rule, start, f64::from(distance) * (1.0 + 1e-6)).skip(1).collect();
+        let chosen = others.get(Rng::with_seed(seed).below(others.len() as u32) as usize);
+        Ok(self.grid.layout.cell(chosen.map_or(start, |&(coord, _)| coord)))
+    }
+
     /// Moves the body by `motion`, sliding along any wall or fence in the way, and returns where it ends up.
     ///
     /// Use it for a player or for knockback: at any speed, it passes through no wall. `position` and
@@ -346,8 +402,7 @@ impl<'a> NavQuery<'a> {
         if self.grid.coord_at(position + offset, self.floor).is_none() {
             return position + motion;
         }
-        // A sweep of over a million cells would lose the precision to find the first wall.
-        let motion = motion.as_dvec2().clamp_length_max(1e6 * self.grid.placement.width);
+        let motion = motion.as_dvec2().clamp_length_max(MAX_PUSH * self.grid.placement.width);
         let feet = rule.slide(position.as_dvec2() + offset.as_dvec2(), motion, self.floor);
         (feet - offset.as_dvec2()).as_vec2()
     }

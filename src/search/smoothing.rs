@@ -2,18 +2,20 @@
 //!
 //! The candidate points are the start, the centre of each cell, and the end. From each point that is
 //! kept, the next leg goes to a far candidate that the body can reach in a straight line, at no
-//! extra cost.
+//! extra cost. [`string_pulling`] then takes the legs off the centres, and round the corners.
 //!
 //! Smoothing can pause after a given amount of work, since a route may have millions of cells.
 
 mod candidates;
 mod shortcut_check;
+mod string_pulling;
 
 use bevy::math::{DVec2, Vec2};
 use smallvec::SmallVec;
 
 use self::candidates::{CandidateList, Section, SectionEnd};
 use self::shortcut_check::LineTest;
+use self::string_pulling::{StringPuller, Waypoint};
 use super::multi_stage::Plan;
 use crate::grid::agent::step_rule::StepRule;
 
@@ -50,6 +52,7 @@ impl Legs {
 
     /// Fills in `lengths_left`. A portal counts as `portal_length`.
     pub(crate) fn measure(&mut self, portal_length: f32) {
+        self.lengths_left.clear();
         self.lengths_left.resize(self.points.len(), 0.0);
         for end in (1..self.points.len()).rev() {
             let length = match self.info[end].kind {
@@ -90,6 +93,7 @@ pub(crate) struct Smoother {
     candidates: CandidateList,
     /// The indices of the candidates that the legs join.
     kept: Vec<usize>,
+    puller: StringPuller,
 }
 
 /// How far a plan has been smoothed. It goes on only with the same [`Smoother`], plan and rule.
@@ -110,6 +114,7 @@ enum Phase {
     BetweenSections,
     Listing(Section),
     Joining(Section, LegSearch),
+    Pulling(Section),
     Complete,
 }
 
@@ -218,7 +223,17 @@ impl Smoother {
                 Phase::Joining(section, search) => {
                     let section = *section;
                     if self.join(rule, &section, progress.smooth, search, &mut work) {
-                        self.add_legs(rule, &mut progress.legs, section.floor);
+                        self.begin_pulling(rule, &section, progress.smooth);
+                        progress.phase = Phase::Pulling(section);
+                    }
+                }
+                &mut Phase::Pulling(section) => {
+                    let floor = section.floor;
+                    if let Some(waypoints) = self.puller.advance(rule, floor, &mut work) {
+                        for &Waypoint { position, step, .. } in &waypoints[1..] {
+                            let info = WaypointInfo { step, floor, kind: PointKind::Corner };
+                            progress.legs.push(position, info);
+                        }
                         progress.end_section(rule, plan, section);
                     }
                 }
@@ -234,6 +249,7 @@ impl Smoother {
             reached: self.candidates.straight_to(rule, from),
             missed: self.candidates.last() + 1,
             leap: 1,
+            tries_end: from == 0,
             line: None,
         }
     }
@@ -251,10 +267,7 @@ impl Smoother {
         let last = candidates.last();
         let mut is_shortcut = |line: &mut Option<LineTest>, from: usize, to: usize| {
             let may_cut = smooth || candidates.step(from) == candidates.step(to);
-            // From a cell that another agent blocks, the only way is to the first cell.
-            let leaves_wall =
-                || from == 0 && !rule.fits(rule.coord_at(section.start.position, section.floor));
-            if !may_cut || leaves_wall() {
+            if !may_cut || (from == 0 && section.starts_in_wall(rule)) {
                 return Some(false);
             }
             let test = line.get_or_insert_default();
@@ -284,13 +297,12 @@ impl Smoother {
         to == last
     }
 
-    fn add_legs(&self, rule: &StepRule, legs: &mut Legs, floor: i32) {
-        for point in self.kept[1..].iter().map(|&index| self.candidates.point(rule, index)) {
-            legs.push(
-                point.position,
-                WaypointInfo { step: point.step, floor, kind: PointKind::Corner },
-            );
-        }
+    fn begin_pulling(&mut self, rule: &StepRule, section: &Section, smooth: bool) {
+        let first_to_move = if section.starts_in_wall(rule) { 2 } else { 1 };
+        self.puller.begin(self.kept.iter().enumerate().map(|(place, &index)| {
+            let point = self.candidates.point(rule, index);
+            Waypoint::new(point.position, point.step, smooth && place >= first_to_move)
+        }));
     }
 }
 
@@ -302,6 +314,8 @@ struct LegSearch {
     /// The nearest candidate that is known to be out of reach, or the number of candidates.
     missed: usize,
     leap: usize,
+    /// Whether the last candidate is tried first. It may be in view although those before it are not.
+    tries_end: bool,
     /// The test that is under way.
     line: Option<LineTest>,
 }
@@ -310,6 +324,8 @@ impl LegSearch {
     fn next_to_try(&self, last: usize) -> Option<usize> {
         if self.reached + 1 >= self.missed {
             None
+        } else if self.tries_end {
+            Some(last)
         } else if self.missed > last {
             Some(last.min(self.reached + self.leap))
         } else {
@@ -318,6 +334,9 @@ impl LegSearch {
     }
 
     fn record(&mut self, tried: usize, reaches: bool) {
+        if std::mem::take(&mut self.tries_end) && !reaches {
+            return;
+        }
         if reaches {
             self.reached = tried;
             self.leap = self.leap.saturating_mul(3);

@@ -134,7 +134,37 @@ impl Case {
 
     /// The cells that may be ended on, with their costs.
     fn ends(&self, map: &LayeredModel) -> BTreeMap<NavCell, f64> {
-        let mut ends = map.distances(&self.agent_model, self.start);
+        let GoalCondition::Away(distance) = self.condition else {
+            return self.ends_for(map, &self.agent_model);
+        };
+        // The manual's rule for the berth that an escape gives its threat.
+        let threat = self.goals[0];
+        let gap = |cell| (-self.goal_distance(map, cell).1 as f64).sqrt();
+        let mut cornered = None;
+        for share in [0.8, 0.6, 0.4, 0.2, 0.0] {
+            let berth = share * gap(self.start).min(distance.into()).min(24.0);
+            let mut wary = self.agent_model.clone();
+            let is_near = |cell: &NavCell| {
+                [cell.floor, self.start.floor] == [threat.floor; 2]
+                    && map.distance(*cell, threat) < berth - 1e-9
+            };
+            wary.blocked.extend(map.grid.cells().filter(is_near));
+            let ends = self.ends_for(map, &wary);
+            let is_worthwhile = |cell| {
+                self.is_partial_allowed
+                    && share > 0.0
+                    && gap(cell) >= 1.5 * gap(self.start).max(1.0)
+            };
+            if ends.keys().any(|&cell| self.meets(map, cell, threat) || is_worthwhile(cell)) {
+                return ends;
+            }
+            cornered.get_or_insert(ends);
+        }
+        cornered.unwrap()
+    }
+
+    fn ends_for(&self, map: &LayeredModel, agent_model: &AgentModel) -> BTreeMap<NavCell, f64> {
+        let mut ends = map.distances(agent_model, self.start);
         ends.retain(|&cell, &mut cost| {
             self.is_free(map, cell) && self.limit.is_none_or(|limit| cost <= limit.into())
         });
@@ -355,8 +385,10 @@ fn ranges_fields_and_trial_walls_agree_with_brute_force() {
                     .with_occupied_cells(case.occupied.clone()),
             )
         };
-        let (range, ends) =
-            (among_units(FieldRequest::range(start, 0.0)).unwrap(), case.ends(&map));
+        let (range, ends) = (
+            among_units(FieldRequest::range(start, 0.0)).unwrap(),
+            case.ends_for(&map, &case.agent_model),
+        );
         assert!(
             range.cells().map(|(cell, _)| cell).collect::<BTreeSet<_>>().iter().eq(ends.keys())
         );

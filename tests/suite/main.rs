@@ -7,6 +7,7 @@ mod support;
 
 mod areas;
 mod bad_values;
+mod behaviours;
 mod bevy_ways;
 mod budget;
 mod cheapest;

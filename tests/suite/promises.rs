@@ -58,6 +58,11 @@ fn spawn_agent(game: &mut Game, rng: &mut Rng, cell: IVec2) -> Entity {
         4 | 5 => entity.insert(Stepping::new(speed)),
         _ => entity.insert((Steering::new(speed), avoidance)),
     };
+    if rng.u8(..12) == 0 {
+        entity.insert(AddedVelocity((Vec2::new(rng.f32(), rng.f32()) - 0.5) * speed));
+    } else if rng.u8(..8) == 0 {
+        entity.insert(avoidance.with_groups(2, u32::MAX).hold_ground_against(1));
+    }
     if rng.bool() {
         entity.insert(NavProfile::default().forbid(ZONE));
     }
@@ -67,12 +72,15 @@ fn spawn_agent(game: &mut Game, rng: &mut Rng, cell: IVec2) -> Entity {
 fn give_order(game: &mut Game, rng: &mut Rng, agents: &[Entity], index: usize) {
     let position = game.position(agents[index]);
     let goal = cell_near(rng, position);
-    let request = match rng.u8(..6) {
+    let request = match rng.u8(..10) {
         // Each chases an earlier agent, so that no chase goes round in a circle.
         0 if index > 0 => PathRequest::to(agents[rng.usize(..index)]).within(1.5),
         1 => PathRequest::to(goal).allow_partial(),
         2 => PathRequest::to(goal).within(2.0),
         3 => PathRequest::through([goal, cell_near(rng, position)]),
+        4 => PathRequest::to(goal).within_reach(rng.f32()),
+        5 if index > 0 => PathRequest::away_from(agents[rng.usize(..index)], 5.0).allow_partial(),
+        6 if index > 0 => PathRequest::follow(agents[rng.usize(..index)], 2.0),
         _ => PathRequest::to(goal),
     };
     game.agent(agents[index]).insert(request);
@@ -82,12 +90,24 @@ fn meddle(game: &mut Game, rng: &mut Rng, agents: &[Entity]) {
     let index = rng.usize(..agents.len());
     let position = game.position(agents[index]);
     let size = Vec2::new(rng.f32(), rng.f32()) * 4.0 + 0.5;
-    match rng.u8(..6) {
+    match rng.u8(..7) {
         0 => _ = game.spawn_at(position, NavObstacle::rectangle(size)),
         1 => {
             _ = game.spawn_at(position, NavObstacle::rectangle(size).with_terrain(ZONE).passable())
         }
         2 => _ = game.agent(agents[index]).insert(NavBody::new(0.2 + 0.7 * rng.f32())),
+        3 => {
+            let members = agents.iter().copied().filter(|&agent| {
+                quarter(game.position(agent)) == quarter(position) || rng.u8(..8) == 0
+            });
+            let order = GroupOrder::new(members.collect::<Vec<_>>(), cell_near(rng, position));
+            let order = order.in_formation(
+                [Formation::Block, Formation::Line, Formation::AsTheyStand][rng.usize(..3)],
+            );
+            let order = if rng.bool() { order.at_slowest_pace() } else { order };
+            game.world_mut().commands().queue(order);
+            game.world_mut().flush();
+        }
         _ => give_order(game, rng, agents, index),
     }
 }
@@ -132,8 +152,10 @@ fn play(seed: u64) {
             let is_on_fence = position.y == DIVIDE.y as f32 - 0.5;
             assert!(quarter(position) == quarters[index] || is_on_fence, "{}", describe(index));
         }
-        match agents.iter().position(|&agent| game.world().entity(agent).contains::<PathRequest>())
-        {
+        let should_end = |request: &PathRequest| {
+            agents.iter().all(|&leader| *request != PathRequest::follow(leader, 2.0))
+        };
+        match agents.iter().position(|&agent| game.world().get(agent).is_some_and(should_end)) {
             Some(index) => assert!(seconds < BOUND, "{}", describe(index)),
             None if seconds > MEDDLING => break,
             None => {}

@@ -13,7 +13,8 @@ use crate::support::game::Game;
 /// Names may be added, but never changed or removed. The paths of five private types name the
 /// modules that held them in 0.1.
 const SAVED_NAMES: &[&str] = &[
-    "Avoidance: priority holds_ground groups avoided",
+    "AddedVelocity: 0",
+    "Avoidance: priority holds_ground groups avoided foes",
     "CellLayout: Square Diamond Staggered HexRow HexRowEven HexRowOdd HexColumn HexColumnEven HexColumnOdd",
     "DesiredVelocity: 0",
     "Diagonals: Never NoCornerCutting OneSideOpen Always",
@@ -22,6 +23,7 @@ const SAVED_NAMES: &[&str] = &[
     "NavCell: x y floor",
     "NavFence: from to is_ledge",
     "NavFloor: 0",
+    "NavHeading: direction is_walking average_velocity",
     "NavIgnore:",
     "NavObstacle: shape solid cost terrain",
     "NavPlace: Position Point Cell Entity",
@@ -30,14 +32,14 @@ const SAVED_NAMES: &[&str] = &[
     "NavProfile: forbidden allowed only flies costs",
     "NavSettings: close_empty_cells search_budget index_memory deterministic stuck_time",
     "NavTerrain: 0",
-    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority",
-    "Steering: speed acceleration arrival_distance facing smoothing moved_by_game paused waits_at_portals",
+    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority follows",
+    "Steering: speed acceleration arrival_distance facing smoothing moved_by_game paused waits_at_portals turn_rate",
     "Stepping: rate on_command holds_ground paused is_commanded",
     "graph::Algorithm: BreadthFirst Dijkstra AStar WeightedAStar Greedy",
     "map::obstacle::Shape: Rectangle size Capsule radius length Polyline Polygon",
     "search::request::Goal: Nearest Through Patrol Route Field",
     "search::request::Progress: passed asked_on",
-    "search::request::Reach: On Within InSight Away",
+    "search::request::Reach: On Within InSight Away EdgeToEdge",
     #[cfg(feature = "tilemap")]
     "NavOrigin:",
     #[cfg(feature = "tilemap")]

@@ -14,6 +14,7 @@ use crate::support::crowd::Crowd;
 use crate::support::game::Game;
 use crate::support::model::Model;
 use crate::support::stepping_crowd::SteppingCrowd;
+use crate::support::visibility::{assert_taut, excess_lengths};
 use crate::support::walls::clearance;
 
 fn folder(name: &str) -> PathBuf {
@@ -100,6 +101,18 @@ fn check_map(game: &mut Game, model: &Model, answers: &[([IVec2; 2], Answer)]) {
 #[ignore = "needs NAVGRID_TEST_DATA"]
 fn moving_ai_queries_have_their_published_costs() {
     assert_eq!(check_answers("movingai", "map", "map.scen"), 27_450);
+}
+
+#[test]
+#[ignore = "needs NAVGRID_TEST_DATA"]
+fn walked_lines_on_game_maps_are_taut() {
+    for name in
+        ["AR0011SR", "Aftershock", "arena", "brc202d", "den520d", "Berlin_0_512", "16room_000"]
+    {
+        println!("{name}");
+        let map = read_map(folder("movingai").join(name).with_extension("map")).unwrap();
+        assert_taut(excess_lengths(model(&map, Rule::Eight).grid(), 500, &mut Rng::with_seed(16)));
+    }
 }
 
 #[test]

@@ -49,7 +49,11 @@ fn smoothing_cuts_a_corner_only_where_the_rule_does() {
         let (game, agent) = journey("S#/.G", diagonals, Steering::new(1.0));
         game.path(agent).unwrap().waypoints().to_vec()
     };
-    assert_eq!(waypoints(Diagonals::NoCornerCutting), [Vec2::ZERO, Vec2::Y, Vec2::ONE]);
+    let [_, bend, _] = waypoints(Diagonals::NoCornerCutting)[..] else {
+        panic!("one bend will do")
+    };
+    // The lines from (0, 0) and (1, 1) that pass 0.3 from the corner meet 0.33 from it.
+    assert!(bend.x < 0.5 && (0.33..0.36).contains(&bend.distance(Vec2::splat(0.5))), "{bend}");
     assert_eq!(waypoints(Diagonals::OneSideOpen), [Vec2::ZERO, Vec2::ONE]);
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod shape_oracle;
 pub(crate) mod shapes;
 pub(crate) mod sketch;
 pub(crate) mod stepping_crowd;
+pub(crate) mod visibility;
 pub(crate) mod walls;
 pub(crate) mod warnings;
 

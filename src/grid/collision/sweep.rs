@@ -44,7 +44,12 @@ impl Sweep<'_> {
     ) -> Option<WallContact> {
         self.first_touch(from, to, solid_row, |coord| {
             let start = from - self.placement.centre(coord.xy);
-            self.touch(&self.placement.corners, start, self.gap(start)?, to - from)
+            self.touch(
+                &self.placement.corners,
+                start,
+                gap_from_cell(self.placement, start)?,
+                to - from,
+            )
         })
     }
 
@@ -115,7 +120,9 @@ impl Sweep<'_> {
         for _ in 0..4 {
             let mut push = DVec2::ZERO;
             self.for_cells_near(point, point, &solid_row, |coord| {
-                if let Some(away) = self.gap(position - self.placement.centre(coord.xy)) {
+                if let Some(away) =
+                    gap_from_cell(self.placement, position - self.placement.centre(coord.xy))
+                {
                     let needed = away.normalize_or_zero() * (self.radius - away.length()).max(0.0);
                     if needed.length_squared() > push.length_squared() {
                         push = needed;
@@ -156,14 +163,6 @@ impl Sweep<'_> {
                 }
             }
         }
-    }
-
-    /// The vector to `point` from the nearest point of a cell at the origin. `None` inside the cell.
-    fn gap(&self, point: DVec2) -> Option<DVec2> {
-        edges(&self.placement.corners)
-            .filter(|&(a, b)| (b - a).perp_dot(point - a) < 0.0)
-            .map(|(a, b)| point - nearest_on_line(a, b, point))
-            .min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
     }
 
     /// Where a body that moves by `line` from `start` touches the outline through `corners`. `away` is the
@@ -218,8 +217,17 @@ impl Sweep<'_> {
 }
 
 #[inline]
-fn fenced_row(store: &Store, key: PageKey, y: usize) -> u64 {
+pub(super) fn fenced_row(store: &Store, key: PageKey, y: usize) -> u64 {
     store.page_at(key).fences.as_ref().map_or(0, |fences| fences.cells.0[y])
+}
+
+/// The vector to `point` from the nearest point of a cell at the origin. `None` inside the cell.
+#[inline]
+pub(crate) fn gap_from_cell(placement: &Placement, point: DVec2) -> Option<DVec2> {
+    edges(&placement.corners)
+        .filter(|&(a, b)| (b - a).perp_dot(point - a) < 0.0)
+        .map(|(a, b)| point - nearest_on_line(a, b, point))
+        .min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
 }
 
 /// The point between `a` and `b` that is nearest to `point`.

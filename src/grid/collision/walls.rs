@@ -17,6 +17,8 @@ use crate::grid::storage::store::{Node, Store};
 const SKIN: f64 = 1e-3;
 /// The most walls that one slide turns along.
 const MAX_DEFLECTIONS: usize = 8;
+/// The longest push, in cells. A longer sweep would lose the precision to find the first wall.
+pub(crate) const MAX_PUSH: f64 = 1e6;
 
 impl<'a> StepRule<'a> {
     /// The body with its skin, but never so large that it sticks in a gap that it fits exactly.
@@ -200,6 +202,34 @@ impl<'a> StepRule<'a> {
             sweep.radius = gaps.fold(sweep.radius, |radius, gap| radius.min(gap - skin));
         }
         sweep
+    }
+
+    /// As [`Self::slide`], but the body gets nowhere that its paths could not: through no gap that is too narrow for
+    /// its block of cells, and down no ledge.
+    pub(crate) fn push(&self, from: DVec2, motion: DVec2, floor: i32) -> DVec2 {
+        if !from.is_finite() || !self.fits(self.coord_at(from, floor)) {
+            return from;
+        }
+        let to =
+            self.slide(from, motion.clamp_length_max(MAX_PUSH * self.grid.placement.width), floor);
+        let is_allowed = |&to: &DVec2| {
+            (self.footprint == Footprint::Cell || self.has_clearance(from, to, floor))
+                && !self.is_fenced_between(to, from, floor)
+        };
+        let along_axes = [to.with_y(from.y), to.with_x(from.x)].into_iter();
+        let slides = along_axes.filter(|&to| self.is_clear(from, to, floor));
+        [to].into_iter().chain(slides).find(is_allowed).unwrap_or(from)
+    }
+
+    /// Whether a wide body's whole block of cells fits all along a line. Its disc is smaller than that, and
+    /// could be pushed through a gap that no path of its own takes.
+    pub(crate) fn has_clearance(&self, from: DVec2, to: DVec2, floor: i32) -> bool {
+        let [here, there] = [from, to].map(|point| self.coord_at(point, floor));
+        match (there.xy - here.xy).abs().max_element() {
+            0 => true,
+            1 => self.cost_between(here, there, false).is_some(),
+            _ => self.fits(there) && self.line_cost(from, to, floor).is_some(),
+        }
     }
 
     /// Moves the body from a position on the map, turning along the walls that it meets.

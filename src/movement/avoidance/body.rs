@@ -73,6 +73,10 @@ impl CrowdBody {
     /// the back of a queue would only pack it solid.
     #[inline]
     pub(super) fn must_yield_to(&self, other: &Self) -> bool {
+        let is_firm = self.avoidance.is_firm_against(&other.avoidance);
+        if is_firm | other.avoidance.is_firm_against(&self.avoidance) {
+            return !is_firm;
+        }
         let ours = self.preferred_velocity;
         let theirs = other.preferred_velocity;
         let is_queue = self.goes_own_way()
@@ -89,8 +93,15 @@ impl CrowdBody {
         }
     }
 
-    pub(super) fn stands_fast(&self) -> bool {
-        self.role == Role::Fixed && self.preferred_velocity == Vec2::ZERO
+    /// Whether `other` cannot move this body, nor count on it to leave.
+    #[inline]
+    pub(super) fn is_fixed_for(&self, other: &Self) -> bool {
+        self.role == Role::Fixed
+            || (self.role == Role::Idle && self.avoidance.is_firm_against(&other.avoidance))
+    }
+
+    pub(super) fn stands_fast_against(&self, other: &Self) -> bool {
+        self.is_fixed_for(other) && self.preferred_velocity == Vec2::ZERO
     }
 
     #[inline]

@@ -23,11 +23,13 @@ pub struct Avoidance {
     pub(super) holds_ground: bool,
     groups: u32,
     avoided: u32,
+    #[reflect(default)]
+    foes: u32,
 }
 
 impl Default for Avoidance {
     fn default() -> Self {
-        Self { priority: 0, holds_ground: false, groups: 1, avoided: u32::MAX }
+        Self { priority: 0, holds_ground: false, groups: 1, avoided: u32::MAX, foes: 0 }
     }
 }
 
@@ -55,6 +57,19 @@ impl Avoidance {
         self.groups = groups;
         self.avoided = avoided;
         self
+    }
+
+    /// Stands firm against agents that are in any of these [groups](Self::with_groups), and still gives way to the rest. No foe
+    /// pushes it, idle or walking, whatever their priorities.
+    #[must_use]
+    pub const fn hold_ground_against(mut self, foes: u32) -> Self {
+        self.foes = foes;
+        self
+    }
+
+    #[inline]
+    pub(super) fn is_firm_against(&self, other: &Self) -> bool {
+        self.foes & other.groups != 0
     }
 
     /// Whether each of two bodies avoids a group of the other.

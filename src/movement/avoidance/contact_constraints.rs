@@ -89,11 +89,13 @@ pub(super) struct ContactResponse {
 }
 
 impl ContactResponse {
-    /// Adjusts the `preferred` stride to the contacts, and fills `constraints` with the bodies in the way.
+    /// Adjusts the `preferred` stride to the contacts, and fills `constraints` with the bodies in the way. The agent does not
+    /// queue behind its `prey`, nor slow down for it.
     pub(super) fn new(
         crowd: &Crowd,
         index: usize,
         preferred: Vec2,
+        prey: Option<Entity>,
         seconds: f32,
         constraints: &mut Constraints,
     ) -> Self {
@@ -115,15 +117,17 @@ impl ContactResponse {
             let separation = Separation::between((index, own), (other_index, other));
             let Separation { towards, gap } = separation;
             let smaller_radius = own.radius.min(other.radius);
+            let is_prey = prey == Some(other.entity);
             let yields = own.must_yield_to(other);
             let is_following = yields
                 && other.role == Role::Walking
+                && !is_prey
                 && own.push.yields_to.is_none()
                 && own.preferred_velocity.dot(other.preferred_velocity) > 0.0;
             let margin = smaller_radius * if is_following { QUEUE_GAP } else { -ALLOWED_OVERLAP };
             let is_out_of_pile = gap > (PILE_DISTANCE - 1.0) * (own.radius + other.radius);
             if other.role == Role::Fixed || is_out_of_pile {
-                let distance = (gap - margin).max(0.0) * closing_share;
+                let distance = (gap - margin).max(0.0) * if is_prey { 1.0 } else { closing_share };
                 constraints.half_planes.push(HalfPlane { normal: towards, distance });
             }
             if is_following && margin > 0.0 && gap < DROP_BACK_BELOW * margin {
@@ -140,7 +144,7 @@ impl ContactResponse {
             }
             if is_in_front {
                 response.is_at_fixed_body |=
-                    other.role == Role::Fixed && separation.is_close(own, other);
+                    other.is_fixed_for(own) && separation.is_close(own, other);
                 response.is_at_queue |= other.is_waiting;
                 response.meets_oncoming |= other.role == Role::Walking
                     && own.preferred_velocity.dot(other.preferred_velocity) < 0.0;

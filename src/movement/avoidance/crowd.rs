@@ -47,6 +47,8 @@ pub(crate) struct Crowd {
     pub(super) retreating: Vec<Entity>,
     /// The indices of the agents that oncoming ones have held up for a while.
     pub(super) head_on_jams: Vec<u32>,
+    /// The indices of the agents that are about to come within range of their goals.
+    pub(super) closing_in: Vec<u32>,
     /// Seconds since the first tick. Sums of `f32` are exact in it, so differences do not depend on when a match began.
     pub(super) now: f64,
     cell_width: f32,
@@ -59,6 +61,7 @@ impl Crowd {
         self.cell_width = cell_width;
         self.head_on_jams.clear();
         self.arrived.clear();
+        self.closing_in.clear();
         self.contacts.clear();
         self.resize(count);
     }
@@ -151,10 +154,10 @@ impl Crowd {
 
     /// The indices of the bodies that stand fast, and that the one at `index` cannot pass through.
     pub(super) fn standing_fast(&self, index: usize) -> impl Iterator<Item = usize> {
-        let avoidance = self.bodies[index].avoidance;
+        let own = &self.bodies[index];
         (0..self.bodies.len()).filter(move |&other| {
-            self.bodies[other].stands_fast()
-                && self.bodies[other].avoidance.collides_with(&avoidance)
+            self.bodies[other].stands_fast_against(own)
+                && self.bodies[other].avoidance.collides_with(&own.avoidance)
         })
     }
 

@@ -19,7 +19,7 @@ pub(super) fn blockers(crowd: &Crowd, index: usize, grid: &Grid) -> Vec<Blocker>
     let contacts = crowd.contacts(index).map(|(other, _)| other);
     let mut found: Vec<_> =
         contacts.filter(|&other| towards(other).dot(own.preferred_velocity) > 0.0).collect();
-    if found.iter().any(|&other| crowd.bodies[other].stands_fast()) {
+    if found.iter().any(|&other| crowd.bodies[other].stands_fast_against(own)) {
         let is_near = |body: &CrowdBody| {
             body.floor == own.floor
                 && body.feet.distance(own.feet) < MAX_LINE_CELLS * grid.cell_width()
@@ -35,7 +35,7 @@ pub(super) fn blockers(crowd: &Crowd, index: usize, grid: &Grid) -> Vec<Blocker>
             next += 1;
             found.extend(others.extract_if(.., |other| {
                 let other = &crowd.bodies[*other];
-                body.stands_fast()
+                body.stands_fast_against(own)
                     && other.feet.distance(body.feet)
                         < body.radius + other.radius + 2.0 * own.radius
             }));

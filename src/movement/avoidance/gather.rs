@@ -6,9 +6,10 @@ use bevy::prelude::*;
 use super::body::{CrowdBody, GoalState, Role};
 use super::components::Avoidance;
 use super::crowd::Crowd;
+use super::kept_place::KeptPlace;
 use super::rank::{PushState, Rank};
 use super::state::{AvoidanceState, Signal};
-use super::tuning::{CLOSENESS_PER_CELL, MAX_STRIDE_CELLS};
+use super::tuning::{CLAIM_CELLS, CLOSENESS_PER_CELL, MAX_STRIDE_CELLS};
 use crate::grid::agent::body::NavBody;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
@@ -16,6 +17,7 @@ use crate::movement::steering::components::Steering;
 use crate::movement::steering::intent::Intent;
 use crate::movement::stepping::components::Stepping;
 use crate::movement::sub_ticks::SubTicks;
+use crate::planning::path::Purpose;
 use crate::request::field_request::FieldRequest;
 use crate::spawn_order::{SpawnOrder, SpawnSorter};
 use crate::transforms::WorldTransforms;
@@ -41,6 +43,7 @@ pub(crate) fn gather_agents(
         let (entity, &avoidance, intent, mut state) = agent;
         let state = state.bypass_change_detection();
         measure_progress(state, intent, crowd.now);
+        keep_place(state, intent, cell_width);
         if !has_time_passed {
             continue;
         }
@@ -87,10 +90,11 @@ pub(crate) fn gather_agents(
             avoidance,
             is_parked: role == Role::Fixed
                 || intent.progress.is_none()
-                || (is_waiting && role == Role::Idle),
+                || ((is_waiting || intent.is_arriving) && role == Role::Idle),
             is_waiting,
             goal: match &intent.progress {
                 Some(progress) if progress.ends_in_arrival => GoalState::HeadingFor(progress.end),
+                Some(progress) if intent.is_arriving => GoalState::ArrivedAt(progress.end),
                 Some(_) => GoalState::None,
                 None => state.arrived_at.map_or(GoalState::None, GoalState::ArrivedAt),
             },
@@ -98,6 +102,12 @@ pub(crate) fn gather_agents(
         let speed = if role == Role::Walking { intent.top_speed } else { 0.0 };
         let needs_solve = state.needs_solve | intent.has_deviated | is_waiting;
         crowd.set(place as usize, body, speed, needs_solve);
+        if intent.progress.is_some_and(|progress| progress.purpose == Purpose::Range)
+            && remaining < CLAIM_CELLS
+            && can_move
+        {
+            crowd.closing_in.push(place);
+        }
         if role == Role::Fixed {
             crowd.bodies[place as usize].push = default();
         }
@@ -118,6 +128,24 @@ fn measure_progress(state: &mut AvoidanceState, intent: &Intent, now: f64) {
         state.push.last_progress_time = now;
     }
     state.arrived_at = intent.is_arriving.then_some(progress.end);
+}
+
+#[inline(always)]
+fn keep_place(state: &mut AvoidanceState, intent: &Intent, cell_width: f32) {
+    match &intent.progress {
+        Some(progress)
+            if intent.is_arriving
+                && matches!(progress.purpose, Purpose::Range | Purpose::Place) =>
+        {
+            state.kept_place = Some(Box::new(KeptPlace::new(intent.feet + intent.stride)));
+        }
+        progress => {
+            let is_idle = progress.is_none() && intent.stride == Vec2::ZERO;
+            state
+                .kept_place
+                .take_if(|place| !is_idle || !place.holds(intent.feet, intent.radius, cell_width));
+        }
+    }
 }
 
 /// Where the bodies that avoidance does not move have been, from which their velocities follow.

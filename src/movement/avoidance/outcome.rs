@@ -3,16 +3,19 @@
 use bevy::prelude::*;
 
 use super::arrival::{Approach, ArrivalClusters};
+use super::body::CrowdBody;
+use super::contact_constraints::Separation;
 use super::detours::blockers;
 use super::jam_policy::{BlockCause, JamTick};
 use super::state::Signal;
 use super::stride::{AgentSolve, AvoidedStride};
 use super::tuning::{
-    LINE_CHECK_INTERVAL, MAX_SPEED_KEPT, NEAR_WAYPOINT_CELLS, QUEUE_STALLED_AFTER,
-    URGENT_CHECK_RATE,
+    CLAIM_CELLS, LINE_CHECK_INTERVAL, MAX_SPEED_KEPT, NEAR_WAYPOINT_CELLS, PLACE_TIMEOUT,
+    QUEUE_STALLED_AFTER, URGENT_CHECK_RATE,
 };
 use crate::movement::steering::agent::SteeredAgentItem;
 use crate::movement::steering::state::Deviation;
+use crate::planning::path::Purpose;
 use crate::planning::path::cursor::{Arrival, Cursor};
 use crate::planning::requests::detour::Delay;
 
@@ -39,7 +42,10 @@ impl AgentSolve<'_> {
         let position = (self.intent.feet + solution.stride).as_dvec2();
         let update = update.bypass_change_detection();
         update.cursor = Some(Cursor { position, next });
-        update.arrival = None;
+        // Catching up with prey that moves takes no exact stride.
+        if agent.path.as_ref().is_none_or(|path| !(path.has_limits && path.approach.keeps_up)) {
+            update.arrival = None;
+        }
         let max_speed = MAX_SPEED_KEPT * solution.stride.length() / self.seconds;
         motion.speed = motion.speed.min(f64::from(max_speed));
         let near = 2.0 * self.rule.radius + NEAR_WAYPOINT_CELLS * self.rule.grid.placement.width;
@@ -51,6 +57,19 @@ impl AgentSolve<'_> {
         });
         deviation.seconds_to_check -=
             self.seconds * if is_urgent { URGENT_CHECK_RATE } else { 1.0 };
+    }
+
+    /// Whether the agent is right behind a body that passes a test.
+    #[inline(always)]
+    fn touches(&self, is_wanted: impl Fn(&CrowdBody) -> bool) -> bool {
+        let own = self.body();
+        self.crowd.contacts(self.index).any(|(index, other)| {
+            is_wanted(other) && {
+                let separation = Separation::between((self.index, own), (index, other));
+                separation.is_close(own, other)
+                    && separation.towards.dot(own.preferred_velocity) >= 0.0
+            }
+        })
     }
 
     /// Arrives beside a goal that is taken, or asks for a detour round a jam. Tells the stuck timer of a queue.
@@ -68,19 +87,34 @@ impl AgentSolve<'_> {
             return;
         };
         let held_up = self.state.jam.seconds_held_up();
-        let approach = clusters.approach(self.crowd, self.index, &self.rule, progress.end, held_up);
+        let seeks_place = progress.purpose == Purpose::Range && !path.is_aimed();
+        let approach = if self.touches(|other| self.prey == Some(other.entity)) {
+            Approach::NearEnough
+        } else if !seeks_place || held_up > PLACE_TIMEOUT {
+            clusters.approach(self.crowd, self.index, &self.rule, progress.end, held_up)
+        } else if request.has_no_free_end()
+            && progress.remaining < CLAIM_CELLS
+            && self.touches(|other| other.is_parked && !other.is_waiting)
+        {
+            Approach::NearEnough
+        } else {
+            Approach::Direct
+        };
         if let Approach::GoRound(direction) = approach {
             self.state.round_cluster = direction;
             self.state.needs_solve = true;
         }
         if approach == Approach::NearEnough
-            && progress.ends_in_arrival
             && let Some(update) = &mut agent.update
             && path.is_on_last_stretch(update.cursor.unwrap_or(path.cursor()))
         {
-            update.arrival.get_or_insert(Arrival::BesideOthers);
-            self.state.arrived_at = Some(progress.end);
-            return;
+            if progress.ends_in_arrival {
+                update.arrival.get_or_insert(Arrival::BesideOthers);
+                self.state.arrived_at = Some(progress.end);
+                return;
+            } else if progress.purpose == Purpose::Follow {
+                request.rest();
+            }
         }
         let now = self.crowd.now;
         let last_progress_time = self.state.push.last_progress_time;

@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::jam_policy::JamPolicy;
+use super::kept_place::KeptPlace;
 use super::rank::PushState;
 use super::retreat::Retreat;
 
@@ -29,6 +30,8 @@ pub(crate) struct AvoidanceState {
     /// Whether the one that last cornered the agent was cornered too, so that neither can yield.
     pub(super) is_at_impasse: bool,
     pub(super) signal: Signal,
+    /// Boxed because few agents have one.
+    pub(super) kept_place: Option<Box<KeptPlace>>,
 }
 
 /// What the signal of a passage tells an agent. `is_moving` says that traffic gets through meanwhile.

@@ -28,6 +28,8 @@ pub(super) struct AgentSolve<'a> {
     pub(super) rule: StepRule<'a>,
     pub(super) intent: &'a Intent,
     pub(super) state: &'a mut AvoidanceState,
+    /// The entity that the agent chases.
+    pub(super) prey: Option<Entity>,
     /// The length of the tick.
     pub(super) seconds: f32,
 }
@@ -55,6 +57,7 @@ impl<'a> AgentSolve<'a> {
             & (body.push.velocity == Vec2::ZERO)
             & body.rank.is_advancing
             & self.state.retreat.is_none()
+            & self.state.kept_place.is_none()
             & !self.state.signal.is_holding()
             & (self.state.jam.seconds_held_up() == 0.0)
             & self.is_within_reach(self.intent.stride)
@@ -81,8 +84,14 @@ impl<'a> AgentSolve<'a> {
     pub(super) fn solve_in_full(&mut self, constraints: &mut Constraints) -> AvoidedStride {
         let body = self.body();
         let preferred = self.preferred_stride();
-        let response =
-            ContactResponse::new(self.crowd, self.index, preferred, self.seconds, constraints);
+        let response = ContactResponse::new(
+            self.crowd,
+            self.index,
+            preferred,
+            self.prey,
+            self.seconds,
+            constraints,
+        );
         if self.state.signal == Signal::Approach && response.is_at_queue {
             self.state.signal = Signal::Wait { is_moving: true };
         }
@@ -106,7 +115,13 @@ impl<'a> AgentSolve<'a> {
         self.set_push(&response, push_velocity);
 
         let is_giving_way = self.state.retreat.is_some() || !body.rank.is_advancing;
-        self.state.needs_solve = is_touching || is_giving_way || self.state.swerve != Vec2::ZERO;
+        let place = self.state.kept_place.as_mut().filter(|_| self.intent.progress.is_none());
+        let is_returning = place.is_some_and(|place| {
+            place.move_to(body.feet + stride, body.radius);
+            place.is_returning()
+        });
+        self.state.needs_solve =
+            is_touching || is_giving_way || is_returning || self.state.swerve != Vec2::ZERO;
         // An agent that backs away is held up even if it backs away freely.
         let wanted = if is_giving_way { self.intent.stride } else { preferred };
         let is_held_up = stride.dot(wanted)
@@ -132,12 +147,25 @@ impl<'a> AgentSolve<'a> {
         });
         let stride = retreating
             .or(self.state.signal.stride(body.feet, body.max_stride))
+            .or_else(|| self.stride_back_to_place())
             .unwrap_or_else(|| self.swerving_stride());
         if body.rank.is_advancing || retreating.is_some() {
             stride
         } else {
             BACK_OFF_ROTATION.rotate(stride)
         }
+    }
+
+    #[inline(always)]
+    fn stride_back_to_place(&mut self) -> Option<Vec2> {
+        let body = self.body();
+        let place = self.state.kept_place.as_mut().filter(|_| self.intent.progress.is_none())?;
+        let is_free = self
+            .crowd
+            .contacts(self.index)
+            .all(|(_, other)| other.preferred_velocity == Vec2::ZERO);
+        self.state.swerve = Vec2::ZERO;
+        Some(place.stride(body.feet, body.max_stride, is_free, self.seconds))
     }
 
     /// Eases the agent's swerve towards the one that it needs, and adds it to the stride along the path.
@@ -235,17 +263,9 @@ impl<'a> AgentSolve<'a> {
         ClearStride { stride: if is_unplanned_jump { Vec2::ZERO } else { stride }, has_met_wall }
     }
 
-    /// Whether a wide body's whole block of cells fits all along a stride. Its disc is smaller than that, and
-    /// could be pushed through a gap that no path of its own takes.
     fn has_clearance(&self, stride: Vec2) -> bool {
         let Intent { feet, floor, .. } = *self.intent;
-        let [from, to] = [feet, feet + stride].map(|point| point.as_dvec2());
-        let [here, there] = [from, to].map(|point| self.rule.coord_at(point, floor));
-        match (there.xy - here.xy).abs().max_element() {
-            0 => true,
-            1 => self.rule.cost_between(here, there, false).is_some(),
-            _ => self.rule.fits(there) && self.rule.line_cost(from, to, floor).is_some(),
-        }
+        self.rule.has_clearance(feet.as_dvec2(), (feet + stride).as_dvec2(), floor)
     }
 
     fn jumps_down(&self, line: Vec2) -> bool {
@@ -287,6 +307,7 @@ mod tests {
     use crate::grid::agent::body::NavBody;
     use crate::movement::avoidance::half_plane_solver::HalfPlane;
     use crate::movement::steering::intent::PathProgress;
+    use crate::planning::path::Purpose;
 
     const RADIUS: f32 = 0.3;
     const TOP_SPEED: f32 = 4.0;
@@ -341,6 +362,7 @@ mod tests {
                     ends_in_arrival: true,
                     new_path: None,
                     has_own_walls: false,
+                    purpose: Purpose::Goal,
                 }),
                 ..default()
             };
@@ -353,6 +375,7 @@ mod tests {
                     rule,
                     intent: &intent,
                     state: &mut state,
+                    prey: None,
                     seconds,
                 };
                 assert!(solve.is_untouched(), "seed {seed}");

@@ -13,9 +13,10 @@ use crate::grid::storage::page::ones;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::agent::{SteeredAgent, Stride};
-use crate::movement::steering::intent::Intent;
+use crate::movement::steering::intent::{Intent, PathProgress};
 use crate::movement::sub_ticks::SubTicks;
 use crate::planning::match_start::MatchPhase;
+use crate::planning::path::Purpose;
 use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 
@@ -112,7 +113,13 @@ impl Solver<'_, '_, '_> {
             own_walls.as_deref().filter(|&cells| rule.blocking(Some(cells)).fits(here())),
         );
         let state = state.bypass_change_detection();
-        let mut solve = AgentSolve { crowd: self.crowd, index, rule, intent, state, seconds };
+        let is_chasing =
+            |progress: PathProgress| matches!(progress.purpose, Purpose::Chase | Purpose::Range);
+        let may_touch_prey =
+            matches!(pass, Pass::InFull) && intent.progress.is_some_and(is_chasing);
+        let prey =
+            agent.path.as_ref().filter(|_| may_touch_prey).and_then(|path| path.approach.target);
+        let mut solve = AgentSolve { crowd: self.crowd, index, rule, intent, state, prey, seconds };
         let solution = match pass {
             Pass::Untouched if !solve.is_untouched() => return false,
             Pass::Untouched => solve.solve_untouched(self.constraints),

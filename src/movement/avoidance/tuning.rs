@@ -195,3 +195,16 @@ pub(super) const MAX_DOOR_SAMPLES: u8 = 16;
 pub(super) const DOOR_SAMPLE_SPACING: f32 = 0.9;
 /// Seconds for which an agent that is held up within a body's width of its goal competes for the goal itself.
 pub(super) const COMPETE_SECONDS: f32 = 0.5;
+
+// Surrounding a goal
+
+/// An agent claims its place in range of a goal when it has this many cells left to go.
+pub(super) const CLAIM_CELLS: f32 = 8.0;
+/// Seconds of being held up on the way to a free place, after which an agent settles for one beside others.
+pub(super) const PLACE_TIMEOUT: f32 = 3.0;
+/// A free place is worth this many steps more for each cell of the range, which is enough to go half way round.
+pub(super) const STEPS_ROUND_A_CELL: f32 = 4.0;
+/// An agent that is pushed more than this many cells off its place stays where it is.
+pub(super) const MAX_RETURN_CELLS: f32 = 2.0;
+/// Seconds for which an agent tries to get back to its place.
+pub(super) const RETURN_SECONDS: f32 = 2.0;

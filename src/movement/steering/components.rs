@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::state::Motion;
+use crate::movement::stepping::components::Stepping;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::agents_in_walls::WallState;
 use crate::planning::inputs::Smoothing;
@@ -14,7 +15,7 @@ use crate::spawn_order::SpawnOrder;
 /// and keeps its height. If the game shoves or teleports it, it carries on from there. With or without
 /// a request, an agent that finds itself in a wall leaves it, but through no wall that stood before.
 ///
-/// A speed, acceleration or distance that is negative or NaN gets one warning, and holds the agent
+/// A speed, acceleration, turn rate or distance that is negative or NaN gets one warning, and holds the agent
 /// still until it is corrected.
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
@@ -30,6 +31,8 @@ pub struct Steering {
     pub(crate) moved_by_game: bool,
     pub(crate) paused: bool,
     pub(crate) waits_at_portals: bool,
+    #[reflect(default)]
+    pub(crate) turn_rate: Option<f32>,
 }
 
 /// A speed of one world unit a second.
@@ -51,6 +54,7 @@ impl Steering {
             moved_by_game: false,
             paused: false,
             waits_at_portals: false,
+            turn_rate: None,
         }
     }
 
@@ -71,12 +75,22 @@ impl Steering {
         self
     }
 
-    /// Turns the agent to face the way it moves. `forward` is the way that it faces when unrotated, in
+    /// Turns the agent to face the way that it means to go, whatever shoves it. `forward` is the way that it faces when unrotated, in
     /// the grid's plane: `Dir2::X` for a sprite that looks right, `Dir2::NEG_Y` for a model that looks
     /// along -Z. By default the rotation is left alone.
     #[must_use]
     pub const fn with_facing(mut self, forward: Dir2) -> Self {
         self.facing = Some(forward);
+        self
+    }
+
+    /// Limits how fast the agent turns, in radians a second. It must be above zero. This holds for
+    /// [`Self::with_facing`] and a [`NavHeading`](crate::NavHeading), and leaves the way that is walked as it is.
+    ///
+    /// By default an agent turns at once or, with `Avoidance`, at two full turns a second.
+    #[must_use]
+    pub const fn with_turn_rate(mut self, radians_a_second: f32) -> Self {
+        self.turn_rate = Some(radians_a_second);
         self
     }
 
@@ -134,12 +148,23 @@ impl Steering {
         self.speed >= 0.0
             && self.arrival_distance >= 0.0
             && self.acceleration.is_none_or(|limit| limit > 0.0)
+            && self.turn_rate.is_none_or(|limit| limit > 0.0)
     }
 }
 
+/// A velocity of the game's own, such as wind or flocking, which is added to that of a steered agent.
+///
+/// It is in world units a second, in the grid's plane. Avoidance and walls have their say afterwards. It moves an idle agent
+/// too, but not one that is paused, in a wall or at a portal. One that is not finite has no effect.
+// Saved format: the type path and the one field are frozen.
+#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
+pub struct AddedVelocity(pub Vec2);
+
 /// Tells planning which agents want their paths smoothed.
-pub(crate) fn set_smoothing(mut agents: Query<(&Steering, &mut Smoothing)>) {
-    for (steering, mut smoothing) in &mut agents {
-        smoothing.bypass_change_detection().0 = steering.smoothing;
+pub(crate) fn set_smoothing(mut agents: Query<(&Steering, &mut Smoothing, Has<Stepping>)>) {
+    for (steering, mut smoothing, steps) in &mut agents {
+        smoothing.bypass_change_detection().0 = steering.smoothing && !steps;
     }
 }

@@ -19,7 +19,7 @@ use crate::movement::velocity::DesiredVelocity;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
 
-/// The query must leave out agents with a parent.
+/// The query must leave out agents with a parent or an added velocity.
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct FastPathAgent {
@@ -50,6 +50,7 @@ impl FastPathAgentItem<'_, '_> {
             && motion.deviation.is_none_or(needs_no_check)
             && !motion.is_leaving_wall
             && path.fresh.is_none()
+            && !path.has_limits
     }
 
     /// Returns false, with nothing changed, if there is more to this tick.

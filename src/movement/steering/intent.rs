@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::planning::path::cursor::Cursor;
-use crate::planning::path::{CurrentLeg, Path, RouteChange};
+use crate::planning::path::{CurrentLeg, Path, Purpose, RouteChange};
 
 /// What an agent would do this tick if it were alone. Only agents that avoid others have one.
 #[derive(Component, Debug, Clone, Copy, Default)]
@@ -16,7 +16,7 @@ pub(crate) struct Intent {
     pub(crate) stride: Vec2,
     /// Zero if the agent cannot be moved.
     pub(crate) top_speed: f32,
-    /// Whether the stride ends its request.
+    /// Whether the stride ends its request or, for a follower, whether it is as near as it wants to be.
     pub(crate) is_arriving: bool,
     /// Whether the stride leads out of a wall, which comes before all else.
     pub(crate) is_in_wall: bool,
@@ -43,6 +43,7 @@ pub(crate) struct PathProgress {
     pub(crate) ends_in_arrival: bool,
     /// Why the path came, if that was in this tick.
     pub(crate) new_path: Option<RouteChange>,
+    pub(crate) purpose: Purpose,
     pub(crate) has_own_walls: bool,
 }
 
@@ -59,7 +60,8 @@ impl PathProgress {
             to_next,
             end: leg.last_point,
             ends_in_arrival: path.ends_in_arrival(),
-            new_path: path.fresh,
+            new_path: path.change(),
+            purpose: path.purpose,
             has_own_walls: path.has_own_walls,
         }
     }

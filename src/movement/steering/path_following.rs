@@ -36,6 +36,8 @@ pub(super) struct Follower<'a> {
 pub(super) struct Walk {
     pub(super) to: DVec2,
     pub(super) arrives: bool,
+    /// Whether the agent stands at the end of its path.
+    pub(super) rests: bool,
 }
 
 impl Follower<'_> {
@@ -121,7 +123,11 @@ impl Follower<'_> {
         let arrives = is_at_end && self.path.ends_in_arrival() && !is_waiting;
         // The feet differ from the cursor by rounding, which must not make an agent at rest twitch.
         let is_at_rest = self.cursor.position == start && !arrives;
-        Walk { to: if is_at_rest { self.feet } else { self.cursor.position }, arrives }
+        Walk {
+            to: if is_at_rest { self.feet } else { self.cursor.position },
+            arrives,
+            rests: is_at_end && is_at_rest,
+        }
     }
 
     /// If the agent has come to a portal, waits there or returns its exit. `released_at` is the portal that

@@ -3,6 +3,7 @@
 use bevy::math::DVec2;
 
 use super::components::Steering;
+use crate::planning::path::approach::Braking;
 use crate::planning::path::cursor::Cursor;
 use crate::planning::path::{CurrentLeg, Path};
 use crate::search::smoothing::PointKind;
@@ -43,7 +44,16 @@ pub(super) fn walk(
     *speed = acceleration.map_or(top_speed, |limit| {
         top_speed.clamp(*speed - limit * seconds, *speed + limit * seconds)
     });
-    if acceleration.is_none()
+    let deceleration = match path.approach.braking {
+        Braking::ToStop => acceleration,
+        Braking::Never => None,
+        Braking::Over(distance) => {
+            let gentle = top_speed * top_speed / (2.0 * f64::from(distance));
+            Some(acceleration.map_or(gentle, |limit| limit.min(gentle)))
+                .filter(|limit| limit.is_normal())
+        }
+    };
+    if acceleration.or(deceleration).is_none()
         && let Some(end) =
             stride_within(&path.leg(cursor.next), cursor.position, steering, cell_width, seconds)
     {
@@ -52,11 +62,11 @@ pub(super) fn walk(
     }
 
     let stride_at = |speed: f64| if seconds > 0.0 { speed * seconds } else { 0.0 };
-    let braking_distance = acceleration.map_or(0.0, |limit| *speed * *speed / (2.0 * limit));
+    let braking_distance = deceleration.map_or(0.0, |limit| *speed * *speed / (2.0 * limit));
     let margin = NEAR_ENOUGH * cell_width;
     let left =
         length_to_stop(path, *cursor, steering, braking_distance + stride_at(*speed) + margin);
-    if let Some(limit) = acceleration {
+    if let Some(limit) = deceleration {
         // The speed from which losing `limit * seconds` in each tick ends on the goal.
         let half_tick = limit * seconds / 2.0;
         *speed = speed.min((half_tick * half_tick + 2.0 * limit * left).sqrt() - half_tick);

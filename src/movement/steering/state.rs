@@ -17,7 +17,7 @@ pub(crate) struct Motion {
     pub(crate) intended: Vec2,
     /// This tick's move, until `move_agents` applies it.
     pub(super) translation: Option<LocalMove>,
-    pub(super) rotation: Option<PlaneRotation>,
+    pub(crate) rotation: Option<PlaneRotation>,
     /// Whether the agent has been in a wall, and is not yet clear of it.
     pub(super) is_leaving_wall: bool,
     pub(crate) stuck_timer: StuckTimer,

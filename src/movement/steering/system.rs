@@ -5,7 +5,7 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::agent::{SteeredAgent, SteeredAgentItem, Stride};
-use super::components::Steering;
+use super::components::{AddedVelocity, Steering};
 use super::fast_path::FastPathAgent;
 use super::intent::{Intent, PathProgress};
 use super::leave_wall::{LeavingEnds, next_point};
@@ -17,16 +17,16 @@ use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::stepping::components::Stepping;
 use crate::movement::sub_ticks::SubTicks;
-use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
+use crate::planning::path::{Path, Purpose};
 use crate::quick_pass::{Quick, QuickPass};
 use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 
-type Agent<'a> = (SteeredAgent, Pose, Option<&'a mut Intent>);
-type NeverFast = Or<(Without<Path>, Without<PathUpdate>, With<ChildOf>)>;
+type Agent<'a> = (SteeredAgent, Pose, Option<&'a mut Intent>, Option<&'a AddedVelocity>);
+type NeverFast = Or<(Without<Path>, Without<PathUpdate>, With<ChildOf>, With<AddedVelocity>)>;
 type Agents<'w, 's, F> = (
-    Query<'w, 's, FastPathAgent, (F, Without<ChildOf>, Without<Stepping>)>,
+    Query<'w, 's, FastPathAgent, (F, Without<ChildOf>, Without<AddedVelocity>, Without<Stepping>)>,
     Query<'w, 's, Agent<'static>, Without<Stepping>>,
     Query<'w, 's, Agent<'static>, (F, NeverFast, Without<Stepping>)>,
 );
@@ -72,7 +72,7 @@ struct Proposal {
 }
 
 fn steer_in_full(
-    (mut agent, pose, intent): QueryItem<Agent>,
+    (mut agent, pose, intent, added): QueryItem<Agent>,
     tick: &Tick,
     transforms: &WorldTransforms,
 ) {
@@ -93,10 +93,25 @@ fn steer_in_full(
     if proposal.stride.is_none() {
         agent.motion.bypass_change_detection().speed = 0.0;
     }
-    let stride = proposal.stride.unwrap_or(Stride::walk(feet, feet));
-    agent.set_stride(stride, &pose, grid.plane, transforms, seconds);
+    let mut stride = proposal.stride.unwrap_or(Stride::walk(feet, feet));
     let intended = if seconds > 0.0 { (stride.walked_to - feet) / seconds } else { DVec2::ZERO };
     agent.motion.bypass_change_detection().intended = intended.as_vec2();
+    let is_at_portal = agent.motion.is_at_portal() || stride.portal_exit.is_some();
+    let is_in_wall = agent.wall_state.is_in_wall();
+    let is_trapped = is_in_wall && agent.wall_state.way_out().is_none();
+    let may_move =
+        agent.steering.is_valid() && !agent.steering.paused && !is_at_portal && !is_trapped;
+    let arrives = agent.update.as_ref().is_some_and(|update| update.arrival.is_some());
+    let may_drift = may_move && !is_in_wall && !arrives;
+    let added = added.map_or(Vec2::ZERO, |added| added.0);
+    let mut added_speed = 0.0;
+    if let Some(rule) = rule.filter(|_| may_drift && added != Vec2::ZERO && added.is_finite()) {
+        let own_walls = agent.path.as_ref().filter(|path| path.has_own_walls);
+        let rule = rule.blocking(own_walls.and_then(|path| path.blocked.as_deref()));
+        stride.walked_to = rule.push(stride.walked_to, added.as_dvec2() * seconds, floor);
+        added_speed = added.length();
+    }
+    agent.set_stride(stride, &pose, grid.plane, transforms, seconds);
     let tick_share = if seconds > tick_seconds { (tick_seconds / seconds) as f32 } else { 1.0 };
     let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
     if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {
@@ -108,18 +123,13 @@ fn steer_in_full(
     }
 
     let Some(mut intent) = intent else { return };
-    let is_at_portal = agent.motion.is_at_portal() || stride.portal_exit.is_some();
-    let is_in_wall = agent.wall_state.is_in_wall();
-    let is_trapped = is_in_wall && agent.wall_state.way_out().is_none();
-    let may_move =
-        agent.steering.is_valid() && !agent.steering.paused && !is_at_portal && !is_trapped;
     *intent.bypass_change_detection() = Intent {
         feet: if rule.is_some() { feet.as_vec2() } else { Vec2::NAN },
         floor,
         radius: rule.map_or(0.0, |rule| rule.radius as f32),
         stride: tick_stride,
         is_in_wall,
-        top_speed: if may_move { agent.steering.speed } else { 0.0 },
+        top_speed: if may_move { agent.steering.speed + added_speed } else { 0.0 },
         is_arriving: proposal.is_arriving,
         has_deviated: agent.motion.deviation.is_some(),
         progress: proposal.progress,
@@ -140,7 +150,7 @@ fn propose(
     let motion = agent.motion.bypass_change_detection();
     if !steering.is_valid() {
         motion.bad_settings.warn(format_args!(
-            "agent {} stands still: speed and arrival distance must be at least 0, and acceleration above 0, in {steering:?}",
+            "agent {} stands still: speed and arrival distance must be at least 0, and acceleration and turn rate above 0, in {steering:?}",
             agent.entity
         ));
     }
@@ -179,6 +189,11 @@ fn propose(
     let path = path.bypass_change_detection();
     let cursor = path.cursor();
     let is_waiting = waited_at.is_some() && path.portal_to(cursor.next).is_some();
+    let steering = &Steering {
+        speed: steering.speed.min(request.speed_limit()),
+        arrival_distance: steering.arrival_distance.max(path.approach.stop_short),
+        ..*steering
+    };
     let mut follower = Follower { path, cursor, request, motion, steering, rule, feet, floor };
     if is_new {
         follower.motion.deviation = None;
@@ -187,6 +202,7 @@ fn propose(
         follower.return_to_path(avoids_others);
     }
     proposal.progress = Some(follower.progress());
+    let mut arrives = false;
     if may_move && feet.is_finite() {
         if is_new {
             follower.turn_onto_new_path();
@@ -195,13 +211,14 @@ fn propose(
         let released_at = if agent.is_at_portal { None } else { waited_at };
         let portal_exit = follower.cross_portal(released_at, seconds);
         proposal.stride = Some(Stride { from: feet, walked_to: walk.to, portal_exit });
-        proposal.is_arriving = walk.arrives;
+        arrives = walk.arrives;
+        proposal.is_arriving = arrives || (walk.rests && follower.path.purpose == Purpose::Follow);
     } else if is_waiting {
         follower.motion.portal.get_or_insert_default().waits_at = waited_at;
     }
     *update.bypass_change_detection() = PathUpdate {
         cursor: Some(follower.cursor),
-        arrival: proposal.is_arriving.then_some(Arrival::AtEnd),
+        arrival: arrives.then_some(Arrival::AtEnd),
         is_stuck: false,
     };
     proposal

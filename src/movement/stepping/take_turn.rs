@@ -116,7 +116,10 @@ impl StepAgent<'_> {
         let rule = &self.rule;
         let start = rule.lattice_point(self.feet);
         let centre = self.coord.xy.as_dvec2();
-        let seconds = self.components.stepping.rate.recip();
+        let speed_limit =
+            self.components.request.as_ref().map_or(f32::INFINITY, |request| request.speed_limit());
+        let seconds =
+            self.components.stepping.rate.min(speed_limit / rule.grid.cell_width()).recip();
         let is_off_centre = self.components.request.is_some()
             && rule.fits(self.coord)
             && start.distance(centre) > CENTRE_TOLERANCE;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use super::detour::{Blocker, Delay, Detour};
+use super::detour::{Blocker, Delay, Detour, TakenCells};
 use super::queue_entry::QueueEntry;
 use super::state::{Repath, RequestState};
 use crate::grid::coordinates::cell::LatticeCoord;
@@ -13,15 +13,17 @@ use crate::planning::events::{CheckpointReached, announce};
 use crate::planning::goal_tracker::TrackedGoals;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
-use crate::planning::path::{Path, RouteChange};
+use crate::planning::path::{Path, Purpose, RouteChange};
+use crate::planning::pursuit::Sighting;
 use crate::request::path_request::PathRequest;
+use crate::request::place::Location;
 
 /// Comes and goes with a [`PathRequest`].
 #[derive(Component, Debug, Default)]
 #[require(PathUpdate, WallState)]
 pub(crate) struct ActiveRequest {
     /// `None` until intake has seen the request.
-    pub(super) inputs: Option<PlanInputs>,
+    pub(in crate::planning) inputs: Option<PlanInputs>,
     pub(super) state: RequestState,
     pub(super) queued: Option<QueueEntry>,
     pub(super) priority: i32,
@@ -42,11 +44,63 @@ pub(crate) struct ActiveRequest {
     pub(super) was_path_superseded: bool,
     /// Whether the flow field that the request follows has yet to catch up with its goals or the map.
     pub(super) is_field_behind: bool,
+    /// Present once a path has led to an entity.
+    pub(in crate::planning) sighting: Option<Box<Sighting>>,
+    /// Present while the agent marches with a group.
+    pub(crate) march: Option<Box<March>>,
+    /// A follower that has no path waits for this tick, or an edit, before it tries again.
+    pub(super) retry_tick: u64,
     /// The last tick in which intake saw the request.
     pub(super) tick: u64,
 }
 
+/// How a group wants one of its members to go.
+#[derive(Debug, Default)]
+pub(crate) struct March {
+    /// Where paths lead for now, in place of the goal. It is dropped if there is no way there.
+    pub(crate) via: Option<Location>,
+    /// In world units a second.
+    pub(crate) speed_limit: Option<f32>,
+}
+
 impl ActiveRequest {
+    pub(crate) fn speed_limit(&self) -> f32 {
+        self.march.as_ref().and_then(|march| march.speed_limit).unwrap_or(f32::INFINITY)
+    }
+
+    pub(crate) fn via(&self) -> Option<Location> {
+        self.march.as_ref()?.via
+    }
+
+    pub(crate) fn set_via(&mut self, via: Option<Location>) {
+        self.march.get_or_insert_default().via = via;
+        self.replan_for_target();
+    }
+
+    pub(crate) fn leave_group(&mut self) {
+        if self.march.take().is_some_and(|march| march.via.is_some()) {
+            self.replan_for_target();
+        }
+    }
+
+    /// Whether the agent's path is to be replaced, and not merely looked at for a shortcut.
+    pub(crate) fn awaits_path(&self) -> bool {
+        self.state.purpose() == Repath::Required
+    }
+
+    /// Asks for a path, because the present one leads to the wrong place.
+    pub(in crate::planning) fn replan_for_target(&mut self) {
+        self.state.restart_search();
+        self.reroute(Repath::Required);
+    }
+
+    /// Stops a follower where it is, until its leader moves on.
+    pub(crate) fn rest(&mut self) {
+        if let Some(sighting) = &mut self.sighting {
+            sighting.rest();
+        }
+    }
+
     pub(crate) fn inputs(&self) -> Option<&PlanInputs> {
         self.inputs.as_ref()
     }
@@ -108,6 +162,8 @@ impl ActiveRequest {
             self.route_change = RouteChange::NewGoal;
             self.detour.forget_ends();
             self.tracked_goals = None;
+            self.sighting = None;
+            self.march = None;
         }
         self.route_change = self.route_change.max(RouteChange::MapOrGoal);
         self.inputs = Some(inputs);
@@ -125,8 +181,18 @@ impl ActiveRequest {
         is_new
     }
 
+    /// Whether every place in range has proved to be taken.
+    pub(crate) fn has_no_free_end(&self) -> bool {
+        self.detour.has_no_free_end()
+    }
+
+    /// Whether the request's paths already allow for a body that stands on this cell.
+    pub(crate) fn knows_of_body_on(&self, coord: LatticeCoord) -> bool {
+        self.detour.knows_of_body_on(coord)
+    }
+
     /// Asks for a path that ends on none of these cells. Returns false if there has proved to be none.
-    pub(crate) fn avoid_ends(&mut self, cells: Vec<LatticeCoord>) -> bool {
+    pub(crate) fn avoid_ends(&mut self, cells: TakenCells) -> bool {
         let may_help = self.detour.avoid_ends(cells);
         if may_help {
             self.plan_again();
@@ -163,7 +229,9 @@ impl ActiveRequest {
             // A running search would lead back to the checkpoint.
             self.state.restart_search();
         }
-        if path.is_patrol && path.checkpoints_in(cursor.next..path.last_index() + 1) <= 1 {
+        if path.purpose == Purpose::Patrol
+            && path.checkpoints_in(cursor.next..path.last_index() + 1) <= 1
+        {
             self.reroute(Repath::Required);
         }
     }

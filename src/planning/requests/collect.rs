@@ -20,6 +20,9 @@ use crate::planning::tasks::budget::Budget;
 use crate::planning::tasks::path_job::{Job, JobOutcome};
 use crate::settings::NavSettings;
 
+/// A follower whose leader is off the map, or that is trapped, tries again after this many ticks.
+const RETRY_TICKS: u64 = 20;
+
 pub(crate) fn collect_paths(
     mut requests: Query<(&mut ActiveRequest, Option<&Path>)>,
     positions: Positions,
@@ -68,6 +71,10 @@ pub(crate) fn collect_paths(
                     }
                     SearchEnd::NoDetour
                 }
+                JobOutcome::Failed(_) if job.is_to_via => {
+                    request.march.iter_mut().for_each(|march| march.via = None);
+                    SearchEnd::NoDetour
+                }
                 JobOutcome::Found(mut path) => {
                     if request.detour.accept(&path, old) {
                         let repath = accept(&mut path, &job, &mut request, grid, &changes);
@@ -84,6 +91,10 @@ pub(crate) fn collect_paths(
             };
             let has_failed = request.state.end_search(end);
             if has_failed && let Some(error) = failure {
+                if job.inputs.request.follows && !error.is_final() {
+                    request.retry_tick = snapshot.tick() + RETRY_TICKS;
+                    commands.entity(job.entity).try_remove::<Path>();
+                }
                 request.end(job.entity, Err(error), &mut commands);
             } else if matches!(end, SearchEnd::NotRun { .. }) {
                 queue.put_back(job.entity, &mut request, job.key.sequence);

@@ -56,12 +56,23 @@ struct Proposal {
     is_sent: bool,
 }
 
+/// The cells round a goal that others have taken.
+#[derive(Debug, PartialEq)]
+pub(crate) struct TakenCells {
+    /// Those that a path must not end on.
+    pub(crate) ends: Vec<LatticeCoord>,
+    /// Those of them that bodies stand on. A path goes round these, if it can.
+    pub(crate) bodies: Vec<LatticeCoord>,
+    /// A free end is worth at most this many steps more.
+    pub(crate) max_extra_steps: f32,
+}
+
 #[derive(Debug, Default, PartialEq)]
 enum TakenEnds {
     #[default]
     None,
-    /// Cells where others rest, and whether a path has been found that ends on none of them.
-    Avoided { cells: Vec<LatticeCoord>, has_path: bool },
+    /// `has_path` once one has been found that ends on none of the cells.
+    Avoided { cells: Box<TakenCells>, goes_round: bool, has_path: bool },
     /// Every end is taken, so any will do.
     All,
 }
@@ -114,12 +125,24 @@ impl Detour {
     }
 
     /// Returns false if a search has shown that no end is free.
-    pub(super) fn avoid_ends(&mut self, cells: Vec<LatticeCoord>) -> bool {
+    pub(super) fn avoid_ends(&mut self, cells: TakenCells) -> bool {
         let may_help = self.taken_ends != TakenEnds::All;
         if may_help {
-            self.taken_ends = TakenEnds::Avoided { cells, has_path: false };
+            self.taken_ends = TakenEnds::Avoided {
+                goes_round: !cells.bodies.is_empty(),
+                cells: Box::new(cells),
+                has_path: false,
+            };
         }
         may_help
+    }
+
+    pub(super) fn has_no_free_end(&self) -> bool {
+        self.taken_ends == TakenEnds::All
+    }
+
+    pub(super) fn knows_of_body_on(&self, coord: LatticeCoord) -> bool {
+        matches!(&self.taken_ends, TakenEnds::Avoided { cells, .. } if cells.bodies.contains(&coord))
     }
 
     pub(super) fn forget_ends(&mut self) {
@@ -145,28 +168,33 @@ impl Detour {
             &proposal.blockers
         });
         let blockers = self.blockers.iter().chain(proposed);
-        DetourCells {
+        let mut avoided = DetourCells {
             blocked: blockers.flat_map(|blocker| blocker.cells.iter().copied()).collect(),
-            occupied: match &self.taken_ends {
-                TakenEnds::Avoided { cells, .. } => cells.clone(),
-                TakenEnds::None | TakenEnds::All => Vec::new(),
-            },
+            occupied: Vec::new(),
+        };
+        if let TakenEnds::Avoided { cells, goes_round, .. } = &self.taken_ends {
+            avoided.occupied.clone_from(&cells.ends);
+            avoided.blocked.extend(cells.bodies.iter().filter(|_| *goes_round));
         }
+        avoided
     }
 
     /// Takes the path that a search has found in place of the `old` one, unless waiting is better.
     pub(super) fn accept(&mut self, path: &Path, old: Option<&Path>) -> bool {
+        let extra = old
+            .map_or(0, |old| path.steps_to_checkpoint().saturating_sub(old.steps_to_checkpoint()));
         if let Some(proposal) = self.proposal.take_if(|proposal| proposal.is_sent) {
-            let extra = old.map_or(0, |old| {
-                path.steps_to_checkpoint().saturating_sub(old.steps_to_checkpoint())
-            });
             if extra as f32 > proposal.delay.max_extra_steps() {
                 return false;
             }
             self.blockers.extend(proposal.blockers);
             self.blockers.drain(..self.blockers.len().saturating_sub(MAX_BLOCKERS));
         }
-        if let TakenEnds::Avoided { has_path, .. } = &mut self.taken_ends {
+        if let TakenEnds::Avoided { cells, has_path: has_path @ false, .. } = &mut self.taken_ends {
+            if extra as f32 > cells.max_extra_steps {
+                self.give_up();
+                return false;
+            }
             *has_path = true;
         }
         true
@@ -177,7 +205,8 @@ impl Detour {
         if self.proposal.take_if(|proposal| proposal.is_sent).is_some() {
             return;
         }
-        match self.taken_ends {
+        match &mut self.taken_ends {
+            TakenEnds::Avoided { goes_round: goes_round @ true, .. } => *goes_round = false,
             TakenEnds::Avoided { .. } => self.taken_ends = TakenEnds::All,
             TakenEnds::None | TakenEnds::All => self.blockers.clear(),
         }

@@ -9,6 +9,7 @@ use super::active_request::ActiveRequest;
 use super::queue::SearchQueue;
 use super::queue_entry::{QueueEntry, QueueKind};
 use super::state::Repath;
+use crate::map::overlays::Overlays;
 use crate::map::snapshot::Snapshot;
 use crate::planning::agents_in_walls::WallState;
 use crate::planning::classes::Classes;
@@ -16,7 +17,7 @@ use crate::planning::fields::ActiveField;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
-use crate::planning::positions::Positions;
+use crate::planning::positions::{GoalMovement, Positions};
 use crate::planning::tasks::background::{Background, pool};
 use crate::planning::tasks::budget::Budget;
 use crate::planning::tasks::field_job::FieldAnswer;
@@ -157,6 +158,7 @@ struct BatchLimits {
 pub(crate) struct JobSource<'w, 's> {
     queue: Single<'w, 's, &'static mut SearchQueue>,
     snapshot: Single<'w, 's, &'static Snapshot>,
+    overlays: Single<'w, 's, &'static Overlays>,
     tracker: Single<'w, 's, &'static mut GoalTracker>,
     agents: Query<'w, 's, (&'static mut ActiveRequest, Option<&'static Path>)>,
     wall_states: Query<'w, 's, &'static WallState>,
@@ -234,7 +236,9 @@ impl JobSource<'_, '_> {
         if purpose == Repath::NotNeeded {
             return None;
         }
-        let inputs = request.inputs()?.clone();
+        let via = request.via();
+        let inputs = request.inputs()?;
+        let inputs = if via.is_some() { inputs.to_via_point() } else { inputs.clone() };
         let snapshot = self.snapshot.grid().clone();
         let (feet, floor) = self.positions.feet(&snapshot, entity)?;
         let wall_state = self.wall_states.get(entity).ok()?;
@@ -257,10 +261,17 @@ impl JobSource<'_, '_> {
             request.tracked_goals = Some(Box::new(tracked));
         }
         let field = followed_field(&inputs, &self.fields);
-        let goals = match &field {
-            Some(answer) => answer.job.goals.clone(),
-            None => self.positions.goals(&snapshot, &inputs.resolved, inputs.floor).collect(),
+        let goals = match (&field, via) {
+            (Some(answer), _) => answer.job.goals.clone(),
+            (None, Some(via)) => [via].into(),
+            (None, None) => {
+                self.positions.goals(&snapshot, &inputs.resolved, inputs.floor).collect()
+            }
         };
+        let has_moved = |path: &&Path| {
+            GoalMovement::between(&snapshot, &path.goals, goals.iter().copied()).distance > 0.0
+        };
+        let chased = path.filter(|_| inputs.request.flees()).filter(has_moved);
         let behind = field.as_ref().filter(|_| request.is_field_behind);
         let goals_tick = behind.map_or(self.snapshot.tick(), |answer| answer.job.tick);
         let detour = request.detour.begin_search();
@@ -277,6 +288,10 @@ impl JobSource<'_, '_> {
             tick: self.snapshot.tick(),
             goals_tick,
             class: self.classes.for_job(inputs.rule(&snapshot)),
+            outlines: self.positions.outlines(&snapshot, &self.overlays, &inputs.resolved),
+            is_to_via: via.is_some(),
+            chased_along: chased
+                .map(|path| path.point(path.cursor().next) - path.cursor().position),
             snapshot,
             inputs,
             goals,

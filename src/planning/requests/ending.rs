@@ -16,7 +16,7 @@ type RequestParts = (ActiveRequest, PathUpdate, Path);
 
 impl ActiveRequest {
     /// Removes the request and sends [`Arrived`] or [`PathFailed`], unless the game has replaced the
-    /// request by the time the commands run.
+    /// request by the time the commands run. A follower goes on through all that may pass.
     pub(crate) fn end(
         &self,
         entity: Entity,
@@ -24,6 +24,9 @@ impl ActiveRequest {
         commands: &mut Commands,
     ) {
         let Some(inputs) = self.inputs() else { return };
+        if inputs.request.follows && !outcome.as_ref().is_err_and(PathError::is_final) {
+            return;
+        }
         let request = inputs.request.clone();
         if let (Goal::Through(points), Ok(_)) = (&request.goal, &outcome) {
             commands.queue(announce_checkpoint(entity, request.clone(), points.len() - 1));

@@ -6,11 +6,10 @@ use bevy::ecs::query::{QueryData, QueryItem};
 use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
+use super::moving_goals::{check_after_goals_moved, check_other_goals, goal_movement};
 use super::queue::SearchQueue;
 use super::queue_entry::QueueKind;
-use super::repath::{
-    adapt_to_inputs, check_after_edits, check_after_goals_moved, check_other_goals,
-};
+use super::repath::{adapt_to_inputs, check_after_edits};
 use super::state::Repath;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
@@ -22,11 +21,11 @@ use crate::planning::fields::ActiveField;
 use crate::planning::goal_tracker::GoalTracker;
 use crate::planning::inputs::{AgentInputs, PlanInputs, Smoothing};
 use crate::planning::path::Path;
-use crate::planning::positions::{GoalMovement, Positions};
+use crate::planning::positions::Positions;
+use crate::planning::pursuit::Pursuers;
 use crate::planning::stats::NavStats;
 use crate::quick_pass::{Quick, QuickPass};
 use crate::request::path_request::{Goal, PathRequest, RequestProgress};
-use crate::request::place::NavPlace;
 use crate::spawn_order::{Postponed, SpawnOrder};
 
 /// The components from which an agent's [`PlanInputs`] are made.
@@ -48,12 +47,12 @@ pub(crate) fn queue_searches(
     mut agents: Query<Agent>,
     fields: Query<&ActiveField>,
     positions: Positions,
-    grid_state: Single<(&Snapshot, &GoalTracker, &mut SearchQueue)>,
+    grid_state: Single<(&Snapshot, &GoalTracker, &mut SearchQueue, &mut Pursuers)>,
     mut stats: ResMut<NavStats>,
     (mut pass, mut newcomers): (Local<QuickPass>, Local<Postponed<Entity>>),
     mut commands: Commands,
 ) {
-    let (snapshot, tracker, mut queue) = grid_state.into_inner();
+    let (snapshot, tracker, mut queue, mut pursuers) = grid_state.into_inner();
     let grid = &**snapshot.grid();
     let changes = snapshot.changes();
     let has_changes = !changes.is_empty();
@@ -89,7 +88,8 @@ pub(crate) fn queue_searches(
         if (starts_over || !has_own_path) && path.take().is_some() {
             commands.entity(agent.entity).try_remove::<Path>();
         }
-        if path.is_none() && active.state.purpose() != Repath::Required {
+        let may_retry = snapshot.tick() >= active.retry_tick || has_changes;
+        if path.is_none() && active.state.purpose() != Repath::Required && may_retry {
             active.reroute(Repath::Required);
         }
         let field = agent.followed_field(active, &fields);
@@ -100,13 +100,21 @@ pub(crate) fn queue_searches(
                 repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
             }
             if inputs.has_moving_goal && path.is_for_current_request {
-                let movement = goal_movement(path, inputs, field, grid, &positions);
-                repath = repath.max(check_after_goals_moved(path, inputs, &movement));
+                if !path.approach.keeps_up {
+                    let movement = goal_movement(path, inputs, field, grid, &positions);
+                    if check_after_goals_moved(path, inputs, &movement) == Repath::Required {
+                        repath = Repath::Required;
+                        active.detour.forget_ends();
+                    }
+                }
                 if let Some(tracked) = &mut active.tracked_goals {
                     repath = repath.max(check_other_goals(path, inputs, grid, tracker, tracked));
                 }
             }
             active.reroute(repath);
+        }
+        if active.inputs().is_some_and(|inputs| inputs.has_moving_goal && inputs.field.is_none()) {
+            pursuers.push(entity);
         }
         if active.detour.drop_lapsed(grid, &positions) {
             active.plan_again();
@@ -252,42 +260,5 @@ impl RequesterItem<'_, '_> {
             path.mark_stale();
         }
         self.request.bypass_change_detection().progress.passed = active.passed as u32;
-    }
-}
-
-/// How far the goals have moved since `path` was planned. The goals of a field move only with the field.
-/// Of several entities to choose from, only the one that the path leads to counts.
-fn goal_movement(
-    path: &mut Path,
-    inputs: &PlanInputs,
-    field: Option<&ActiveField>,
-    grid: &Grid,
-    positions: &Positions,
-) -> GoalMovement {
-    match field.and_then(|field| field.answer.as_ref()) {
-        Some(answer) if Arc::ptr_eq(&answer.job.goals, &path.goals) => GoalMovement::default(),
-        Some(answer) => {
-            let goals = &answer.job.goals;
-            let movement = GoalMovement::between(grid, &path.goals, goals.iter().copied());
-            if movement.distance == 0.0 && goals.len() == path.goals.len() {
-                // Spares the comparison in later ticks.
-                path.goals = goals.clone();
-            }
-            movement
-        }
-        None if inputs.chooses_among_entities() => {
-            let index = path.route.goal_index;
-            match (inputs.request.goals().get(index), path.goals.get(index)) {
-                (Some(&NavPlace::Entity(entity)), Some(&planned)) => {
-                    let now = positions.location(grid, entity);
-                    GoalMovement::between(grid, &[planned], std::iter::once(now))
-                }
-                _ => GoalMovement::default(),
-            }
-        }
-        None => {
-            let goals = positions.goals(grid, &inputs.resolved, inputs.floor);
-            GoalMovement::between(grid, &path.goals, goals)
-        }
     }
 }

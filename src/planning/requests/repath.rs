@@ -1,87 +1,22 @@
-//! Decides whether a path must be planned again, after the map is edited, its goals move or its inputs change.
+//! Decides whether a path must be planned again, after the map is edited or its inputs change.
 
-use std::cell::LazyCell;
-
-use bevy::math::{DAffine2, DMat2, DVec2, IRect};
+use bevy::math::{DAffine2, DMat2, DVec2};
 
 use super::state::Repath;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::{Changes, SeenChanges};
-use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::storage::dirty_rect::{DirtyRect, overlap};
 use crate::grid::storage::page::PageKey;
-use crate::planning::goal_tracker::{GoalTracker, TrackedGoals};
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
 use crate::planning::path::bounds::PathBounds;
 use crate::planning::path::corridor::Segment;
 use crate::planning::path::cursor::Cursor;
-use crate::planning::positions::GoalMovement;
 use crate::request::path_request::Goal;
 use crate::request::place::Location;
 use crate::route::{Corner, step_cost, stride};
 use crate::search::multi_stage::CellMasks;
-
-/// A moving goal gets a new path once it has moved this share of the distance that the agent has left.
-const CHASE_SLACK: f32 = 1.0 / 8.0;
-/// A goal that moves within its cell must also have moved this many cells.
-const CHASE_PRECISION: f32 = 0.1;
-/// On hexes, a cell within a range can be this many times as far off along an axis.
-const HEX_AXIS_STRETCH: f32 = 1.155;
-
-/// Decides whether goals that have moved call for a new path yet.
-pub(super) fn check_after_goals_moved(
-    path: &mut Path,
-    inputs: &PlanInputs,
-    movement: &GoalMovement,
-) -> Repath {
-    let is_exact = inputs.ends_on_goal;
-    path.goal_has_moved = movement.has_left_cell && (!is_exact || movement.distance > 0.5);
-    let matters = movement.has_left_cell || (is_exact && movement.distance > CHASE_PRECISION);
-    if matters && movement.distance > path.steps_left() as f32 * CHASE_SLACK {
-        Repath::Required
-    } else {
-        Repath::NotNeeded
-    }
-}
-
-/// Decides whether one of the goals that a path does not lead to has moved so near that it may be cheaper.
-pub(super) fn check_other_goals(
-    path: &Path,
-    inputs: &PlanInputs,
-    grid: &Grid,
-    tracker: &GoalTracker,
-    tracked: &mut TrackedGoals,
-) -> Repath {
-    let Ok(rule) = inputs.rule(grid) else { return Repath::Required };
-    let here = path.route.at(path.step());
-    let cost_left = path.route.last().cost - here.cost;
-    // The cost on open ground is a lower bound, unless a portal is near enough to help.
-    let cheapest = rule.cost_range().cheapest;
-    let is_near = |coord: LatticeCoord, reach: i32| {
-        let area = IRect::from_corners(coord.xy, coord.xy).inflate(reach);
-        coord.floor == here.coord.floor
-            && cheapest.times(grid.lattice().walk_length_to_box(here.coord.xy, area)) < cost_left
-    };
-    let is_portal_near = LazyCell::new(|| grid.portals.links().any(|link| is_near(link.from, 0)));
-    let range = inputs.range().unwrap_or(0.0);
-    let reach = (range * HEX_AXIS_STRETCH).min(2.0 * LatticeCoord::LIMIT as f32) as i32
-        + rule.footprint.span().1;
-    let may_be_cheaper = |location| {
-        let Location::Position(position, floor) = location else { return false };
-        let Some(coord) = grid.coord_at(position, floor) else { return false };
-        path.is_partial() || is_near(coord, reach) || *is_portal_near
-    };
-    let chosen = inputs.request.goals().get(path.route.goal_index);
-    if !tracker.any_moved(tracked, chosen, may_be_cheaper) {
-        Repath::NotNeeded
-    } else if path.is_partial() {
-        Repath::Required
-    } else {
-        Repath::IfCheaper
-    }
-}
 
 /// Checks a path against `changes`, which led to `grid`. It is moved with the map, and cut short of any
 /// new wall.
@@ -308,8 +243,13 @@ pub(super) fn check_after_opening(
     rule: &StepRule,
     changes: &SeenChanges,
 ) -> Repath {
-    if path.is_partial() {
+    // An opening may let an escape give its threats a wider berth, at any cost.
+    if path.is_partial() || inputs.request.flees() {
         return Repath::Required;
+    }
+    // Such legs no longer lie over the route, and are short.
+    if path.is_aimed() {
+        return Repath::NotNeeded;
     }
     // Without portals, a cheaper path has to walk by way of a cell that got better. The cost of that on
     // open ground is a lower bound, which rules most openings out.

@@ -15,12 +15,14 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::cost::PathCost;
 use crate::planning::inputs::PlanInputs;
-use crate::planning::path::Path;
+use crate::planning::path::approach::Braking;
 use crate::planning::path::bounds::PathBounds;
+use crate::planning::path::{Path, Purpose};
 use crate::planning::requests::detour::DetourCells;
 use crate::request::error::PathError;
 use crate::request::path_request::Goal;
 use crate::request::place::Location;
+use crate::search::goal_set::edges::GoalOutline;
 use crate::search::multi_stage::{
     CellMasks, MultiStageSearch, Plan, SearchContext, route_from_field,
 };
@@ -48,6 +50,11 @@ pub(crate) struct Job {
     pub(crate) inputs: PlanInputs,
     pub(crate) class: JobClass,
     pub(crate) goals: Arc<[Location]>,
+    pub(crate) outlines: Vec<GoalOutline>,
+    /// Whether the one goal is only a point on the way.
+    pub(crate) is_to_via: bool,
+    /// The way that the agent is running, if it flees from threats that have moved since its last path.
+    pub(crate) chased_along: Option<DVec2>,
     pub(crate) feet: Vec2,
     pub(crate) floor: i32,
     /// How many of the request's points or cells the agent has passed.
@@ -151,8 +158,10 @@ impl Job {
             rule,
             request: &self.inputs.resolved,
             goals: &self.goals,
+            outlines: &self.outlines,
             masks,
             passed: self.passed,
+            chased_along: self.chased_along,
         })
     }
 
@@ -185,7 +194,9 @@ impl Job {
                 };
                 let progress =
                     SmoothingProgress::new(&plan, start, self.inputs.is_smooth(), self.is_patrol());
-                *phase = JobPhase::Smoothing { plan, progress, masks: std::mem::take(masks) };
+                let mut masks = std::mem::take(masks);
+                masks.blocked = plan.blocked.clone().or(masks.blocked);
+                *phase = JobPhase::Smoothing { plan, progress, masks };
             }
             JobPhase::Smoothing { plan, progress, masks } => {
                 let rule = self.context(masks)?.rule;
@@ -254,8 +265,28 @@ impl Job {
         path.has_own_walls = !self.inputs.resolved.blocked.is_empty();
         path.blocked = masks.blocked;
         path.sight_lines = plan.sight_lines.into();
-        path.is_patrol = self.is_patrol();
+        path.approach.target = self.inputs.target(path.route.goal_index);
+        path.purpose = self.purpose(&path);
+        if self.is_to_via {
+            path.approach.braking = Braking::Never;
+        }
         Ok(path)
+    }
+
+    fn purpose(&self, path: &Path) -> Purpose {
+        if self.is_to_via {
+            Purpose::Via
+        } else if self.is_patrol() {
+            Purpose::Patrol
+        } else if self.inputs.request.follows {
+            Purpose::Follow
+        } else if self.inputs.range(&self.snapshot).is_some() && !path.is_partial() {
+            Purpose::Range
+        } else if path.approach.target.is_some() {
+            Purpose::Chase
+        } else {
+            Purpose::Goal
+        }
     }
 
     /// The centre of the agent's cell, if its route [starts](Self::start) on the next one and a wall is in the way

@@ -17,6 +17,11 @@ pub(in crate::search) struct GoalDistance {
 impl GoalDistance {
     pub(super) const MAX: Self = Self { floors: u32::MAX, squared: i64::MAX };
 
+    /// The distance in cells, which is infinite to another floor.
+    pub(in crate::search) fn cells(self) -> f64 {
+        if self.floors == 0 { (self.squared.abs() as f64).sqrt() } else { f64::INFINITY }
+    }
+
     /// The distance to `goal` from the nearest cell that a body on `coord` covers.
     #[inline]
     pub(in crate::search) fn between(

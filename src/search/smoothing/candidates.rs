@@ -24,6 +24,13 @@ pub(super) struct Section {
     pub(super) portal_exit: Option<Corner>,
 }
 
+impl Section {
+    /// From a cell that another agent blocks, the only way is to the first cell of the route.
+    pub(super) fn starts_in_wall(&self, rule: &StepRule) -> bool {
+        !rule.fits(rule.coord_at(self.start.position, self.floor))
+    }
+}
+
 /// A step of the route, and the position where the body should be then.
 #[derive(Clone, Copy)]
 pub(super) struct SectionEnd {

@@ -40,8 +40,7 @@ impl LineTest {
                 return Some(false);
             }
         }
-        let reads_cells = width > 1 || !rule.cost_range().is_uniform();
-        let line_work = if reads_cells { cells * (cost_work(rule) + width / 2) } else { 1 };
+        let line_work = line_work(rule, cells);
         let pieces = line_work.div_ceil(PIECE_WORK).max(1);
         *work += line_work / pieces;
         let cut = |piece: u64| from.position.lerp(to.position, piece as f64 / pieces as f64);
@@ -57,6 +56,13 @@ impl LineTest {
             (self.pieces_done == pieces).then_some(true)
         }
     }
+}
+
+/// About the work of [`StepRule::line_cost`] over this many cells.
+pub(super) fn line_work(rule: &StepRule, cells: u64) -> u64 {
+    let width = body_width(rule);
+    let reads_cells = width > 1 || !rule.cost_range().is_uniform();
+    if reads_cells { cells * (cost_work(rule) + width / 2) } else { 1 }
 }
 
 /// The width of the body's footprint, in cells.
