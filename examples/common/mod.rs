@@ -13,6 +13,7 @@ pub(crate) mod panels;
 pub(crate) mod player;
 pub(crate) mod scenery;
 mod screenshot;
+pub(crate) mod selection;
 pub(crate) mod sprites;
 pub(crate) mod tileset;
 pub(crate) mod window;

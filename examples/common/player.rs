@@ -7,7 +7,7 @@ use super::{cursor::Cursor, panels::panel};
 
 const ROUTE_COLOR: Color = Color::srgb(0.9, 0.15, 0.2);
 
-/// Sends the [`Player`] to each left click, draws the route and reports how it went.
+/// Sends the [`Player`] to each left click, or as near as it can get, draws the route and reports how it went.
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn_report)
         .add_systems(Update, send_player.before(NavSystems::Plan))
@@ -29,7 +29,7 @@ fn spawn_report(mut commands: Commands) {
 
 fn send_player(mut commands: Commands, cursor: Cursor, player: Single<Entity, With<Player>>) {
     if let Some(goal) = cursor.clicked(MouseButton::Left) {
-        commands.entity(*player).insert(PathRequest::to(goal));
+        commands.entity(*player).insert(PathRequest::to(goal).allow_partial());
     }
 }
 
@@ -55,7 +55,7 @@ fn report_arrival(
     mut report: Single<&mut Text, With<Report>>,
 ) {
     if arrived.entity == *player {
-        report.0 = "Arrived".into();
+        report.0 = if arrived.is_partial { "This is as near as it gets" } else { "Arrived" }.into();
     }
 }
 

@@ -17,7 +17,7 @@ const FLOOR_DEPTH: f32 = 450.0;
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Sprites>()
-        .add_systems(Update, (animate_people, sort_by_depth).after(NavSystems::Move));
+        .add_systems(Update, (animate_walkers, sort_by_depth).after(NavSystems::Move));
 }
 
 /// The frames of `props.png`, in order.
@@ -42,10 +42,18 @@ pub(crate) enum Prop {
     Fence,
 }
 
+/// The rows of `animals.png`. Each has [`STEPS`] frames facing right.
+#[derive(Clone, Copy)]
+pub(crate) enum Animal {
+    Dog,
+    Sheep,
+}
+
 /// Makes sprites from the shared sheets.
 #[derive(Resource)]
 pub(crate) struct Sprites {
     people: Sprite,
+    animals: Sprite,
     props: Sprite,
 }
 
@@ -57,6 +65,7 @@ impl FromWorld for Sprites {
         };
         Self {
             people: sheet("people.png", UVec2::new(16, 20), 3 * STEPS, LOOKS),
+            animals: sheet("animals.png", UVec2::new(16, 12), STEPS, 2),
             props: sheet("props.png", UVec2::splat(72), 6, 3),
         }
     }
@@ -73,6 +82,17 @@ impl Sprites {
         self.person(1 + number % (LOOKS - 1))
     }
 
+    /// An animal, whose `Transform` is at the feet.
+    pub(crate) fn animal(&self, animal: Animal) -> impl Bundle + use<> {
+        let anchor = Anchor(Vec2::new(0.0, -4.0 / 12.0));
+        (
+            frame(&self.animals, animal as usize * STEPS),
+            anchor,
+            Upright,
+            Walker { views: 1, frame: 0.0 },
+        )
+    }
+
     /// Scenery, whose `Transform` is at the middle of the front row of tiles that it stands on.
     pub(crate) fn prop(&self, prop: Prop) -> impl Bundle + use<> {
         let anchor = Anchor(Vec2::new(0.0, -24.0 / 72.0));
@@ -87,7 +107,7 @@ impl Sprites {
     fn person(&self, look: usize) -> impl Bundle + use<> {
         let anchor = Anchor(Vec2::new(0.0, -7.0 / 20.0));
         let sprite = frame(&self.people, look * 3 * STEPS);
-        (sprite, anchor, Upright, Walked(0.0))
+        (sprite, anchor, Upright, Walker { views: 3, frame: 0.0 })
     }
 }
 
@@ -101,31 +121,32 @@ fn frame(sheet: &Sprite, index: usize) -> Sprite {
 #[derive(Component)]
 pub(crate) struct Upright;
 
-/// Progress through the walk cycle, in frames.
+/// A sprite with a walk cycle.
 #[derive(Component)]
-struct Walked(f32);
+#[require(NavHeading)]
+struct Walker {
+    /// How many sides it is drawn from. The last is its right.
+    views: usize,
+    /// Progress through the cycle.
+    frame: f32,
+}
 
-fn animate_people(
+fn animate_walkers(
     time: Res<Time>,
-    mut people: Query<(&DesiredVelocity, &mut Walked, &mut Sprite)>,
+    mut walkers: Query<(&NavHeading, &DesiredVelocity, &mut Walker, &mut Sprite)>,
 ) {
-    for (velocity, mut walked, mut sprite) in &mut people {
-        let speed = velocity.length();
-        let sprite = &mut *sprite;
-        let Some(atlas) = &mut sprite.texture_atlas else {
-            continue;
-        };
-        if speed < 1.0 {
-            atlas.index -= atlas.index % STEPS;
-            continue;
-        }
+    for (heading, velocity, mut walker, mut sprite) in &mut walkers {
+        let direction = heading.direction();
         // Favouring the side view stops a diagonal walk from flickering between two views.
-        let sideways = velocity.x.abs() > 0.8 * velocity.y.abs();
-        let view = if sideways { 2 } else { usize::from(velocity.y > 0.0) };
-        walked.0 = (walked.0 + speed * time.delta_secs() / STRIDE) % STEPS as f32;
-        atlas.index -= atlas.index % (3 * STEPS);
-        atlas.index += view * STEPS + walked.0 as usize;
-        sprite.flip_x = sideways && velocity.x < 0.0;
+        let is_sideways = walker.views == 1 || direction.x.abs() > 0.8 * direction.y.abs();
+        let view = if is_sideways { walker.views - 1 } else { usize::from(direction.y > 0.0) };
+        let frame = walker.frame + velocity.length() * time.delta_secs() / STRIDE;
+        walker.frame = if heading.is_walking() { frame % STEPS as f32 } else { 0.0 };
+        sprite.flip_x = is_sideways && direction.x < 0.0;
+        if let Some(atlas) = &mut sprite.texture_atlas {
+            atlas.index -= atlas.index % (walker.views * STEPS);
+            atlas.index += view * STEPS + walker.frame as usize;
+        }
     }
 }
 

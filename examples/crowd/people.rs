@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use crate::common::{panels::panel, sprites::Sprites, tileset::TILE};
+use crate::common::{panels::panel, selection::Selectable, sprites::Sprites, tileset::TILE};
 use crate::{Choice, InScene};
 
 const CELLS_A_SECOND: f32 = 3.0;
@@ -15,9 +15,6 @@ pub(crate) enum Movement {
     /// From cell to cell
     Stepping,
 }
-
-#[derive(Component)]
-pub(crate) struct Person;
 
 #[derive(Component, Default)]
 struct Tally {
@@ -40,7 +37,7 @@ pub(crate) fn spawn(mut commands: Commands, choice: Res<Choice>, sprites: Res<Sp
     for trip in choice.scene.trips() {
         let mut person = commands.spawn((
             InScene,
-            Person,
+            Selectable,
             sprites.villager(trip.team),
             Transform::from_translation((trip.start.as_vec2() * TILE).extend(0.0)),
             PathRequest::to(trip.goal.as_vec2() * TILE),

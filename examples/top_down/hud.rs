@@ -37,6 +37,7 @@ fn spawn_panels(mut commands: Commands, mut debug: ResMut<NavDebug>) {
 fn show_figures(
     time: Res<Time<Real>>,
     stats: Res<NavStats>,
+    debug: Res<NavDebug>,
     agents: Query<Has<Path>, With<Steering>>,
     panel: Single<(&mut Text, &mut Figures)>,
 ) {
@@ -55,9 +56,11 @@ fn show_figures(
         ("Searches", searches as f64),
         ("Nodes a search", per_search(stats.expansions() as f64)),
         ("Microsec a search", per_search(stats.search_time().as_micros() as f64)),
-        ("Frames a second", f64::from(figures.frames_since) / span.as_secs_f64()),
     ];
-    text.0 = rows.map(|(name, value)| format!("{name:<17}{value:>7.0}")).join("\n");
+    let frame_rate = ("Frames a second", f64::from(figures.frames_since) / span.as_secs_f64());
+    let rows = rows.into_iter().chain(debug.enabled.then_some(frame_rate));
+    text.0 =
+        rows.map(|(name, value)| format!("{name:<17}{value:>7.0}")).collect::<Vec<_>>().join("\n");
     *figures = Figures { shown_at: time.elapsed(), frames_since: 0 };
 }
 

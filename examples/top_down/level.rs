@@ -89,6 +89,8 @@ pub(crate) struct Level {
     plots: Vec<Plot>,
     /// Where the player starts and first walks to, if the level says.
     pub(crate) opening_walk: Option<[TilePos; 2]>,
+    /// Where sheep start.
+    pub(crate) pastures: Vec<TilePos>,
 }
 
 impl Level {
@@ -100,6 +102,7 @@ impl Level {
             size: TilemapSize::new(plots.len() as u32 / height, height),
             plots,
             opening_walk: Some([TilePos::new(14, 21), TilePos::new(47, 11)]),
+            pastures: vec![TilePos::new(14, 16), TilePos::new(33, 15)],
         }
     }
 
@@ -113,6 +116,7 @@ impl Level {
             size: TilemapSize::new(map.width, map.height),
             plots: plots.collect(),
             opening_walk: None,
+            pastures: Vec::new(),
         }
     }
 

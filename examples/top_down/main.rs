@@ -1,7 +1,8 @@
 //! A village to walk through and wall up, while the villagers find new ways round.
 //!
-//! `tiles.rs`, `walls.rs` and `people.rs` hold the pathfinding; the rest is the game around it.
+//! `tiles.rs`, `walls.rs`, `people.rs` and `animals.rs` hold the pathfinding; the rest is the game around it.
 
+mod animals;
 mod camera;
 #[path = "../common/mod.rs"]
 mod common;
@@ -66,7 +67,7 @@ fn main() -> AppExit {
         .insert_resource(level)
         .insert_resource(people::Newcomers(agents))
         .add_plugins((NavGridPlugin::default(), NavGridDebugPlugin))
-        .add_plugins((camera::plugin, hud::plugin, people::plugin))
+        .add_plugins((animals::plugin, camera::plugin, hud::plugin, people::plugin))
         .add_plugins((player::plugin, walls::plugin))
         .add_systems(Startup, (tiles::spawn_ground, tiles::spawn_props))
         .run()

@@ -12,8 +12,8 @@ use crate::{
 /// In world units: about as wide as a person's feet.
 pub(crate) const BODY_RADIUS: f32 = 5.0;
 
-/// How far away a villager's next goal may be along each axis, in cells.
-const WANDER_RANGE: i32 = 30;
+/// How far away a villager's next goal may be, in cells.
+const WANDER_RANGE: f32 = 16.0;
 
 pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(Random(Rng::with_seed(7))).add_systems(
@@ -38,9 +38,11 @@ pub(crate) struct Newcomers(pub(crate) usize);
 struct Random(Rng);
 
 #[derive(Component)]
-struct Villager {
+pub(crate) struct Wanderer {
+    /// How far away the next goal may be, in cells.
+    pub(crate) range: f32,
     /// Seconds left to stand about. They run down only between walks.
-    rest: f32,
+    pub(crate) rest: f32,
 }
 
 pub(crate) fn open_cells(grid: &NavGrid) -> Vec<NavCell> {
@@ -61,6 +63,7 @@ fn spawn_player(
         Player,
         sprites.player(),
         Steering::new(80.0).with_acceleration(600.0),
+        Avoidance::default().with_priority(1),
         NavBody::new(BODY_RADIUS),
     ));
     if let Some([start, goal]) = level.opening_walk {
@@ -89,36 +92,34 @@ fn spawn_villagers(
             return;
         };
         commands.spawn((
-            Villager { rest: 0.0 },
+            Wanderer { range: WANDER_RANGE, rest: 0.0 },
             sprites.villager(number),
             standing_on(cell, &grid),
             Steering::new(28.0 + 24.0 * random.f32()),
             NavBody::new(BODY_RADIUS),
+            Avoidance::default(),
         ));
     }
 }
 
-/// A request goes when its agent arrives or finds no way, so a villager without one is idle.
+/// A request goes when its agent arrives or finds no way, so a wanderer without one is idle.
 fn wander(
     mut commands: Commands,
     time: Res<Time>,
     grid: Res<NavGrid>,
     mut random: ResMut<Random>,
-    mut idle: Query<(Entity, &Transform, &mut Villager), Without<PathRequest>>,
+    mut idle: Query<(Entity, &Transform, &mut Wanderer), Without<PathRequest>>,
 ) {
-    for (entity, transform, mut villager) in &mut idle {
-        villager.rest -= time.delta_secs();
-        if villager.rest > 0.0 {
+    for (entity, transform, mut wanderer) in &mut idle {
+        wanderer.rest -= time.delta_secs();
+        if wanderer.rest > 0.0 {
             continue;
         }
-        let Some(here) = grid.cell_at(transform.translation.truncate()) else {
-            continue;
-        };
-        let mut near = |middle| middle + random.i32(-WANDER_RANGE..=WANDER_RANGE);
-        let goal = NavCell::new(near(here.x), near(here.y));
-        if grid.is_open(goal) {
+        wanderer.rest = 0.5 + 2.5 * random.f32();
+        if let Ok(goal) =
+            grid.query().random_cell_within(transform.translation, wanderer.range, random.u64(..))
+        {
             commands.entity(entity).insert(PathRequest::to(goal));
-            villager.rest = 0.5 + 2.5 * random.f32();
         }
     }
 }
