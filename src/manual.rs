@@ -11,6 +11,9 @@ mod movement {}
 #[doc = include_str!("../docs/crowds.md")]
 mod crowds {}
 
+#[doc = include_str!("../docs/behaviours.md")]
+mod behaviours {}
+
 #[doc = include_str!("../docs/graph.md")]
 mod graph {}
 

@@ -14,7 +14,7 @@ use crate::people::{BODY_RADIUS, Wanderer, standing_on};
 /// A sheep takes fright at this many cells, and runs until it is at twice that.
 const FRIGHT_RANGE: f32 = 4.0;
 const GRAZING_SPEED: f32 = 14.0;
-const RUNNING_SPEED: f32 = 70.0;
+const RUNNING_SPEED: f32 = 96.0;
 
 pub(crate) fn plugin(app: &mut App) {
     let systems = ((spawn_dog, spawn_sheep.run_if(run_once)), take_fright).chain();

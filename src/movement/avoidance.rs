@@ -4,7 +4,7 @@
 //!
 //! 1. [`yielding`] updates the agents that are backing out of a narrow place, and [`signals`] those that take
 //!    turns at a [`passage`].
-//! 2. [`gather`] lists every body in the [`crowd`], which finds the near pairs with a [`spatial_hash`].
+//! 2. [`gather`] lists every body in the [`crowd`], whose [`neighbor_list`] gets the near pairs from a [`spatial_hash`].
 //! 3. [`solve`] gives the agents their strides, one after another. Each [`swerve`]s early round those that
 //!    it would meet, gives way to [contacts](contact_constraints) of a higher [`rank`], and takes the nearest [`stride`] that
 //!    meets its half-plane [constraints](half_plane_solver).
@@ -27,6 +27,7 @@ pub(crate) mod gather;
 mod half_plane_solver;
 pub(super) mod jam_policy;
 mod kept_place;
+mod neighbor_list;
 mod outcome;
 mod passage;
 mod rank;

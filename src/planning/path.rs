@@ -199,7 +199,7 @@ impl Path {
         self.route.cost()
     }
 
-    /// Every cell of the route, from the start to the end.
+    /// Every cell of the route, from the start to the end. The waypoints of a chase may have left it since.
     pub fn cells(&self) -> impl Iterator<Item = NavCell> {
         self.route.cells()
     }

@@ -156,7 +156,7 @@ impl PathRequest {
         }
     }
 
-    /// Asks for the way to a position or a cell, or to chase an entity.
+    /// Asks for the way to a position or a cell, or to chase an entity until it is caught.
     ///
     /// The path ends on the centre of a cell, or on a position itself: as near to it as the body can
     /// stand, if that is against a wall.

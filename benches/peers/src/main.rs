@@ -23,6 +23,7 @@ mod paths;
 mod plain;
 mod puzzle;
 mod repairs;
+mod smoothing;
 mod streaming;
 
 use std::alloc::System;
@@ -92,6 +93,11 @@ enum Command {
         #[arg(required = true)]
         maps: Vec<PathBuf>,
     },
+    /// Times the smoothing of paths
+    Smoothing {
+        #[arg(required = true)]
+        maps: Vec<PathBuf>,
+    },
     /// Compares the CPU time of each deterministic tick with the search budget
     Budget,
     /// Times the plugin's work on the main thread, frame by frame
@@ -133,6 +139,9 @@ fn main() -> ExitCode {
         Command::Repairs { maps } => load(maps, Rule::Eight).map(|levels| repairs::run(&levels)),
         Command::Areas { maps } => load(maps, Rule::Eight).map(|levels| areas::run(&levels)),
         Command::Goals { maps } => load(maps, Rule::Eight).map(|levels| goals::run(&levels)),
+        Command::Smoothing { maps } => {
+            load(maps, Rule::Eight).map(|levels| smoothing::run(&levels))
+        }
         Command::Budget => Ok(budget::run()),
         Command::Frames { tiles, compute_threads } => {
             paced::create_pools(compute_threads.get());

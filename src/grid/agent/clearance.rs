@@ -1,5 +1,7 @@
 //! Clearance: the cells that a body may enter, and those on which all of it fits.
 
+use std::cell::Cell;
+
 use bevy::math::IVec2;
 
 use super::body::Footprint;
@@ -13,6 +15,20 @@ impl StepRule<'_> {
     #[inline]
     pub(crate) fn solid_row(&self, key: PageKey, y: usize) -> u64 {
         self.solid_in(self.grid.store.page_at(key), key, y)
+    }
+
+    /// As [`Self::solid_row`], for many rows that mostly lie on the same page as the one before.
+    #[inline]
+    pub(crate) fn solid_rows(&self) -> impl Fn(PageKey, usize) -> u64 {
+        let last = Cell::new(None::<(PageKey, &Page)>);
+        move |key, y| {
+            let (_, page) = last
+                .get()
+                .filter(|&(known, _)| known == key)
+                .unwrap_or_else(|| (key, self.grid.store.page_at(key)));
+            last.set(Some((key, page)));
+            self.solid_in(page, key, y)
+        }
     }
 
     #[inline]

@@ -50,6 +50,7 @@ impl StepRule<'_> {
     ) {
         let placement = &*self.grid.placement;
         let store = &self.grid.store;
+        let solid_row = self.solid_rows();
         let side = bend.turn().signum();
         let reach = placement.reach(margin);
         let mut points = [bend.from, bend.via, bend.to].map(|point| placement.lattice(point));
@@ -77,7 +78,7 @@ impl StepRule<'_> {
             let length = round_down(right + reach.x).saturating_sub(first.xy.x).saturating_add(1);
             for span in row_spans(first, length) {
                 let coord = |x: usize| span.key.coord(LocalIndex::from_index(span.y * SIDE + x));
-                let mut solid = self.solid_row(span.key, span.y);
+                let mut solid = solid_row(span.key, span.y);
                 if let Some(max_cost) = max_cost {
                     let costly =
                         ones(span.mask & !solid).filter(|&x| self.cost(coord(x)) > max_cost);

@@ -42,14 +42,17 @@ impl Sweep<'_> {
         to: DVec2,
         solid_row: impl Fn(PageKey, usize) -> u64,
     ) -> Option<WallContact> {
+        let line = to - from;
+        // A line that runs along a wall is near many cells, which this rules out quickly. Both are times its length.
+        let half_width =
+            self.placement.corners.iter().map(|corner| corner.perp_dot(line)).fold(0.0, f64::max);
+        let clearance = half_width + self.radius * line.length() * (1.0 + 1e-9);
         self.first_touch(from, to, solid_row, |coord| {
             let start = from - self.placement.centre(coord.xy);
-            self.touch(
-                &self.placement.corners,
-                start,
-                gap_from_cell(self.placement, start)?,
-                to - from,
-            )
+            if start.perp_dot(line).abs() > clearance {
+                return None;
+            }
+            self.touch(&self.placement.corners, start, gap_from_cell(self.placement, start)?, line)
         })
     }
 

@@ -56,7 +56,7 @@ impl<'a> StepRule<'a> {
         let wall = if self.is_box_open(sweep, from, to) {
             None
         } else {
-            sweep.first_contact(from, to, |key, y| self.solid_row(key, y))
+            sweep.first_contact(from, to, self.solid_rows())
         };
         // The wall cuts the line short, which also keeps it on the map.
         let reach = wall.map_or(1.0, |wall| wall.share);

@@ -23,8 +23,8 @@ pub(super) enum GoalState {
 }
 
 #[derive(Debug, Clone, Copy)]
-// The tests on pairs read only the fields up to `is_parked`, which are kept together for the cache.
-#[repr(C)]
+// The tests on pairs read only the fields up to `is_parked`, which are one cache line.
+#[repr(C, align(64))]
 pub(super) struct CrowdBody {
     /// Moves on by the body's stride as soon as that is solved.
     pub(super) feet: Vec2,

@@ -3,12 +3,10 @@
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
-use super::spatial_hash::{Disc, KeepLooking, SpatialHash};
+use super::neighbor_list::NeighborList;
+use super::spatial_hash::KeepLooking;
 use super::swerve::swerves;
-use super::tuning::{
-    CONTACT_DISTANCE, HEAD_ON_CONTACT_DISTANCE, LOOK_AHEAD_SECONDS, MAX_LOOK_AHEAD_CELLS,
-    MAX_LOOK_AHEAD_RADII, MAX_PILED, PILE_DISTANCE,
-};
+use super::tuning::{CONTACT_DISTANCE, HEAD_ON_CONTACT_DISTANCE, MAX_PILED, PILE_DISTANCE};
 
 /// Ends a list of [`ContactLink`]s.
 const NO_CONTACT: u32 = u32::MAX;
@@ -42,7 +40,7 @@ pub(crate) struct Crowd {
     /// The indices of the bodies that have arrived at a goal.
     arrived: Vec<u32>,
     contacts: Vec<ContactLink>,
-    spatial_hash: SpatialHash,
+    pub(super) neighbors: NeighborList,
     /// The agents that have a retreat, for the next tick to update.
     pub(super) retreating: Vec<Entity>,
     /// The indices of the agents that oncoming ones have held up for a while.
@@ -51,6 +49,7 @@ pub(crate) struct Crowd {
     pub(super) closing_in: Vec<u32>,
     /// Seconds since the first tick. Sums of `f32` are exact in it, so differences do not depend on when a match began.
     pub(super) now: f64,
+    seconds: f32,
     cell_width: f32,
 }
 
@@ -58,6 +57,7 @@ impl Crowd {
     /// Makes room for this many bodies, each of which must then be [set](Self::set).
     pub(super) fn begin_tick(&mut self, count: usize, seconds: f32, cell_width: f32) {
         self.now += f64::from(seconds);
+        self.seconds = seconds;
         self.cell_width = cell_width;
         self.head_on_jams.clear();
         self.arrived.clear();
@@ -69,14 +69,12 @@ impl Crowd {
     fn resize(&mut self, count: usize) {
         self.bodies.resize(count, CrowdBody::absent());
         self.neighbor_info.resize(count, default());
-        self.spatial_hash.discs.resize(count, default());
     }
 
-    /// The body looks ahead for others as one with this `speed` must. With `needs_solve` it is solved even if it
-    /// finds none.
+    /// With `needs_solve`, the body is solved even if no other is near.
     #[inline(always)]
-    pub(super) fn set(&mut self, index: usize, body: CrowdBody, speed: f32, needs_solve: bool) {
-        self.spatial_hash.discs[index] = neighborhood(&body, speed, self.cell_width);
+    pub(super) fn set(&mut self, index: usize, body: CrowdBody, needs_solve: bool) {
+        self.neighbors.check(index, &body);
         if body.arrived_at().is_some() {
             self.arrived.push(index as u32);
         }
@@ -86,55 +84,61 @@ impl Crowd {
     }
 
     /// As [`Self::set`], for one more body.
-    pub(super) fn add(&mut self, body: CrowdBody, speed: f32, needs_solve: bool) {
+    pub(super) fn add(&mut self, body: CrowdBody, needs_solve: bool) {
         let index = self.bodies.len();
         self.resize(index + 1);
-        self.set(index, body, speed, needs_solve);
+        self.set(index, body, needs_solve);
     }
 
     /// Works out every body's contacts, and the swerve that it needs.
     pub(super) fn find_neighbors(&mut self) {
         self.arrived.sort_unstable();
-        let Self { bodies, neighbor_info, contacts, spatial_hash, .. } = self;
-        spatial_hash.for_each_pair(|first, second| -> KeepLooking {
-            let a = &bodies[first as usize];
-            let b = &bodies[second as usize];
-            let distance_squared = a.feet.distance_squared(b.feet);
-            let radii = a.radius + b.radius;
-            let is_head_on = a.preferred_velocity.dot(b.preferred_velocity) < 0.0;
-            let factor = if is_head_on { HEAD_ON_CONTACT_DISTANCE } else { CONTACT_DISTANCE };
-            let contact_distance = radii * factor + a.max_stride + b.max_stride;
-            let avoid_each_other = a.avoidance.collides_with(&b.avoidance);
-            if let Some(swerves) = swerves(a, b)
-                && avoid_each_other
-            {
-                for (index, swerve) in [first, second].into_iter().zip(swerves) {
-                    let info = &mut neighbor_info[index as usize];
-                    info.swerve += swerve;
-                    info.needs_solve = true;
+        let Self { bodies, neighbor_info, contacts, neighbors, seconds, cell_width, .. } = self;
+        neighbors.for_each_pair(
+            bodies,
+            *seconds,
+            *cell_width,
+            #[inline(always)]
+            |first, second| -> KeepLooking {
+                let a = &bodies[first as usize];
+                let b = &bodies[second as usize];
+                let distance_squared = a.feet.distance_squared(b.feet);
+                let radii = a.radius + b.radius;
+                let is_head_on = a.preferred_velocity.dot(b.preferred_velocity) < 0.0;
+                let factor = if is_head_on { HEAD_ON_CONTACT_DISTANCE } else { CONTACT_DISTANCE };
+                let contact_distance = radii * factor + a.max_stride + b.max_stride;
+                let avoid_each_other = a.avoidance.collides_with(&b.avoidance);
+                if let Some(swerves) = swerves(a, b)
+                    && avoid_each_other
+                {
+                    for (index, swerve) in [first, second].into_iter().zip(swerves) {
+                        let info = &mut neighbor_info[index as usize];
+                        info.swerve += swerve;
+                        info.needs_solve = true;
+                    }
                 }
-            }
-            if distance_squared >= contact_distance * contact_distance {
-                return true;
-            }
-            let mut add_contact = |index: u32, other: u32, is_other_parked: bool| {
-                let info = &mut neighbor_info[index as usize];
-                let previous = info.last_contact;
-                info.last_contact = contacts.len() as u32;
-                contacts.push(ContactLink { other, previous });
-                info.needs_solve = true;
-                info.touches_parked |= is_other_parked;
-            };
-            if avoid_each_other {
-                add_contact(first, second, b.is_parked);
-                add_contact(second, first, a.is_parked);
-            }
-            let pile_distance = radii * PILE_DISTANCE;
-            let is_piled = distance_squared <= pile_distance * pile_distance;
-            let piled = &mut neighbor_info[first as usize].piled;
-            *piled = piled.saturating_add(u8::from(is_piled));
-            *piled < MAX_PILED
-        });
+                if distance_squared >= contact_distance * contact_distance {
+                    return true;
+                }
+                let mut add_contact = |index: u32, other: u32, is_other_parked: bool| {
+                    let info = &mut neighbor_info[index as usize];
+                    let previous = info.last_contact;
+                    info.last_contact = contacts.len() as u32;
+                    contacts.push(ContactLink { other, previous });
+                    info.needs_solve = true;
+                    info.touches_parked |= is_other_parked;
+                };
+                if avoid_each_other {
+                    add_contact(first, second, b.is_parked);
+                    add_contact(second, first, a.is_parked);
+                }
+                let pile_distance = radii * PILE_DISTANCE;
+                let is_piled = distance_squared <= pile_distance * pile_distance;
+                let piled = &mut neighbor_info[first as usize].piled;
+                *piled = piled.saturating_add(u8::from(is_piled));
+                *piled < MAX_PILED
+            },
+        );
     }
 
     /// Whether this entity has this index, can be moved, and cannot simply take its preferred stride.
@@ -181,23 +185,4 @@ impl Crowd {
         std::iter::successors(last, move |contact| link(contact.previous))
             .map(|contact| (contact.other as usize, &self.bodies[contact.other as usize]))
     }
-}
-
-/// Where a body looks for others. A disc round the way ahead finds half as many pairs as one round the body.
-#[inline(always)]
-fn neighborhood(body: &CrowdBody, speed: f32, cell_width: f32) -> Disc {
-    let limit = greater(MAX_LOOK_AHEAD_CELLS * cell_width, MAX_LOOK_AHEAD_RADII * body.radius);
-    let look_ahead = limit.min(speed * LOOK_AHEAD_SECONDS);
-    let lead = 0.5 * greater(look_ahead - body.max_stride, 0.0);
-    Disc {
-        centre: body.feet + body.preferred_velocity * (lead / greater(speed, f32::MIN_POSITIVE)),
-        radius: body.radius * CONTACT_DISTANCE + body.max_stride + lead,
-        floor: body.floor,
-    }
-}
-
-/// `f32::max` without its test for NaN.
-#[inline(always)]
-fn greater(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
 }

@@ -49,7 +49,7 @@ pub(crate) fn gather_agents(
         }
         state.index = place;
         if !intent.feet.is_finite() {
-            crowd.set(place as usize, CrowdBody::absent(), 0.0, false);
+            crowd.set(place as usize, CrowdBody::absent(), false);
             continue;
         }
         let can_move = intent.top_speed > 0.0;
@@ -99,9 +99,9 @@ pub(crate) fn gather_agents(
                 None => state.arrived_at.map_or(GoalState::None, GoalState::ArrivedAt),
             },
         };
-        let speed = if role == Role::Walking { intent.top_speed } else { 0.0 };
+
         let needs_solve = state.needs_solve | intent.has_deviated | is_waiting;
-        crowd.set(place as usize, body, speed, needs_solve);
+        crowd.set(place as usize, body, needs_solve);
         if intent.progress.is_some_and(|progress| progress.purpose == Purpose::Range)
             && remaining < CLAIM_CELLS
             && can_move
@@ -208,6 +208,6 @@ pub(crate) fn gather_other_bodies(
             goal: GoalState::None,
             avoidance: avoidance.copied().unwrap_or_default(),
         };
-        crowd.add(body, velocity.length(), false);
+        crowd.add(body, false);
     }
 }

@@ -341,10 +341,10 @@ mod tests {
             let velocity = heading * TOP_SPEED * if rng.bool() { 1.0 } else { rng.f32() };
             let mut crowd = Crowd::default();
             crowd.begin_tick(0, seconds, 1.0);
-            crowd.add(walker(feet, velocity, seconds), TOP_SPEED, true);
+            crowd.add(walker(feet, velocity, seconds), true);
             if rng.bool() {
                 let oncoming = walker(feet + heading * 2.0, -velocity, seconds);
-                crowd.add(oncoming, TOP_SPEED, true);
+                crowd.add(oncoming, true);
             }
             crowd.find_neighbors();
             let intent = Intent {

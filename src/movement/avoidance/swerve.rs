@@ -11,7 +11,7 @@ use super::tuning::{
 };
 
 /// The velocity that each of two bodies must add to pass the other, if they are on course to collide.
-#[inline]
+#[inline(always)]
 pub(super) fn swerves(a: &CrowdBody, b: &CrowdBody) -> Option<[Vec2; 2]> {
     let offset = b.feet - a.feet;
     let closing = a.preferred_velocity - b.preferred_velocity;

@@ -44,6 +44,7 @@ pub(crate) fn avoid(
     };
     if *phase == MatchPhase::FirstTick {
         *solver.clusters = default();
+        solver.crowd.neighbors.discard();
     }
     solver.crowd.find_neighbors();
     solver.clusters.begin_tick(solver.crowd.now);

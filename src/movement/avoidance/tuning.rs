@@ -13,6 +13,8 @@ pub(super) const LOOK_AHEAD_SECONDS: f32 = 0.3;
 pub(super) const MAX_LOOK_AHEAD_CELLS: f32 = 1.5;
 /// A large body looks at most this many of its radii ahead, however fast it is.
 pub(super) const MAX_LOOK_AHEAD_RADII: f32 = 4.0;
+/// The seconds for which a list of neighbours is kept. A body that turns looks the old way meanwhile.
+pub(super) const NEIGHBOR_LIST_SECONDS: f32 = 0.055;
 /// The longest stride among others, in cells. A longer one would make everybody a neighbour.
 pub(super) const MAX_STRIDE_CELLS: f32 = 2.0;
 /// A rank tells distances to the goal apart to one part in this many of a cell.

@@ -92,7 +92,8 @@ impl Round<'_> {
         });
     }
 
-    /// Whether `pusher`, going from `behind` to `ahead` and on, would leave `pushed` on the wrong side.
+    /// Whether two agents in a corridor must change order. They must if `pusher`, by driving `pushed` from the cell
+    /// `behind` through `ahead` and on, would reach no junction and leave it wanting to come back.
     fn is_swap_needed(
         &mut self,
         pusher: usize,
@@ -117,7 +118,7 @@ impl Round<'_> {
             && (self.distance(pusher, behind) == 0 || self.is_nearer(pusher, ahead, behind))
     }
 
-    /// Whether backing away from `origin` through `coord` leads to a junction.
+    /// Whether an agent that backs down a corridor, from `origin` through `coord`, comes to a junction where two can pass.
     fn is_swap_possible(
         &self,
         index: usize,

@@ -1,7 +1,7 @@
 //! When an index is worth building.
 //!
-//! A build is wasted if it fails, is spoilt, or does not stay settled for as long as it took. So builds back off: each one that is
-//! wasted doubles the quiet time that the next one waits for.
+//! A build is wasted if it fails, is spoilt, or does not stay settled for as long as it took. So builds back off:
+//! each one that is wasted doubles the quiet time that the next one waits for.
 
 /// An index that is still of use is settled again after this many ticks without an edit.
 const LONG_QUIET: u32 = 30;

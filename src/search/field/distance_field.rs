@@ -1,4 +1,4 @@
-//! The costs of a whole area, and the ways through it.
+//! A flow field or a movement range: the cost of each cell of an area, and the ways through it.
 
 use std::fmt;
 use std::sync::Arc;
