@@ -84,7 +84,7 @@ fn spawn_field(mut scenery: Scenery) {
 fn spawn_army(mut scenery: Scenery) {
     let spawn = |index: i32| {
         let is_giant = index % 5 == 2 && index / 5 % 2 == 0;
-        let (scale, speed, look) = if is_giant { (1.7, 48.0, 4) } else { (1.0, 72.0, 10) };
+        let (scale, speed, look) = if is_giant { (1.7, 48.0, 7) } else { (1.0, 72.0, 4) };
         let position = FIELD.position(IVec2::new(4 + 2 * (index % 5), 7 + 2 * (index / 5)));
         let place =
             Transform::from_translation(position.extend(0.0)).with_scale(Vec3::splat(scale));

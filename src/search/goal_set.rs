@@ -62,12 +62,11 @@ impl ResolvedGoal {
     }
 }
 
-/// An end must be this many cells nearer to `start` than to any threat, and not behind a body there that has `heading`.
+/// An end must be this many cells nearer to `start` than to any threat.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Lead {
     pub(super) start: LatticeCoord,
     pub(super) cells: f64,
-    pub(super) heading: DVec2,
 }
 
 /// A k-d tree that is built once the goals have been scanned often enough to pay for it.
@@ -203,10 +202,9 @@ impl GoalSet {
         let covers = |cells: &Arc<CellSet>| {
             rule.footprint.offsets().any(|by| cells.contains(coord.offset(by)))
         };
-        let lacks = |Lead { start, cells, heading }| {
-            (rule.centre(coord) - rule.centre(start)).dot(heading) < 0.0
-                || self.nearest_threat(rule, coord).0.cells()
-                    < GoalDistance::between(rule, coord, start).cells() + cells
+        let lacks = |Lead { start, cells }| {
+            self.nearest_threat(rule, coord).0.cells()
+                < GoalDistance::between(rule, coord, start).cells() + cells
         };
         !self.occupied.as_ref().is_some_and(covers) && !self.lead.is_some_and(lacks)
     }

@@ -204,6 +204,7 @@ impl MultiStageSearch {
         let mut escape = None;
         let search = if let GoalCondition::Away(distance) = context.request.reach {
             let escape = escape.insert(Box::new(Escape::new(
+                &context.rule,
                 goal_set,
                 start,
                 distance.0,

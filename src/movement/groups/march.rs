@@ -31,7 +31,7 @@ const CATCH_UP_CELLS: f64 = 3.0;
 /// That slowest speed, as a share of the one at which it would arrive with the last. One that went slower would hold up
 /// those behind it, and so have to wait for longer still.
 const MIN_PACE: f64 = 0.6;
-/// The same while others are at a gap, except for a stepper, which cannot speed up in the middle of a step.
+/// The same while others are at a gap. No member goes at less than this share of the group's pace.
 const WAITING_PACE: f64 = 0.1;
 /// Members exchange places in one of this many ticks.
 const EXCHANGE_TICKS: u64 = 16;
@@ -382,15 +382,16 @@ impl Group {
         let is_waiting = walkers().any(|member| self.is_at_gap(member, width));
         for member in walkers() {
             let Ok(mut agent) = agents.get_mut(member.entity) else { continue };
-            let least =
-                if is_waiting && agent.stepping.is_none() { WAITING_PACE } else { MIN_PACE };
+            let least = if is_waiting { WAITING_PACE } else { MIN_PACE };
+            // A stepper cannot speed up in the middle of a step.
+            let slowest = pace * if agent.stepping.is_some() { MIN_PACE } else { WAITING_PACE };
             let speed = match member.remaining.filter(|_| seconds > 0.0) {
                 None => pace,
                 Some(_) if self.is_at_gap(member, width) => f64::INFINITY,
                 Some(remaining) => {
                     let ahead = (pace * seconds - remaining) / (CATCH_UP_CELLS * width);
-                    let in_time = f64::max(remaining / seconds, WAITING_PACE * pace).min(pace);
-                    f64::max(pace * (1.0 - ahead), least * in_time)
+                    let in_time = f64::min(remaining / seconds, pace);
+                    f64::max(pace * (1.0 - ahead), least * in_time).max(slowest)
                 }
             };
             agent.active.bypass_change_detection().march.get_or_insert_default().speed_limit =

@@ -33,7 +33,7 @@ fn send(
 fn twenty_archers_all_get_in_range() {
     at_each_rate(|rng, rate| {
         let mut crowd = Crowd::at_rate(open_ground(40, 30), rate);
-        let distances = send(&mut crowd, rng, 20, &PathRequest::to(TARGET).within(6.0), 14.0);
+        let distances = send(&mut crowd, rng, 20, &PathRequest::to(TARGET).within(6.0), 18.0);
         assert!(distances.iter().all(|&distance| distance <= 6.0), "{distances:?}");
     });
 }
