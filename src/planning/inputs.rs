@@ -12,6 +12,7 @@ use crate::grid::changes::{Changes, SeenChanges};
 use crate::request::field_request::FieldRequest;
 use crate::request::path_request::{Goal, GoalCondition, PathRequest};
 use crate::request::place::NavPlace;
+use crate::search::smoothing::Smoothing;
 
 /// A body that has grown by this many cells may still walk its old path, past the corners that it just cleared.
 const BRUSH_CELLS: f64 = 0.02;
@@ -19,9 +20,9 @@ const BRUSH_CELLS: f64 = 0.02;
 /// How many cells the middles of a body and a goal may be farther apart than their edges.
 const LARGE_GOAL_CELLS: f32 = 8.0;
 
-/// Whether an agent's paths are smoothed. Whatever moves the agent sets it.
+/// How an agent's paths are smoothed. Whatever moves the agent sets it.
 #[derive(Component, Debug, Default)]
-pub(crate) struct Smoothing(pub(crate) bool);
+pub(crate) struct PathSmoothing(pub(crate) Smoothing);
 
 /// The part of [`PlanInputs`] that comes from the agent's other components.
 #[derive(Clone, Copy)]
@@ -29,7 +30,7 @@ pub(super) struct AgentInputs<'a> {
     pub(super) body: NavBody,
     /// `None` for the default.
     pub(super) profile: Option<&'a NavProfile>,
-    pub(super) smooth: bool,
+    pub(super) smoothing: Smoothing,
 }
 
 /// The inputs of a distance field.
@@ -58,7 +59,7 @@ pub(crate) struct PlanInputs {
     pub(super) field: Option<Arc<FieldInputs>>,
     body: NavBody,
     profile: Option<Arc<NavProfile>>,
-    smooth: bool,
+    smoothing: Smoothing,
     /// The floor of goals that are given as positions: the agent's when it asked.
     pub(super) floor: i32,
     /// Whether the request chases an entity or follows a field.
@@ -78,7 +79,10 @@ impl PlanInputs {
         let resolved = match field {
             Some(field) => Arc::new(with_goals_of(&request, &field.request)),
             // The agent keeps its distance along the way, so that way must lead to the leader.
-            None if request.follows && agent.smooth && request.check().is_ok() => {
+            None if request.follows
+                && agent.smoothing != Smoothing::Off
+                && request.check().is_ok() =>
+            {
                 Arc::new(PathRequest::clone(&request).onto_goal())
             }
             None => request.clone(),
@@ -93,14 +97,14 @@ impl PlanInputs {
             resolved,
             body: agent.body,
             profile: agent.profile.cloned().map(Arc::new),
-            smooth: agent.smooth,
+            smoothing: agent.smoothing,
         }
     }
 
     /// Whether these inputs were made for an agent like this one.
     #[inline(always)]
     pub(super) fn is_for(&self, agent: AgentInputs) -> bool {
-        self.smooth == agent.smooth
+        self.smoothing == agent.smoothing
             && self.body == agent.body
             && self.profile.as_deref() == agent.profile
     }
@@ -141,9 +145,13 @@ impl PlanInputs {
         }
     }
 
-    /// Whether the path is smoothed. A route that the game has given is walked as it was given.
+    /// A route that the game has given is walked as it was given.
+    pub(super) fn smoothing(&self) -> Smoothing {
+        if matches!(self.request.goal, Goal::Route(_)) { Smoothing::Off } else { self.smoothing }
+    }
+
     pub(crate) fn is_smooth(&self) -> bool {
-        self.smooth && !matches!(self.request.goal, Goal::Route(_))
+        self.smoothing() != Smoothing::Off
     }
 
     #[inline(always)]

@@ -25,7 +25,7 @@ const STILL_AFTER: f32 = 0.25;
 const REST_SHARE: f64 = 0.5;
 /// A follower stops at least this many times the sum of the two radii from its leader.
 const REST_RADII: f64 = 1.25;
-/// A follower that has stopped among others sets out again when its leader has gone this many cells.
+/// A follower that has stopped among others sets out again on a new path, or when its leader has gone this many cells.
 const SET_OUT_CELLS: f64 = 0.5;
 
 /// The agents whose goals may be entities, as intake has found them in this tick.
@@ -59,17 +59,22 @@ pub(crate) fn pursue(
         let Ok((mut request, mut path)) = agents.get_mut(entity) else { continue };
         let request = request.bypass_change_detection();
         let path = path.bypass_change_detection();
-        path.approach.keeps_up = false;
+        let kept_up = std::mem::take(&mut path.approach.keeps_up);
         let (Some(inputs), Some(target)) = (&request.inputs, path.approach.target) else {
             continue;
         };
-        let (Ok(rule), Some((position, floor))) = (inputs.rule(grid), positions.feet(grid, target))
-        else {
+        let Some(rule) = inputs.rule(grid).ok().filter(|_| path.is_for_current_request) else {
             continue;
         };
-        if !path.is_for_current_request || grid.coord_at(position, floor).is_none() {
+        let on_map = |&(position, floor): &(Vec2, i32)| grid.coord_at(position, floor).is_some();
+        let Some((position, floor)) = positions.feet(grid, target).filter(on_map) else {
+            // Intake has not looked at the target, and a search tells what has become of it.
+            if kept_up {
+                path.mark_stale();
+                request.replan_for_target();
+            }
             continue;
-        }
+        };
         let position = position.as_dvec2();
         let sighting = request.sighting.get_or_insert_with(|| {
             Box::new(Sighting { position, seconds_still: STILL_AFTER, rested_at: None })
@@ -77,9 +82,9 @@ pub(crate) fn pursue(
         let has_moved = std::mem::replace(&mut sighting.position, position) != position;
         sighting.seconds_still =
             if has_moved { 0.0 } else { sighting.seconds_still + time.delta_secs() };
-        sighting
-            .rested_at
-            .take_if(|at| at.distance(position) > SET_OUT_CELLS * grid.placement.width);
+        sighting.rested_at.take_if(|at| {
+            path.fresh.is_some() || at.distance(position) > SET_OUT_CELLS * grid.placement.width
+        });
 
         let blocked = path.blocked.clone();
         let rule = rule.blocking(blocked.as_deref());

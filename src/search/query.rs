@@ -12,7 +12,7 @@ use super::nearby_cells::nearby_cells;
 use super::options::SearchOptions;
 use super::path_search::check_start;
 use super::searcher::Searcher;
-use super::smoothing::{Legs, Smoother, SmoothingProgress};
+use super::smoothing::{Legs, Smoother, Smoothing, SmoothingProgress};
 use super::status::SearchStatus;
 use super::technique::{Objective, Technique, choose_technique};
 use crate::grid::Grid;
@@ -174,7 +174,7 @@ impl<'a> NavQuery<'a> {
         request: &PathRequest,
     ) -> Result<(Route, Legs), PathError> {
         let plan = self.plan(start.into(), request)?;
-        let mut progress = SmoothingProgress::new(&plan, start.as_dvec2(), true, false);
+        let mut progress = SmoothingProgress::new(&plan, start.as_dvec2(), Smoothing::Taut, false);
         Smoother::default().advance(&self.rule()?, &plan, &mut progress, u64::MAX);
         let mut legs = progress.into_legs();
         legs.measure(self.grid.cell_width());

@@ -25,6 +25,16 @@ pub(crate) const SAME_POINT: f64 = 1e-3;
 /// The work of beginning a section, for each cell of the body's width.
 const SECTION_WORK: u64 = 10;
 
+/// How far the legs may leave the centres of the route's cells.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Smoothing {
+    #[default]
+    Off,
+    Taut,
+    /// As `Taut`, but with room to spare at corners.
+    Roomy,
+}
+
 /// Straight legs over a route. Each is clear for the body, or runs along the route's own steps.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Legs {
@@ -99,7 +109,7 @@ pub(crate) struct Smoother {
 /// How far a plan has been smoothed. It goes on only with the same [`Smoother`], plan and rule.
 pub(crate) struct SmoothingProgress {
     legs: Legs,
-    smooth: bool,
+    smoothing: Smoothing,
     is_endless: bool,
     /// Where the next section starts.
     from: SectionEnd,
@@ -120,15 +130,23 @@ enum Phase {
 
 impl SmoothingProgress {
     /// Begins the legs from `start`, in or near the route's first cell, through the end of each stage.
-    /// With `smooth`, they cut across wherever the body fits and that costs no more. The last stage of
+    /// With `smoothing`, they cut across wherever the body fits and that costs no more. The last stage of
     /// an endless plan ends on a checkpoint like the others.
-    pub(crate) fn new(plan: &Plan, start: DVec2, smooth: bool, is_endless: bool) -> Self {
+    pub(crate) fn new(plan: &Plan, start: DVec2, smoothing: Smoothing, is_endless: bool) -> Self {
         let floor = plan.route.corners[0].coord.floor;
         let mut legs = Legs::default();
         legs.push(start, WaypointInfo { step: 0, floor, kind: PointKind::Corner });
         let from = SectionEnd { step: 0, position: start };
         let is_endless = is_endless && !plan.is_held;
-        Self { legs, smooth, is_endless, from, stage: 0, corner: 0, phase: Phase::BetweenSections }
+        Self {
+            legs,
+            smoothing,
+            is_endless,
+            from,
+            stage: 0,
+            corner: 0,
+            phase: Phase::BetweenSections,
+        }
     }
 
     pub(crate) fn is_complete(&self) -> bool {
@@ -222,8 +240,14 @@ impl Smoother {
                 }
                 Phase::Joining(section, search) => {
                     let section = *section;
-                    if self.join(rule, &section, progress.smooth, search, &mut work) {
-                        self.begin_pulling(rule, &section, progress.smooth);
+                    if self.join(
+                        rule,
+                        &section,
+                        progress.smoothing != Smoothing::Off,
+                        search,
+                        &mut work,
+                    ) {
+                        self.begin_pulling(rule, &section, progress.smoothing);
                         progress.phase = Phase::Pulling(section);
                     }
                 }
@@ -297,12 +321,16 @@ impl Smoother {
         to == last
     }
 
-    fn begin_pulling(&mut self, rule: &StepRule, section: &Section, smooth: bool) {
+    fn begin_pulling(&mut self, rule: &StepRule, section: &Section, smoothing: Smoothing) {
+        let smooth = smoothing != Smoothing::Off;
         let first_to_move = if section.starts_in_wall(rule) { 2 } else { 1 };
-        self.puller.begin(self.kept.iter().enumerate().map(|(place, &index)| {
-            let point = self.candidates.point(rule, index);
-            Waypoint::new(point.position, point.step, smooth && place >= first_to_move)
-        }));
+        self.puller.begin(
+            smoothing,
+            self.kept.iter().enumerate().map(|(place, &index)| {
+                let point = self.candidates.point(rule, index);
+                Waypoint::new(point.position, point.step, smooth && place >= first_to_move)
+            }),
+        );
     }
 }
 

@@ -68,6 +68,11 @@ impl AgentSolve<'_> {
                 let separation = Separation::between((self.index, own), (index, other));
                 separation.is_close(own, other)
                     && separation.towards.dot(own.preferred_velocity) >= 0.0
+                    && !self.rule.is_fenced_between(
+                        own.feet.as_dvec2(),
+                        other.feet.as_dvec2(),
+                        own.floor,
+                    )
             }
         })
     }

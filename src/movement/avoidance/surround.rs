@@ -63,37 +63,43 @@ pub(crate) fn claim_places(
             continue;
         };
         let end = path.route.last().coord;
+        let area = TakenCells::area_round(end, range, rule.footprint);
         let place = || rule.footprint.offsets().map(|offset| end.offset(offset));
         let is_rival = |claim: &Claim| {
             claim.body != index && crowd.bodies[claim.body].avoidance.collides_with(&own.avoidance)
         };
         let is_in_way = |(_, other): (usize, &CrowdBody)| {
-            let coord = ground.coord_at(other.feet.as_dvec2(), other.floor);
+            let is_news = |coord: LatticeCoord| {
+                coord.floor == end.floor
+                    && area.contains(coord.xy)
+                    && !request.knows_of_body_on(coord)
+            };
             stands(other)
                 && (other.feet - own.feet).dot(own.preferred_velocity) > 0.0
                 && other.feet.distance(own.feet) < path.length_left()
-                && is_near(coord, end, range)
-                && !request.knows_of_body_on(coord)
+                && cells_under(&ground, other).any(is_news)
         };
         if place().any(|coord| claims.get(&coord).is_some_and(is_rival))
             || crowd.contacts(index).any(is_in_way)
         {
-            losers.push((index, end, range));
+            losers.push((index, area, end.floor, range));
         } else {
             claims.extend(place().map(|coord| (coord, Claim { body: index, is_there: false })));
         }
     }
-    for (index, end, range) in losers {
+    for (index, area, floor, range) in losers {
         let own = &crowd.bodies[index];
         let Ok((mut request, mut path, mut update, _)) = agents.get_mut(own.entity) else {
             continue;
         };
         let taken = claims.iter().filter(|&(&coord, claim)| {
-            is_near(coord, end, range)
+            coord.floor == floor
+                && area.contains(coord.xy)
                 && claim.body != index
                 && crowd.bodies[claim.body].avoidance.collides_with(&own.avoidance)
         });
         request.avoid_ends(TakenCells {
+            area,
             ends: taken.clone().map(|(&coord, _)| coord).collect(),
             bodies: taken.filter(|(_, claim)| claim.is_there).map(|(&coord, _)| coord).collect(),
             max_extra_steps: CLAIM_CELLS + STEPS_ROUND_A_CELL * range,
@@ -109,12 +115,6 @@ fn stands(body: &CrowdBody) -> bool {
         && !body.is_waiting
         && body.preferred_velocity == Vec2::ZERO
         && body.feet.is_finite()
-}
-
-/// Whether a cell may be in range of the same goal as `end`, or next to one that is.
-fn is_near(coord: LatticeCoord, end: LatticeCoord, range: f32) -> bool {
-    // On hexes, a cell can be a sixth farther off along an axis than in a straight line.
-    coord.floor == end.floor && (coord.xy - end.xy).abs().max_element() as f32 <= 2.5 * range + 2.0
 }
 
 /// The cell of a body's feet, and those whose centres it covers.

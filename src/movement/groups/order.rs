@@ -36,7 +36,7 @@ pub struct GroupOrder {
 
 impl GroupOrder {
     /// Sends these agents to stand in a block, whose middle is on the goal or as near to it as they can get. An entity
-    /// counts as the place where it is now.
+    /// counts as the place where it is now. If there can be no formation, each member asks for the goal itself.
     pub fn new(members: impl IntoIterator<Item = Entity>, goal: impl Into<NavPlace>) -> Self {
         let members = members.into_iter().collect();
         Self { members, goal: goal.into(), formation: Formation::Block, keeps_pace: false }

@@ -7,7 +7,7 @@ use super::components::Steering;
 use super::portals::AtPortal;
 use super::state::Motion;
 use crate::movement::velocity::DesiredVelocity;
-use crate::planning::inputs::Smoothing;
+use crate::planning::inputs::PathSmoothing;
 use crate::planning::path::cursor::PathUpdate;
 use crate::spawn_order::{Postponed, SpawnOrder};
 
@@ -53,7 +53,7 @@ pub(crate) fn move_agents(
 /// Stops an agent that has lost its [`Steering`].
 pub(crate) fn stop_steering(
     removed: On<Remove, Steering>,
-    mut agents: Query<(&mut DesiredVelocity, &mut Motion, &mut Smoothing), Allow<Disabled>>,
+    mut agents: Query<(&mut DesiredVelocity, &mut Motion, &mut PathSmoothing), Allow<Disabled>>,
     mut commands: Commands,
 ) {
     if let Ok((mut velocity, mut motion, mut smoothing)) = agents.get_mut(removed.entity) {

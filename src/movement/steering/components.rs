@@ -2,11 +2,13 @@
 
 use bevy::prelude::*;
 
+use super::intent::Intent;
 use super::state::Motion;
 use crate::movement::stepping::components::Stepping;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::agents_in_walls::WallState;
-use crate::planning::inputs::Smoothing;
+use crate::planning::inputs::PathSmoothing;
+use crate::search::smoothing::Smoothing;
 use crate::spawn_order::SpawnOrder;
 
 /// Makes an agent walk its `Path`.
@@ -21,7 +23,7 @@ use crate::spawn_order::SpawnOrder;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, Motion, Smoothing, WallState, SpawnOrder)]
+#[require(Transform, DesiredVelocity, Motion, PathSmoothing, WallState, SpawnOrder)]
 pub struct Steering {
     pub(crate) speed: f32,
     pub(crate) acceleration: Option<f32>,
@@ -143,6 +145,13 @@ impl Steering {
         self.speed.min(f32::MAX).into()
     }
 
+    /// How far before its goal the agent may begin to stop, with ticks of this many seconds.
+    pub(super) fn stopping_distance(&self, seconds: f32) -> f32 {
+        let braking =
+            self.acceleration.map_or(0.0, |limit| self.speed * self.speed / (2.0 * limit));
+        self.arrival_distance + braking + 2.0 * self.speed * seconds
+    }
+
     #[inline]
     pub(crate) fn is_valid(&self) -> bool {
         self.speed >= 0.0
@@ -155,16 +164,22 @@ impl Steering {
 /// A velocity of the game's own, such as wind or flocking, which is added to that of a steered agent.
 ///
 /// It is in world units a second, in the grid's plane. Avoidance and walls have their say afterwards. It moves an idle agent
-/// too, but not one that is paused, in a wall or at a portal. One that is not finite has no effect.
+/// too, but not one that is paused, in a wall, at a portal or about to stop on its goal. One that is not finite has no effect.
 // Saved format: the type path and the one field are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
 pub struct AddedVelocity(pub Vec2);
 
-/// Tells planning which agents want their paths smoothed.
-pub(crate) fn set_smoothing(mut agents: Query<(&Steering, &mut Smoothing, Has<Stepping>)>) {
-    for (steering, mut smoothing, steps) in &mut agents {
-        smoothing.bypass_change_detection().0 = steering.smoothing && !steps;
+/// Tells planning how each agent wants its paths smoothed.
+pub(crate) fn set_smoothing(
+    mut agents: Query<(&Steering, &mut PathSmoothing, Has<Stepping>, Has<Intent>)>,
+) {
+    for (steering, mut smoothing, steps, is_in_crowd) in &mut agents {
+        smoothing.bypass_change_detection().0 = match (steering.smoothing && !steps, is_in_crowd) {
+            (false, _) => Smoothing::Off,
+            (true, false) => Smoothing::Taut,
+            (true, true) => Smoothing::Roomy,
+        };
     }
 }

@@ -102,7 +102,13 @@ fn steer_in_full(
     let may_move =
         agent.steering.is_valid() && !agent.steering.paused && !is_at_portal && !is_trapped;
     let arrives = agent.update.as_ref().is_some_and(|update| update.arrival.is_some());
-    let may_drift = may_move && !is_in_wall && !arrives;
+    // An agent that drifted could never come to rest on its goal, or touch a checkpoint.
+    let is_closing_in = |progress: PathProgress| {
+        progress.distance_to_required_point <= agent.steering.stopping_distance(seconds as f32)
+    };
+    let may_drift =
+        may_move && !is_in_wall && !arrives && !proposal.progress.is_some_and(is_closing_in);
+    let own_stride = (stride.walked_to - feet).as_vec2();
     let added = added.map_or(Vec2::ZERO, |added| added.0);
     let mut added_speed = 0.0;
     if let Some(rule) = rule.filter(|_| may_drift && added != Vec2::ZERO && added.is_finite()) {
@@ -116,7 +122,8 @@ fn steer_in_full(
     let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
     if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {
         let progress = proposal.progress.as_ref();
-        let sample = ProgressSample::new(feet.as_vec2(), tick_stride, progress, tick_seconds);
+        let sample =
+            ProgressSample::new(feet.as_vec2(), own_stride * tick_share, progress, tick_seconds);
         let timer = &mut agent.motion.bypass_change_detection().stuck_timer;
         update.bypass_change_detection().is_stuck =
             timer.count(sample, grid.cell_width(), tick.stuck_time);
@@ -191,7 +198,10 @@ fn propose(
     let is_waiting = waited_at.is_some() && path.portal_to(cursor.next).is_some();
     let steering = &Steering {
         speed: steering.speed.min(request.speed_limit()),
-        arrival_distance: steering.arrival_distance.max(path.approach.stop_short),
+        arrival_distance: match path.purpose {
+            Purpose::Via => 0.0,
+            _ => steering.arrival_distance.max(path.approach.stop_short),
+        },
         ..*steering
     };
     let mut follower = Follower { path, cursor, request, motion, steering, rule, feet, floor };

@@ -120,7 +120,7 @@ impl StepAgent<'_> {
                 let is_centred = rule.centre(coord).distance(self.feet)
                     < ARRIVAL_TOLERANCE * rule.grid.placement.width;
                 let seeks_free_end = route_step + 1 >= path.route.last().step
-                    && homes.send_to_free_end(rule.grid, path, request);
+                    && homes.send_to_free_end(rule, path, request);
                 if let Some(arrival) = arrival_at(route_step, path, request, reservations)
                     && !seeks_free_end
                     && is_centred

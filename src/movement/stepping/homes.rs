@@ -2,7 +2,7 @@
 
 use bevy::platform::collections::HashMap;
 
-use crate::grid::Grid;
+use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::planning::path::Path;
 use crate::planning::requests::active_request::ActiveRequest;
@@ -17,23 +17,22 @@ impl Homes {
     /// owner out of range. Returns whether such a path may come.
     pub(super) fn send_to_free_end(
         &self,
-        grid: &Grid,
+        rule: &StepRule,
         path: &Path,
         request: &mut ActiveRequest,
     ) -> bool {
         let end = path.route.last().coord;
-        let Some(range) = request.inputs().and_then(|inputs| inputs.range(grid)) else {
+        let Some(range) = request.inputs().and_then(|inputs| inputs.range(rule.grid)) else {
             return false;
         };
         if path.is_partial() || !self.0.contains_key(&end) {
             return false;
         }
-        // On hexes, a cell can be a sixth farther off along an axis than in a straight line.
-        let is_near = |home: &LatticeCoord| {
-            home.floor == end.floor && (home.xy - end.xy).abs().max_element() as f32 <= 2.5 * range
-        };
+        let area = TakenCells::area_round(end, range, rule.footprint);
+        let is_near = |home: &LatticeCoord| home.floor == end.floor && area.contains(home.xy);
         request.awaits_detour()
             || request.avoid_ends(TakenCells {
+                area,
                 ends: self.0.keys().copied().filter(is_near).collect(),
                 bodies: Vec::new(),
                 max_extra_steps: f32::INFINITY,

@@ -90,6 +90,7 @@ impl ActiveRequest {
 
     /// Asks for a path, because the present one leads to the wrong place.
     pub(in crate::planning) fn replan_for_target(&mut self) {
+        self.detour.forget_ends();
         self.state.restart_search();
         self.reroute(Repath::Required);
     }

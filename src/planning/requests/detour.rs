@@ -7,6 +7,7 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use crate::grid::Grid;
+use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::planning::path::Path;
 use crate::planning::positions::Positions;
@@ -59,12 +60,24 @@ struct Proposal {
 /// The cells round a goal that others have taken.
 #[derive(Debug, PartialEq)]
 pub(crate) struct TakenCells {
+    /// Where they have been looked for. What was found elsewhere before, as round another goal, still counts.
+    pub(crate) area: IRect,
     /// Those that a path must not end on.
     pub(crate) ends: Vec<LatticeCoord>,
     /// Those of them that bodies stand on. A path goes round these, if it can.
     pub(crate) bodies: Vec<LatticeCoord>,
     /// A free end is worth at most this many steps more.
     pub(crate) max_extra_steps: f32,
+}
+
+impl TakenCells {
+    /// A box round every cell that may be in range of the same goal as `end`, or next to one that is.
+    pub(crate) fn area_round(end: LatticeCoord, range: f32, footprint: Footprint) -> IRect {
+        // On hexes, a cell can be a sixth farther off along an axis than in a straight line.
+        let cells =
+            (2.5 * range).min(LatticeCoord::LIMIT as f32) as i32 + 3 * footprint.span().1 + 2;
+        IRect::from_corners(end.xy, end.xy).inflate(cells)
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -125,7 +138,11 @@ impl Detour {
     }
 
     /// Returns false if a search has shown that no end is free.
-    pub(super) fn avoid_ends(&mut self, cells: TakenCells) -> bool {
+    pub(super) fn avoid_ends(&mut self, mut cells: TakenCells) -> bool {
+        if let TakenEnds::Avoided { cells: before, .. } = &self.taken_ends {
+            let area = cells.area;
+            cells.ends.extend(before.ends.iter().filter(|end| !area.contains(end.xy)));
+        }
         let may_help = self.taken_ends != TakenEnds::All;
         if may_help {
             self.taken_ends = TakenEnds::Avoided {

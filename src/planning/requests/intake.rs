@@ -19,7 +19,7 @@ use crate::grid::coordinates::floor::NavFloor;
 use crate::map::snapshot::Snapshot;
 use crate::planning::fields::ActiveField;
 use crate::planning::goal_tracker::GoalTracker;
-use crate::planning::inputs::{AgentInputs, PlanInputs, Smoothing};
+use crate::planning::inputs::{AgentInputs, PathSmoothing, PlanInputs};
 use crate::planning::path::Path;
 use crate::planning::positions::Positions;
 use crate::planning::pursuit::Pursuers;
@@ -38,7 +38,7 @@ pub(crate) struct Requester {
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
-    smoothing: Option<&'static Smoothing>,
+    smoothing: Option<&'static PathSmoothing>,
 }
 
 type Agent = (Requester, &'static mut ActiveRequest, Option<&'static mut Path>);
@@ -180,7 +180,7 @@ impl RequesterItem<'_, '_> {
         AgentInputs {
             body: self.body.copied().unwrap_or_default(),
             profile: self.profile.filter(|profile| !profile.is_default()),
-            smooth: self.smoothing.is_some_and(|smoothing| smoothing.0),
+            smoothing: self.smoothing.map_or_else(default, |smoothing| smoothing.0),
         }
     }
 

@@ -193,7 +193,7 @@ impl Job {
                         .unwrap_or(self.feet.as_dvec2()),
                 };
                 let progress =
-                    SmoothingProgress::new(&plan, start, self.inputs.is_smooth(), self.is_patrol());
+                    SmoothingProgress::new(&plan, start, self.inputs.smoothing(), self.is_patrol());
                 let mut masks = std::mem::take(masks);
                 masks.blocked = plan.blocked.clone().or(masks.blocked);
                 *phase = JobPhase::Smoothing { plan, progress, masks };

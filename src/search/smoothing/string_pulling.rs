@@ -5,14 +5,16 @@
 
 use bevy::math::DVec2;
 
-use super::SAME_POINT;
 use super::shortcut_check::{body_width, line_work};
+use super::{SAME_POINT, Smoothing};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::collision::corners::Bend;
 use crate::grid::collision::sweep::nearest_on_line;
 
 /// The cells that are left between a body and a corner, so that rounding keeps its legs clear.
 const CORNER_GAP: f64 = 0.01;
+/// The same for a body in a crowd. One that hugged the corner could not give way there, nor be passed.
+const CROWD_GAP: f64 = 0.2;
 /// One waypoint serves for a turn whose cosine is at least this: a right angle, and a little more.
 const SHARPEST_TURN: f64 = -0.1;
 /// A bend whose lines take more work than this to test is left as it is, since that cannot be paused.
@@ -55,11 +57,18 @@ pub(super) struct StringPuller {
     corners: Vec<DVec2>,
     /// What is proposed for one bend.
     hull: Vec<Waypoint>,
+    /// The cells that are left between the body and a corner, where there is room.
+    gap: f64,
 }
 
 impl StringPuller {
     /// There must be at least two waypoints. The first and the last stay.
-    pub(super) fn begin(&mut self, waypoints: impl DoubleEndedIterator<Item = Waypoint>) {
+    pub(super) fn begin(
+        &mut self,
+        smoothing: Smoothing,
+        waypoints: impl DoubleEndedIterator<Item = Waypoint>,
+    ) {
+        self.gap = if smoothing == Smoothing::Roomy { CROWD_GAP } else { CORNER_GAP };
         self.ahead.clear();
         self.ahead.extend(waypoints.rev());
         self.taut.clear();
@@ -122,7 +131,7 @@ impl StringPuller {
             let [a, b, c] = [from, via, to].map(|point| rule.cost(rule.coord_at(point, floor)));
             a.max(b).max(c)
         });
-        let radius = turning_radius(rule, floor);
+        let radius = turning_radius(rule, floor, self.gap);
         self.corners.clear();
         rule.corners_in(
             bend,
@@ -228,12 +237,12 @@ impl StringPuller {
 }
 
 /// How far from a corner the body's middle passes.
-fn turning_radius(rule: &StepRule, floor: i32) -> f64 {
+fn turning_radius(rule: &StepRule, floor: i32, gap: f64) -> f64 {
     let width = rule.grid.placement.width;
     let room = rule.footprint.inner_radius();
     // The middle of a wide body must also stay on cells where its whole block fits.
     let block = (room - 0.5) * std::f64::consts::SQRT_2 * width;
-    (rule.sweep(floor).radius.max(block) + CORNER_GAP * width).min(room * width)
+    (rule.sweep(floor).radius.max(block) + gap * width).min(room * width)
 }
 
 /// Gives each waypoint the step of the nearest point on the bend's legs, whose ends have `steps`.

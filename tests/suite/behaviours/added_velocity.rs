@@ -59,6 +59,7 @@ fn no_wind_blows_agents_into_walls_or_each_other() {
 #[test]
 fn a_gale_ends_in_being_stuck_and_a_velocity_that_is_not_finite_does_nothing() {
     for (wind, outcome) in [
+        (-3.0, Err(PathError::Stuck)),
         (-5.0, Err(PathError::Stuck)),
         (-1e30, Err(PathError::Stuck)),
         (f32::NAN, Ok(())),
@@ -70,4 +71,31 @@ fn a_gale_ends_in_being_stuck_and_a_velocity_that_is_not_finite_does_nothing() {
         crowd.finish_within(20.0);
         assert_eq!(crowd.outcomes(agent), [outcome]);
     }
+}
+
+#[test]
+fn one_that_brakes_or_that_the_game_moves_arrives_in_a_wind() {
+    at_each_rate(|rng, rate| {
+        for steering in
+            [Steering::new(4.0).with_acceleration(8.0), Steering::new(4.0).moved_by_game()]
+        {
+            let mut crowd = Crowd::at_rate(open_ground(20, 20), rate);
+            let is_moved_by_game = steering == Steering::new(4.0).moved_by_game();
+            let wind = AddedVelocity(Vec2::NEG_X + jitter(rng, 1.0));
+            let agent = crowd.add(
+                Vec2::new(5.0, 10.0),
+                (steering, wind, PathRequest::through([(10, 12), (15, 10)])),
+            );
+            while crowd.outcomes(agent).is_empty() {
+                crowd.tick();
+                let stride =
+                    crowd.world().get::<DesiredVelocity>(agent).unwrap().extend(0.0) / rate;
+                if is_moved_by_game {
+                    crowd.agent(agent).get_mut::<Transform>().unwrap().translation += stride;
+                }
+                assert!(crowd.seconds < 8.0);
+            }
+            assert_eq!(crowd.outcomes(agent), [Ok(())]);
+        }
+    });
 }

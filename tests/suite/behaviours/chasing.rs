@@ -125,3 +125,38 @@ fn a_chaser_keeps_to_the_road_beside_a_swamp() {
         assert!(crowd.seconds < 8.0);
     }
 }
+
+#[test]
+fn prey_that_vanishes_in_the_last_moment_is_not_caught() {
+    for ticks_early in 1..4 {
+        let chase = |vanishes_at: u32| {
+            let mut crowd = Crowd::at_rate(open_ground(40, 3), 30.0);
+            let prey =
+                crowd.add(Vec2::new(8.0, 1.0), (Steering::new(1.0), PathRequest::to((39, 1))));
+            let wolf = crowd.add(Vec2::ONE, PathRequest::to(prey).within(1.5));
+            for tick in 0.. {
+                if tick == vanishes_at {
+                    crowd.agent(prey).despawn();
+                }
+                crowd.update();
+                if let [outcome] = &crowd.outcomes(wolf)[..] {
+                    return (tick, outcome.clone());
+                }
+            }
+            unreachable!()
+        };
+        let (caught_at, _) = chase(u32::MAX);
+        assert_eq!(chase(caught_at + 1 - ticks_early).1, Err(PathError::TargetGone));
+    }
+}
+
+#[test]
+fn prey_is_not_caught_through_a_fence() {
+    let mut grid = open_ground(20, 2);
+    (0..19).for_each(|x| grid.set_fence(NavFence::between((x, 0), (x, 1)), true).unwrap());
+    let mut crowd = Crowd::on(grid);
+    let prey = crowd.spawn_at(Vec2::new(8.0, 0.8), NavBody::new(0.6));
+    let wolf = crowd.add(Vec2::new(1.0, 0.1), PathRequest::to(prey));
+    catch(&mut crowd, wolf, prey, 30.0);
+    assert!(crowd.position(wolf).y > 0.5);
+}

@@ -165,3 +165,21 @@ fn a_range_that_is_out_of_bounds_fails_and_an_infinite_one_does_not() {
         );
     }
 }
+
+#[test]
+fn a_pack_that_rests_at_a_shut_door_goes_on_when_it_opens() {
+    at_each_rate(|_, rate| {
+        let mut crowd = Crowd::at_rate(ground(30, 9, |cell| cell.x == 10), rate);
+        let leader = crowd.spawn_on((25, 4), NavBody::new(0.3));
+        let pets = [2.0, 3.0, 4.0, 5.0]
+            .map(|x| crowd.add(Vec2::new(x, 4.0), PathRequest::follow(leader, 3.0)));
+        crowd.run_for(8.0);
+        crowd.grid_mut().set_blocked((10, 4), false).unwrap();
+        crowd.run_for(12.0);
+        assert!(
+            pets.iter().all(|&pet| distance(&crowd, pet, leader) <= 3.0),
+            "{:?}",
+            crowd.positions()
+        );
+    });
+}

@@ -260,3 +260,12 @@ fn odd_orders_end_as_single_requests_would() {
     assert_one(&logged, &["1025", "at most 1024"]);
     assert_eq!(crowd.planned_cost(horde[1024]), 3.0);
 }
+
+#[test]
+fn an_arrival_distance_counts_only_at_the_goal() {
+    let mut crowd = Crowd::on(open_ground(50, 9));
+    let member = crowd.add(Vec2::new(2.0, 4.0), Steering::new(4.0).with_arrival_distance(5.0));
+    order(&mut crowd, GroupOrder::new([member], (45, 4)));
+    march(&mut crowd, 10.0, |_| {});
+    assert!(crowd.position(member).distance(Vec2::new(40.0, 4.0)) < 1e-3);
+}

@@ -80,3 +80,29 @@ fn in_a_dead_end_those_without_a_place_queue_and_do_not_fail() {
         );
     });
 }
+
+#[test]
+fn those_who_find_two_goals_taken_wait_beside_one() {
+    at_each_rate(|rng, rate| {
+        let mut crowd = Crowd::at_rate(open_ground(40, 30), rate);
+        let request = PathRequest::to_nearest([(25, 12), (25, 18)]).within(1.0);
+        send(&mut crowd, rng, 14, &request, 25.0);
+    });
+}
+
+#[test]
+fn a_target_that_moves_is_surrounded_once_it_stands() {
+    at_each_rate(|rng, rate| {
+        let mut crowd = Crowd::at_rate(open_ground(40, 30), rate);
+        let target = crowd.spawn_on(
+            (13, 15),
+            (NavBody::new(0.5), Steering::new(6.0), Avoidance::default().hold_ground()),
+        );
+        crowd.agent(target).insert(PathRequest::to(TARGET));
+        let distances = send(&mut crowd, rng, 12, &PathRequest::to(target).within(1.5), 20.0);
+        assert!(
+            distances.iter().filter(|&&distance| distance <= 1.5).count() >= 7,
+            "{distances:?}"
+        );
+    });
+}
