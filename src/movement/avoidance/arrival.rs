@@ -119,8 +119,10 @@ impl ArrivalClusters {
         let mut approach = Approach::Direct;
         for (other_index, other) in crowd.contacts(index) {
             let covers_goal = |position: Vec2| position.distance(goal) < own.radius + other.radius;
-            let is_close =
-                || Separation::between((index, own), (other_index, other)).is_close(own, other);
+            let is_close = || {
+                Separation::between((index, own), (other_index, other)).is_close(own, other)
+                    && !is_fenced_off(rule, own, other)
+            };
             // Agents that compete for one goal can keep each other off it for ever, so that no cluster forms.
             let is_competing = other.heading_for().is_some_and(covers_goal)
                 && seconds_held_up > COMPETE_SECONDS
@@ -167,6 +169,11 @@ impl ArrivalClusters {
         }
         approach
     }
+}
+
+/// Whether a fence is between two bodies. They can touch across it, and still be a long walk apart.
+pub(super) fn is_fenced_off(rule: &StepRule, own: &CrowdBody, other: &CrowdBody) -> bool {
+    rule.is_fenced_between(own.feet.as_dvec2(), other.feet.as_dvec2(), own.floor)
 }
 
 /// Whether the straight way to a goal leads through a narrow place.

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::arrival::{Approach, ArrivalClusters};
+use super::arrival::{Approach, ArrivalClusters, is_fenced_off};
 use super::body::CrowdBody;
 use super::contact_constraints::Separation;
 use super::detours::blockers;
@@ -68,11 +68,7 @@ impl AgentSolve<'_> {
                 let separation = Separation::between((self.index, own), (index, other));
                 separation.is_close(own, other)
                     && separation.towards.dot(own.preferred_velocity) >= 0.0
-                    && !self.rule.is_fenced_between(
-                        own.feet.as_dvec2(),
-                        other.feet.as_dvec2(),
-                        own.floor,
-                    )
+                    && !is_fenced_off(&self.rule, own, other)
             }
         })
     }

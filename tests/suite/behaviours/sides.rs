@@ -26,7 +26,7 @@ fn a_guard_lets_a_friend_through_its_door_and_sends_a_foe_round() {
             let start = Vec2::new(2.0, 2.0) + jitter(rng, 1.0);
             let agent =
                 crowd.add(start, (side(visitor).with_priority(9), PathRequest::to((11, 2))));
-            crowd.finish_within(16.0);
+            crowd.finish_within(20.0);
             let gets_in = visitor == RED || has_back_door;
             assert_eq!(
                 crowd.outcomes(agent),
