@@ -127,6 +127,7 @@ fn play(seed: u64) {
         .collect();
     let quarters: Vec<_> = agents.iter().map(|&agent| quarter(game.position(agent))).collect();
     (0..agents.len()).for_each(|index| give_order(&mut game, rng, &agents, index));
+    let follows: Vec<_> = agents.iter().map(|&leader| PathRequest::follow(leader, 2.0)).collect();
     for tick in 0.. {
         let seconds = tick as f32 * frame;
         if seconds < MEDDLING && rng.f32() < 3.0 * frame {
@@ -152,9 +153,7 @@ fn play(seed: u64) {
             let is_on_fence = position.y == DIVIDE.y as f32 - 0.5;
             assert!(quarter(position) == quarters[index] || is_on_fence, "{}", describe(index));
         }
-        let should_end = |request: &PathRequest| {
-            agents.iter().all(|&leader| *request != PathRequest::follow(leader, 2.0))
-        };
+        let should_end = |request: &PathRequest| !follows.contains(request);
         match agents.iter().position(|&agent| game.world().get(agent).is_some_and(should_end)) {
             Some(index) => assert!(seconds < BOUND, "{}", describe(index)),
             None if seconds > MEDDLING => break,

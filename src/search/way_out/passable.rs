@@ -33,6 +33,18 @@ enum Cover<'a> {
     Wall,
 }
 
+impl Cover<'_> {
+    /// Higher if the body may cross more. One that is on the edge of several cells gets the least.
+    fn leeway(&self) -> u8 {
+        match self {
+            Self::ChangesSince(_) | Self::Cramped => 0,
+            Self::ForbiddenGround => 1,
+            Self::Obstacle => 2,
+            Self::Wall => 3,
+        }
+    }
+}
+
 impl<'a> Passable<'a> {
     /// `before` is the body's rule when it last fit somewhere, on the map of that time.
     pub(crate) fn new(
@@ -59,25 +71,21 @@ impl<'a> Passable<'a> {
         } else {
             Footprint::Block(2)
         };
-        let mut cells = [own].into_iter().chain(middle.offsets().map(|offset| here.offset(offset)));
+        let cells = [own].into_iter().chain(middle.offsets().map(|offset| here.offset(offset)));
         let is_under_feet = |coord: LatticeCoord| {
             (now.lattice_point(feet) - coord.xy.as_dvec2()).abs().max_element() < ON_EDGE
                 && !now.is_fenced_between(feet, now.centre(coord), here.floor)
         };
-        let start = cells
-            .find(|&coord| now.fits(coord) && (coord == own || is_under_feet(coord)))
-            .unwrap_or(own);
         let store = &rule.grid.store;
-        let node = store.node(start);
-        let cover = if now.fits(start) {
-            Cover::Cramped
-        } else if store.is_open(node) {
-            Cover::ForbiddenGround
-        } else if store.base(node).is_open() {
-            Cover::Obstacle
-        } else {
-            Cover::Wall
+        let cover_of = |coord: LatticeCoord| match store.node(coord) {
+            _ if now.fits(coord) => Cover::Cramped,
+            node if store.is_open(node) => Cover::ForbiddenGround,
+            node if store.base(node).is_open() => Cover::Obstacle,
+            _ => Cover::Wall,
         };
+        let under_feet = cells.filter(|&coord| coord == own || is_under_feet(coord));
+        let start = under_feet.min_by_key(|&coord| cover_of(coord).leeway()).unwrap_or(own);
+        let cover = cover_of(start);
         Self { now, cover, footprint: Footprint::Cell, start, offset: start.xy - here.xy }
     }
 
@@ -98,5 +106,25 @@ impl<'a> Passable<'a> {
             Cover::Wall => store.is_inside(node),
         };
         !is_fenced(&self.now) && (is_cover || self.now.fits(to))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{CellLayout, Grid, NavBody, NavProfile, NavTerrain};
+
+    #[test]
+    fn a_wide_body_on_the_edge_of_forbidden_ground_and_a_wall_may_not_cross_the_wall() {
+        let zone = NavTerrain::from_bits(1);
+        let mut grid = Grid::from_drawing(CellLayout::Square, "....\n.##.\n..#.\n....").unwrap();
+        grid.set_terrain((1, 1), zone).unwrap();
+        let profile = NavProfile::default().forbid(zone);
+        let rule = StepRule::new(&grid, &NavBody::new(0.6), Some(&profile)).unwrap();
+        let feet = DVec2::new(1.3, 1.502);
+        let passable = Passable::new(&rule, None, rule.coord_at(feet, 0), feet);
+        assert_eq!(passable.start.xy, IVec2::ONE);
+        assert!(!passable.allows(passable.start, Direction::of(IVec2::X).unwrap()));
+        assert!(passable.allows(passable.start, Direction::of(IVec2::NEG_X).unwrap()));
     }
 }
