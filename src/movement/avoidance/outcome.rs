@@ -88,12 +88,14 @@ impl AgentSolve<'_> {
             return;
         };
         let held_up = self.state.jam.seconds_held_up();
+        // One that loses place after place is never held up for long, and must give up all the same.
+        let has_given_up = agent.motion.stuck_timer.seconds_trying() > stuck_time;
         let seeks_place = progress.purpose == Purpose::Range && !path.is_aimed();
         let approach = if self.touches(|other| self.prey == Some(other.entity)) {
             Approach::NearEnough
         } else if !seeks_place || held_up > PLACE_TIMEOUT {
             clusters.approach(self.crowd, self.index, &self.rule, progress.end, held_up)
-        } else if request.has_no_free_end()
+        } else if (request.has_no_free_end() || has_given_up)
             && progress.remaining < CLAIM_CELLS
             && self.touches(|other| other.is_parked && !other.is_waiting)
         {

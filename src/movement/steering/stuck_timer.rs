@@ -73,6 +73,11 @@ impl StuckTimer {
         self.monitor.held_up()
     }
 
+    /// All the seconds in which the agent has tried to move since it last made progress.
+    pub(crate) fn seconds_trying(&self) -> f32 {
+        self.seconds_trying
+    }
+
     /// Returns whether the agent has lost more than `stuck_time` seconds.
     #[inline(always)]
     pub(super) fn count(

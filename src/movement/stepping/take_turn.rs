@@ -147,7 +147,7 @@ impl StepAgent<'_> {
             });
             state.coord = Some(next);
         } else if self.preferred != Some(next) && !self.components.stepping.on_command {
-            state.seconds_to_wait = seconds * WAIT_SHARE;
+            state.seconds_to_wait = WAIT_SHARE / self.components.stepping.rate;
         }
     }
 }
