@@ -41,6 +41,8 @@ struct Window {
     /// Both are weighted by the length of each wanted stride, which saves a square root.
     headway: f32,
     wanted: f32,
+    /// False if all of it was spent leaving a wall, which makes no path shorter.
+    has_followed_path: bool,
 }
 
 /// One tick of an agent that has a path.
@@ -87,9 +89,7 @@ impl StuckTimer {
         stuck_time: f32,
     ) -> bool {
         let ProgressSample { feet, stride, remaining, new_path, seconds } = sample;
-        if remaining.is_none() {
-            self.remaining_before = None;
-        }
+        self.window.has_followed_path |= remaining.is_some();
         let remaining = remaining.unwrap_or(self.remaining);
         let wanted = self.stride.length_squared();
         let is_queueing = std::mem::take(&mut self.is_queueing);
@@ -123,10 +123,11 @@ impl StuckTimer {
 
     fn close_window(&mut self, tick_seconds: f32, cell_width: f32, stuck_time: f32) -> bool {
         let window = std::mem::take(&mut self.window);
-        let is_no_shorter = self
-            .remaining_before
-            .replace(self.remaining)
-            .is_some_and(|before| self.remaining >= before);
+        let is_no_shorter = window.has_followed_path
+            && self
+                .remaining_before
+                .replace(self.remaining)
+                .is_some_and(|before| self.remaining >= before);
         // A slow agent need not beat its record by more than it can go in the time.
         let reach = (window.wanted * window.seconds / tick_seconds).sqrt() / cell_width;
         if self.monitor.measure_with_margin(self.remaining, reach.min(MIN_PROGRESS)) {
@@ -185,6 +186,21 @@ mod tests {
             });
             assert!(is_stuck, "{ticks_a_leg} ticks a leg");
         }
+    }
+
+    #[test]
+    fn a_loop_counts_even_if_each_lap_leads_out_of_a_wall() {
+        let mut timer = StuckTimer::default();
+        let mut feet = Vec2::ZERO;
+        let is_stuck = (0..60 * 600).any(|tick| {
+            let stride = Vec2::X * if tick % 30 < 15 { 0.1 } else { -0.1 };
+            let remaining = (tick % 30 != 20).then_some(20.0 - feet.x);
+            let sample =
+                ProgressSample { feet, stride, remaining, new_path: None, seconds: 1.0 / 60.0 };
+            feet += stride;
+            timer.count(sample, 1.0, 12.0)
+        });
+        assert!(is_stuck);
     }
 
     #[test]
