@@ -21,6 +21,7 @@ impl StepRule<'_> {
     #[inline]
     pub(crate) fn solid_rows(&self) -> impl Fn(PageKey, usize) -> u64 {
         let last = Cell::new(None::<(PageKey, &Page)>);
+        #[inline(always)]
         move |key, y| {
             let (_, page) = last
                 .get()

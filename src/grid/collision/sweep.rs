@@ -46,10 +46,13 @@ impl Sweep<'_> {
         // A line that runs along a wall is near many cells, which this rules out quickly. Both are times its length.
         let half_width =
             self.placement.corners.iter().map(|corner| corner.perp_dot(line)).fold(0.0, f64::max);
+        let half_length =
+            self.placement.corners.iter().map(|corner| corner.dot(line)).fold(0.0, f64::max);
         let clearance = half_width + self.radius * line.length() * (1.0 + 1e-9);
         self.first_touch(from, to, solid_row, |coord| {
             let start = from - self.placement.centre(coord.xy);
-            if start.perp_dot(line).abs() > clearance {
+            // The second test is for a cell that is wholly behind the start, which the body is not closing on.
+            if start.perp_dot(line).abs() > clearance || start.dot(line) > half_length {
                 return None;
             }
             self.touch(&self.placement.corners, start, gap_from_cell(self.placement, start)?, line)

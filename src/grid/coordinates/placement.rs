@@ -144,5 +144,5 @@ impl Placement {
 
 /// Each edge of a polygon, as its two ends.
 pub(crate) fn edges(corners: &[DVec2]) -> impl Iterator<Item = (DVec2, DVec2)> {
-    corners.iter().copied().zip(corners.iter().copied().cycle().skip(1))
+    (1..corners.len() + 1).map(|end| (corners[end - 1], *corners.get(end).unwrap_or(&corners[0])))
 }
