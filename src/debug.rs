@@ -1,10 +1,17 @@
 //! Draws the grid and the paths with gizmos.
 
-use bevy::color::palettes::tailwind::{AMBER_400, CYAN_300, GREEN_400, RED_500, VIOLET_400};
+mod agent_view;
+
+use bevy::color::palettes::tailwind::{
+    AMBER_400, CYAN_300, GREEN_400, RED_500, ROSE_300, VIOLET_400,
+};
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
-use crate::grid::Grid;
+use self::agent_view::{draw_agent, draw_causes};
+use crate::grid::agent::body::{Footprint, NavBody};
+use crate::grid::agent::profile::NavProfile;
+use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::grid::cost::CellCost;
@@ -31,7 +38,9 @@ impl Plugin for NavGridDebugPlugin {
         let can_draw = resource_exists::<GizmoConfigStore>.and_then(resource_exists::<NavGrid>);
         app.init_resource::<NavDebug>().register_type::<NavDebug>().add_systems(
             PostUpdate,
-            (draw_cells, draw_portals, draw_paths).chain().run_if(can_draw.and_then(is_wanted)),
+            (draw_cells, draw_portals, draw_paths, draw_agent)
+                .chain()
+                .run_if(can_draw.and_then(is_wanted)),
         );
     }
 }
@@ -59,6 +68,10 @@ pub struct NavDebug {
     pub floor: i32,
     /// How far above the grid's plane to draw, which matters in 3D. Defaults to 0.
     pub height: f32,
+    /// Draws the map as this agent sees it, with its tags, layers and doors, and the agent's radius, goals and status. Other agents'
+    /// paths are left out. Defaults to none, and is not saved.
+    #[reflect(ignore)]
+    pub agent: Option<Entity>,
 }
 
 impl Default for NavDebug {
@@ -71,6 +84,7 @@ impl Default for NavDebug {
             paths: true,
             floor: 0,
             height: 0.0,
+            agent: None,
         }
     }
 }
@@ -79,6 +93,7 @@ fn draw_cells(
     grid: Res<NavGrid>,
     debug: Res<NavDebug>,
     cameras: Query<(&Camera, &GlobalTransform)>,
+    agents: Query<(Option<&NavBody>, Option<&NavProfile>)>,
     mut gizmos: Gizmos,
 ) {
     let camera = cameras
@@ -90,9 +105,20 @@ fn draw_cells(
     let mut pages: Vec<_> =
         grid.store.loaded().filter(|(_, slot)| slot.key.0.floor == debug.floor).collect();
     pages.sort_by_key(|(_, slot)| slot.key.0.xy.as_dvec2().distance_squared(focus) as u64);
+    let chosen = debug.agent.and_then(|agent| agents.get(agent).ok());
+    let chosen = chosen.and_then(|(body, profile)| {
+        StepRule::new(&grid, &body.copied().unwrap_or_default(), profile).ok()
+    });
+    let class_grid = chosen.and_then(|rule| grid.class_grid(rule.class()));
+    let rule =
+        chosen.map_or(StepRule::point(&grid), |rule| rule.with_class_grid(class_grid.as_deref()));
     for (number, slot) in pages.into_iter().take(MAX_PAGES) {
         for local in slot.page.inside.local_indices() {
-            draw_cell(&grid, &debug, Node::new(number, local), slot.key.coord(local), &mut gizmos);
+            let coord = slot.key.coord(local);
+            draw_cell(&rule, &debug, Node::new(number, local), coord, &mut gizmos);
+            if chosen.is_some() {
+                draw_causes(&rule, &debug, coord, &mut gizmos);
+            }
         }
     }
 }
@@ -105,10 +131,17 @@ fn focus_of(eye: &GlobalTransform, plane: NavPlane, height: f32) -> Vec2 {
     plane.project(eye.translation() + eye.forward() * distance.max(0.0))
 }
 
-fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, coord: LatticeCoord, gizmos: &mut Gizmos) {
+fn draw_cell(
+    rule: &StepRule,
+    debug: &NavDebug,
+    node: Node,
+    coord: LatticeCoord,
+    gizmos: &mut Gizmos,
+) {
+    let grid = rule.grid;
     let centre = grid.placement.centre(coord.xy);
     let lift = |point: DVec2| grid.plane.lift((centre + point).as_vec2(), debug.height);
-    if debug.cells {
+    if debug.cells && rule.is_blocked_by_fences() {
         for face in grid.store.closed(node) {
             let [a, b] = grid.placement.edge(face);
             gizmos.line(lift(a * 0.9), lift(b * 0.9), RED_500);
@@ -118,18 +151,24 @@ fn draw_cell(grid: &Grid, debug: &NavDebug, node: Node, coord: LatticeCoord, giz
         let corner = |&corner: &DVec2| lift(corner * scale);
         gizmos.lineloop(grid.placement.corners.iter().map(corner), color);
     };
-    let Some(region) = grid.region(node) else {
+    if !rule.fits(coord) {
         if debug.cells {
-            outline(0.9, RED_500.into());
+            let is_cramped = StepRule { footprint: Footprint::Cell, ..*rule }.fits(coord);
+            outline(
+                if is_cramped { 0.6 } else { 0.9 },
+                if is_cramped { ROSE_300 } else { RED_500 }.into(),
+            );
         }
         return;
-    };
-    let cost = grid.store.cost(node);
+    }
+    let cost = rule.cost(coord);
     if debug.costs && cost != CellCost::ONE {
         let size = 0.3 + 0.15 * ops::log2(cost.to_f32()).abs().min(3.5);
         outline(size.into(), if cost > CellCost::ONE { AMBER_400 } else { GREEN_400 }.into());
     }
-    if debug.regions {
+    if debug.regions
+        && let Some(region) = rule.tables.and_then(|tables| tables.region(node))
+    {
         // The golden angle keeps the hues of successive regions far apart.
         outline(0.08, Color::hsl((210.0 + region.0 as f32 * 137.5) % 360.0, 0.9, 0.65));
     }
@@ -149,11 +188,18 @@ fn draw_portals(grid: Res<NavGrid>, debug: Res<NavDebug>, mut gizmos: Gizmos) {
     }
 }
 
-fn draw_paths(grid: Res<NavGrid>, debug: Res<NavDebug>, paths: Query<&Path>, mut gizmos: Gizmos) {
+fn draw_paths(
+    grid: Res<NavGrid>,
+    debug: Res<NavDebug>,
+    paths: Query<(Entity, &Path)>,
+    mut gizmos: Gizmos,
+) {
     if !debug.paths {
         return;
     }
-    for path in &paths {
+    for (_, path) in
+        paths.iter().filter(|&(entity, _)| debug.agent.is_none_or(|agent| agent == entity))
+    {
         let color = if path.is_stale() { AMBER_400 } else { CYAN_300 };
         let is_walked =
             |next| path.kind(next) != PointKind::PortalExit && path.leg_floor(next) == debug.floor;

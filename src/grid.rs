@@ -12,16 +12,20 @@ pub(crate) mod derived;
 pub(crate) mod editing;
 pub(crate) mod error;
 pub(crate) mod index;
-mod line_of_sight;
+pub(crate) mod layers;
+pub(crate) mod line_of_sight;
 mod nearest_cell;
+pub(crate) mod rooms;
 pub(crate) mod storage;
 pub(crate) mod terrain;
 mod world_to_cell;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use bevy::math::IRect;
 use bevy::math::{DAffine2, DVec2, Vec2};
 
 use self::class::cache::SharedClassCache;
@@ -35,7 +39,10 @@ use self::derived::regions::{Component, Region, Regions};
 use self::error::GridError;
 use self::index::Index;
 use self::index::versions::IndexVersions;
+use self::layers::Layers;
+use self::storage::dirty_rect::DirtyRect;
 use self::storage::portal_links::Portals;
+use self::storage::store::Slot;
 use self::storage::store::{Node, Store};
 use self::terrain::NavTerrain;
 
@@ -68,6 +75,7 @@ pub struct Grid {
     /// How many cells have one blocked neighbour, which is a diagonal one.
     pub(crate) cells_by_lone_corners: usize,
     pub(crate) portals: Arc<Portals>,
+    pub(crate) layers: Layers,
     /// The connected components, which the first query that needs them labels.
     regions: Arc<OnceLock<Regions>>,
     /// Counts the writes of overlays, so that the plugin notices when the game puts in another grid.
@@ -107,6 +115,7 @@ impl Grid {
             uneven_cells: 0,
             cells_by_lone_corners: 0,
             portals: Arc::default(),
+            layers: Layers::default(),
             regions: Arc::default(),
             overlay_revision: 0,
             index: None,
@@ -165,6 +174,38 @@ impl Grid {
         self.placement.width as f32
     }
 
+    /// The box that a cell fills, as [`Self::with_placement`] takes it. The origin is the [position](Self::position_of) of
+    /// cell (0, 0).
+    pub fn cell_size(&self) -> Vec2 {
+        let scale = self.placement.to_world.matrix2 * self.layout.basis(DVec2::ONE).inverse();
+        let signs = DVec2::new(scale.x_axis.x, scale.y_axis.y);
+        DVec2::new(scale.x_axis.length(), scale.y_axis.length()).copysign(signs).as_vec2()
+    }
+
+    /// The floors that have any cells, the lowest first.
+    pub fn floors(&self) -> impl Iterator<Item = i32> + use<> {
+        self.store.loaded().map(|(_, slot)| slot.key.0.floor).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// The smallest box round the cells of a floor, with both corners inside it. `None` if the floor has no cells.
+    pub fn bounds(&self, floor: i32) -> Option<IRect> {
+        let pages =
+            self.store.loaded().map(|(_, slot)| slot).filter(|slot| slot.key.0.floor == floor);
+        let bounds_of = |slot: &Slot| {
+            if !self.layout.is_sheared() {
+                return DirtyRect::around(slot.key, &slot.page.inside)
+                    .map_or(IRect::EMPTY, |rect| rect.area);
+            }
+            let cells = slot
+                .page
+                .inside
+                .local_indices()
+                .map(|local| self.layout.cell(slot.key.coord(local)));
+            cells.fold(IRect::EMPTY, |bounds, cell| bounds.union_point(cell.xy()))
+        };
+        pages.map(bounds_of).reduce(|a, b| a.union(b))
+    }
+
     /// Whether the grid has no cells at all.
     pub fn is_empty(&self) -> bool {
         self.store.page_count() == 0
@@ -194,6 +235,12 @@ impl Grid {
         self.store.is_open(node).then(|| self.store.cost(node).to_f32())
     }
 
+    /// As [`Self::cost`], but also for a cell that is blocked: the cost beneath the wall.
+    pub fn ground_cost(&self, cell: impl Into<NavCell>) -> Option<f32> {
+        let node = self.node(cell.into());
+        self.store.is_inside(node).then(|| self.store.cost(node).to_f32())
+    }
+
     /// The cell's terrain tags. Outside the map it has none.
     pub fn terrain(&self, cell: impl Into<NavCell>) -> NavTerrain {
         self.store.state(self.node(cell.into())).properties.terrain
@@ -210,6 +257,7 @@ impl Grid {
             store: self.store.clone(),
             placement: self.placement.clone(),
             portals: self.portals.clone(),
+            layers: self.layers.clone(),
             regions: self.regions.clone(),
             index: None,
             index_from_game: None,

@@ -59,24 +59,33 @@ pub use crate::adapters::avian::colliders::NavColliderLayers;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub use crate::adapters::level_rules::LevelRules;
 #[cfg(feature = "tilemap")]
-pub use crate::adapters::tilemap::markers::{NavOrigin, TileCollider, TileCost, TileRules};
+pub use crate::adapters::tilemap::markers::{
+    NavOrigin, TileBridge, TileCollider, TileCost, TileRules,
+};
 #[cfg(feature = "debug")]
 pub use crate::debug::{NavDebug, NavGridDebugPlugin};
 pub use crate::grid::Grid;
 pub use crate::grid::agent::body::NavBody;
 pub use crate::grid::agent::profile::NavProfile;
+pub use crate::grid::cell_properties::NavSight;
 pub use crate::grid::coordinates::cell::NavCell;
 pub use crate::grid::coordinates::diagonals::Diagonals;
 pub use crate::grid::coordinates::floor::NavFloor;
 pub use crate::grid::coordinates::placement::NavPlane;
 pub use crate::grid::coordinates::square_iso_hex::CellLayout;
+pub use crate::grid::editing::grid_edit::GridEdit;
 pub use crate::grid::editing::nav_fence::NavFence;
 pub use crate::grid::editing::nav_portal::NavPortal;
 pub use crate::grid::error::GridError;
+pub use crate::grid::layers::CostLayerId;
+pub use crate::grid::layers::cost_layer::CostLayer;
+pub use crate::grid::line_of_sight::RayHit;
+pub use crate::grid::rooms::NavRegions;
 pub use crate::grid::terrain::NavTerrain;
-pub use crate::map::sources::obstacles::NavObstacle;
+pub use crate::map::sources::obstacles::{NavObstacle, ObstacleShape};
 pub use crate::map::{NavGrid, NavGridChanged, NavIgnore, nav_grid_ready};
 pub use crate::movement::avoidance::components::Avoidance;
+pub use crate::movement::doors::AtDoor;
 pub use crate::movement::facing::NavHeading;
 pub use crate::movement::groups::formation::Formation;
 pub use crate::movement::groups::order::GroupOrder;
@@ -85,9 +94,13 @@ pub use crate::movement::steering::portals::AtPortal;
 pub use crate::movement::stepping::components::{CellEntered, Stepping};
 pub use crate::movement::stepping::reservations::Reservations;
 pub use crate::movement::velocity::DesiredVelocity;
-pub use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed, Trapped};
+pub use crate::planning::events::{
+    Arrived, CheckpointReached, FieldFailed, PathEnd, PathFailed, Trapped,
+};
 pub use crate::planning::path::Path;
+pub use crate::planning::repath_cause::RepathCause;
 pub use crate::planning::stats::NavStats;
+pub use crate::planning::status::{NavActivity, NavStatus};
 pub use crate::plugin::{NavGridPlugin, NavSystems};
 pub use crate::request::error::PathError;
 pub use crate::request::field_request::FieldRequest;
@@ -95,6 +108,7 @@ pub use crate::request::path_request::PathRequest;
 pub use crate::request::place::NavPlace;
 pub use crate::route::{Route, RouteStep};
 pub use crate::search::field::distance_field::DistanceField;
+pub use crate::search::obstruction::Obstruction;
 pub use crate::search::query::NavQuery;
 pub use crate::settings::NavSettings;
 
@@ -105,15 +119,16 @@ pub mod prelude {
     #[cfg(feature = "avian2d")]
     pub use crate::NavColliderLayers;
     pub use crate::{
-        AddedVelocity, Arrived, AtPortal, Avoidance, CellEntered, CellLayout, CheckpointReached,
-        DesiredVelocity, Diagonals, DistanceField, FieldFailed, FieldRequest, Formation, Grid,
-        GridError, GroupOrder, NavBody, NavCell, NavFence, NavFloor, NavGrid, NavGridChanged,
-        NavGridPlugin, NavHeading, NavIgnore, NavObstacle, NavPlace, NavPlane, NavPortal,
-        NavProfile, NavSettings, NavStats, NavSystems, NavTerrain, Path, PathError, PathFailed,
-        PathRequest, Reservations, Route, Steering, Stepping, Trapped, nav_grid_ready,
+        AddedVelocity, Arrived, AtDoor, AtPortal, Avoidance, CellEntered, CellLayout,
+        CheckpointReached, CostLayer, DesiredVelocity, Diagonals, DistanceField, FieldFailed,
+        FieldRequest, Formation, Grid, GridError, GroupOrder, NavActivity, NavBody, NavCell,
+        NavFence, NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavHeading, NavIgnore,
+        NavObstacle, NavPlace, NavPlane, NavPortal, NavProfile, NavSettings, NavSight, NavStats,
+        NavStatus, NavSystems, NavTerrain, Path, PathError, PathFailed, PathRequest, Reservations,
+        Route, Steering, Stepping, Trapped, nav_grid_ready,
     };
     #[cfg(feature = "debug")]
     pub use crate::{NavDebug, NavGridDebugPlugin};
     #[cfg(feature = "tilemap")]
-    pub use crate::{NavOrigin, TileCollider, TileCost, TileRules};
+    pub use crate::{NavOrigin, TileBridge, TileCollider, TileCost, TileRules};
 }

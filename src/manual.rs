@@ -14,6 +14,9 @@ mod crowds {}
 #[doc = include_str!("../docs/behaviours.md")]
 mod behaviours {}
 
+#[doc = include_str!("../docs/colony.md")]
+mod colony {}
+
 #[doc = include_str!("../docs/graph.md")]
 mod graph {}
 

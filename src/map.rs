@@ -49,14 +49,33 @@ pub fn nav_grid_ready(grid: Option<Res<NavGrid>>) -> bool {
     grid.is_some_and(|grid| !grid.is_empty())
 }
 
-/// Sent to observers and as a message, at most once a tick, when the [`NavGrid`] has changed.
+/// Sent to observers and as a message, at most once a tick, when the [`NavGrid`] has changed. A cost layer is no part
+/// of the map, and sends none.
 #[derive(Event, Message, Debug, Clone)]
 pub struct NavGridChanged {
     changes: Arc<Changes>,
     layout: CellLayout,
+    /// The cells, if all of them are new.
+    new_map: Option<Arc<Grid>>,
 }
 
 impl NavGridChanged {
+    fn new(changes: Arc<Changes>, grid: &Grid) -> Self {
+        let mut event = Self { changes, layout: grid.layout(), new_map: None };
+        event.new_map = event.is_new_map().then(|| Arc::new(grid.cells_only()));
+        event
+    }
+
+    /// The cells that it [touches](Self::touches), each once and in a fixed order. On a new map, those are all that it has.
+    pub fn cells(&self) -> impl Iterator<Item = NavCell> {
+        let mut pages: Vec<_> =
+            self.changes.pages.iter().filter(|_| self.new_map.is_none()).collect();
+        pages.sort_unstable_by_key(|(key, _)| key.0);
+        let edited = pages.into_iter().flat_map(|(key, page)| {
+            page.any.local_indices().map(|local| self.layout.cell(key.coord(local)))
+        });
+        edited.chain(self.new_map.iter().flat_map(|grid| grid.cells()))
+    }
     /// Whether a map has appeared, gone or been replaced by one built anew, or the layout or diagonal rule has changed.
     pub fn is_new_map(&self) -> bool {
         self.changes.is_new_map || self.changes.is_replaced
@@ -67,7 +86,7 @@ impl NavGridChanged {
         self.changes.moved.is_some()
     }
 
-    /// Whether this cell has come, gone, opened, closed, or changed its cost, terrain or fences. On a new map, all have.
+    /// Whether this cell has come, gone, opened, closed, or changed its cost, terrain, sight or fences. On a new map, all have.
     pub fn touches(&self, cell: impl Into<NavCell>) -> bool {
         self.is_new_map() || self.changes.touches(self.layout.coord(cell.into()))
     }

@@ -5,10 +5,12 @@
 
 pub(crate) mod advance;
 pub(crate) mod avoidance;
+pub(crate) mod doors;
 pub(crate) mod facing;
 pub(crate) mod global_transforms;
 pub(crate) mod groups;
 mod pose;
+pub(crate) mod status;
 pub(crate) mod steering;
 pub(crate) mod stepping;
 mod stuck;

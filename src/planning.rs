@@ -13,6 +13,8 @@ mod nearest_exits;
 pub(crate) mod path;
 pub(crate) mod positions;
 pub(crate) mod pursuit;
+pub(crate) mod repath_cause;
 pub(crate) mod requests;
 pub(crate) mod stats;
+pub(crate) mod status;
 mod tasks;

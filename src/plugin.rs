@@ -12,6 +12,7 @@ use crate::grid::coordinates::placement::NavPlane;
 use crate::grid_state::GridState;
 use crate::map::overlays::{prepare_overlays, write_overlays};
 use crate::map::snapshot::{announce_changes, take_snapshot};
+use crate::map::sources::cost_layers::follow_layers;
 use crate::map::sources::fences::follow_fences;
 use crate::map::sources::obstacles::follow_obstacles;
 use crate::map::sources::portals::follow_portals;
@@ -19,14 +20,17 @@ use crate::map::{NavGrid, NavGridChanged, restore_grid};
 use crate::movement::advance::advance_paths;
 use crate::movement::avoidance::components::Avoidance;
 use crate::movement::avoidance::components::leave_crowd;
+use crate::movement::avoidance::door_queue::queue_at_doors;
 use crate::movement::avoidance::gather::{gather_agents, gather_other_bodies};
 use crate::movement::avoidance::surround::claim_places;
 use crate::movement::avoidance::system::avoid;
 use crate::movement::avoidance::traffic_signals::update_signals;
 use crate::movement::avoidance::yielding::update_retreats;
+use crate::movement::doors::{admit_agents, announce_doors};
 use crate::movement::facing::{turn_agents, update_headings};
 use crate::movement::global_transforms::update_global_transforms;
 use crate::movement::groups::march::lead_groups;
+use crate::movement::status::update_statuses;
 use crate::movement::steering::apply::{move_agents, stop_steering};
 use crate::movement::steering::components::{Steering, set_smoothing};
 use crate::movement::steering::system::steer;
@@ -210,7 +214,7 @@ impl NavGridPlugin {
         let shapes = (shapes, crate::adapters::tiled::shape_systems()).chain();
         #[cfg(feature = "avian2d")]
         let shapes = (shapes, crate::adapters::avian::colliders::follow_colliders).chain();
-        let overlays = (write_overlays, follow_portals, announce_changes).chain();
+        let overlays = (write_overlays, follow_portals, follow_layers, announce_changes).chain();
         app.add_message::<NavGridChanged>().add_systems(
             self.schedule,
             (
@@ -262,14 +266,29 @@ impl NavGridPlugin {
                 gather_other_bodies,
                 avoid,
                 claim_places,
+                queue_at_doors,
             )
                 .chain_ignore_deferred()
         };
         let steps = || (decide_steps, interpolate_steps).chain_ignore_deferred();
-        let steering =
-            (divide_tick, steer::<()>, avoidance(), steps(), turn_agents, update_headings);
-        let moving =
-            (move_agents, move_stepping_agents, track_unsteered, advance_paths, run_later_parts);
+        let steering = (
+            divide_tick,
+            admit_agents,
+            steer::<()>,
+            avoidance(),
+            steps(),
+            turn_agents,
+            update_headings,
+            update_statuses,
+        );
+        let moving = (
+            move_agents,
+            move_stepping_agents,
+            track_unsteered,
+            advance_paths,
+            announce_doors,
+            run_later_parts,
+        );
         app.init_resource::<Reservations>()
             .add_message::<CellEntered>()
             .add_observer(leave_crowd)

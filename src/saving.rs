@@ -8,12 +8,14 @@ use bevy::prelude::*;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 use crate::adapters::level_rules::LevelRules;
 #[cfg(feature = "tilemap")]
-use crate::adapters::tilemap::markers::{NavOrigin, TileCollider, TileCost, TileRules};
+use crate::adapters::tilemap::markers::{NavOrigin, TileBridge, TileCollider, TileCost, TileRules};
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::grid::editing::nav_fence::NavFence;
 use crate::grid::editing::nav_portal::NavPortal;
+use crate::grid::layers::cost_layer::CostLayer;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
 use crate::map::sources::obstacles::NavObstacle;
@@ -30,6 +32,7 @@ use crate::settings::NavSettings;
 pub(crate) fn register_saved_types(app: &mut App) {
     app.register_type::<AddedVelocity>()
         .register_type::<Avoidance>()
+        .register_type::<CostLayer>()
         .register_type::<DesiredVelocity>()
         .register_type::<FieldRequest>()
         .register_type::<NavBody>()
@@ -41,12 +44,14 @@ pub(crate) fn register_saved_types(app: &mut App) {
         .register_type::<NavPortal>()
         .register_type::<NavProfile>()
         .register_type::<NavSettings>()
+        .register_type::<NavSight>()
         .register_type::<NavTerrain>()
         .register_type::<PathRequest>()
         .register_type::<Steering>()
         .register_type::<Stepping>();
     #[cfg(feature = "tilemap")]
     app.register_type::<NavOrigin>()
+        .register_type::<TileBridge>()
         .register_type::<TileCollider>()
         .register_type::<TileCost>()
         .register_type::<TileRules>();

@@ -26,6 +26,7 @@ pub(crate) mod index_builder;
 mod landmark_builder;
 pub(crate) mod multi_stage;
 pub(crate) mod nearby_cells;
+pub(crate) mod obstruction;
 mod options;
 mod partial_path;
 mod path_search;

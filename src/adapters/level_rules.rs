@@ -7,6 +7,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use crate::grid::cell_properties::CellProperties;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
@@ -50,6 +51,10 @@ pub struct LevelRules {
     solid: Vec<String>,
     costs: Vec<(String, f32)>,
     terrain: Vec<(String, NavTerrain)>,
+    #[reflect(default)]
+    sight: Vec<(String, NavSight)>,
+    #[reflect(default)]
+    bridges: Vec<String>,
 }
 
 /// The names and custom properties that one tile, object, value or layer has in the editor.
@@ -115,6 +120,55 @@ impl LevelRules {
         self
     }
 
+    /// Gives what has these names a [`NavSight`].
+    #[must_use]
+    pub fn with_sight(
+        mut self,
+        names: impl IntoIterator<Item = impl ToString>,
+        sight: NavSight,
+    ) -> Self {
+        self.sight.extend(normalise_all(names).map(|name| (name, sight)));
+        self
+    }
+
+    /// Makes bridges of what has these names, even on a layer that blocks. A tile hides the layers beneath its own. An object hides
+    /// all tiles, and the objects of lower layers.
+    #[must_use]
+    pub fn with_bridge(mut self, names: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.bridges.extend(normalise_all(names));
+        self
+    }
+
+    /// Whether the rules were made by [`Self::only_solid`].
+    pub const fn is_exclusive(&self) -> bool {
+        self.is_exclusive
+    }
+
+    /// The names that the rules make solid. Here and below, names are in lower case.
+    pub fn solid(&self) -> &[String] {
+        &self.solid
+    }
+
+    /// What [`Self::with_cost`] has set.
+    pub fn costs(&self) -> &[(String, f32)] {
+        &self.costs
+    }
+
+    /// What [`Self::with_terrain`] has set.
+    pub fn terrain(&self) -> &[(String, NavTerrain)] {
+        &self.terrain
+    }
+
+    /// What [`Self::with_sight`] has set.
+    pub fn sight(&self) -> &[(String, NavSight)] {
+        &self.sight
+    }
+
+    /// What [`Self::with_bridge`] has set.
+    pub fn bridges(&self) -> &[String] {
+        &self.bridges
+    }
+
     /// Applies the rules to a thing with these labels: its own first, and then those of what holds it.
     /// The first label that decides a property wins.
     pub(super) fn apply<'a>(&self, labels: impl IntoIterator<Item = &'a Label>) -> RuleMatch {
@@ -125,7 +179,11 @@ impl LevelRules {
             let cost_rule = self.costs.iter().rfind(|(name, _)| names.contains(name));
             let named_cost = cost_rule.and_then(|&(_, cost)| CellCost::new(cost).ok());
             let own_cost = label.cost.and_then(|cost| CellCost::new(cost).ok());
-            solid = solid.or(self.is_solid(label, &names, named_cost.is_some()));
+            let is_bridge = self.bridges.iter().any(|name| names.contains(name));
+            let sight_rule = self.sight.iter().rfind(|(name, _)| names.contains(name));
+            solid = solid.or(self.is_solid(label, &names, named_cost.is_some() || is_bridge));
+            properties.is_bridge |= is_bridge;
+            properties.sight = properties.sight.or(sight_rule.map(|&(_, sight)| sight));
             properties.cost = properties.cost.or(named_cost).or(own_cost);
             for (name, terrain) in &self.terrain {
                 if names.contains(name) {
@@ -142,10 +200,10 @@ impl LevelRules {
     }
 
     /// Whether one label makes a thing solid or open. `None` leaves that to the next label.
-    fn is_solid(&self, label: &Label, names: &[String], has_cost_rule: bool) -> Option<bool> {
+    fn is_solid(&self, label: &Label, names: &[String], is_opened: bool) -> Option<bool> {
         if self.solid.iter().any(|name| names.contains(name)) {
             Some(true)
-        } else if has_cost_rule {
+        } else if is_opened {
             Some(false)
         } else if self.is_exclusive {
             None
@@ -163,10 +221,12 @@ impl LevelRules {
         fn comparable((name, cost): &(String, f32)) -> (&str, FloatOrd) {
             (name, FloatOrd(*cost))
         }
-        let Self { is_exclusive, solid, costs, terrain } = self;
+        let Self { is_exclusive, solid, costs, terrain, sight, bridges } = self;
         *is_exclusive == other.is_exclusive
             && *solid == other.solid
             && *terrain == other.terrain
+            && *sight == other.sight
+            && *bridges == other.bridges
             && costs.iter().map(comparable).eq(other.costs.iter().map(comparable))
     }
 
@@ -180,7 +240,9 @@ impl LevelRules {
             .solid
             .iter()
             .chain(self.costs.iter().map(|(name, _)| name))
-            .chain(self.terrain.iter().map(|(name, _)| name));
+            .chain(self.terrain.iter().map(|(name, _)| name))
+            .chain(self.sight.iter().map(|(name, _)| name))
+            .chain(&self.bridges);
         let unknown: Vec<_> =
             names.filter(|&name| !known.iter().any(|known| normalise(known) == *name)).collect();
         if !unknown.is_empty() {

@@ -17,9 +17,12 @@ use bevy_ecs_tilemap::prelude::*;
 
 use self::cache::TilemapCache;
 use self::editor_data::LayerGeometry;
+use self::markers::TileBridge;
 use self::markers::{TileCollider, TileCost};
+use crate::grid::cell_properties::NavSight;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavGrid;
+use crate::map::overlays::Overlays;
 use crate::settings::NavSettings;
 
 /// Each of these components makes an entity a map.
@@ -37,8 +40,10 @@ pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
                     TilemapId,
                     TileTextureIndex,
                     TileCollider,
+                    TileBridge,
                     TileCost,
                     NavTerrain,
+                    NavSight,
                     Disabled,
                 ),
             >,
@@ -65,9 +70,15 @@ fn write_cells(
     settings: Res<NavSettings>,
     mut cache: ResMut<TilemapCache>,
     mut grid: ResMut<NavGrid>,
+    mut overlays: Single<&mut Overlays>,
 ) {
     cache.contributions.set_empty_cells_closed(settings.close_empty_cells);
-    if cache.contributions.has_unwritten() {
+    let has_unwritten = cache.contributions.has_unwritten();
+    if has_unwritten {
         cache.contributions.write_to(&mut grid);
+    }
+    // Contributions are dropped with no write when the game puts in a grid of its own.
+    if has_unwritten || cache.contributions.bridges.is_empty() {
+        overlays.set_tile_bridges(&cache.contributions.bridges);
     }
 }

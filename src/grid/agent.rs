@@ -3,5 +3,6 @@
 pub(crate) mod agent_class;
 pub(crate) mod body;
 mod clearance;
+pub(crate) mod doors;
 pub(crate) mod profile;
 pub(crate) mod step_rule;

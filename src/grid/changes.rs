@@ -11,7 +11,9 @@ use super::agent::agent_class::ClassRef;
 use super::agent::body::Footprint;
 use super::class::changes::{ClassChanges, ClassChangesCache};
 use super::coordinates::cell::LatticeCoord;
+use super::layers::changes::LayerChange;
 use super::storage::dirty_rect::DirtyRect;
+use super::storage::page::Bits;
 use super::storage::page::{LocalIndex, PageKey};
 use super::storage::page_diff::{PageChanges, compare_pages};
 
@@ -25,6 +27,7 @@ pub(crate) struct Changes {
     /// Carries old world positions along with the map, if it has moved.
     pub(crate) moved: Option<DAffine2>,
     pub(crate) pages: HashMap<PageKey, PageChanges>,
+    pub(crate) layers: Vec<LayerChange>,
     /// A box round the changed cells of all pages.
     bounds: Option<IRect>,
     /// The changes as the default agent sees them.
@@ -57,8 +60,12 @@ impl Changes {
         if old.placement.to_world != new.placement.to_world {
             changes.moved = Some(new.placement.to_world * old.placement.to_lattice);
         }
-        if !old.store.is_same(&new.store) {
+        changes.layers = LayerChange::all_since(&old.layers, new);
+        let has_other_cells = !old.store.is_same(&new.store);
+        if has_other_cells || !changes.layers.is_empty() {
             changes.by_class = ClassChangesCache::new(old, new);
+        }
+        if has_other_cells {
             for (key, page) in
                 compare_pages(&old.store, &new.store).filter(|(_, page)| !page.any.is_empty())
             {
@@ -73,6 +80,11 @@ impl Changes {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
+        self.layers.is_empty() && self.is_same_map()
+    }
+
+    /// Whether nothing differs but cost layers.
+    pub(crate) fn is_same_map(&self) -> bool {
         !self.is_new_map
             && !self.is_replaced
             && self.moved.is_none()
@@ -87,7 +99,19 @@ impl Changes {
             .is_some_and(|page| page.any.get(LocalIndex::of(coord.xy)))
     }
 
-    /// False if no cell under a body on `coord` has changed.
+    /// The cells that may have changed for some agent, by page. A page may come more than once.
+    pub(crate) fn edited_cells(&self) -> impl Iterator<Item = (PageKey, Bits)> {
+        let of_map = self.pages.iter().map(|(&key, page)| (key, page.any.clone()));
+        of_map.chain(self.layers.iter().map(|change| (change.key, change.cells())))
+    }
+
+    /// Whether a layer that a class heeds has changed.
+    pub(crate) fn has_layer_of(&self, class: ClassRef) -> bool {
+        !class.layers().is_empty()
+            && self.layers.iter().any(|change| class.layers().contains(&change.id))
+    }
+
+    /// False if no cell of the map under a body on `coord` has changed.
     #[inline]
     pub(crate) fn may_touch(&self, coord: LatticeCoord, footprint: Footprint) -> bool {
         let reach = footprint.span().1;
@@ -106,16 +130,20 @@ impl Changes {
     /// The same changes as one class of agent sees them. An edit that changes nothing for the class is left out.
     #[inline]
     pub(crate) fn seen_by(&self, class: ClassRef) -> SeenChanges<'_> {
-        let is_as_default = class.is_default() || self.pages.is_empty();
-        let of_class = (!is_as_default).then(|| self.by_class.get(class, &self.pages));
+        let is_as_default =
+            class.is_default() || (self.pages.is_empty() && !self.has_layer_of(class));
+        let of_class =
+            (!is_as_default).then(|| self.by_class.get(class, &self.pages, &self.layers));
         SeenChanges { all: self, of_class }
     }
 
-    /// As [`Self::seen_by`], for a body whose goal depends on lines of sight. Every wall blocks those, whether
-    /// or not the body can pass it, so any edit may be for the better or the worse.
+    /// As [`Self::seen_by`], for a body whose goal depends on lines of sight. Those do not go by where the body
+    /// can walk, so any edit may be for the better or the worse.
     pub(crate) fn seen_by_viewer(&self, class: ClassRef) -> SeenChanges<'_> {
-        let of_class = (!class.is_default()).then(|| self.by_class.get_all(&self.pages));
-        SeenChanges { all: self, of_class }
+        if self.pages.is_empty() {
+            return self.seen_by(class);
+        }
+        SeenChanges { all: self, of_class: Some(self.by_class.get_all(&self.pages, &self.layers)) }
     }
 }
 

@@ -64,6 +64,17 @@ impl CellCost {
         NonZeroU32::new(thousandths).map_or(Self::MIN, Self)
     }
 
+    /// This cost times a factor, to the nearest thousandth and within the range of costs.
+    pub(crate) fn scaled(self, factor: Self) -> Self {
+        let product = (factor.times(self.thousandths().into()) + 500) / 1000;
+        Self::from_thousandths(product.min(Self::MAX.thousandths().into()) as u32).max(Self::MIN)
+    }
+
+    /// This cost with some thousandths more, up to the greatest cost.
+    pub(crate) fn plus(self, thousandths: u32) -> Self {
+        Self(self.0.saturating_add(thousandths)).min(Self::MAX)
+    }
+
     pub(crate) fn to_f32(self) -> f32 {
         self.0.get() as f32 / 1000.0
     }
@@ -98,21 +109,5 @@ impl CostRange {
 
     pub(crate) fn is_uniform(self) -> bool {
         self.cheapest >= self.most_expensive
-    }
-}
-
-/// A cost, and the height of the layer that it comes from.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct LayeredCost {
-    pub(crate) height: f32,
-    pub(crate) cost: CellCost,
-}
-
-impl LayeredCost {
-    /// The cost of the highest layer, and on a tie the most expensive.
-    pub(crate) fn top(costs: impl Iterator<Item = Self>) -> Option<CellCost> {
-        costs
-            .max_by(|a, b| a.height.total_cmp(&b.height).then(a.cost.cmp(&b.cost)))
-            .map(|top| top.cost)
     }
 }

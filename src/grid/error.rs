@@ -73,4 +73,14 @@ pub enum GridError {
         /// The length of the first row.
         expected: usize,
     },
+    /// What a cost layer adds to a cell is not between 0 and 10,000.
+    #[error("the extra cost {cost} is not between 0 and 10000")]
+    #[non_exhaustive]
+    InvalidExtraCost {
+        /// The cost given.
+        cost: f32,
+    },
+    /// A cost layer would have cells in more than 8,192 pages of 64 × 64.
+    #[error("the cost layer is full: its cells may touch 8192 pages of 64 × 64 cells")]
+    LayerFull,
 }

@@ -4,6 +4,7 @@
 //! [`write_overlays`] writes the cells that have changed.
 
 use bevy::ecs::entity::EntityHashMap;
+use bevy::math::FloatOrd;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use smallvec::SmallVec;
@@ -43,7 +44,9 @@ pub(crate) struct Overlays {
     /// Each entity's effects, by [`Source`].
     sources: [EntityHashMap<Effects>; 4],
     /// The same effects, by cell.
-    cells: HashMap<LatticeCoord, SmallVec<[Effect; 1]>>,
+    cells: HashMap<LatticeCoord, SmallVec<[(Entity, Effect); 1]>>,
+    /// The height of the highest bridge tile on each cell that has one. It hides the shapes beneath it.
+    tile_bridges: HashMap<LatticeCoord, f32>,
     /// The cells whose overlay has to be written again.
     unwritten: Vec<LatticeCoord>,
     /// The grid's `overlay_revision` after the last write. Any other value means another grid.
@@ -63,6 +66,24 @@ impl Overlays {
         Some(self.sources[Source::Obstacle as usize].get(&entity)?.iter().map(|&(coord, _)| coord))
     }
 
+    /// A shape that blocks a cell: of several, the highest.
+    pub(crate) fn blocker(&self, coord: LatticeCoord) -> Option<Entity> {
+        let solid =
+            self.cells.get(&coord)?.iter().filter(|(_, effect)| effect.properties.properties.solid);
+        solid
+            .max_by_key(|(_, effect)| FloatOrd(effect.properties.height))
+            .map(|&(entity, _)| entity)
+    }
+
+    #[cfg(feature = "tilemap")]
+    pub(crate) fn set_tile_bridges(&mut self, bridges: &HashMap<LatticeCoord, f32>) {
+        if self.tile_bridges != *bridges {
+            let old = std::mem::replace(&mut self.tile_bridges, bridges.clone());
+            let coords = old.keys().chain(bridges.keys());
+            self.unwritten.extend(coords.filter(|&coord| self.cells.contains_key(coord)));
+        }
+    }
+
     /// Replaces the effects of one source.
     pub(crate) fn set(&mut self, source: Source, entity: Entity, new: Effects) {
         let sources = &mut self.sources[source as usize];
@@ -72,13 +93,13 @@ impl Overlays {
         };
         for &(coord, effect) in old.iter().filter(|entry| lacks(&new, entry)) {
             let effects = self.cells.entry(coord).or_default();
-            if let Some(index) = effects.iter().position(|&other| other == effect) {
+            if let Some(index) = effects.iter().position(|&other| other == (entity, effect)) {
                 effects.swap_remove(index);
             }
             self.unwritten.push(coord);
         }
         for &(coord, effect) in new.iter().filter(|entry| lacks(&old, entry)) {
-            self.cells.entry(coord).or_default().push(effect);
+            self.cells.entry(coord).or_default().push((entity, effect));
             self.unwritten.push(coord);
         }
         if !new.is_empty() {
@@ -115,7 +136,7 @@ pub(crate) fn prepare_overlays(
 
 /// Writes the overlays of the cells whose effects have changed.
 pub(crate) fn write_overlays(mut overlays: Single<&mut Overlays>, mut grid: ResMut<NavGrid>) {
-    let Overlays { cells, unwritten, revision, is_reset, .. } = &mut **overlays;
+    let Overlays { cells, tile_bridges, unwritten, revision, is_reset, .. } = &mut **overlays;
     let is_another_grid = grid.overlay_revision != *revision;
     if *is_reset {
         unwritten.extend(cells.keys());
@@ -126,16 +147,20 @@ pub(crate) fn write_overlays(mut overlays: Single<&mut Overlays>, mut grid: ResM
     let _span = info_span!("write_overlays").entered();
     *revision += 1;
     grid.overlay_revision = *revision;
-    let mut batch = grid.edit();
+    let mut batch = grid.batch();
     if is_another_grid {
         batch.clear_overlays();
     }
     for coord in unwritten.drain(..) {
         let effects = cells.get(&coord).map_or(&[][..], |effects| effects);
+        let bridge = tile_bridges.get(&coord).copied();
+        let shapes = effects.iter().map(|(_, effect)| effect.properties);
+        let shapes = shapes.filter(|shape| bridge.is_none_or(|bridge| shape.height >= bridge));
         let overlay = Overlay {
-            properties: CellProperties::merge(effects.iter().map(|effect| effect.properties)),
-            has_untagged_wall: effects.iter().any(|effect| effect.properties.is_untagged_wall()),
-            closed: effects.iter().fold(Directions::NONE, |all, effect| all.or(effect.closed)),
+            properties: CellProperties::merge(shapes.clone()),
+            has_untagged_wall: LayeredProperties::above_bridges(shapes)
+                .any(|shape| shape.properties.is_untagged_wall()),
+            closed: effects.iter().fold(Directions::NONE, |all, (_, effect)| all.or(effect.closed)),
         };
         batch.set_overlay(coord, overlay);
         if effects.is_empty() {

@@ -129,8 +129,9 @@ pub(crate) fn announce_changes(
     mut messages: MessageWriter<NavGridChanged>,
     mut commands: Commands,
 ) {
-    if let Some(changes) = snapshot.catch_up(Reader::ChangeEvent, &grid) {
-        let event = NavGridChanged { changes, layout: grid.layout() };
+    let changes = snapshot.catch_up(Reader::ChangeEvent, &grid);
+    if let Some(changes) = changes.filter(|changes| !changes.is_same_map()) {
+        let event = NavGridChanged::new(changes, &grid);
         messages.write(event.clone());
         commands.trigger(event);
     }
@@ -145,7 +146,7 @@ pub(crate) fn take_snapshot(grid: Res<NavGrid>, mut snapshot: Single<&mut Snapsh
         None if !snapshot.changes.is_empty() => snapshot.changes = default(),
         None => {}
     }
-    let has_new_cells = !snapshot.changes.pages.is_empty();
+    let has_new_cells = !snapshot.changes.pages.is_empty() || !snapshot.changes.layers.is_empty();
     snapshot.grid_before = has_new_cells.then(|| Arc::new(before.cells_only()));
     // The comparison keeps the old cells alive, and no reader is left for it.
     snapshot.diff = None;
@@ -180,7 +181,11 @@ mod tests {
     }
 
     fn touched(changes: Option<Arc<Changes>>) -> Vec<i32> {
-        let event = NavGridChanged { changes: changes.unwrap_or_default(), layout: default() };
+        let event = NavGridChanged {
+            changes: changes.unwrap_or_default(),
+            layout: default(),
+            new_map: None,
+        };
         (0..4).filter(|&x| event.touches((x, 0))).collect()
     }
 

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "tilemap")]
 pub(crate) mod contributions;
+pub(crate) mod cost_layers;
 pub(crate) mod fences;
 pub(crate) mod obstacles;
 pub(crate) mod portals;

@@ -6,7 +6,8 @@ use super::velocity::DesiredVelocity;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::PathUpdate;
 use crate::planning::requests::active_request::ActiveRequest;
-use crate::request::error::PathError;
+use crate::planning::requests::ending::Failure;
+use crate::planning::status::NavStatus;
 use crate::spawn_order::{Postponed, SpawnOrder};
 
 /// Applies each agent's [`PathUpdate`], announces the checkpoints passed, and ends the requests of those
@@ -14,6 +15,7 @@ use crate::spawn_order::{Postponed, SpawnOrder};
 pub(crate) fn advance_paths(
     mut agents: Query<(Entity, &SpawnOrder, &mut PathUpdate, Option<&mut Path>)>,
     mut requests: Query<(&mut ActiveRequest, Option<&mut DesiredVelocity>)>,
+    statuses: Query<&NavStatus>,
     mut eventful: Local<Postponed<(Entity, PathUpdate)>>,
     mut commands: Commands,
 ) {
@@ -34,7 +36,8 @@ pub(crate) fn advance_paths(
             continue;
         };
         request.pass_checkpoints(entity, path, path.cursor(), &mut commands);
-        let stuck = update.is_stuck.then_some(Err(PathError::Stuck));
+        let blocker = || statuses.get(entity).ok().and_then(|status| status.last_blocker);
+        let stuck = update.is_stuck.then(|| Err(Failure::stuck(blocker())));
         if let Some(outcome) = update.arrival.map(Ok).or(stuck) {
             if let Some(mut velocity) = velocity {
                 velocity.0 = Vec2::ZERO;

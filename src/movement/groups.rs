@@ -5,7 +5,7 @@
 //! ahead in its lane, and is slowed if it is ahead of the rest.
 
 pub(crate) mod formation;
+mod group_plan;
 mod lanes;
 pub(crate) mod march;
-mod muster;
 pub(crate) mod order;

@@ -6,6 +6,7 @@
 pub(super) mod agent;
 pub(crate) mod apply;
 pub(crate) mod components;
+mod door_stop;
 mod fast_path;
 pub(super) mod intent;
 mod leave_wall;

@@ -11,6 +11,7 @@ use crate::grid::coordinates::floor::NavFloor;
 use crate::map::snapshot::Snapshot;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
+use crate::planning::repath_cause::RepathCause;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::state::Repath;
 use crate::search::smoothing::PointKind;
@@ -43,7 +44,7 @@ pub(crate) fn track_unsteered(
         if nearest.distance > STRAYED * width || floor != path.leg_floor(start.next) {
             update.cursor = Some(start);
             path.bypass_change_detection().mark_stale();
-            request.repath(Repath::Required);
+            request.repath(Repath::Required, RepathCause::Strayed);
         } else {
             update.cursor = Some(nearest.cursor);
         }

@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use super::events::{Trapped, announce};
 use super::nearest_exits::{FailedScans, NearestExits};
 use super::positions::Positions;
+use super::repath_cause::RepathCause;
 use super::requests::active_request::ActiveRequest;
 use crate::grid::Grid;
 use crate::grid::agent::agent_class::AgentClass;
@@ -76,6 +77,10 @@ impl WallState {
     /// The way out, or why there is none. `None` if the agent fits, or the search is still to come.
     pub(super) fn search_result(&self) -> Option<&Result<Arc<WayOut>, PathError>> {
         self.in_wall.as_ref().filter(|in_wall| !in_wall.may_have_opened)?.way_out.as_ref()
+    }
+
+    pub(crate) fn is_trapped(&self) -> bool {
+        self.in_wall.as_ref().is_some_and(|in_wall| in_wall.has_sent_trapped)
     }
 
     pub(crate) fn way_out(&self) -> Option<&WayOut> {
@@ -202,7 +207,7 @@ pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
         }
         // The path has to begin at the exit.
         if let Some((_, mut request)) = request {
-            request.plan_again();
+            request.plan_again(RepathCause::Strayed);
         }
     }
 }
@@ -244,7 +249,10 @@ impl WallState {
             None => rule.class().is_default(),
         };
         let is_as_before = self.coord == Some(coord) && is_same_class && self.in_wall.is_none();
-        if is_as_before && !changes.may_touch(coord, rule.footprint) {
+        if is_as_before
+            && !changes.may_touch(coord, rule.footprint)
+            && !changes.has_layer_of(rule.class())
+        {
             return false;
         }
         if rule.fits(coord) {

@@ -63,6 +63,19 @@ pub struct PathFailed {
     pub request: PathRequest,
     /// The cause.
     pub error: PathError,
+    /// The body that last held up an agent that is stuck, or the shape that covers the cell which the error names.
+    pub blocker: Option<Entity>,
+    /// Which end is outside the map, if that is the error. If both are, it is the start.
+    pub off_map: Option<PathEnd>,
+}
+
+/// One end of a path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PathEnd {
+    /// Where the agent stands.
+    Start,
+    /// A goal, a point on the way, or a threat.
+    Goal,
 }
 
 /// An agent stands where it does not fit, and every way out crosses a wall or a fence that stood before.

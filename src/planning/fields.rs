@@ -80,7 +80,7 @@ impl ActiveField {
             are_edits_local
                 && field.0.is_range
                 && self.running_job.is_none()
-                && !changes.pages.keys().any(|&page| field.0.is_near(page))
+                && !changes.edited_cells().any(|(page, _)| field.0.is_near(page))
         };
         let changes_nothing = |inputs: &Arc<FieldInputs>| {
             inputs.rule(grid).is_ok_and(|rule| changes.seen_by(rule.class()).is_empty())

@@ -11,8 +11,8 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::storage::dirty_rect::DirtyRect;
+use crate::grid::storage::page::Bits;
 use crate::grid::storage::page::PageKey;
-use crate::grid::storage::page_diff::PageChanges;
 use crate::map::snapshot::Snapshot;
 
 /// The failed scans that a system keeps from tick to tick.
@@ -65,11 +65,11 @@ impl<'a> NearestExits<'a> {
                 && scan.profile.as_ref() == rule.profile
         };
         let Some(index) = self.failed.iter().position(is_same) else { return false };
-        let makes_room = |(&key, page): (&PageKey, &PageChanges)| {
+        let makes_room = |(key, cells): (PageKey, Bits)| {
             key.0.floor == floor
-                && DirtyRect::around(key, &page.any).is_some_and(|rect| rule.fits_touching(rect))
+                && DirtyRect::around(key, &cells).is_some_and(|rect| rule.fits_touching(rect))
         };
-        if self.failed[index].tick != self.tick && self.changes.pages.iter().any(makes_room) {
+        if self.failed[index].tick != self.tick && self.changes.edited_cells().any(makes_room) {
             self.failed.swap_remove(index);
             return false;
         }

@@ -21,6 +21,7 @@ use bevy::prelude::*;
 use self::approach::Approach;
 use self::bounds::PathBounds;
 use self::cursor::Cursor;
+use super::repath_cause::RepathCause;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::grid::cost::path_cost_to_f32;
@@ -61,7 +62,7 @@ pub struct Path {
     /// One of `goals` has moved so far that reaching the end of this path is no arrival.
     pub(crate) goal_has_moved: bool,
     pub(crate) purpose: Purpose,
-    /// Whether `approach` or the request may hold the agent back, so that it must be steered in full.
+    /// Whether `approach`, a door or the request may hold the agent back, so that it must be steered in full.
     pub(crate) has_limits: bool,
     /// Whether the last waypoint has followed a target since the agent last moved.
     end_has_moved: bool,
@@ -86,6 +87,7 @@ pub struct Path {
     pub(crate) tick: u64,
     /// The tick whose goals it leads to. That is earlier if they come from a field that was behind.
     pub(crate) goals_tick: u64,
+    pub(crate) cause: RepathCause,
 }
 
 /// What a path leads to.
@@ -177,7 +179,7 @@ impl Path {
             has_own_walls: false,
             goal_has_moved: false,
             purpose: Purpose::Goal,
-            has_limits: false,
+            has_limits: legs.info.iter().any(|info| info.kind == PointKind::Door),
             end_has_moved: false,
             approach: default(),
             is_partial: route.is_partial,
@@ -191,6 +193,7 @@ impl Path {
             shared_checkpoints: usize::MAX,
             tick: 0,
             goals_tick: 0,
+            cause: RepathCause::default(),
         }
     }
 

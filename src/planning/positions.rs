@@ -67,7 +67,7 @@ impl Positions<'_, '_> {
     }
 
     /// Where each goal of a request is. Goals that are positions are on `floor`, unless the request names one.
-    pub(super) fn goals(
+    pub(crate) fn goals(
         &self,
         grid: &Grid,
         request: &PathRequest,

@@ -34,14 +34,14 @@ pub(crate) struct Pursuers(Vec<Entity>);
 
 /// What a request remembers of its target.
 #[derive(Debug)]
-pub(crate) struct Sighting {
+pub(crate) struct TrackedTarget {
     position: DVec2,
     seconds_still: f32,
     /// Where the leader was when others kept its follower from getting nearer.
     rested_at: Option<DVec2>,
 }
 
-impl Sighting {
+impl TrackedTarget {
     pub(super) fn rest(&mut self) {
         self.rested_at.get_or_insert(self.position);
     }
@@ -76,20 +76,20 @@ pub(crate) fn pursue(
             continue;
         };
         let position = position.as_dvec2();
-        let sighting = request.sighting.get_or_insert_with(|| {
-            Box::new(Sighting { position, seconds_still: STILL_AFTER, rested_at: None })
+        let tracked_target = request.tracked_target.get_or_insert_with(|| {
+            Box::new(TrackedTarget { position, seconds_still: STILL_AFTER, rested_at: None })
         });
-        let has_moved = std::mem::replace(&mut sighting.position, position) != position;
-        sighting.seconds_still =
-            if has_moved { 0.0 } else { sighting.seconds_still + time.delta_secs() };
-        sighting.rested_at.take_if(|at| {
+        let has_moved = std::mem::replace(&mut tracked_target.position, position) != position;
+        tracked_target.seconds_still =
+            if has_moved { 0.0 } else { tracked_target.seconds_still + time.delta_secs() };
+        tracked_target.rested_at.take_if(|at| {
             path.fresh.is_some() || at.distance(position) > SET_OUT_CELLS * grid.placement.width
         });
 
         let blocked = path.blocked.clone();
         let rule = rule.blocking(blocked.as_deref());
         let radii = rule.radius + positions.radius(grid, target);
-        let mut pursuit = Pursuit { path, inputs, rule, sighting, floor, radii, has_moved };
+        let mut pursuit = Pursuit { path, inputs, rule, tracked_target, floor, radii, has_moved };
         let needs_search = if inputs.request.follows { pursuit.follow() } else { pursuit.chase() };
         if needs_search && !path.is_stale() {
             path.mark_stale();
@@ -103,7 +103,7 @@ struct Pursuit<'a> {
     path: &'a mut Path,
     inputs: &'a PlanInputs,
     rule: StepRule<'a>,
-    sighting: &'a Sighting,
+    tracked_target: &'a TrackedTarget,
     /// The target's floor.
     floor: i32,
     /// The sum of the two bodies' radii.
@@ -129,12 +129,12 @@ impl Pursuit<'_> {
         if self.path.route.last().coord.floor != self.floor {
             return f64::INFINITY;
         }
-        self.path.point(self.path.last_index()).distance(self.sighting.position)
+        self.path.point(self.path.last_index()).distance(self.tracked_target.position)
     }
 
     /// Returns whether the agent needs a new path at once.
     fn chase(&mut self) -> bool {
-        let is_moving = self.sighting.seconds_still < STILL_AFTER;
+        let is_moving = self.tracked_target.seconds_still < STILL_AFTER;
         self.path.approach.braking = if is_moving { Braking::Never } else { Braking::ToStop };
         // Round a target that stands, each agent has a place of its own to go to.
         let may_aim = is_moving || (self.path.is_aimed() && self.inputs.ends_on_goal);
@@ -161,7 +161,7 @@ impl Pursuit<'_> {
         let is_in_range =
             shortfall <= at_rest && f64::from(self.path.length_left()) + shortfall <= range;
         let approach = &mut self.path.approach;
-        approach.stop_short = match self.sighting.rested_at {
+        approach.stop_short = match self.tracked_target.rested_at {
             Some(_) => f32::INFINITY,
             None => (at_rest - shortfall).max(0.0) as f32,
         };
@@ -177,7 +177,7 @@ impl Pursuit<'_> {
         let floor = *floor;
         let cursor = path.cursor();
         let near = range + NEAR_CELLS * rule.grid.placement.width;
-        let coord = rule.coord_at(self.sighting.position, floor);
+        let coord = rule.coord_at(self.tracked_target.position, floor);
         if !self.inputs.is_smooth()
             || path.is_stale()
             || path.leg_floor(cursor.next) != floor
@@ -190,7 +190,7 @@ impl Pursuit<'_> {
         if path.is_aimed() && !self.has_moved {
             return rule.coord_at(path.point(path.last_index()), floor) == coord;
         }
-        let end = rule.nearest_clear_point(coord, self.sighting.position);
+        let end = rule.nearest_clear_point(coord, self.tracked_target.position);
         let needs_sight = matches!(self.inputs.request.reach, GoalCondition::InSight(_));
         let last = path.last_index();
         let waypoints = (cursor.next.max(last - 1)..=last).filter(|_| !needs_sight).map(Some);

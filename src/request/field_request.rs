@@ -61,4 +61,15 @@ impl FieldRequest {
     pub fn with_occupied_cells(self, cells: impl IntoIterator<Item = impl Into<NavCell>>) -> Self {
         Self { terms: self.terms.with_occupied_cells(cells), ..self }
     }
+
+    /// Whether it was made by [`Self::range`].
+    pub const fn is_range(&self) -> bool {
+        self.is_range
+    }
+
+    /// The goals and options, as a request for a path to those goals. A range has its start as the one goal, and its budget as the
+    /// limit on cost.
+    pub const fn terms(&self) -> &PathRequest {
+        &self.terms
+    }
 }

@@ -1,5 +1,7 @@
 //! What a game asks for when it wants a path.
 
+mod getters;
+
 use bevy::ecs::entity::{EntityMapper, MapEntities};
 use bevy::math::FloatOrd;
 use bevy::prelude::*;
@@ -319,15 +321,6 @@ impl PathRequest {
         self
     }
 
-    /// The goals, points or threat as they were given. A route or a field has none.
-    pub fn goals(&self) -> &[NavPlace] {
-        match &self.goal {
-            Goal::Nearest(places) => places,
-            Goal::Through(places) | Goal::Patrol(places) => places,
-            Goal::Route(_) | Goal::Field(_) => &[],
-        }
-    }
-
     /// Whether the two are equal but for their priorities.
     pub(crate) fn asks_same_as(&self, other: &Self) -> bool {
         let Self {
@@ -390,10 +383,6 @@ impl PathRequest {
 
     pub(crate) fn flees(&self) -> bool {
         matches!(self.reach, GoalCondition::Away(_))
-    }
-
-    pub(crate) fn has_checkpoints(&self) -> bool {
-        matches!(self.goal, Goal::Through(_) | Goal::Patrol(_))
     }
 
     /// Fails if a value is out of range.

@@ -24,7 +24,7 @@ use crate::route::Route;
 /// What one search asks of a way, in shares of a threat's present distance.
 struct Attempt {
     /// The way keeps this far from the threat.
-    berth: f64,
+    margin: f64,
     /// The agent is this much nearer to the end than the threat is.
     lead: Option<f64>,
     /// Whether the way may not turn back. Only an agent that is being chased makes such attempts.
@@ -33,20 +33,20 @@ struct Attempt {
 
 /// In the order in which they are made.
 const ATTEMPTS: [Attempt; 9] = [
-    Attempt { berth: 0.8, lead: Some(0.7), runs_on: true },
-    Attempt { berth: 0.8, lead: Some(0.2), runs_on: true },
-    Attempt { berth: 0.8, lead: None, runs_on: true },
-    Attempt { berth: 0.6, lead: None, runs_on: true },
-    Attempt { berth: 0.8, lead: None, runs_on: false },
-    Attempt { berth: 0.6, lead: None, runs_on: false },
-    Attempt { berth: 0.4, lead: None, runs_on: false },
-    Attempt { berth: 0.2, lead: None, runs_on: false },
-    Attempt { berth: 0.0, lead: None, runs_on: false },
+    Attempt { margin: 0.8, lead: Some(0.7), runs_on: true },
+    Attempt { margin: 0.8, lead: Some(0.2), runs_on: true },
+    Attempt { margin: 0.8, lead: None, runs_on: true },
+    Attempt { margin: 0.6, lead: None, runs_on: true },
+    Attempt { margin: 0.8, lead: None, runs_on: false },
+    Attempt { margin: 0.6, lead: None, runs_on: false },
+    Attempt { margin: 0.4, lead: None, runs_on: false },
+    Attempt { margin: 0.2, lead: None, runs_on: false },
+    Attempt { margin: 0.0, lead: None, runs_on: false },
 ];
 /// A way that does not turn back keeps off the ground behind the agent for this many cells.
 const BEHIND_CELLS: f64 = 8.0;
 /// No way need keep more cells than this from a threat, which bounds the cells that are blocked.
-const MAX_BERTH: f64 = 24.0;
+const MAX_MARGIN: f64 = 24.0;
 /// A cornered agent passes nearer to a threat only to get this many times as far from it.
 const WORTHWHILE_GAIN: f64 = 1.5;
 
@@ -93,7 +93,7 @@ impl Escape {
     /// Sets the walls and the ends of the present attempt. Returns the work done.
     pub(super) fn block_threats(&mut self, rule: &StepRule) -> u64 {
         let attempt = &ATTEMPTS[self.attempt];
-        let nearest = self.threats.closest(rule, self.start).0.cells().min(MAX_BERTH);
+        let nearest = self.threats.closest(rule, self.start).0.cells().min(MAX_MARGIN);
         self.threats.lead =
             attempt.lead.map(|share| Lead { start: self.start, cells: share * nearest });
         let mut blocked = rule.blocked.cloned().unwrap_or_default();
@@ -106,7 +106,7 @@ impl Escape {
             self.threats.goals.iter().filter(|threat| threat.cell.floor == self.start.floor)
         {
             let distance = GoalDistance::between(rule, self.start, threat.cell).cells();
-            disc(rule, threat.cell, attempt.berth * distance.min(self.distance).min(MAX_BERTH))
+            disc(rule, threat.cell, attempt.margin * distance.min(self.distance).min(MAX_MARGIN))
                 .for_each(&mut block);
         }
         if attempt.runs_on {

@@ -16,6 +16,7 @@ use self::kd_tree::KdTree;
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::lattice::HEX_AXIS_STRETCH;
 use crate::grid::storage::cell_set::CellSet;
 use crate::grid::storage::page::{PageKey, SIDE};
 use crate::grid::storage::store::{Store, VOID};
@@ -24,7 +25,7 @@ use crate::request::path_request::GoalCondition;
 use crate::request::place::Location;
 
 /// The relative error allowed in a range, so that √2 rounded to `f32` still takes in a diagonal.
-const TOLERANCE: f64 = 1e-6;
+pub(super) const TOLERANCE: f64 = 1e-6;
 /// Up to this many goals are always scanned one by one.
 const MAX_UNINDEXED_GOALS: usize = 16;
 /// Building a k-d tree takes about as long as this many scans of its goals.
@@ -329,8 +330,7 @@ impl GoalSet {
         if self.takes_any_cover {
             return Some(rule.footprint.span().1);
         }
-        // On hexes a cell within range can be 1.155 times as far off along an axis.
-        let cells = (self.range()? * 1.155).min(f64::from(2 * LatticeCoord::LIMIT));
+        let cells = (self.range()? * HEX_AXIS_STRETCH).min(f64::from(2 * LatticeCoord::LIMIT));
         Some(cells as i32 + rule.footprint.span().1)
     }
 

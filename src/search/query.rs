@@ -19,8 +19,11 @@ use crate::grid::Grid;
 use crate::grid::agent::body::{Footprint, NavBody};
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
+use crate::grid::class::builder::ClassGridBuilder;
 use crate::grid::collision::walls::MAX_PUSH;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::grid::line_of_sight::RayHit;
+use crate::grid::rooms::NavRegions;
 use crate::grid::storage::page::{AREA, LocalIndex};
 use crate::grid::storage::store::Node;
 use crate::request::error::PathError;
@@ -29,6 +32,7 @@ use crate::request::path_request::{Goal, GoalCondition, PathRequest};
 use crate::request::place::{Location, NavPlace};
 use crate::rng::Rng;
 use crate::route::Route;
+use crate::search::goal_set::TOLERANCE;
 
 thread_local! {
     /// Serves the synchronous queries of this thread.
@@ -99,9 +103,9 @@ impl Grid {
 #[derive(Debug, Clone, Copy)]
 #[must_use]
 pub struct NavQuery<'a> {
-    grid: &'a Grid,
+    pub(super) grid: &'a Grid,
     body: NavBody,
-    profile: Option<&'a NavProfile>,
+    pub(super) profile: Option<&'a NavProfile>,
     floor: i32,
 }
 
@@ -121,7 +125,7 @@ impl<'a> NavQuery<'a> {
         Self { floor, ..self }
     }
 
-    fn rule(&self) -> Result<StepRule<'a>, PathError> {
+    pub(super) fn rule(&self) -> Result<StepRule<'a>, PathError> {
         Ok(StepRule::new(self.grid, &self.body, self.profile)?)
     }
 
@@ -143,7 +147,11 @@ impl<'a> NavQuery<'a> {
     }
 
     /// The cell that the body stands on at `place`.
-    fn coord(&self, rule: &StepRule, place: NavPlace) -> Result<LatticeCoord, PathError> {
+    pub(super) fn coord(
+        &self,
+        rule: &StepRule,
+        place: NavPlace,
+    ) -> Result<LatticeCoord, PathError> {
         match place.locate(self.grid.plane, self.floor, |_| Location::Gone) {
             Location::Cell(cell) => Ok(self.grid.layout.coord(cell)),
             Location::Position(feet, floor) if feet.is_finite() => {
@@ -316,6 +324,33 @@ impl<'a> NavQuery<'a> {
         Ok(false)
     }
 
+    /// The regions of this body and profile, on all floors. That takes one pass over the map's cells.
+    ///
+    /// # Errors
+    ///
+    /// The body or the profile is out of range.
+    pub fn regions(&self) -> Result<NavRegions, PathError> {
+        let class = self.rule()?.class();
+        let cells = match self.grid.class_grid(class) {
+            Some(class_grid) => class_grid.grid().cells_only(),
+            None => ClassGridBuilder::new(class, self.grid, None).finish().grid().cells_only(),
+        };
+        Ok(NavRegions::new(cells))
+    }
+
+    /// The first [opaque](Grid::is_opaque) cell that a ray meets between two positions, whatever the body and profile.
+    ///
+    /// The cell that it starts in does not count, and the edge of the map does. It may graze a corner, as a
+    /// [line of sight](Grid::line_of_sight) may.
+    ///
+    /// # Errors
+    ///
+    /// The start is outside the map, or either position is not finite.
+    pub fn cast_ray(&self, from: Vec2, to: Vec2) -> Result<Option<RayHit>, PathError> {
+        let start = self.grid.coord_at(from, self.floor).filter(|_| to.is_finite());
+        Ok(self.grid.first_hit(start.ok_or(PathError::OutsideMap)?, from, to))
+    }
+
     /// The cell nearest to a position at which the body fits, reachable or not. `None` if there is none
     /// on this floor, the position is not finite, or the body or profile is out of range.
     pub fn nearest_open_cell(&self, position: Vec2) -> Option<NavCell> {
@@ -380,9 +415,8 @@ impl<'a> NavQuery<'a> {
         let rule = self.rule()?;
         let start = self.coord(&rule, start.into())?;
         check_start(&rule, start)?;
-        // The margin lets √2, rounded to `f32`, take in a diagonal.
         let others: Vec<_> =
-            nearby_cells(&rule, start, f64::from(distance) * (1.0 + 1e-6)).skip(1).collect();
+            nearby_cells(&rule, start, f64::from(distance) * (1.0 + TOLERANCE)).skip(1).collect();
         let chosen = others.get(Rng::with_seed(seed).below(others.len() as u32) as usize);
         Ok(self.grid.layout.cell(chosen.map_or(start, |&(coord, _)| coord)))
     }

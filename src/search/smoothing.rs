@@ -18,6 +18,8 @@ use self::shortcut_check::LineTest;
 use self::string_pulling::{StringPuller, Waypoint};
 use super::multi_stage::Plan;
 use crate::grid::agent::step_rule::StepRule;
+use crate::route::{Corner, Route, stride};
+use std::ops::Range;
 
 /// Points that are closer than this many cell widths are the same point.
 pub(crate) const SAME_POINT: f64 = 1e-3;
@@ -47,10 +49,10 @@ pub(crate) struct Legs {
 }
 
 impl Legs {
-    /// Whether a point is a mere corner: no checkpoint, no end of a portal, and not the last.
+    /// Whether a point is a mere corner: no checkpoint, no end of a portal or of a step into a door, and not the last.
     #[inline]
     pub(crate) fn may_skip(&self, index: usize) -> bool {
-        let leads_on = |after: &WaypointInfo| after.kind != PointKind::PortalExit;
+        let leads_on = |after: &WaypointInfo| !after.kind.is_crossing();
         self.info[index].kind == PointKind::Corner && self.info.get(index + 1).is_some_and(leads_on)
     }
 
@@ -95,6 +97,16 @@ pub(crate) enum PointKind {
     Checkpoint,
     /// The leg that ends here is not walked.
     PortalExit,
+    /// The leg that ends here is one step into a door, and is walked once the game has let the agent in.
+    Door,
+}
+
+impl PointKind {
+    /// Whether the leg that ends here goes through a portal or into a door, so that it must be taken from its start.
+    #[inline]
+    pub(crate) fn is_crossing(self) -> bool {
+        matches!(self, Self::PortalExit | Self::Door)
+    }
 }
 
 /// The memory of smoothing, which is kept from one route to the next.
@@ -115,8 +127,7 @@ pub(crate) struct SmoothingProgress {
     from: SectionEnd,
     /// The index of the stage that is being smoothed.
     stage: usize,
-    /// The index of the first corner that may be the exit of a portal still to take.
-    corner: usize,
+
     phase: Phase,
 }
 
@@ -138,15 +149,7 @@ impl SmoothingProgress {
         legs.push(start, WaypointInfo { step: 0, floor, kind: PointKind::Corner });
         let from = SectionEnd { step: 0, position: start };
         let is_endless = is_endless && !plan.is_held;
-        Self {
-            legs,
-            smoothing,
-            is_endless,
-            from,
-            stage: 0,
-            corner: 0,
-            phase: Phase::BetweenSections,
-        }
+        Self { legs, smoothing, is_endless, from, stage: 0, phase: Phase::BetweenSections }
     }
 
     pub(crate) fn is_complete(&self) -> bool {
@@ -157,23 +160,14 @@ impl SmoothingProgress {
         self.legs
     }
 
-    /// The part of the route up to the next portal or the end of the stage.
-    fn next_section(&mut self, rule: &StepRule, plan: &Plan) -> Section {
+    /// The part of the route up to the next portal, door or end of a stage.
+    fn next_section(&self, rule: &StepRule, plan: &Plan, work: &mut u64) -> Section {
         let route = &plan.route;
         let stage_end = plan.stage_ends[self.stage];
-        let mut portal_exit = None;
-        while portal_exit.is_none()
-            && let Some(&corner) = route.corners.get(self.corner)
-            && corner.step <= stage_end.step
-        {
-            self.corner += 1;
-            if corner.is_portal {
-                portal_exit = Some(corner);
-            }
-        }
-        let step = portal_exit.map_or(stage_end.step, |exit| exit.step - 1);
+        let crossing = first_crossing(rule, route, self.from.step..stage_end.step, work);
+        let step = crossing.map_or(stage_end.step, |beyond| beyond.step - 1);
         let coord = route.at(step).coord;
-        let position = match portal_exit {
+        let position = match crossing {
             Some(_) => rule.centre(coord),
             None => rule.nearest_clear_point(coord, stage_end.wanted),
         };
@@ -181,18 +175,19 @@ impl SmoothingProgress {
             start: self.from,
             end: SectionEnd { step, position },
             floor: coord.floor,
-            portal_exit,
+            crossing,
         }
     }
 
-    /// Takes the portal, or marks the checkpoint, at the end of a section whose legs have been added.
+    /// Takes the portal or the door, or marks the checkpoint, at the end of a section whose legs have been added.
     fn end_section(&mut self, rule: &StepRule, plan: &Plan, section: Section) {
         let legs = &mut self.legs;
         self.phase = Phase::BetweenSections;
-        if let Some(exit) = section.portal_exit {
+        if let Some(exit) = section.crossing {
             self.from = SectionEnd { step: exit.step, position: rule.centre(exit.coord) };
             let floor = exit.coord.floor;
-            let info = WaypointInfo { step: exit.step, floor, kind: PointKind::PortalExit };
+            let kind = if exit.is_portal { PointKind::PortalExit } else { PointKind::Door };
+            let info = WaypointInfo { step: exit.step, floor, kind };
             legs.push(self.from.position, info);
             return;
         }
@@ -213,6 +208,32 @@ impl SmoothingProgress {
     }
 }
 
+/// Where the first of these steps leads that goes through a portal or into a door.
+fn first_crossing(
+    rule: &StepRule,
+    route: &Route,
+    steps: Range<u32>,
+    work: &mut u64,
+) -> Option<Corner> {
+    let runs = route.corners_from(steps.start).array_windows();
+    for &[from, to] in runs.take_while(|[from, _]| from.step < steps.end) {
+        if to.is_portal {
+            return Some(to);
+        }
+        if !rule.has_doors() {
+            continue;
+        }
+        let coord = |step: u32| from.coord.offset(stride(from, to) * (step - from.step) as i32);
+        for step in from.step.max(steps.start)..to.step.min(steps.end) {
+            *work += shortcut_check::body_width(rule);
+            if rule.is_shut(coord(step), coord(step + 1)) {
+                return Some(route.at(step + 1));
+            }
+        }
+    }
+    None
+}
+
 impl Smoother {
     /// Smooths on for about `max_work`, or to the end. Returns the work done.
     pub(crate) fn advance(
@@ -226,7 +247,7 @@ impl Smoother {
         while work < max_work {
             match &mut progress.phase {
                 Phase::BetweenSections => {
-                    let section = progress.next_section(rule, plan);
+                    let section = progress.next_section(rule, plan, &mut work);
                     self.candidates.begin(rule, &plan.route, &section);
                     work += SECTION_WORK * shortcut_check::body_width(rule);
                     progress.phase = Phase::Listing(section);

@@ -33,3 +33,23 @@ fn gizmos_lie_in_the_plane_where_the_camera_looks() {
     assert!(points.contains(&&Vec3::new(0.0, 0.25, 9.0)), "{points:?}");
     assert!(points.iter().filter(|point| point.distance(wall) < 0.75).count() >= 4, "{points:?}");
 }
+
+#[test]
+fn the_view_of_a_chosen_agent_marks_the_cells_that_its_layer_bans() {
+    let plugins = (AssetPlugin::default(), MeshPlugin, GizmoPlugin, NavGridDebugPlugin);
+    let mut game = Game::with_plugins(default(), plugins);
+    game.insert_resource(NavGrid::from(ground(40, 1)));
+    let mut fire = CostLayer::default();
+    fire.ban((30, 0)).unwrap();
+    let fire = game.add(fire);
+    let agent = game.add((Steering::new(1.0), NavProfile::default().heed(fire)));
+    for chosen in [None, Some(agent)] {
+        let mut debug = game.world_mut().resource_mut::<NavDebug>();
+        debug.agent = chosen;
+        debug.regions = false;
+        game.run_frames(2);
+        let assets = game.world().resource::<Assets<GizmoAsset>>();
+        let mut points = assets.iter().flat_map(|(_, gizmo)| &gizmo.buffer().strip_positions);
+        assert_eq!(points.any(|point| point.distance(Vec3::X * 30.0) < 0.75), chosen.is_some());
+    }
+}

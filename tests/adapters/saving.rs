@@ -106,7 +106,10 @@ fn saved_in_mid_walk() -> String {
     }
     game.plan();
     game.run_frames(50);
+    save(&game)
+}
 
+fn save(game: &Game) -> String {
     let (world, registry) = (game.world(), game.world().resource::<AppTypeRegistry>().read());
     let mut things =
         world.try_query_filtered::<Entity, Without<bevy::ecs::resource::IsResource>>().unwrap();
@@ -122,7 +125,8 @@ fn saved_in_mid_walk() -> String {
         .unwrap()
 }
 
-fn assert_carries_on(save: &str) {
+/// Loads a save into a new game.
+fn load(save: &str) -> Game {
     let mut game = game();
     // So that no entity keeps its number.
     game.world_mut().spawn_batch([(); 50]);
@@ -134,6 +138,11 @@ fn assert_carries_on(save: &str) {
     saved.write_to_world(world, &mut renamed).unwrap();
     // bevy_ecs_tilemap does not map this itself.
     world.query::<&mut TilemapId>().iter_mut(world).for_each(|mut map| map.0 = renamed[&map.0]);
+    game
+}
+
+fn assert_carries_on(save: &str) {
+    let mut game = load(save);
     assert_eq!(game.world().resource::<NavSettings>().index_memory, 1 << 20);
 
     let mut names = game.world_mut().query::<(Entity, &Name)>();
@@ -192,6 +201,29 @@ fn a_saved_game_carries_on() {
 #[cfg(feature = "tiled")]
 fn a_save_of_the_first_release_carries_on() {
     assert_carries_on(FIRST_FORMAT);
+}
+
+#[test]
+fn an_agent_that_was_saved_at_a_door_waits_again_and_heeds_its_layer() {
+    let mut game = game();
+    spawn_level(game.world_mut());
+    game.update();
+    let mut fire = CostLayer::default();
+    fire.ban((11, 1)).and(fire.set_cost((9, 1), 0.125)).unwrap();
+    let layer = game.add(fire.clone());
+    let profile = NavProfile::default().allow(DOOR).wait_at(DOOR, 2.0).heed(layer);
+    let agent = game.spawn_on((7, 1), (profile, Steering::new(4.0), PathRequest::to((10, 1))));
+    game.run_until(|game| game.world().get::<AtDoor>(agent).is_some());
+    let save = save(&game);
+    // The format of a layer, which is frozen.
+    let format = r#""bevy_navgrid::CostLayer":(false,[(9,1,0,Some(0.125)),(11,1,0,None),])"#;
+    assert!(save.replace(char::is_whitespace, "").contains(format), "{save}");
+
+    let mut game = load(&save);
+    let mut waiting = game.world_mut().query_filtered::<&NavProfile, With<AtDoor>>();
+    game.run_until(|game| waiting.single(game.world()).is_ok());
+    let layer = waiting.single(game.world()).unwrap().layers()[0];
+    assert_eq!(game.grid().layer(layer), Some(&fire));
 }
 
 #[test]

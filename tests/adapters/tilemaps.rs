@@ -1,5 +1,6 @@
 //! The grid builds itself from bevy_ecs_tilemap tiles, and follows them.
 
+mod bridges_and_sight;
 mod building;
 mod change_events;
 mod chunks;

@@ -1,4 +1,4 @@
-//! Random maps, bodies, profiles and goals, each compared with a brute-force search.
+//! Random maps, layers, doors, bridges, bodies, profiles and goals, each compared with a brute-force search.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -111,10 +111,9 @@ impl Case {
         match self.condition {
             GoalCondition::On => cell == goal,
             GoalCondition::Within(range) => cells.iter().any(|&cell| is_within(cell, range)),
-            GoalCondition::InSight(range) => cells.iter().any(|&cell| {
-                is_within(cell, range)
-                    && map.floors[goal.floor as usize].line_of_sight(cell.xy(), goal.xy())
-            }),
+            GoalCondition::InSight(range) => {
+                cells.iter().any(|&cell| is_within(cell, range) && map.line_of_sight(cell, goal))
+            }
             GoalCondition::Away(least) => cells.iter().all(|&cell| !is_within(cell, least - 1e-4)),
         }
     }
@@ -137,16 +136,16 @@ impl Case {
         let GoalCondition::Away(distance) = self.condition else {
             return self.ends_for(map, &self.agent_model);
         };
-        // The manual's rule for the berth that an escape gives its threat.
+        // The manual's rule for the margin that an escape gives its threat.
         let threat = self.goals[0];
         let gap = |cell| (-self.goal_distance(map, cell).1 as f64).sqrt();
         let mut cornered = None;
         for share in [0.8, 0.6, 0.4, 0.2, 0.0] {
-            let berth = share * gap(self.start).min(distance.into()).min(24.0);
+            let margin = share * gap(self.start).min(distance.into()).min(24.0);
             let mut wary = self.agent_model.clone();
             let is_near = |cell: &NavCell| {
                 [cell.floor, self.start.floor] == [threat.floor; 2]
-                    && map.distance(*cell, threat) < berth - 1e-9
+                    && map.distance(*cell, threat) < margin - 1e-9
             };
             wary.blocked.extend(map.grid.cells().filter(is_near));
             let ends = self.ends_for(map, &wary);
@@ -218,7 +217,10 @@ fn for_random_maps(seeds: std::ops::Range<u64>, mut check: impl FnMut(&mut Rng, 
     for seed in seeds {
         let _seed = Seed(seed);
         let rng = &mut Rng::with_seed(seed);
-        let map = LayeredModel::random(rng, if seed % 16 == 0 { 75 } else { 16 });
+        let mut map = LayeredModel::random(rng, if seed % 16 == 0 { 75 } else { 16 });
+        if seed % 3 == 0 {
+            map.add_rules(rng);
+        }
         check(rng, map);
     }
 }
@@ -323,6 +325,9 @@ fn a_few_costs_fences_and_portals_keep_every_answer_the_cheapest() {
         let _seed = Seed(seed);
         let rng = &mut Rng::with_seed(seed);
         let mut map = LayeredModel::mostly_even(rng, if seed % 8 == 0 { 75 } else { 30 });
+        if seed % 3 == 0 {
+            map.add_rules(rng);
+        }
         for round in 0..8 {
             map.edit(rng);
             if round == 4 {
@@ -420,13 +425,88 @@ fn ranges_fields_and_trial_walls_agree_with_brute_force() {
 }
 
 #[test]
+fn regions_are_the_cells_that_steps_join() {
+    for_random_maps(6000..6300, |rng, mut map| {
+        let agent_model = AgentModel::random(rng, &map);
+        let profile = agent_model.profile();
+        for _ in 0..2 {
+            let query =
+                map.grid.query().with_body(agent_model.body(&map.grid)).with_profile(&profile);
+            let regions = query.regions().unwrap();
+            let mut neighbors = BTreeMap::<_, Vec<_>>::new();
+            for cell in map.grid.cells() {
+                if map.cost(&agent_model, cell).is_none() {
+                    assert_eq!(regions.at(cell), None);
+                    continue;
+                }
+                neighbors.entry(cell).or_default();
+                for (to, ..) in map.steps(&agent_model, cell) {
+                    neighbors.entry(cell).or_default().push(to);
+                    neighbors.entry(to).or_default().push(cell);
+                }
+            }
+            let mut count = 0;
+            while let Some(&first) = neighbors.keys().next() {
+                let mut cells = BTreeSet::new();
+                let mut open = vec![first];
+                while let Some(cell) = open.pop() {
+                    cells.insert(cell);
+                    open.extend(neighbors.remove(&cell).into_iter().flatten());
+                }
+                let region = regions.at(first).unwrap();
+                assert_eq!(
+                    (regions.size(region), BTreeSet::from_iter(regions.cells(region))),
+                    (cells.len(), cells)
+                );
+                count += 1;
+            }
+            assert_eq!(regions.count(), count);
+            (0..5).for_each(|_| map.edit(rng));
+        }
+    });
+}
+
+#[test]
+fn a_ray_between_centres_hits_if_sight_is_barred_and_there_is_an_obstruction_if_there_is_no_route()
+{
+    for_random_maps(7000..7300, |rng, map| {
+        let agent_model = AgentModel::random(rng, &map);
+        let profile = agent_model.profile();
+        let query = map.grid.query().with_body(agent_model.body(&map.grid)).with_profile(&profile);
+        let Some(start) = map.random_standing_cell(rng, &agent_model) else { return };
+        for goal in (0..8).map(|_| map.random_cell(rng)) {
+            assert_eq!(
+                query.why_unreachable(start, goal).unwrap().is_none(),
+                query.is_reachable(start, goal)
+            );
+            let goal = goal.on_floor(start.floor);
+            let [from, to] = [start, goal].map(|cell| map.grid.position_of(cell));
+            assert_eq!(map.grid.is_opaque(goal), map.is_opaque(goal));
+            // On hexes, rounding moves a centre to one side of a line that grazes a corner.
+            if map.floors[0].is_hex() {
+                continue;
+            }
+            match query.on_floor(start.floor).cast_ray(from, to).unwrap() {
+                Some(hit) => assert!(
+                    map.is_opaque(hit.cell)
+                        && (hit.cell == goal || !map.line_of_sight(start, goal))
+                ),
+                None => assert!(
+                    map.line_of_sight(start, goal) && (start == goal || !map.is_opaque(goal))
+                ),
+            }
+        }
+    });
+}
+
+#[test]
 fn steered_agents_obey_every_rule_while_the_map_changes() {
     let mut arrivals = 0;
     for_random_maps(3000..3400, |rng, mut map| {
         let Some(mut case) = Case::random(rng, &map) else { return };
         case.limit = None;
         let (agent_model, start) = (&case.agent_model, case.start);
-        let mut game = Game::on(map.grid.clone());
+        let mut game = map.game();
         game.set_frame_length(0.1);
         let middle = |cell| {
             let cells = map.covered(agent_model, cell);
@@ -469,6 +549,10 @@ fn steered_agents_obey_every_rule_while_the_map_changes() {
         let mut before = start;
         game.run_until(|game| {
             let now = here(game);
+            if let Some(mut at_door) = game.agent(agent).get_mut::<AtDoor>() {
+                assert!(map.is_door(agent_model, at_door.cell()));
+                at_door.let_in();
+            }
             let is_step = |from| map.steps(agent_model, from).iter().any(|step| step.0 == now);
             let is_near = now == before
                 || is_step(before)

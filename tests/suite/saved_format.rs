@@ -16,6 +16,8 @@ const SAVED_NAMES: &[&str] = &[
     "AddedVelocity: 0",
     "Avoidance: priority holds_ground groups avoided foes",
     "CellLayout: Square Diamond Staggered HexRow HexRowEven HexRowOdd HexColumn HexColumnEven HexColumnOdd",
+    "CostLayer:",
+    "CostLayerId: Entity Number",
     "DesiredVelocity: 0",
     "Diagonals: Never NoCornerCutting OneSideOpen Always",
     "FieldRequest: terms is_range",
@@ -25,12 +27,13 @@ const SAVED_NAMES: &[&str] = &[
     "NavFloor: 0",
     "NavHeading: direction is_walking average_velocity",
     "NavIgnore:",
-    "NavObstacle: shape solid cost terrain",
+    "NavObstacle: shape solid cost terrain sight is_bridge",
     "NavPlace: Position Point Cell Entity",
     "NavPlane: XY XZ",
     "NavPortal: from to is_two_way cost",
-    "NavProfile: forbidden allowed only flies costs",
+    "NavProfile: forbidden allowed only flies costs factors doors layers",
     "NavSettings: close_empty_cells search_budget index_memory deterministic stuck_time",
+    "NavSight: SeeThrough Opaque",
     "NavTerrain: 0",
     "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority follows",
     "Steering: speed acceleration arrival_distance facing smoothing moved_by_game paused waits_at_portals turn_rate",
@@ -43,15 +46,17 @@ const SAVED_NAMES: &[&str] = &[
     #[cfg(feature = "tilemap")]
     "NavOrigin:",
     #[cfg(feature = "tilemap")]
+    "TileBridge:",
+    #[cfg(feature = "tilemap")]
     "TileCollider:",
     #[cfg(feature = "tilemap")]
     "TileCost: cost",
     #[cfg(feature = "tilemap")]
     "TileRules: all_solid textures",
     #[cfg(feature = "tilemap")]
-    "adapters::tilemap::markers::TextureRule: solid cost terrain",
+    "adapters::tilemap::markers::TextureRule: solid cost terrain sight is_bridge",
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
-    "LevelRules: is_exclusive solid costs terrain",
+    "LevelRules: is_exclusive solid costs terrain sight bridges",
     #[cfg(feature = "avian2d")]
     "NavColliderLayers: 0",
     #[cfg(feature = "debug")]
@@ -73,6 +78,8 @@ fn member_names(info: &TypeInfo) -> Vec<String> {
                 }
             }
         }
+        // Such a type writes itself, and a fixture guards its format.
+        TypeInfo::Opaque(_) => {}
         _ => panic!("{} is neither a struct nor an enum", info.type_path()),
     }
     names

@@ -1,4 +1,4 @@
-//! A plain model of a map with floors, terrain, fences and portals, and of who may pass on it. It
+//! A plain model of a map with floors, terrain, fences, portals, cost layers, sight and bridges, and of who may pass on it. It
 //! shares no step code with the crate.
 
 use std::cmp::Reverse;
@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
+use super::game::Game;
 use super::model::Model;
 
 /// The model, and a `Grid` that gets the same edits.
@@ -17,6 +18,11 @@ pub(crate) struct LayeredModel {
     /// The steps across an edge that are forbidden.
     closed: BTreeSet<[NavCell; 2]>,
     portals: Vec<(NavCell, NavCell, f64)>,
+    /// Each layer's extra costs, with `None` for a ban. There are no layers until [`Self::add_rules`].
+    layers: Vec<BTreeMap<NavCell, Option<f32>>>,
+    /// Whether a cell is opaque, where that is stated.
+    sight: BTreeMap<NavCell, bool>,
+    bridges: BTreeSet<NavCell>,
     pub(crate) grid: Grid,
 }
 
@@ -29,6 +35,9 @@ pub(crate) struct AgentModel {
     only: Option<u16>,
     flies: bool,
     tag_costs: Vec<(u16, f32)>,
+    factors: Vec<(u16, f32)>,
+    delays: Vec<(u16, f32)>,
+    layers: Vec<usize>,
     pub(crate) blocked: Vec<NavCell>,
 }
 
@@ -52,6 +61,11 @@ impl AgentModel {
             let tag_costs = [(2, rng.choice([0.25, 9.0]).unwrap()), (4, 10_000.0)];
             agent.tag_costs = tag_costs.into_iter().filter(|_| rng.bool()).collect();
         }
+        if !map.layers.is_empty() {
+            agent.factors = [(1, 0.2), (4, 3.0)].into_iter().filter(|_| rng.u8(..3) == 0).collect();
+            agent.delays = [(2, 4.0), (4, 0.5)].into_iter().filter(|_| rng.u8(..3) == 0).collect();
+            agent.layers = (0..map.layers.len()).filter(|_| rng.bool()).collect();
+        }
         agent
     }
 
@@ -63,9 +77,15 @@ impl AgentModel {
             None => NavProfile::default(),
         };
         let base = base.forbid(tags(self.forbidden)).allow(tags(self.allowed));
-        self.tag_costs
-            .iter()
-            .fold(base, |profile, &(bits, cost)| profile.with_cost(tags(bits), cost))
+        let with = |profile,
+                    values: &[(u16, f32)],
+                    set: fn(NavProfile, NavTerrain, f32) -> NavProfile| {
+            values.iter().fold(profile, |profile, &(bits, value)| set(profile, tags(bits), value))
+        };
+        let profile = with(base, &self.tag_costs, NavProfile::with_cost);
+        let profile = with(profile, &self.factors, NavProfile::with_cost_factor);
+        let profile = with(profile, &self.delays, NavProfile::wait_at);
+        self.layers.iter().fold(profile, |profile, &number| profile.heed(number as u32))
     }
 
     pub(crate) fn body(&self, grid: &Grid) -> NavBody {
@@ -81,6 +101,9 @@ impl LayeredModel {
             tags: default(),
             closed: default(),
             portals: default(),
+            layers: default(),
+            sight: default(),
+            bridges: default(),
         }
     }
 
@@ -126,7 +149,78 @@ impl LayeredModel {
         map
     }
 
+    /// Adds two cost layers, exceptions to sight, and at times bridges. Later agents and edits use them, and doors too.
+    pub(crate) fn add_rules(&mut self, rng: &mut Rng) {
+        self.layers = vec![default(); 2];
+        let area = self.floors[0].size.element_product();
+        for _ in 0..rng.choice([1, area / 8, area]).unwrap() {
+            self.paint(rng);
+        }
+        for _ in 0..rng.choice([0, area / 3]).unwrap() {
+            self.change_sight(rng);
+        }
+        if rng.u8(..4) == 0 {
+            self.bridges = (0..area / 5).map(|_| self.random_cell(rng)).collect();
+            self.grid = Grid::clone(self.game().grid());
+        }
+    }
+
+    /// A game on the map, with a shape for each bridge.
+    pub(crate) fn game(&self) -> Game {
+        let mut game = Game::on(self.grid.clone());
+        for &cell in &self.bridges {
+            game.spawn_on(cell, (NavObstacle::circle(0.1).bridge(), NavFloor(cell.floor)));
+        }
+        game.update();
+        game
+    }
+
+    fn paint(&mut self, rng: &mut Rng) {
+        let number = rng.usize(..self.layers.len());
+        let cell = self.random_cell(rng);
+        let extra =
+            rng.choice([None, Some(0.0), Some(0.5), Some(6.0), Some(6.0), Some(10_000.0)]).unwrap();
+        let mut layer = self.grid.layer(number as u32).cloned().unwrap_or_default();
+        match extra {
+            Some(extra) => layer.set_cost(cell, extra).unwrap(),
+            None => layer.ban(cell).unwrap(),
+        }
+        self.grid.set_layer(number as u32, Some(layer));
+        self.layers[number].insert(cell, extra);
+    }
+
+    fn change_sight(&mut self, rng: &mut Rng) {
+        let cell = self.random_cell(rng);
+        let is_opaque = rng.bool();
+        self.sight.insert(cell, is_opaque);
+        self.grid
+            .set_sight(cell, Some(if is_opaque { NavSight::Opaque } else { NavSight::SeeThrough }))
+            .unwrap();
+    }
+
+    pub(crate) fn is_opaque(&self, cell: NavCell) -> bool {
+        let is_wall = self.floors[cell.floor as usize].cost(cell.xy()).is_none();
+        !self.bridges.contains(&cell) && self.sight.get(&cell).copied().unwrap_or(is_wall)
+    }
+
+    pub(crate) fn line_of_sight(&self, from: NavCell, to: NavCell) -> bool {
+        self.floors[0].line_of_sight(from.xy(), to.xy(), |cell| {
+            self.is_opaque(NavCell::from(cell).on_floor(to.floor))
+        })
+    }
+
+    fn has_tags(&self, cell: NavCell, bits: u16) -> bool {
+        !self.bridges.contains(&cell) && self.tags.get(&cell).is_some_and(|tags| tags & bits != 0)
+    }
+
+    pub(crate) fn is_door(&self, agent: &AgentModel, cell: NavCell) -> bool {
+        agent.delays.iter().any(|&(bits, _)| self.has_tags(cell, bits))
+    }
+
     pub(crate) fn edit(&mut self, rng: &mut Rng) {
+        if !self.layers.is_empty() && rng.u8(..3) == 0 {
+            return if rng.u8(..4) == 0 { self.change_sight(rng) } else { self.paint(rng) };
+        }
         match rng.u8(..6) {
             0 => self.retag(rng),
             1 => self.toggle_fence(rng),
@@ -201,17 +295,22 @@ impl LayeredModel {
     fn cell_cost(&self, agent: &AgentModel, cell: NavCell) -> Option<f32> {
         let model = &self.floors[cell.floor as usize];
         let is_inside = cell.xy() == cell.xy().clamp(IVec2::ZERO, model.size - 1);
-        let has = |bits: u16| self.tags.get(&cell).is_some_and(|tags| tags & bits != 0);
-        let is_usual = agent.only.map_or(agent.flies || model.cost(cell.xy()).is_some(), has);
+        let has = |bits: u16| self.has_tags(cell, bits);
+        let ground = if self.bridges.contains(&cell) { Some(1.0) } else { model.cost(cell.xy()) };
+        let is_usual = agent.only.map_or(agent.flies || ground.is_some(), has);
         let may_enter = is_inside && (is_usual || has(agent.allowed)) && !has(agent.forbidden);
-        let own = model.cost(cell.xy()).filter(|_| !agent.flies).unwrap_or(1.0);
-        let tag_cost = agent
-            .tag_costs
-            .iter()
-            .filter(|&&(bits, _)| has(bits))
-            .map(|&(_, cost)| cost)
-            .reduce(f32::max);
-        (may_enter && !agent.blocked.contains(&cell)).then_some(tag_cost.unwrap_or(own))
+        let largest = |values: &[(u16, f32)]| {
+            values.iter().filter(|&&(bits, _)| has(bits)).map(|&(_, value)| value).reduce(f32::max)
+        };
+        let own = ground.filter(|_| !agent.flies).unwrap_or(1.0);
+        let product =
+            largest(&agent.tag_costs).unwrap_or(own) * largest(&agent.factors).unwrap_or(1.0);
+        let mut cost = (f64::from(product) * 1000.0).round().max(10.0) as f32 / 1000.0
+            + largest(&agent.delays).unwrap_or(0.0);
+        for &number in &agent.layers {
+            cost += self.layers[number].get(&cell).copied().unwrap_or(Some(0.0))?;
+        }
+        (may_enter && !agent.blocked.contains(&cell)).then_some(cost.min(10_000.0))
     }
 
     fn is_closed(&self, agent: &AgentModel, from: NavCell, to: NavCell) -> bool {
@@ -256,12 +355,19 @@ impl LayeredModel {
                     Diagonals::NoCornerCutting => open_sides() == 2,
                     _ => false,
                 };
+            let is_by_door = |&cell: &NavCell| {
+                !is_straight
+                    && [IVec2::ZERO, by, sides[0], sides[1]]
+                        .iter()
+                        .any(|&by| self.is_door(agent, self.shifted(cell, by)))
+            };
             let length = if is_straight { 1.0 } else { std::f64::consts::SQRT_2 };
-            (has_room && !self.covered(agent, from).iter().any(is_fenced)).then_some((
-                to,
-                cost * length,
-                Some(by),
-            ))
+            (has_room
+                && !self
+                    .covered(agent, from)
+                    .iter()
+                    .any(|cell| is_fenced(cell) || is_by_door(cell)))
+            .then_some((to, cost * length, Some(by)))
         };
         let portals = self
             .portals

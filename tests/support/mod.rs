@@ -4,6 +4,7 @@ pub(crate) mod crowd;
 pub(crate) mod game;
 pub(crate) mod layered_model;
 pub(crate) mod model;
+pub(crate) mod scenes;
 pub(crate) mod shape_oracle;
 pub(crate) mod shapes;
 pub(crate) mod sketch;

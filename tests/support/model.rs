@@ -245,13 +245,18 @@ impl Model {
         DVec2::new(f64::from(2 * x + half_cells) / 2.0, f64::from(y) * 0.75f64.sqrt())
     }
 
-    /// Whether the line between two centres, shifted slightly to one side or the other, crosses no wall
-    /// but the two ends. Cells outside the map count as walls.
-    pub(crate) fn line_of_sight(&self, from: IVec2, to: IVec2) -> bool {
+    /// Whether the line between two centres, shifted slightly to one side or the other, crosses no opaque
+    /// cell but the two ends.
+    pub(crate) fn line_of_sight(
+        &self,
+        from: IVec2,
+        to: IVec2,
+        is_opaque: impl Fn(IVec2) -> bool,
+    ) -> bool {
         let (start, end) = (self.centre(from), self.centre(to));
         let (low, high) = (from.min(to) - 1, from.max(to) + 1);
         let nearby = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
-        let walls = nearby.filter(|&cell| cell != from && cell != to && self.cost(cell).is_none());
+        let walls = nearby.filter(|&cell| cell != from && cell != to && is_opaque(cell));
         [1e-6, -1e-6].into_iter().any(|side| {
             let shift = (end - start).perp().normalize_or_zero() * side;
             !walls.clone().any(|wall| self.crosses(wall, start + shift, end + shift))

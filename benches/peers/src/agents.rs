@@ -63,7 +63,7 @@ pub(crate) fn run(levels: &[Level], chosen: &[Case], with_peer: bool) -> Report 
             let mut grid = scene.grid(level);
             ask_all(&grid, first_trips);
             grid.settle();
-            let mut timing = time_trips(&grid, &trips, with_peer);
+            let mut timing = time_trips(&mut grid, &scene, &trips, with_peer);
             let reachable_ratio = time_reachability(&grid, &trips, &scene, &mut timing.wrong);
             let class = weigh_classes(scene.grid(level), first_trips);
 
@@ -132,7 +132,7 @@ fn ask_all(grid: &Grid, trips: &[Trip]) -> Vec<Result<Route, PathError>> {
     trips.iter().map(|trip| trip.ask(grid)).collect()
 }
 
-fn time_trips(grid: &Grid, trips: &[Trip], with_peer: bool) -> Timing {
+fn time_trips(grid: &mut Grid, scene: &Scene, trips: &[Trip], with_peer: bool) -> Timing {
     let mut timing = Timing { theirs: f64::INFINITY, ours: f64::INFINITY, wrong: 0 };
     for _ in 0..ROUNDS {
         let mut cheapest = Vec::new();
@@ -140,7 +140,9 @@ fn time_trips(grid: &Grid, trips: &[Trip], with_peer: bool) -> Timing {
             let find = |trip: &Trip| trip.agent.peer.find(trip.start, trip.goal);
             cheapest = take_turn(&mut timing.theirs, || trips.iter().map(find).collect());
         }
-        let answers = take_turn(&mut timing.ours, || ask_all(grid, trips));
+        scene.move_layer(grid, true);
+ask_all(grid, &trips[..1]);
+let answers = take_turn(&mut timing.ours, || { scene.move_layer(grid, false); ask_all(grid, trips) });
         let is_right = |&index: &usize| {
             let Trip { agent, start, goal } = trips[index];
             let Ok(route) = &answers[index] else { return false };

@@ -4,11 +4,13 @@ use avian2d::parry::math::{Pose, Vector};
 use avian2d::parry::query::intersection_test;
 use avian2d::parry::shape::{Shape as ParryShape, Triangle};
 use avian2d::prelude::*;
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::query::QueryData;
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
 use crate::grid::cell_properties::CellProperties;
+use crate::grid::cell_properties::NavSight;
 use crate::map::NavIgnore;
 use crate::map::overlays::Source;
 use crate::map::rasterize::{Overlap, Shape};
@@ -75,6 +77,7 @@ pub(crate) struct ColliderParts {
     name: NameOrEntity,
     collider: Ref<'static, Collider>,
     layers: Option<&'static CollisionLayers>,
+    sight: Option<Ref<'static, NavSight>>,
     body: Option<&'static ColliderOf>,
     parent: Option<&'static ChildOf>,
 }
@@ -87,7 +90,9 @@ pub(crate) fn follow_colliders(
     agents: Query<(), With<DesiredVelocity>>,
     wanted: Res<NavColliderLayers>,
     mut shapes: ShapeTracker,
+    mut with_sight: Local<EntityHashSet>,
 ) {
+    let had_sight = std::mem::take(&mut *with_sight);
     for parts in &colliders {
         let entity = parts.name.entity;
         let layers = parts.layers.copied().unwrap_or_default();
@@ -100,16 +105,29 @@ pub(crate) fn follow_colliders(
         if !is_static || layers.memberships & wanted.0 == LayerMask::NONE || is_agent() {
             continue;
         }
-        shapes.update(Source::Collider, &parts.name, parts.collider.is_changed(), |target| {
-            let shape = ColliderShape(&**parts.collider.shape());
-            if shape.bounds().iter().any(|corner| corner.is_nan()) {
-                return Err("its collider is not finite".into());
-            }
-            shape
-                .meets([DVec2::ZERO, DVec2::X, DVec2::Y])
-                .ok_or("its kind of collider cannot be tested for overlap")?;
-            target.draw(&shape, DAffine2::IDENTITY, CellProperties { solid: true, ..default() })
-        });
+        with_sight.extend(parts.sight.is_some().then_some(entity));
+        let has_new_sight =
+            parts.sight.as_ref().map_or(had_sight.contains(&entity), Ref::is_changed);
+        let sight = parts.sight.as_deref().copied();
+        shapes.update(
+            Source::Collider,
+            &parts.name,
+            parts.collider.is_changed() || has_new_sight,
+            |target| {
+                let shape = ColliderShape(&**parts.collider.shape());
+                if shape.bounds().iter().any(|corner| corner.is_nan()) {
+                    return Err("its collider is not finite".into());
+                }
+                shape
+                    .meets([DVec2::ZERO, DVec2::X, DVec2::Y])
+                    .ok_or("its kind of collider cannot be tested for overlap")?;
+                target.draw(
+                    &shape,
+                    DAffine2::IDENTITY,
+                    CellProperties { sight, ..CellProperties::WALL },
+                )
+            },
+        );
     }
     shapes.remove_unseen(Source::Collider);
 }

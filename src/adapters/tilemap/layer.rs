@@ -194,7 +194,8 @@ impl Layer {
                 properties: properties.at_height(mapping.height),
             };
             let wall = Contribution {
-                properties: CellProperties { solid: true, ..default() },
+                properties: CellProperties { sight: properties.sight, ..CellProperties::WALL }
+                    .at_height(mapping.height),
                 ..default()
             };
             let overhang = tile.properties.overhang.iter().flat_map(|offsets| offsets.iter());

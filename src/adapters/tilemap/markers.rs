@@ -5,18 +5,26 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 
 use crate::grid::cell_properties::CellProperties;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 
 /// The most texture indices in one list, so that an endless range ends.
 const MAX_TEXTURES: usize = 1 << 16;
 
-/// Makes a tile solid. A collider on any layer blocks the cell.
+/// Makes a tile solid. A collider on any layer blocks the cell, unless a [`TileBridge`] lies over it.
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
 pub struct TileCollider;
+
+/// Makes a tile a bridge. It hides the tiles and shapes with a lower global z: their colliders, costs, tags and sight.
+// Saved format: the type path and the names of the fields are frozen.
+#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_navgrid"]
+pub struct TileBridge;
 
 /// The cost of entering a tile's cell, where plain ground costs 1.
 ///
@@ -74,12 +82,17 @@ struct TextureRule {
     solid: bool,
     cost: Option<f32>,
     terrain: NavTerrain,
+    #[reflect(default)]
+    sight: Option<NavSight>,
+    #[reflect(default)]
+    is_bridge: bool,
 }
 
 impl TextureRule {
     fn properties(&self) -> CellProperties {
         let cost = self.cost.and_then(|cost| CellCost::new(cost).ok());
-        CellProperties { solid: self.solid, cost, terrain: self.terrain }
+        let Self { solid, terrain, sight, is_bridge, .. } = *self;
+        CellProperties { solid, cost, terrain, sight, is_bridge }
     }
 }
 
@@ -111,6 +124,43 @@ impl TileRules {
         self.with(textures, |rule| rule.terrain = rule.terrain | terrain)
     }
 
+    /// Gives the tiles with these texture indices a [`NavSight`].
+    #[must_use]
+    pub fn with_sight(self, textures: impl IntoIterator<Item = u32>, sight: NavSight) -> Self {
+        self.with(textures, |rule| rule.sight = Some(sight))
+    }
+
+    /// Makes the tiles with these texture indices bridges, as [`TileBridge`] does. They are open even on a solid layer.
+    #[must_use]
+    pub fn with_bridge(self, textures: impl IntoIterator<Item = u32>) -> Self {
+        self.with(textures, |rule| rule.is_bridge = true)
+    }
+
+    /// Whether the rules make a tile with this texture index solid.
+    pub fn is_solid(&self, texture: u32) -> bool {
+        self.properties(Some(texture)).solid
+    }
+
+    /// The cost that the rules give such a tile.
+    pub fn cost(&self, texture: u32) -> Option<f32> {
+        self.textures.get(&texture)?.cost
+    }
+
+    /// The tags that the rules give such a tile.
+    pub fn terrain(&self, texture: u32) -> NavTerrain {
+        self.properties(Some(texture)).terrain
+    }
+
+    /// The sight that the rules give such a tile.
+    pub fn sight(&self, texture: u32) -> Option<NavSight> {
+        self.properties(Some(texture)).sight
+    }
+
+    /// Whether the rules make such a tile a bridge.
+    pub fn is_bridge(&self, texture: u32) -> bool {
+        self.properties(Some(texture)).is_bridge
+    }
+
     fn with(
         mut self,
         textures: impl IntoIterator<Item = u32>,
@@ -132,7 +182,10 @@ impl TileRules {
     pub(super) fn properties(&self, texture: Option<u32>) -> CellProperties {
         let rule = texture.and_then(|texture| self.textures.get(&texture));
         let properties = rule.map_or(CellProperties::NONE, TextureRule::properties);
-        CellProperties { solid: self.all_solid || properties.solid, ..properties }
+        CellProperties {
+            solid: (self.all_solid && !properties.is_bridge) || properties.solid,
+            ..properties
+        }
     }
 
     pub(super) fn costs(&self) -> impl Iterator<Item = f32> {

@@ -8,8 +8,10 @@ use bevy_ecs_tilemap::prelude::*;
 use super::cache::TilemapCache;
 use super::editor_data::TileProperties;
 use super::layer::{Tile, Warning};
+use super::markers::TileBridge;
 use super::markers::{TileCollider, TileCost};
 use crate::grid::cell_properties::CellProperties;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
 
@@ -20,6 +22,8 @@ pub(super) struct TileParts {
     tilemap: &'static TilemapId,
     texture: Option<&'static TileTextureIndex>,
     solid: Has<TileCollider>,
+    is_bridge: Has<TileBridge>,
+    sight: Option<&'static NavSight>,
     cost: Option<&'static TileCost>,
     terrain: Option<&'static NavTerrain>,
     properties: Option<&'static TileProperties>,
@@ -37,18 +41,23 @@ pub(super) struct ChangedTiles<'w, 's> {
     costs: Scan<'w, 's, Changed<TileCost>>,
     terrains: Scan<'w, 's, Changed<NavTerrain>>,
     colliders: Scan<'w, 's, Added<TileCollider>>,
+    bridges: Scan<'w, 's, Added<TileBridge>>,
+    sights: Scan<'w, 's, Changed<NavSight>>,
     properties: Scan<'w, 's, Changed<TileProperties>>,
 }
 
 impl ChangedTiles<'_, '_> {
     fn iter(&self) -> impl Iterator<Item = Entity> {
-        let Self { tilemaps, textures, costs, terrains, colliders, properties } = self;
+        let Self { tilemaps, textures, costs, terrains, colliders, bridges, sights, properties } =
+            self;
         tilemaps
             .iter()
             .chain(textures)
             .chain(costs)
             .chain(terrains)
             .chain(colliders)
+            .chain(bridges)
+            .chain(sights)
             .chain(properties)
     }
 }
@@ -88,7 +97,14 @@ format_args!(
     let terrain = parts.terrain.copied().unwrap_or_default();
     // The game's own components count for more than what a level editor says.
     let mut properties = parts.properties.cloned().unwrap_or_default();
-    properties.cell = CellProperties { solid: parts.solid, cost, terrain }.or(properties.cell);
+    properties.cell = CellProperties {
+        solid: parts.solid,
+        cost,
+        terrain,
+        sight: parts.sight.copied(),
+        is_bridge: parts.is_bridge,
+    }
+    .or(properties.cell);
     let texture = parts.texture.map(|texture| texture.0);
     let tile = Tile { position: parts.position.into(), texture, properties };
     cache.set_tile(parts.entity, Some((tilemap, tile)));

@@ -2,6 +2,7 @@
 
 use super::body::Footprint;
 use super::profile::NavProfile;
+use crate::grid::layers::CostLayerId;
 
 /// A footprint and a profile. Agents of one class get the same routes.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +33,11 @@ impl ClassRef<'_> {
     #[inline]
     pub(crate) fn is_default(self) -> bool {
         self.footprint == Footprint::Cell && self.profile.is_none()
+    }
+
+    /// The cost layers that the class heeds.
+    pub(crate) fn layers(&self) -> &[CostLayerId] {
+        self.profile.map_or(&[], NavProfile::layers)
     }
 
     /// Equal for equal classes, and cheap to compare among many.

@@ -34,7 +34,9 @@ impl StepRule<'_> {
 
     #[inline]
     fn solid_in(&self, page: &Page, key: PageKey, y: usize) -> u64 {
-        let passable = self.profile.map_or(page.open.0[y], |profile| profile.passable_row(page, y));
+        let passable = self.profile.map_or(page.open.0[y], |profile| {
+            profile.passable_row(page, profile.layer_pages(self.grid, key), y)
+        });
         !passable | self.blocked.map_or(0, |blocked| blocked.row(key, y))
     }
 

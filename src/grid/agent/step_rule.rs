@@ -16,6 +16,7 @@ use crate::grid::index::cell_landmarks::Landmarks;
 use crate::grid::storage::cell_set::CellSet;
 use crate::grid::storage::portal_links::Link;
 use crate::grid::storage::store::Node;
+use crate::grid::storage::store::Slot;
 
 /// Why a body or a profile cannot be used.
 #[derive(Debug, Clone, Copy)]
@@ -35,6 +36,8 @@ pub(crate) struct StepRule<'a> {
     /// The grid whose tables, regions and index hold for this body, apart from `blocked`: `grid` itself, or
     /// [that of its class](crate::grid::class). Without one, every answer is worked out from the cells.
     pub(crate) tables: Option<&'a Grid>,
+    /// The cell that the game has let the body step to, through the [doors](super::doors) there.
+    pub(crate) let_into: Option<LatticeCoord>,
 }
 
 impl<'a> StepRule<'a> {
@@ -48,8 +51,8 @@ impl<'a> StepRule<'a> {
         let radius = body
             .radius_on(width)
             .ok_or(InvalidAgent("the radius of a NavBody must be from 0 to 32 cells"))?;
-        if profile.is_some_and(|profile| !profile.is_valid()) {
-            return Err(InvalidAgent("the costs of a NavProfile must be from 0.01 to 10000"));
+        if let Some(fault) = profile.and_then(NavProfile::fault) {
+            return Err(InvalidAgent(fault));
         }
         let footprint = if radius <= 0.5 * width {
             Footprint::Cell
@@ -58,7 +61,7 @@ impl<'a> StepRule<'a> {
         };
         let profile = profile.filter(|profile| !profile.is_default());
         let tables = ClassRef { footprint, profile }.is_default().then_some(grid);
-        Ok(Self { grid, radius, footprint, profile, blocked: None, tables })
+        Ok(Self { grid, radius, footprint, profile, blocked: None, tables, let_into: None })
     }
 
     /// The view of a body without size.
@@ -70,6 +73,7 @@ impl<'a> StepRule<'a> {
             profile: None,
             blocked: None,
             tables: Some(grid),
+            let_into: None,
         }
     }
 
@@ -107,9 +111,10 @@ impl<'a> StepRule<'a> {
         if let Some(own) = self.tables.and_then(usable) {
             return Some((&own.index, own.is_current() && self.blocked.is_none()));
         }
-        let mut tag_costs = self.profile.into_iter().flat_map(NavProfile::tag_costs);
         let is_nowhere_cheaper = self.stays_within_regions()
-            && tag_costs.all(|(_, cost)| cost >= self.grid.cost_range.most_expensive);
+            && self.profile.is_none_or(|profile| {
+                profile.is_nowhere_cheaper(self.grid.cost_range.most_expensive)
+            });
         usable(self.grid).filter(|_| is_nowhere_cheaper).map(|version| (&*version.index, false))
     }
 
@@ -131,14 +136,12 @@ impl<'a> StepRule<'a> {
             return tables.cost_range;
         }
         let Some(profile) = self.profile else { return self.grid.cost_range };
-        let own = if profile.flies() {
-            CostRange::of(CellCost::ONE)
-        } else if profile.passes_walls() {
-            self.grid.cost_range_with_walls
+        let grid = self.grid;
+        profile.cost_range(if profile.passes_walls() {
+            grid.cost_range_with_walls
         } else {
-            self.grid.cost_range
-        };
-        profile.tag_costs().map(|(_, cost)| CostRange::of(cost)).fold(own, CostRange::union)
+            grid.cost_range
+        })
     }
 
     /// What the body pays for each unit of length on its way into `coord`.
@@ -160,9 +163,11 @@ impl<'a> StepRule<'a> {
 
     #[inline]
     fn cost_of(&self, node: Node) -> CellCost {
-        let page = self.grid.store.page(node);
+        let Slot { page, key, .. } = &self.grid.store.slots()[node.slot()];
         let local = node.local();
-        self.profile.map_or(page.costs[local.index()], |profile| profile.cost_in(page, local))
+        self.profile.map_or(page.costs[local.index()], |profile| {
+            profile.cost_in(page, profile.layer_pages(self.grid, *key), local)
+        })
     }
 
     pub(crate) fn step_cost(&self, from: LatticeCoord, direction: Direction) -> PathCost {
@@ -181,7 +186,12 @@ impl<'a> StepRule<'a> {
             Footprint::Cell => self.may_enter(store.step(node, step)),
             _ => self.fits(coord.step(step)),
         }));
-        moves.except(self.fenced_off(coord))
+        moves.except(self.closed_steps(coord))
+    }
+
+    /// The steps from `coord` that fences, ledges or doors forbid, however open the cells.
+    pub(crate) fn closed_steps(&self, coord: LatticeCoord) -> Directions {
+        self.fenced_off(coord).or(self.diagonals_by_doors(coord))
     }
 
     /// The steps from `coord` that a closed edge forbids to any of the body's cells.
@@ -255,11 +265,12 @@ impl<'a> StepRule<'a> {
         if is_small && range.is_uniform() {
             return Some(length * f64::from(range.cheapest.to_f32()));
         }
+        let start = LatticeCoord { xy: lattice.round(from), floor };
         let mut mean_cost = 0.0;
         let fits = lattice.trace(from, to, |xy, share| {
             let coord = LatticeCoord { xy, floor };
             mean_cost += share * f64::from(self.cost(coord).to_f32());
-            is_small || share * length < 1e-3 || self.fits(coord)
+            is_small || share * length < 1e-3 || (self.fits(coord) && !self.is_shut(start, coord))
         });
         fits.then_some(mean_cost * length)
     }

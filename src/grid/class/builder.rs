@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bevy::math::IRect;
+use bevy::utils::default;
 
 use super::cells::ClassCells;
 use super::class_grid::ClassGrid;
@@ -10,6 +11,7 @@ use crate::grid::Grid;
 use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::agent::body::Footprint;
 use crate::grid::derived::regions::label_in_advance;
+use crate::grid::layers::changes::LayerChange;
 use crate::grid::storage::dirty_rect::DirtyRect;
 use crate::grid::storage::page::{LocalIndex, cells_in, split_by_page};
 use crate::grid::storage::page_diff::compare_pages;
@@ -52,6 +54,7 @@ impl ClassGridBuilder {
         let mut to_label: Vec<_> =
             map.store.loaded().filter(is_new).map(|(slot, _)| slot).collect();
         let mut grid = map.clone();
+        grid.layers = default();
         let mut to_derive = BTreeMap::new();
         match previous {
             _ if class.is_default() => {}
@@ -66,7 +69,7 @@ impl ClassGridBuilder {
             None => {
                 let may_differ = |(_, slot): &(usize, &Slot)| {
                     class.footprint != Footprint::Cell
-                        || class.profile.is_some_and(|profile| profile.may_affect(&slot.page))
+                        || class.profile.is_some_and(|profile| profile.may_affect(&map, slot))
                 };
                 let pages = map.store.loaded().filter(may_differ);
                 to_derive.extend(pages.map(|(number, slot)| (number, slot.key.area())));
@@ -115,6 +118,7 @@ impl ClassGridBuilder {
             class: self.class,
             grid: self.grid,
             basis: self.map.store,
+            layers: self.map.layers,
             page_bytes,
             equals_map,
         }
@@ -127,8 +131,8 @@ impl ClassGridBuilder {
     fn derive(&mut self, slot: usize, area: IRect) -> u64 {
         let class = self.class.as_ref();
         let Slot { page, key, .. } = &self.map.store.slots()[slot];
-        let cells = ClassCells::new(&self.map.store, self.map.lattice(), class, area, key.0.floor);
-        let mut batch = self.grid.edit();
+        let cells = ClassCells::new(&self.map, class, area, key.0.floor);
+        let mut batch = self.grid.batch();
         let mut has_changed = false;
         for local in cells_in(area).map(LocalIndex::of) {
             let state = cells.apply(key.coord(local).xy, page.passage(local));
@@ -149,8 +153,12 @@ impl ClassGridBuilder {
 /// By slot, the cells of a class that the edits since `previous` can have changed.
 fn affected_by_edits(class: ClassRef, previous: &ClassGrid, map: &Grid) -> BTreeMap<usize, IRect> {
     let mut affected = BTreeMap::new();
-    for (key, changes) in compare_pages(&previous.basis, &map.store) {
-        let Some(dirty) = DirtyRect::around(key, &changes.any) else { continue };
+    let edited =
+        compare_pages(&previous.basis, &map.store).map(|(key, changes)| (key, changes.any));
+    let layers =
+        class.layers().iter().flat_map(|&id| LayerChange::since(&previous.layers, map, id));
+    for (key, cells) in edited.chain(layers.map(|change| (change.key, change.cells()))) {
+        let Some(dirty) = DirtyRect::around(key, &cells) else { continue };
         for (key, part) in split_by_page(dirty.area.inflate(class.footprint.reach()), dirty.floor) {
             let slot = map.store.slot_of(key);
             if slot != VOID {

@@ -10,6 +10,7 @@ use crate::grid::Grid;
 use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::layers::changes::LayerChange;
 use crate::grid::storage::cell_set::CellSet;
 use crate::grid::storage::cell_state::CellState;
 use crate::grid::storage::dirty_rect::DirtyRect;
@@ -34,7 +35,7 @@ pub(crate) struct ClassChanges {
 /// The [`ClassChanges`] of each class that has been asked about, for one pair of snapshots.
 #[derive(Debug, Default)]
 pub(crate) struct ClassChangesCache {
-    /// The old and the new snapshot. `None` if they have the same cells.
+    /// The old and the new snapshot. `None` if they have the same cells and layers.
     grids: Option<Box<[Grid; 2]>>,
     known: Mutex<Vec<(AgentClass, Arc<ClassChanges>)>>,
     all: OnceLock<Arc<ClassChanges>>,
@@ -49,6 +50,7 @@ impl ClassChangesCache {
         &self,
         class: ClassRef,
         pages: &HashMap<PageKey, PageChanges>,
+        layers: &[LayerChange],
     ) -> Arc<ClassChanges> {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, changes)) = known.iter().find(|(other, _)| other.as_ref() == class) {
@@ -56,16 +58,22 @@ impl ClassChangesCache {
         }
         match &self.grids {
             Some(grids) if known.len() < MAX_CLASSES => {
-                let changes = Arc::new(ClassChanges::between(grids, class, pages));
+                let heeded = layers.iter().filter(|change| class.layers().contains(&change.id));
+                let changes =
+                    Arc::new(ClassChanges::between(grids, class, pages).with_layers(heeded));
                 known.push((class.to_owned(), changes.clone()));
                 changes
             }
-            _ => self.get_all(pages),
+            _ => self.get_all(pages, layers),
         }
     }
 
     /// Every edit, as both for the better and for the worse.
-    pub(crate) fn get_all(&self, pages: &HashMap<PageKey, PageChanges>) -> Arc<ClassChanges> {
+    pub(crate) fn get_all(
+        &self,
+        pages: &HashMap<PageKey, PageChanges>,
+        layers: &[LayerChange],
+    ) -> Arc<ClassChanges> {
         let all = || {
             let bounds: Vec<_> = edited(pages).collect();
             let cells = pages.iter().map(|(&key, page)| (key, page.any.clone()));
@@ -74,6 +82,7 @@ impl ClassChangesCache {
                 worse_cells: CellSet::from_pages(cells),
                 better: bounds,
             }
+            .with_layers(layers.iter())
         };
         self.all.get_or_init(|| Arc::new(all())).clone()
     }
@@ -84,15 +93,24 @@ fn edited(pages: &HashMap<PageKey, PageChanges>) -> impl Iterator<Item = DirtyRe
 }
 
 impl ClassChanges {
+    /// Adds changes to cost layers. Each is taken as it is, whatever the map and the other layers make of its cells,
+    /// since that needs only a few words for each row.
+    fn with_layers<'a>(mut self, changes: impl Iterator<Item = &'a LayerChange>) -> Self {
+        for change in changes {
+            self.worse.extend(DirtyRect::around(change.key, &change.worse));
+            self.better.extend(DirtyRect::around(change.key, &change.better));
+            self.worse_cells.add_page(change.key, &change.worse);
+        }
+        self
+    }
+
     fn between(grids: &[Grid; 2], class: ClassRef, pages: &HashMap<PageKey, PageChanges>) -> Self {
         // A wide body that is off the centre of its cells can touch a new wall that costs its class no cell.
         let one_cell = ClassRef { footprint: Footprint::Cell, ..class };
         let mut changes = Self::default();
         for DirtyRect { area, floor } in edited(pages) {
             let cells_of = |class, area| {
-                grids
-                    .each_ref()
-                    .map(|grid| ClassCells::new(&grid.store, grid.lattice(), class, area, floor))
+                grids.each_ref().map(|grid| ClassCells::new(grid, class, area, floor))
             };
             let [old, new] = cells_of(one_cell, area);
             let mut worse = IRect::EMPTY;

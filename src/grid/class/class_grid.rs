@@ -6,6 +6,7 @@ use crate::grid::Grid;
 use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::index::Index;
+use crate::grid::layers::Layers;
 use crate::grid::storage::store::Store;
 
 /// A plain [`Grid`] on which the default agent can do exactly what one class can do on the map.
@@ -18,6 +19,8 @@ pub(crate) struct ClassGrid {
     pub(super) grid: Grid,
     /// The map's cells that `grid` was derived from.
     pub(super) basis: Store,
+    /// Its cost layers at that time.
+    pub(super) layers: Layers,
     /// The bytes that it does not share with the map, apart from its index.
     pub(super) page_bytes: usize,
     /// Whether the class has the map's own cells, and so can use the map's own index.
@@ -38,6 +41,7 @@ impl ClassGrid {
     #[inline]
     pub(crate) fn is_current_for(&self, map: &Grid) -> bool {
         self.basis.is_same(&map.store)
+            && self.class().layers().iter().all(|&id| self.layers.shares(&map.layers, id))
             && Arc::ptr_eq(&self.grid.portals, &map.portals)
             && self.grid.lattice() == map.lattice()
     }

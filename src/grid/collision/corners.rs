@@ -50,7 +50,7 @@ impl StepRule<'_> {
     ) {
         let placement = &*self.grid.placement;
         let store = &self.grid.store;
-        let solid_row = self.solid_rows();
+        let solid_row = self.obstacle_rows(bend.from, floor);
         let side = bend.turn().signum();
         let reach = placement.reach(margin);
         let mut points = [bend.from, bend.via, bend.to].map(|point| placement.lattice(point));

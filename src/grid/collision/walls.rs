@@ -56,7 +56,7 @@ impl<'a> StepRule<'a> {
         let wall = if self.is_box_open(sweep, from, to) {
             None
         } else {
-            sweep.first_contact(from, to, self.solid_rows())
+            sweep.first_contact(from, to, self.obstacle_rows(from, sweep.floor))
         };
         // The wall cuts the line short, which also keeps it on the map.
         let reach = wall.map_or(1.0, |wall| wall.share);
@@ -123,7 +123,7 @@ impl<'a> StepRule<'a> {
         // The point keeps a little farther off, so that lines to it are still clear once it is an `f32`.
         let gap = SKIN / 20.0 * self.grid.placement.width;
         let wider = |gaps: f64| Sweep { radius: sweep.radius + gaps * gap, ..sweep };
-        let freed = wider(1.5).push_out(wanted, |key, y| self.solid_row(key, y));
+        let freed = wider(1.5).push_out(wanted, self.obstacle_rows(centre, coord.floor));
         let room = self
             .contact(&wider(1.0), centre, freed)
             .map_or(freed, |contact| centre.lerp(freed, contact.share));
@@ -155,10 +155,12 @@ impl<'a> StepRule<'a> {
         })
     }
 
-    /// Whether the body's profile lets it into any cell of a page.
+    /// Whether the body's profile lets it into any cell of a page, whatever its layers ban.
     fn may_enter_page(&self, page: &Page) -> bool {
         match self.profile {
-            Some(profile) => (0..SIDE).any(|y| profile.passable_row(page, y) != 0),
+            Some(profile) => {
+                (0..SIDE).any(|y| profile.passable_row(page, std::iter::empty(), y) != 0)
+            }
             None => !page.open.is_empty(),
         }
     }
@@ -227,7 +229,7 @@ impl<'a> StepRule<'a> {
         let [here, there] = [from, to].map(|point| self.coord_at(point, floor));
         match (there.xy - here.xy).abs().max_element() {
             0 => true,
-            1 => self.cost_between(here, there, false).is_some(),
+            1 => self.cost_between(here, there, false).is_some() && !self.is_shut(here, there),
             _ => self.fits(there) && self.line_cost(from, to, floor).is_some(),
         }
     }

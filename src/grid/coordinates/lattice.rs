@@ -7,6 +7,9 @@ use super::direction::{Direction, Directions};
 use super::rounding::round_down;
 use crate::grid::cost::{DIAGONAL, STRAIGHT};
 
+/// On hexes, a cell within a range can be this many times as far off along an axis.
+pub(crate) const HEX_AXIS_STRETCH: f64 = 1.155;
+
 /// The neighbourhood of a cell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lattice {

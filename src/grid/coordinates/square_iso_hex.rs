@@ -59,6 +59,11 @@ impl CellLayout {
     }
 
     #[inline]
+    /// Whether any cell's [`LatticeCoord`] differs from its [`NavCell`].
+    pub(crate) fn is_sheared(self) -> bool {
+        self.shear(IVec2::splat(2)) != IVec2::ZERO
+    }
+
     pub(crate) fn coord(self, cell: NavCell) -> LatticeCoord {
         let xy = LatticeCoord::clamp_to_range(cell.xy());
         LatticeCoord { xy: xy + self.shear(xy), floor: cell.floor }

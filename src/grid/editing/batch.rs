@@ -26,7 +26,7 @@ pub(crate) struct EditBatch<'a> {
 }
 
 impl Grid {
-    pub(crate) fn edit(&mut self) -> EditBatch<'_> {
+    pub(crate) fn batch(&mut self) -> EditBatch<'_> {
         EditBatch { grid: self, written: BTreeMap::new(), regions_changed: false }
     }
 
@@ -56,7 +56,7 @@ impl Grid {
         }
         let added = portals.links().filter(|link| old.copies_of(link) == 0);
         let removed = old.links().filter(|link| portals.copies_of(link) == 0);
-        let mut batch = self.edit();
+        let mut batch = self.batch();
         for link in added.chain(removed) {
             batch.invalidate(link.from);
         }
@@ -66,6 +66,11 @@ impl Grid {
 }
 
 impl EditBatch<'_> {
+    /// The grid, of which only the cells may be read: its tables are out of date.
+    pub(super) fn grid(&self) -> &Grid {
+        self.grid
+    }
+
     /// A cell as it would be without its overlay.
     pub(crate) fn base(&self, coord: LatticeCoord) -> CellState {
         self.grid.store.base(self.grid.store.node(coord))

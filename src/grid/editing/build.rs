@@ -12,7 +12,6 @@ use crate::grid::error::GridError;
 use crate::grid::storage::cell_state::CellState;
 use crate::grid::storage::page::PageKey;
 use crate::grid::storage::store::{Store, VOID};
-use crate::grid::terrain::NavTerrain;
 
 const MAX_AREA: u64 = 4096 * 4096;
 /// Keeps a long, thin map from filling the grid with pages that are nearly empty.
@@ -42,13 +41,13 @@ impl Grid {
     ) -> Result<Self, GridError> {
         check_size(size)?;
         let mut grid = Self::empty(layout);
-        let mut batch = grid.edit();
+        let mut batch = grid.batch();
         for y in 0..size.y as i32 {
             for x in 0..size.x as i32 {
                 let cell = NavCell::new(x, y);
                 let cost = cost(cell).map(CellCost::new).transpose()?;
                 let properties =
-                    CellProperties { solid: cost.is_none(), cost, terrain: NavTerrain::NONE };
+                    CellProperties { solid: cost.is_none(), cost, ..CellProperties::NONE };
                 batch.set(layout.coord(cell), CellState::new(properties));
             }
         }
@@ -89,7 +88,7 @@ impl Grid {
             return Err(GridError::Full);
         }
         let faces = self.lattice().faces();
-        let mut batch = self.edit();
+        let mut batch = self.batch();
         for cell in cells_there() {
             let state = cells.store.state(cells.node(cell));
             batch.set(

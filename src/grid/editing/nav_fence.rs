@@ -38,8 +38,14 @@ impl NavFence {
         Self { from: bottom.into(), to: top.into(), is_ledge: true }
     }
 
-    pub(crate) fn cells(&self) -> [NavCell; 2] {
+    /// The cells on its two sides. Of a ledge, the bottom is first.
+    pub const fn cells(&self) -> [NavCell; 2] {
         [self.from, self.to]
+    }
+
+    /// Whether it can be crossed one way.
+    pub const fn is_ledge(&self) -> bool {
+        self.is_ledge
     }
 
     /// The steps that the fence forbids, whether or not its cells are on the map.
@@ -63,15 +69,24 @@ impl Grid {
     ///
     /// Either cell is outside the map, or the two do not share an edge.
     pub fn set_fence(&mut self, fence: NavFence, stands: bool) -> Result<(), GridError> {
-        self.check_inside(fence.cells())?;
-        let exits = fence.exits(self)?;
-        let mut batch = self.edit();
-        for (coord, step) in exits {
-            batch.update(coord, |state| {
-                state.closed =
-                    if stands { state.closed.with(step) } else { state.closed.without(step) };
-            });
-        }
-        Ok(())
+        self.edit(|cells| cells.set_fence(fence, stands))
+    }
+
+    /// Every fence and ledge, from components and from direct edits, in no stated order.
+    pub fn fences(&self) -> impl Iterator<Item = NavFence> {
+        let fenced = self.store.loaded().flat_map(|(_, slot)| {
+            let cells = slot.page.fences.iter().flat_map(|fences| fences.cells.local_indices());
+            cells.map(|local| slot.key.coord(local))
+        });
+        let closed = |coord| self.store.closed(self.store.node(coord));
+        fenced.flat_map(move |from| {
+            closed(from).filter_map(move |step| {
+                let to = from.step(step);
+                let is_ledge = !closed(to).has(step.opposite());
+                let fence =
+                    NavFence { from: self.layout.cell(from), to: self.layout.cell(to), is_ledge };
+                (is_ledge || from < to).then_some(fence)
+            })
+        })
     }
 }

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use crate::grid::Grid;
 use crate::grid::coordinates::cell::NavCell;
 use crate::grid::cost::path_cost_of;
+use crate::grid::cost::path_cost_to_f32;
 use crate::grid::error::GridError;
 use crate::grid::storage::portal_links::{Link, sorted_difference};
 
@@ -51,8 +52,19 @@ impl NavPortal {
         self
     }
 
-    pub(crate) fn cells(&self) -> [NavCell; 2] {
+    /// The entrance and the exit.
+    pub const fn cells(&self) -> [NavCell; 2] {
         [self.from, self.to]
+    }
+
+    /// Whether it also leads back.
+    pub const fn is_two_way(&self) -> bool {
+        self.is_two_way
+    }
+
+    /// The whole cost of the step.
+    pub const fn cost(&self) -> f32 {
+        self.cost.0
     }
 
     /// One link for each way that the portal leads, whether or not its cells are on the map.
@@ -94,6 +106,17 @@ impl Grid {
         self.relink(&links, &[]);
     }
 
+    /// Every portal, from components and from direct edits, in no stated order. Those that are alike count as one,
+    /// as do two that lead opposite ways at one cost.
+    pub fn portals(&self) -> impl Iterator<Item = NavPortal> {
+        self.portals.links().filter_map(|link| {
+            let is_two_way = self.portals.copies_of(&link.reversed()) > 0;
+            let [from, to] = [link.from, link.to].map(|coord| self.layout.cell(coord));
+            let cost = FloatOrd(path_cost_to_f32(link.cost));
+            (!is_two_way || link.from < link.to).then_some(NavPortal { from, to, is_two_way, cost })
+        })
+    }
+
     /// Replaces the links that come from components, and touches only those that differ. `links`
     /// must be sorted.
     pub(crate) fn place_portals(&mut self, links: Vec<Link>) {
@@ -115,7 +138,7 @@ impl Grid {
         for &link in removed {
             portals.count(link, -1);
         }
-        let mut batch = self.edit();
+        let mut batch = self.batch();
         for link in added.iter().chain(removed) {
             batch.invalidate(link.from);
         }

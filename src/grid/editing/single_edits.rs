@@ -1,11 +1,10 @@
 //! The edits that a game makes to a grid, one at a time.
 
 use crate::grid::Grid;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::coordinates::cell::NavCell;
 use crate::grid::coordinates::diagonals::Diagonals;
-use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
-use crate::grid::storage::cell_state::CellState;
 use crate::grid::terrain::NavTerrain;
 
 impl Grid {
@@ -21,7 +20,7 @@ impl Grid {
         let before = self.lattice();
         self.diagonals = diagonals;
         if self.lattice() != before {
-            self.edit().invalidate_all();
+            self.batch().invalidate_all();
         }
     }
 
@@ -35,7 +34,7 @@ impl Grid {
         cell: impl Into<NavCell>,
         blocked: bool,
     ) -> Result<(), GridError> {
-        self.update(cell.into(), |state| state.properties.solid = blocked)
+        self.edit(|cells| cells.set_blocked(cell, blocked))
     }
 
     /// Sets the cost of entering a cell, to three decimals.
@@ -44,8 +43,7 @@ impl Grid {
     ///
     /// The cell is outside the map, or the cost is not between 0.01 and 10,000.
     pub fn set_cost(&mut self, cell: impl Into<NavCell>, cost: f32) -> Result<(), GridError> {
-        let cost = CellCost::new(cost)?;
-        self.update(cell.into(), |state| state.properties.cost = cost)
+        self.edit(|cells| cells.set_cost(cell, cost))
     }
 
     /// Replaces a cell's terrain tags.
@@ -58,24 +56,26 @@ impl Grid {
         cell: impl Into<NavCell>,
         terrain: NavTerrain,
     ) -> Result<(), GridError> {
-        self.update(cell.into(), |state| state.properties.terrain = terrain)
+        self.edit(|cells| cells.set_terrain(cell, terrain))
     }
 
-    fn update(
+    /// Sets whether a cell stops sight. With `None` it does so while it is blocked.
+    ///
+    /// # Errors
+    ///
+    /// The cell is outside the map.
+    pub fn set_sight(
         &mut self,
-        cell: NavCell,
-        change: impl FnOnce(&mut CellState),
+        cell: impl Into<NavCell>,
+        sight: Option<NavSight>,
     ) -> Result<(), GridError> {
-        self.check_inside([cell])?;
-        let coord = self.layout.coord(cell);
-        self.edit().update(coord, change);
-        Ok(())
+        self.edit(|cells| cells.set_sight(cell, sight))
     }
 
     /// Blocks those of the cells that are on the map.
     pub(crate) fn block_all(&mut self, cells: &[NavCell]) {
         let layout = self.layout;
-        let mut batch = self.edit();
+        let mut batch = self.batch();
         for coord in cells.iter().map(|&cell| layout.coord(cell)) {
             batch.update(coord, |state| state.properties.solid = true);
         }

@@ -24,6 +24,11 @@ impl CellSet {
         bits.set(LocalIndex::of(coord.xy), is_member);
     }
 
+    pub(crate) fn add_page(&mut self, key: PageKey, members: &Bits) {
+        let bits = self.0.entry(key).or_insert_with(|| Box::new(Bits::EMPTY));
+        bits.0.iter_mut().zip(members.0).for_each(|(row, more)| *row |= more);
+    }
+
     pub(crate) fn contains(&self, coord: LatticeCoord) -> bool {
         self.0.get(&PageKey::of(coord)).is_some_and(|bits| bits.get(LocalIndex::of(coord.xy)))
     }

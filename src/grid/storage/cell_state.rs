@@ -1,6 +1,7 @@
 //! All that the grid knows of one cell, and what obstacles lay over it.
 
 use crate::grid::cell_properties::CellProperties;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::cost::CellCost;
 use crate::grid::terrain::NavTerrain;
@@ -20,16 +21,14 @@ pub(crate) struct CellState {
 impl CellState {
     pub(crate) const OUTSIDE: Self = Self {
         inside: false,
-        properties: CellProperties { solid: true, cost: CellCost::ONE, terrain: NavTerrain::NONE },
+        properties: CellProperties::WALL.of_cell(),
         is_sealed: false,
         closed: Directions::NONE,
     };
 
     /// A cell of the map without fences. It costs 1 unless `properties` has a cost.
     pub(crate) fn new(properties: CellProperties) -> Self {
-        let CellProperties { solid, cost, terrain } = properties;
-        let cost = cost.unwrap_or(CellCost::ONE);
-        Self { inside: true, properties: CellProperties { solid, cost, terrain }, ..Self::OUTSIDE }
+        Self { inside: true, properties: properties.of_cell(), ..Self::OUTSIDE }
     }
 
     #[inline]
@@ -53,6 +52,8 @@ impl CellState {
             solid: pick(own.solid, before.solid, after.solid),
             cost: pick(own.cost, before.cost, after.cost),
             terrain: pick(own.terrain, before.terrain, after.terrain),
+            sight: pick(own.sight, before.sight, after.sight),
+            is_bridge: false,
         };
         Self { inside: true, properties, ..self }
     }
@@ -89,10 +90,19 @@ pub(crate) struct OverlaidCell {
 impl OverlaidCell {
     /// The cell as searches see it.
     pub(crate) fn merged(self) -> CellState {
-        let below = self.base.properties;
         let above = self.overlay.properties;
+        let below =
+            if above.is_bridge { CellProperties::NONE.of_cell() } else { self.base.properties };
+        let solid = below.solid || above.solid;
+        let sight = if above.solid || above.sight.is_some() {
+            NavSight::exception(below.is_opaque() || above.is_opaque(), solid)
+        } else {
+            below.sight
+        };
         let properties = CellProperties {
-            solid: below.solid || above.solid,
+            solid,
+            sight,
+            is_bridge: false,
             cost: above.cost.unwrap_or(below.cost),
             terrain: below.terrain | above.terrain,
         };

@@ -7,6 +7,7 @@ use bevy::platform::collections::HashMap;
 
 use super::cell_state::{CellState, OverlaidCell};
 use crate::grid::cell_properties::CellProperties;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::{Direction, Directions};
 use crate::grid::cost::{CellCost, CostRange};
@@ -16,6 +17,8 @@ use crate::grid::terrain::NavTerrain;
 pub(crate) const SIDE: usize = 64;
 /// Cells in a page.
 pub(crate) const AREA: usize = SIDE * SIDE;
+
+pub(crate) const SIGHTS: [NavSight; 2] = [NavSight::SeeThrough, NavSight::Opaque];
 
 /// Names a page by its lowest corner.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -212,6 +215,8 @@ pub(crate) struct Page {
     pub(crate) terrain: Option<Arc<[Bits; NavTerrain::TAGS]>>,
     /// The cells whose tags let nobody in.
     pub(crate) sealed: Option<Arc<Bits>>,
+    /// The cells that are see-through, and those that are opaque, whether or not they are solid.
+    pub(crate) sight: Option<Arc<[Bits; 2]>>,
     pub(crate) fences: Option<Arc<Fences>>,
     /// The cells that have an overlay. The other fields hold the two merged.
     pub(crate) overlaid: Option<Arc<HashMap<LocalIndex, OverlaidCell>>>,
@@ -239,6 +244,7 @@ impl Page {
             cost_range_with_walls: CostRange::EMPTY,
             terrain: None,
             sealed: None,
+            sight: None,
             fences: None,
             overlaid: None,
             entrances: Bits::EMPTY,
@@ -287,6 +293,18 @@ impl Page {
     }
 
     #[inline]
+    /// The cells of a row that have this [`NavSight`].
+    pub(crate) fn sight_row(&self, sight: NavSight, y: usize) -> u64 {
+        self.sight.as_ref().map_or(0, |cells| cells[sight as usize].0[y])
+    }
+
+    /// Whether a cell stops sight, as one outside the map does.
+    pub(crate) fn is_opaque(&self, local: LocalIndex) -> bool {
+        let y = local.y();
+        let clear = self.open.0[y] | self.sight_row(NavSight::SeeThrough, y);
+        (!clear | self.sight_row(NavSight::Opaque, y)) >> local.x() & 1 != 0
+    }
+
     pub(crate) fn closed(&self, local: LocalIndex) -> Directions {
         self.fences.as_ref().map_or(Directions::NONE, |fences| fences.exits[local.index()])
     }
@@ -297,11 +315,14 @@ impl Page {
         let tags = tags.fold(0, |bits, tag| bits << 1 | u16::from(tag.get(local)));
         let mut state = self.passage(local);
         state.properties.terrain = NavTerrain::from_bits(tags);
+        state.properties.sight = SIGHTS
+            .into_iter()
+            .find(|&sight| self.sight_row(sight, local.y()) >> local.x() & 1 != 0);
         state.is_sealed = self.sealed.as_ref().is_some_and(|sealed| sealed.get(local));
         state
     }
 
-    /// A cell without its tags, which mean nothing to the default agent.
+    /// A cell without its tags and sight, which mean nothing to the steps of the default agent.
     #[inline]
     pub(crate) fn passage(&self, local: LocalIndex) -> CellState {
         CellState {
@@ -309,7 +330,7 @@ impl Page {
             properties: CellProperties {
                 solid: !self.open.get(local),
                 cost: self.costs[local.index()],
-                terrain: NavTerrain::NONE,
+                ..CellProperties::NONE.of_cell()
             },
             is_sealed: false,
             closed: self.closed(local),
@@ -346,6 +367,12 @@ impl Page {
         self.open.set(local, new.is_open());
         if old.properties.cost != new.properties.cost {
             Arc::make_mut(&mut self.costs)[local.index()] = new.properties.cost;
+        }
+        if old.properties.sight != new.properties.sight {
+            let cells = Arc::make_mut(self.sight.get_or_insert_with(|| Arc::new([Bits::EMPTY; 2])));
+            for sight in SIGHTS {
+                cells[sight as usize].set(local, new.properties.sight == Some(sight));
+            }
         }
         if old.is_sealed != new.is_sealed {
             Arc::make_mut(self.sealed.get_or_insert_with(|| Arc::new(Bits::EMPTY)))

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::page::SIGHTS;
 use super::page::{Bits, LocalIndex, Page, PageKey, SIDE};
 use super::store::{Store, VOID};
 use crate::grid::terrain::NavTerrain;
@@ -43,6 +44,13 @@ impl PageChanges {
         if old.fences.as_ref().map(Arc::as_ptr) != new.fences.as_ref().map(Arc::as_ptr) {
             let differs = |&local: &LocalIndex| old.closed(local) != new.closed(local);
             LocalIndex::all().filter(differs).for_each(|local| changes.compare(old, new, local));
+        }
+        if old.sight.as_ref().map(Arc::as_ptr) != new.sight.as_ref().map(Arc::as_ptr) {
+            for sight in SIGHTS {
+                for y in 0..SIDE {
+                    changes.any.0[y] |= old.sight_row(sight, y) ^ new.sight_row(sight, y);
+                }
+            }
         }
         if old.terrain.as_ref().map(Arc::as_ptr) != new.terrain.as_ref().map(Arc::as_ptr) {
             for tag in (0..NavTerrain::TAGS).map(|tag| NavTerrain::from_bits(1 << tag)) {

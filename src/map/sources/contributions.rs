@@ -10,7 +10,6 @@ use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::storage::cell_state::CellState;
 use crate::grid::storage::page::{AREA, Bits, LocalIndex, PageKey};
 use crate::grid::storage::store::Store;
-use crate::grid::terrain::NavTerrain;
 
 /// What one tilemap or tile contributes to one cell.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -34,12 +33,20 @@ pub(crate) enum Operation {
 struct Counts {
     covers: u32,
     tiles: u32,
-    solids: u32,
+}
+
+/// How many plain walls at one height each cell of a page has.
+struct WallCounts {
+    height: f32,
+    counts: Box<[u32]>,
+    total: u64,
 }
 
 struct ContributionPage {
     counts: Box<[Counts]>,
-    /// The contributions that have a cost or terrain.
+    /// A page has walls at few heights, since a tilemap has one.
+    walls: Vec<WallCounts>,
+    /// The contributions that do anything else to a cell.
     details: HashMap<LocalIndex, SmallVec<[LayeredProperties; 1]>>,
     /// The sum of all counts, so that an unused page can go.
     total: u64,
@@ -58,6 +65,8 @@ pub(crate) struct Contributions {
     /// The pages with cells that have yet to be written to the grid.
     unwritten: Vec<PageKey>,
     empty_cells_closed: bool,
+    /// The height of the highest bridge on each cell that has one, as of the last write.
+    pub(crate) bridges: HashMap<LatticeCoord, f32>,
 }
 
 impl Contributions {
@@ -72,6 +81,7 @@ impl Contributions {
         let local = LocalIndex::of(coord.xy);
         let page = self.pages.entry(key).or_insert_with(|| ContributionPage {
             counts: vec![Counts::default(); AREA].into(),
+            walls: Vec::new(),
             details: HashMap::new(),
             total: 0,
             unwritten: Bits::EMPTY,
@@ -79,18 +89,19 @@ impl Contributions {
             is_listed: false,
         });
         page.touch(local, self.empty_cells_closed);
-        let Counts { covers, tiles, solids } = &mut page.counts[local.index()];
-        for (count, applies) in [
-            (covers, contribution.covers),
-            (tiles, contribution.tile),
-            (solids, contribution.properties.solid),
-        ] {
+        let Counts { covers, tiles } = &mut page.counts[local.index()];
+        for (count, applies) in [(covers, contribution.covers), (tiles, contribution.tile)] {
             let change = operation as i32 * i32::from(applies);
             *count = count.wrapping_add_signed(change);
             page.total = page.total.wrapping_add_signed(change.into());
         }
         let detail = contribution.properties;
-        if detail.cost.is_some() || detail.terrain != NavTerrain::NONE {
+        if detail.properties != CellProperties::NONE {
+            page.total = page.total.wrapping_add_signed(operation as i64);
+        }
+        if detail.properties == CellProperties::WALL {
+            page.count_wall(operation, local, detail.height);
+        } else if detail.properties != CellProperties::NONE {
             let details = page.details.entry(local).or_default();
             if operation == Operation::Add {
                 details.push(detail);
@@ -130,7 +141,7 @@ impl Contributions {
     /// Writes the cells whose contributions have changed.
     pub(crate) fn write_to(&mut self, grid: &mut Grid) {
         let _span = info_span!("write_cells").entered();
-        let mut batch = grid.edit();
+        let mut batch = grid.batch();
         // Pages are numbered as they are loaded, and their numbers break ties in searches.
         self.unwritten.sort_unstable_by_key(|key| key.0);
         for key in self.unwritten.drain(..) {
@@ -143,6 +154,11 @@ impl Contributions {
                     None => after,
                 };
                 batch.set(coord, state);
+                match LayeredProperties::top_bridge(page.sources(local)) {
+                    Some(height) => _ = self.bridges.insert(coord, height),
+                    None if self.bridges.is_empty() => {}
+                    None => _ = self.bridges.remove(&coord),
+                }
             }
             page.unwritten = Bits::EMPTY;
             page.before = HashMap::new();
@@ -171,8 +187,28 @@ impl ContributionPage {
         if counts.covers == 0 {
             return CellState::OUTSIDE;
         }
+        let mut properties = CellProperties::merge(self.sources(local));
+        properties.solid |= empty_cells_closed && counts.tiles == 0;
+        CellState::new(properties)
+    }
+
+    fn sources(&self, local: LocalIndex) -> impl Iterator<Item = LayeredProperties> + Clone {
+        let walls = self.walls.iter().filter(move |walls| walls.counts[local.index()] != 0);
         let details = self.details.get(&local).into_iter().flatten().copied();
-        let solid = counts.solids != 0 || (empty_cells_closed && counts.tiles == 0);
-        CellState::new(CellProperties { solid, ..CellProperties::merge(details) })
+        details.chain(walls.map(|walls| CellProperties::WALL.at_height(walls.height)))
+    }
+
+    fn count_wall(&mut self, operation: Operation, local: LocalIndex, height: f32) {
+        let index =
+            self.walls.iter().position(|walls| walls.height == height).unwrap_or_else(|| {
+                self.walls.push(WallCounts { height, counts: vec![0; AREA].into(), total: 0 });
+                self.walls.len() - 1
+            });
+        let WallCounts { counts, total, .. } = &mut self.walls[index];
+        counts[local.index()] = counts[local.index()].wrapping_add_signed(operation as i32);
+        *total = total.wrapping_add_signed(operation as i64);
+        if *total == 0 {
+            self.walls.swap_remove(index);
+        }
     }
 }

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 
 use super::shape_tracker::ShapeTracker;
 use crate::grid::cell_properties::CellProperties;
+use crate::grid::cell_properties::NavSight;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
 use crate::grid::terrain::NavTerrain;
@@ -29,16 +30,34 @@ pub struct NavObstacle {
     solid: bool,
     cost: Option<f32>,
     terrain: NavTerrain,
+    #[reflect(default)]
+    sight: Option<NavSight>,
+    #[reflect(default)]
+    is_bridge: bool,
 }
 
+/// The outline of a [`NavObstacle`].
 // Saved format: the type path and the names of the variants are frozen.
 #[derive(Debug, Clone, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::map::obstacle"]
 #[type_name = "Shape"]
-enum ObstacleShape {
-    Rectangle { size: Vec2 },
-    Capsule { radius: f32, length: f32 },
+#[non_exhaustive]
+pub enum ObstacleShape {
+    /// From [`NavObstacle::rectangle`].
+    Rectangle {
+        /// The width and height.
+        size: Vec2,
+    },
+    /// From [`NavObstacle::capsule`] or [`NavObstacle::circle`].
+    Capsule {
+        /// The radius of the caps.
+        radius: f32,
+        /// The length between the caps, which is zero for a circle.
+        length: f32,
+    },
+    /// From [`NavObstacle::polyline`].
     Polyline(Vec<Vec2>),
+    /// From [`NavObstacle::polygon`].
     Polygon(Vec<Vec2>),
 }
 
@@ -51,7 +70,14 @@ impl Default for NavObstacle {
 
 impl NavObstacle {
     const fn new(shape: ObstacleShape) -> Self {
-        Self { shape, solid: true, cost: None, terrain: NavTerrain::NONE }
+        Self {
+            shape,
+            solid: true,
+            cost: None,
+            terrain: NavTerrain::NONE,
+            sight: None,
+            is_bridge: false,
+        }
     }
 
     /// A rectangle of this width and height, centred on the entity.
@@ -100,9 +126,52 @@ impl NavObstacle {
         Self { solid: false, ..self }
     }
 
+    /// Lets sight through although it blocks the cells, or stops sight although it is [passable](Self::passable).
+    #[must_use]
+    pub fn with_sight(self, sight: NavSight) -> Self {
+        Self { sight: Some(sight), ..self }
+    }
+
+    /// Opens the cells. It hides all tiles there, with their costs and tags, and the shapes that are lower above the plane.
+    #[must_use]
+    pub fn bridge(self) -> Self {
+        Self { is_bridge: true, ..self.passable() }
+    }
+
+    /// The outline.
+    pub const fn shape(&self) -> &ObstacleShape {
+        &self.shape
+    }
+
+    /// Whether it blocks its cells.
+    pub const fn is_solid(&self) -> bool {
+        self.solid
+    }
+
+    /// What [`Self::with_cost`] has set.
+    pub const fn cost(&self) -> Option<f32> {
+        self.cost
+    }
+
+    /// What [`Self::with_terrain`] has set.
+    pub const fn terrain(&self) -> NavTerrain {
+        self.terrain
+    }
+
+    /// What [`Self::with_sight`] has set.
+    pub const fn sight(&self) -> Option<NavSight> {
+        self.sight
+    }
+
+    /// Whether it is a [bridge](Self::bridge).
+    pub const fn is_bridge(&self) -> bool {
+        self.is_bridge
+    }
+
     fn properties(&self) -> Result<CellProperties, GridError> {
         let cost = self.cost.map(CellCost::new).transpose()?;
-        Ok(CellProperties { solid: self.solid, cost, terrain: self.terrain })
+        let Self { solid, terrain, sight, is_bridge, .. } = *self;
+        Ok(CellProperties { solid, cost, terrain, sight, is_bridge })
     }
 
     /// `None` if the shape has no extent, is not finite, or has too many points.

@@ -68,6 +68,31 @@ impl Avoidance {
     }
 
     #[inline]
+    /// What [`Self::with_priority`] has set.
+    pub const fn priority(&self) -> i32 {
+        self.priority
+    }
+
+    /// True after [`Self::hold_ground`].
+    pub const fn holds_ground(&self) -> bool {
+        self.holds_ground
+    }
+
+    /// The [groups](Self::with_groups) that the agent is in.
+    pub const fn groups(&self) -> u32 {
+        self.groups
+    }
+
+    /// The [groups](Self::with_groups) that the agent avoids.
+    pub const fn avoided(&self) -> u32 {
+        self.avoided
+    }
+
+    /// What [`Self::hold_ground_against`] has set.
+    pub const fn foes(&self) -> u32 {
+        self.foes
+    }
+
     pub(super) fn is_firm_against(&self, other: &Self) -> bool {
         self.foes & other.groups != 0
     }

@@ -1,10 +1,12 @@
 //! The bodies of one tick, and which of them are near each other.
 
+use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use super::body::{CrowdBody, Role};
 use super::neighbor_list::NeighborList;
 use super::spatial_hash::KeepLooking;
+use super::state::AvoidanceState;
 use super::swerve::swerves;
 use super::tuning::{CONTACT_DISTANCE, HEAD_ON_CONTACT_DISTANCE, MAX_PILED, PILE_DISTANCE};
 
@@ -148,6 +150,28 @@ impl Crowd {
             let body = &self.bodies[index];
             info.needs_solve & (body.entity == entity) & (body.role != Role::Fixed)
         })
+    }
+
+    /// An agent's index, if it is in this tick's crowd.
+    pub(super) fn index_of(&self, entity: Entity, state: &AvoidanceState) -> Option<usize> {
+        let index = state.index as usize;
+        self.bodies.get(index).is_some_and(|body| body.entity == entity).then_some(index)
+    }
+
+    /// The nearest body that an agent touches, of those that lie in a direction.
+    pub(in crate::movement) fn body_ahead(
+        &self,
+        entity: Entity,
+        state: &AvoidanceState,
+        direction: Vec2,
+    ) -> Option<Entity> {
+        let index = self.index_of(entity, state)?;
+        let feet = self.bodies[index].feet;
+        let others = self.contacts(index).map(|(_, other)| other);
+        others
+            .filter(|other| (other.feet - feet).dot(direction) > 0.0)
+            .min_by_key(|other| FloatOrd(other.feet.distance(feet) - other.radius))
+            .map(|other| other.entity)
     }
 
     /// The bodies that have arrived, each with its goal.

@@ -55,7 +55,7 @@ pub(crate) fn gather_agents(
         let can_move = intent.top_speed > 0.0;
         let max_stride = (intent.top_speed * seconds).min(MAX_STRIDE_CELLS * cell_width);
         let stride = state.signal.stride(intent.feet, max_stride).unwrap_or(intent.stride);
-        let is_waiting = state.signal.is_holding();
+        let is_waiting = state.signal.is_holding() || intent.waits_for_door;
         let role = if can_move && stride != Vec2::ZERO {
             Role::Walking
         } else if can_move && (is_waiting || !avoidance.holds_ground) {

@@ -34,6 +34,23 @@ pub(crate) struct AvoidanceState {
     pub(super) kept_place: Option<Box<KeptPlace>>,
 }
 
+impl AvoidanceState {
+    /// The agent for which this one retreats into a side passage.
+    pub(in crate::movement) fn retreats_for(&self) -> Option<Entity> {
+        self.retreat.as_ref().map(|retreat| retreat.yields_to)
+    }
+
+    /// The agent that pushes this one off its own way.
+    pub(in crate::movement) fn yields_to(&self) -> Option<Entity> {
+        self.push.yields_to
+    }
+
+    /// Whether the agent waits for its turn at a passage.
+    pub(in crate::movement) fn waits_at_signal(&self) -> bool {
+        self.signal.is_holding()
+    }
+}
+
 /// What the signal of a passage tells an agent. `is_moving` says that traffic gets through meanwhile.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) enum Signal {

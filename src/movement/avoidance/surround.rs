@@ -28,6 +28,14 @@ pub(crate) struct Claim {
     is_there: bool,
 }
 
+impl Claim {
+    /// Whether this keeps the body at `index` off the cell.
+    fn is_against(self, index: usize, crowd: &Crowd) -> bool {
+        self.body != index
+            && crowd.bodies[self.body].avoidance.collides_with(&crowd.bodies[index].avoidance)
+    }
+}
+
 pub(crate) fn claim_places(
     mut agents: Query<(&mut ActiveRequest, &mut Path, &mut PathUpdate, Pose)>,
     grid_state: Single<(&Snapshot, &Crowd)>,
@@ -65,9 +73,6 @@ pub(crate) fn claim_places(
         let end = path.route.last().coord;
         let area = TakenCells::area_round(end, range, rule.footprint);
         let place = || rule.footprint.offsets().map(|offset| end.offset(offset));
-        let is_rival = |claim: &Claim| {
-            claim.body != index && crowd.bodies[claim.body].avoidance.collides_with(&own.avoidance)
-        };
         let is_in_way = |(_, other): (usize, &CrowdBody)| {
             let is_news = |coord: LatticeCoord| {
                 coord.floor == end.floor
@@ -79,7 +84,8 @@ pub(crate) fn claim_places(
                 && other.feet.distance(own.feet) < path.length_left()
                 && cells_under(&ground, other).any(is_news)
         };
-        if place().any(|coord| claims.get(&coord).is_some_and(is_rival))
+        if place()
+            .any(|coord| claims.get(&coord).is_some_and(|claim| claim.is_against(index, crowd)))
             || crowd.contacts(index).any(is_in_way)
         {
             losers.push((index, area, end.floor, range));
@@ -93,10 +99,7 @@ pub(crate) fn claim_places(
             continue;
         };
         let taken = claims.iter().filter(|&(&coord, claim)| {
-            coord.floor == floor
-                && area.contains(coord.xy)
-                && claim.body != index
-                && crowd.bodies[claim.body].avoidance.collides_with(&own.avoidance)
+            coord.floor == floor && area.contains(coord.xy) && claim.is_against(index, crowd)
         });
         request.avoid_ends(TakenCells {
             area,

@@ -105,6 +105,7 @@ impl Solver<'_, '_, '_> {
         let intent = *intent;
         let index = state.index as usize;
         let Some(rule) = pose.rule(grid) else { return true };
+        let rule = agent.doors.apply(rule);
         // No push takes an agent onto the cells that its request blocks.
         let has_own_walls = intent.progress.is_some_and(|progress| progress.has_own_walls);
         let own_walls =

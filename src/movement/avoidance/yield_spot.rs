@@ -98,18 +98,19 @@ impl YieldSpotSearch {
                 }
                 self.has_met_taken = true;
             }
-            let edges = rule.moves(coord).and(rule.grid.lattice().faces()).filter_map(|step| {
-                let next = coord.step(step);
-                // From a cell that the two share, only the steps that lead the other's way are open.
-                let goes_by_them = is_shared(coord)
-                    && (rule.centre(next) - rule.centre(coord))
-                        .dot(path.point(cursor.next) - cursor.position)
-                        <= 0.0;
-                let is_reversible = rule.moves(next).has(step.opposite());
-                let walks_into_them = is_shared(next) && !is_shared(coord);
-                (is_reversible && !goes_by_them && !walks_into_them && !is_barred(next))
-                    .then_some((next, 1))
-            });
+            let edges =
+                rule.free_moves(coord).and(rule.grid.lattice().faces()).filter_map(|step| {
+                    let next = coord.step(step);
+                    // From a cell that the two share, only the steps that lead the other's way are open.
+                    let goes_by_them = is_shared(coord)
+                        && (rule.centre(next) - rule.centre(coord))
+                            .dot(path.point(cursor.next) - cursor.position)
+                            <= 0.0;
+                    let is_reversible = rule.moves(next).has(step.opposite());
+                    let walks_into_them = is_shared(next) && !is_shared(coord);
+                    (is_reversible && !goes_by_them && !walks_into_them && !is_barred(next))
+                        .then_some((next, 1))
+                });
             self.explorer.expand(index, edges, |_| 0).ok()?;
         }
         None

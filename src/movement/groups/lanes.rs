@@ -5,7 +5,7 @@ use bevy::math::DVec2;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::Changes;
-use crate::search::smoothing::{Legs, PointKind};
+use crate::search::smoothing::Legs;
 
 /// The lanes end after this many cells, or at the first portal. Members go on from there each by itself.
 const MAX_CELLS: usize = 4096;
@@ -40,7 +40,7 @@ pub(super) struct Lanes {
 impl Lanes {
     /// Lanes of no width along the legs.
     pub(super) fn along(legs: &Legs, step: f64) -> Self {
-        let walked = legs.info.iter().take_while(|info| info.kind != PointKind::PortalExit).count();
+        let walked = legs.info.iter().take_while(|info| !info.kind.is_crossing()).count();
         let mut points = vec![legs.points[0].as_dvec2()];
         let mut along = step;
         for ends in legs.points[..walked].array_windows::<2>() {

@@ -6,7 +6,7 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::formation::Formation;
-use super::muster::{Muster, Recruit, muster, seen_from};
+use super::group_plan::{GroupPlan, MemberBody, plan_group, seen_from};
 use super::order::GroupOrder;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
@@ -56,7 +56,7 @@ impl Groups {
 }
 
 struct Group {
-    plan: Muster,
+    plan: GroupPlan,
     members: Vec<Member>,
     /// Whether the places keep their offsets in the world, and do not turn with the route.
     is_rigid: bool,
@@ -84,7 +84,7 @@ struct Member {
 #[derive(Clone, Copy)]
 enum Stage {
     /// The member waits for its own path to its place, which the lane is then measured against.
-    Mustering,
+    Joining,
     /// It heads for the point of its lane that is this far along the route.
     InLane(f64),
     /// It heads straight for its place.
@@ -155,16 +155,16 @@ pub(crate) fn lead_groups(
 }
 
 /// `None` for an agent that is off the map, or whose body is out of range.
-fn recruit<'a>(
+fn body_of<'a>(
     entity: Entity,
     grid: &'a Grid,
     agents: &'a Query<Marcher>,
     positions: &Positions,
-) -> Option<Recruit<'a>> {
+) -> Option<MemberBody<'a>> {
     let agent = agents.get(entity).ok()?;
     let (feet, floor) = positions.feet(grid, entity)?;
     grid.coord_at(feet, floor)?;
-    Some(Recruit {
+    Some(MemberBody {
         rule: agent.pose.rule(grid)?,
         feet: feet.as_dvec2(),
         floor,
@@ -182,21 +182,20 @@ impl Group {
     ) -> Option<Self> {
         let grid = &**snapshot.grid();
         let first_request = order.first_request();
-        let recruit = |&entity: &Entity| {
+        let member = |&entity: &Entity| {
             agents.get(entity).ok().filter(|agent| agent.request.asks_same_as(&first_request))?;
-            Some((entity, recruit(entity, grid, agents, positions)?))
+            Some((entity, body_of(entity, grid, agents, positions)?))
         };
-        let (entities, recruits): (Vec<_>, Vec<_>) =
-            order.members.iter().filter_map(recruit).unzip();
+        let (entities, bodies): (Vec<_>, Vec<_>) = order.members.iter().filter_map(member).unzip();
         let request = match order
             .goal
-            .locate(grid.plane, recruits.first()?.floor, |entity| positions.location(grid, entity))
+            .locate(grid.plane, bodies.first()?.floor, |entity| positions.location(grid, entity))
         {
             Location::Position(position, floor) => PathRequest::to(position).on_floor(floor),
             Location::Cell(cell) => PathRequest::to(cell),
             Location::Gone => return None,
         };
-        let plan = muster(grid, &recruits, &request.allow_partial(), order.formation)?;
+        let plan = plan_group(grid, &bodies, &request.allow_partial(), order.formation)?;
         let mut members = Vec::new();
         for (entity, &place) in entities.into_iter().zip(&plan.places) {
             let Ok(mut agent) = agents.get_mut(entity) else { continue };
@@ -208,7 +207,7 @@ impl Group {
                 entity,
                 request,
                 offset,
-                stage: Stage::Mustering,
+                stage: Stage::Joining,
                 feet: place,
                 remaining: None,
                 top_speed: 0.0,
@@ -228,16 +227,16 @@ impl Group {
 
     /// Finds new lanes to the same places. If there are none, the members go on by the old ones as far as they can.
     fn reroute(&mut self, grid: &Grid, agents: &mut Query<Marcher>, positions: &Positions) {
-        let recruits: Vec<_> = self
+        let bodies: Vec<_> = self
             .members
             .iter()
-            .filter_map(|member| recruit(member.entity, grid, agents, positions))
+            .filter_map(|member| body_of(member.entity, grid, agents, positions))
             .collect();
-        if !self.plan.reroute(grid, &recruits) {
+        if !self.plan.reroute(grid, &bodies) {
             return;
         }
         for member in &mut self.members {
-            member.stage = Stage::Mustering;
+            member.stage = Stage::Joining;
             member.remaining = None;
             if let Ok(mut agent) = agents.get_mut(member.entity) {
                 agent.active.leave_group();
@@ -284,7 +283,7 @@ impl Group {
         let walk = f64::from(path.length_left());
         member.feet = path.cursor().position;
         let mut along = match member.stage {
-            Stage::Mustering => {
+            Stage::Joining => {
                 member.remaining = Some(walk);
                 lanes.nearest(member.feet) + 2.0 * lead
             }
@@ -333,7 +332,7 @@ impl Group {
     /// Lets any two members exchange places if they stand the other way round, as after a gap. Otherwise one would have to
     /// get past the other.
     fn exchange_places(&mut self) {
-        let Muster { lanes, heading, length, spacing, .. } = &self.plan;
+        let GroupPlan { lanes, heading, length, spacing, .. } = &self.plan;
         // Each member's index, and where it stands: how far along the route, and how far to the left.
         let in_lanes = self.members.iter().enumerate().filter_map(|(index, member)| {
             let remaining =

@@ -8,6 +8,7 @@ use super::components::Steering;
 use super::portals::AtPortal;
 use super::state::Motion;
 use crate::grid::coordinates::placement::NavPlane;
+use crate::movement::doors::DoorState;
 use crate::movement::pose::PoseItem;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::agents_in_walls::WallState;
@@ -26,6 +27,7 @@ pub(crate) struct SteeredAgent {
     pub(crate) request: Option<&'static mut ActiveRequest>,
     pub(crate) path: Option<&'static mut Path>,
     pub(crate) update: Option<&'static mut PathUpdate>,
+    pub(in crate::movement) doors: &'static mut DoorState,
     pub(super) wall_state: &'static WallState,
     pub(super) is_at_portal: Has<AtPortal>,
 }

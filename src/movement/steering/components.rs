@@ -4,10 +4,12 @@ use bevy::prelude::*;
 
 use super::intent::Intent;
 use super::state::Motion;
+use crate::movement::doors::DoorState;
 use crate::movement::stepping::components::Stepping;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::agents_in_walls::WallState;
 use crate::planning::inputs::PathSmoothing;
+use crate::planning::status::NavStatus;
 use crate::search::smoothing::Smoothing;
 use crate::spawn_order::SpawnOrder;
 
@@ -23,7 +25,16 @@ use crate::spawn_order::SpawnOrder;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, Motion, PathSmoothing, WallState, SpawnOrder)]
+#[require(
+    Transform,
+    DesiredVelocity,
+    Motion,
+    PathSmoothing,
+    WallState,
+    DoorState,
+    NavStatus,
+    SpawnOrder
+)]
 pub struct Steering {
     pub(crate) speed: f32,
     pub(crate) acceleration: Option<f32>,
@@ -129,6 +140,41 @@ impl Steering {
         self.speed = speed;
     }
 
+    /// What [`Self::with_acceleration`] has set.
+    pub const fn acceleration(&self) -> Option<f32> {
+        self.acceleration
+    }
+
+    /// What [`Self::with_arrival_distance`] has set.
+    pub const fn arrival_distance(&self) -> f32 {
+        self.arrival_distance
+    }
+
+    /// What [`Self::with_facing`] has set.
+    pub const fn facing(&self) -> Option<Dir2> {
+        self.facing
+    }
+
+    /// What [`Self::with_turn_rate`] has set.
+    pub const fn turn_rate(&self) -> Option<f32> {
+        self.turn_rate
+    }
+
+    /// False after [`Self::without_smoothing`].
+    pub const fn has_smoothing(&self) -> bool {
+        self.smoothing
+    }
+
+    /// True after [`Self::moved_by_game`].
+    pub const fn is_moved_by_game(&self) -> bool {
+        self.moved_by_game
+    }
+
+    /// True after [`Self::wait_at_portals`].
+    pub const fn waits_at_portals(&self) -> bool {
+        self.waits_at_portals
+    }
+
     /// Whether the agent is paused.
     pub const fn is_paused(&self) -> bool {
         self.paused
@@ -164,7 +210,7 @@ impl Steering {
 /// A velocity of the game's own, such as wind or flocking, which is added to that of a steered agent.
 ///
 /// It is in world units a second, in the grid's plane. Avoidance and walls have their say afterwards. It moves an idle agent
-/// too, but not one that is paused, in a wall, at a portal or about to stop on its goal. One that is not finite has no effect.
+/// too, but not one that is paused, in a wall, waiting at a portal or a door, or about to stop on its goal. One that is not finite has no effect.
 // Saved format: the type path and the one field are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]

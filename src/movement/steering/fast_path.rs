@@ -96,6 +96,7 @@ impl FastPathAgentItem<'_, '_> {
                 top_speed: self.steering.speed,
                 is_arriving: false,
                 is_in_wall: false,
+                waits_for_door: false,
                 has_deviated: motion.deviation.is_some(),
                 progress: Some(progress),
             };

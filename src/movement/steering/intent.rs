@@ -20,6 +20,8 @@ pub(crate) struct Intent {
     pub(crate) is_arriving: bool,
     /// Whether the stride leads out of a wall, which comes before all else.
     pub(crate) is_in_wall: bool,
+    /// Whether it stands before a door, or in the queue for one.
+    pub(crate) waits_for_door: bool,
     /// Whether its `Motion` has a deviation, which saves reading that component.
     pub(crate) has_deviated: bool,
     /// `None` without a path.

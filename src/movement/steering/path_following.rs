@@ -12,13 +12,14 @@ use crate::grid::agent::step_rule::StepRule;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::Cursor;
+use crate::planning::repath_cause::RepathCause;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::search::smoothing::PointKind;
 
 /// The most ticks that an agent waits at the end of a partial path for a search that is running.
 const MAX_TICKS_AT_PARTIAL_END: u8 = 30;
 /// An agent in a crowd passes a checkpoint within this many of its radii, since another may stand on it.
-const NEAR_CHECKPOINT: f64 = 2.5;
+pub(super) const NEAR_CHECKPOINT: f64 = 2.5;
 
 /// One agent's tick of path following. It may repair the path's legs, but moves only its own cursor.
 pub(super) struct Follower<'a> {
@@ -27,7 +28,7 @@ pub(super) struct Follower<'a> {
     pub(super) request: &'a mut ActiveRequest,
     pub(super) motion: &'a mut Motion,
     pub(super) steering: &'a Steering,
-    pub(super) rule: &'a StepRule<'a>,
+    pub(super) rule: StepRule<'a>,
     pub(super) feet: DVec2,
     pub(super) floor: i32,
 }
@@ -79,7 +80,7 @@ impl Follower<'_> {
         }
         let rule = self.rule.blocking(blocked.as_deref());
         let repath = rejoin(self.path, &mut self.cursor, &rule, self.feet, self.floor, smooth);
-        self.request.repath(repath);
+        self.request.repath(repath, RepathCause::Strayed);
     }
 
     fn pass_near_checkpoint(&mut self) {
@@ -104,7 +105,7 @@ impl Follower<'_> {
         }
     }
 
-    /// Walks for one tick, as far as the next portal at most.
+    /// Walks for one tick, as far as the next portal or shut door at most.
     pub(super) fn walk(&mut self, seconds: f64) -> Walk {
         let start = self.cursor.position;
         let width = self.cell_width();

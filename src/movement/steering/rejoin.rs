@@ -40,8 +40,8 @@ pub(super) fn rejoin(
     smooth: bool,
 ) -> Repath {
     let width = rule.grid.placement.width;
-    // An agent that has been moved off a portal's entrance must walk to it again.
-    if path.portal_to(cursor.next).is_some() {
+    // An agent that has been moved off the entrance of a portal or a door must walk to it again.
+    if path.kind(cursor.next).is_crossing() {
         cursor.next -= 1;
     }
     let nearest = path.nearest(*cursor, feet, FOLLOWING * width);

@@ -27,7 +27,7 @@ pub(super) fn stride_within(
     let stride = steering.top_speed() * seconds;
     let is_short =
         length > stride + NEAR_ENOUGH * cell_width + f64::from(steering.arrival_distance);
-    (is_short && leg.kind != PointKind::PortalExit).then(|| position + line * (stride / length))
+    (is_short && !leg.kind.is_crossing()).then(|| position + line * (stride / length))
 }
 
 /// Moves `cursor` on by one tick, and updates `speed`. Returns whether it has reached the end of the path.
@@ -75,12 +75,12 @@ pub(super) fn walk(
     if steering.moved_by_game {
         // The game moves the agent in one straight line a tick, which must not cut a corner.
         while cursor.next < path.last_index()
-            && !is_at_portal(path, *cursor)
+            && !is_at_crossing(path, *cursor)
             && cursor.position.distance(path.point(cursor.next)) <= margin
         {
             cursor.next += 1;
         }
-        if left > margin && !is_at_portal(path, *cursor) {
+        if left > margin && !is_at_crossing(path, *cursor) {
             cursor.position =
                 cursor.position.move_towards(path.point(cursor.next), stride.min(left));
         }
@@ -93,8 +93,8 @@ pub(super) fn walk(
     stops && path.is_on_last_stretch(*cursor)
 }
 
-fn is_at_portal(path: &Path, cursor: Cursor) -> bool {
-    path.kind(cursor.next) == PointKind::PortalExit
+fn is_at_crossing(path: &Path, cursor: Cursor) -> bool {
+    path.kind(cursor.next).is_crossing()
 }
 
 /// How far the agent has to walk before it must stand. Beyond `horizon`, the sum is left unfinished.
@@ -104,8 +104,12 @@ fn length_to_stop(path: &Path, cursor: Cursor, steering: &Steering, horizon: f64
     let mut to_checkpoint = 0.0;
     for leg in path.legs_from(cursor) {
         let kind = path.kind(leg.index);
-        if kind == PointKind::PortalExit {
-            return if steering.waits_at_portals { length } else { f64::INFINITY };
+        if kind.is_crossing() {
+            return if kind == PointKind::Door || steering.waits_at_portals {
+                length
+            } else {
+                f64::INFINITY
+            };
         }
         length += leg.start.distance(leg.end);
         if kind == PointKind::Checkpoint {
@@ -118,9 +122,9 @@ fn length_to_stop(path: &Path, cursor: Cursor, steering: &Steering, horizon: f64
     f64::max(length - arrival_distance, to_checkpoint)
 }
 
-/// Moves `cursor` by `distance`, round corners, as far as a portal or the end.
+/// Moves `cursor` by `distance`, round corners, as far as a portal, a shut door or the end.
 fn move_along(path: &Path, cursor: &mut Cursor, mut distance: f64, rounding: f64) {
-    while !is_at_portal(path, *cursor) {
+    while !is_at_crossing(path, *cursor) {
         let target = path.point(cursor.next);
         let gap = cursor.position.distance(target);
         if distance < gap - rounding {

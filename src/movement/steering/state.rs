@@ -19,7 +19,7 @@ pub(crate) struct Motion {
     pub(super) translation: Option<LocalMove>,
     pub(crate) rotation: Option<PlaneRotation>,
     /// Whether the agent has been in a wall, and is not yet clear of it.
-    pub(super) is_leaving_wall: bool,
+    pub(in crate::movement) is_leaving_wall: bool,
     pub(crate) stuck_timer: StuckTimer,
     pub(super) bad_settings: WarnOnce,
     /// `None` until the agent first comes to a portal. It is boxed because every tick reads the rest.
@@ -33,7 +33,7 @@ pub(crate) struct Motion {
 
 impl Motion {
     #[inline]
-    pub(super) fn is_at_portal(&self) -> bool {
+    pub(in crate::movement) fn is_at_portal(&self) -> bool {
         self.portal.as_ref().is_some_and(|portal| portal.waits_at.is_some())
     }
 }

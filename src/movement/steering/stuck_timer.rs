@@ -31,6 +31,8 @@ pub(crate) struct StuckTimer {
     window: Window,
     /// Whether the agent has spent the last tick behind others that make progress.
     pub(crate) is_queueing: bool,
+    /// Whether the last window counted as time lost.
+    pub(crate) is_held_up: bool,
 }
 
 #[derive(Debug, Default)]
@@ -132,10 +134,12 @@ impl StuckTimer {
         let reach = (window.wanted * window.seconds / tick_seconds).sqrt() / cell_width;
         if self.monitor.measure_with_margin(self.remaining, reach.min(MIN_PROGRESS)) {
             self.seconds_trying = 0.0;
+            self.is_held_up = false;
             return false;
         }
         self.seconds_trying += window.seconds;
         let is_held_up = is_no_shorter || window.headway < HEADWAY_SHARE * window.wanted;
+        self.is_held_up = is_held_up;
         if is_held_up {
             self.monitor.hold_up(window.weighted_seconds);
         }

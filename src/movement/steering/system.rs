@@ -6,6 +6,7 @@ use bevy::prelude::*;
 
 use super::agent::{SteeredAgent, SteeredAgentItem, Stride};
 use super::components::{AddedVelocity, Steering};
+use super::door_stop::DoorWait;
 use super::fast_path::FastPathAgent;
 use super::intent::{Intent, PathProgress};
 use super::leave_wall::{LeavingEnds, next_point};
@@ -19,6 +20,7 @@ use crate::movement::stepping::components::Stepping;
 use crate::movement::sub_ticks::SubTicks;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
 use crate::planning::path::{Path, Purpose};
+use crate::planning::repath_cause::RepathCause;
 use crate::quick_pass::{Quick, QuickPass};
 use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
@@ -81,15 +83,21 @@ fn steer_in_full(
     let feet = pose.feet(grid, transforms);
     let floor = pose.floor();
     let rule = pose.rule(grid);
+    let doors = agent.doors.bypass_change_detection();
+    let is_in_queue = doors.behind.take().is_some();
+    doors.waits_for = None;
     // A velocity must suit the whole of the step for which physics will keep it.
     let seconds = match agent.motion.physics_step {
         Some(step) if tick_seconds > 0.0 => step.max(tick_seconds),
         _ => tick_seconds,
     };
     let proposal = match &rule {
-        Some(rule) => propose(&mut agent, rule, feet, floor, seconds, intent.is_some()),
+        Some(rule) => {
+            propose(&mut agent, rule, feet, floor, seconds, intent.is_some(), is_in_queue)
+        }
         None => Proposal::default(),
     };
+    let waits_for_door = agent.doors.waits_for.is_some();
     if proposal.stride.is_none() {
         agent.motion.bypass_change_detection().speed = 0.0;
     }
@@ -106,14 +114,18 @@ fn steer_in_full(
     let is_closing_in = |progress: PathProgress| {
         progress.distance_to_required_point <= agent.steering.stopping_distance(seconds as f32)
     };
-    let may_drift =
-        may_move && !is_in_wall && !arrives && !proposal.progress.is_some_and(is_closing_in);
+    let may_drift = may_move
+        && !is_in_wall
+        && !arrives
+        && !waits_for_door
+        && !proposal.progress.is_some_and(is_closing_in);
     let own_stride = (stride.walked_to - feet).as_vec2();
     let added = added.map_or(Vec2::ZERO, |added| added.0);
     let mut added_speed = 0.0;
     if let Some(rule) = rule.filter(|_| may_drift && added != Vec2::ZERO && added.is_finite()) {
         let own_walls = agent.path.as_ref().filter(|path| path.has_own_walls);
-        let rule = rule.blocking(own_walls.and_then(|path| path.blocked.as_deref()));
+        let rule =
+            agent.doors.apply(rule).blocking(own_walls.and_then(|path| path.blocked.as_deref()));
         stride.walked_to = rule.push(stride.walked_to, added.as_dvec2() * seconds, floor);
         added_speed = added.length();
     }
@@ -136,6 +148,7 @@ fn steer_in_full(
         radius: rule.map_or(0.0, |rule| rule.radius as f32),
         stride: tick_stride,
         is_in_wall,
+        waits_for_door,
         top_speed: if may_move { agent.steering.speed + added_speed } else { 0.0 },
         is_arriving: proposal.is_arriving,
         has_deviated: agent.motion.deviation.is_some(),
@@ -152,6 +165,7 @@ fn propose(
     floor: i32,
     seconds: f64,
     avoids_others: bool,
+    is_in_queue: bool,
 ) -> Proposal {
     let steering = &Steering { moved_by_game: agent.is_moved_by_velocity(), ..*agent.steering };
     let motion = agent.motion.bypass_change_detection();
@@ -183,7 +197,7 @@ fn propose(
             && path.route.corners[0].coord != rule.coord_at(feet, floor)
         {
             path.bypass_change_detection().halt();
-            request.plan_again();
+            request.plan_again(RepathCause::Strayed);
         }
     }
     let (Some(request), Some(path), Some(update)) =
@@ -204,16 +218,19 @@ fn propose(
         },
         ..*steering
     };
+    let doors = agent.doors.bypass_change_detection();
+    let rule = doors.apply(*rule);
     let mut follower = Follower { path, cursor, request, motion, steering, rule, feet, floor };
     if is_new {
         follower.motion.deviation = None;
     }
-    if !is_waiting {
+    let door_wait = follower.wait_for_door(doors, is_in_queue);
+    if !is_waiting && door_wait != Some(DoorWait::AtDoor) {
         follower.return_to_path(avoids_others);
     }
     proposal.progress = Some(follower.progress());
     let mut arrives = false;
-    if may_move && feet.is_finite() {
+    if may_move && feet.is_finite() && door_wait.is_none() {
         if is_new {
             follower.turn_onto_new_path();
         }

@@ -12,9 +12,11 @@ use super::state::{ActiveStep, StepState};
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::movement::doors::DoorState;
 use crate::planning::agents_in_walls::WallState;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
 use crate::planning::path::{Path, RouteChange};
+use crate::planning::repath_cause::RepathCause;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::state::Repath;
 use crate::spawn_order::SpawnOrder;
@@ -30,6 +32,7 @@ pub(crate) struct AgentComponents {
     wall_state: &'static WallState,
     pub(super) stepping: &'static mut Stepping,
     pub(super) state: &'static mut StepState,
+    pub(super) doors: &'static mut DoorState,
     pub(super) request: Option<&'static mut ActiveRequest>,
     pub(super) path: Option<&'static mut Path>,
     pub(super) update: Option<&'static mut PathUpdate>,
@@ -94,6 +97,10 @@ impl StepAgent<'_> {
         let Self { components, rule, .. } = self;
         let coord = self.coord;
         let state = &mut *components.state;
+        let doors = &mut *components.doors;
+        doors.waits_for = None;
+        doors.behind = None;
+        *rule = doors.apply(*rule);
         if let (Some(path), Some(request), Some(update)) =
             (&components.path, &mut components.request, &mut components.update)
         {
@@ -144,6 +151,15 @@ impl StepAgent<'_> {
                     self.preferred = Some(next.coord);
                 }
             }
+            if let (Some(route_step), Some(next)) = (route_step, self.preferred)
+                && !path.route.at(route_step + 1).is_portal
+                && rule.is_shut(coord, next)
+            {
+                let may_go =
+                    state.step.is_none() && doors.may_take(rule, path.step_to(route_step + 1));
+                *rule = doors.apply(*rule);
+                self.preferred = Some(if may_go { next } else { coord });
+            }
         }
         if !rule.fits(coord) {
             self.preferred = components.wall_state.way_out().and_then(|way| way.step_from(coord));
@@ -184,7 +200,7 @@ impl StepAgent<'_> {
             && predates_command(state, path, request)
             && !request.is_pending()
         {
-            request.repath(Repath::Required);
+            request.repath(Repath::Required, RepathCause::GoalMoved);
         }
     }
 

@@ -17,6 +17,8 @@ pub(super) struct AgentSummary {
 
 /// What has kept an agent from its preferred cell.
 pub(super) struct BlockedStep {
+    /// The agent that stands there.
+    pub(super) by: Option<Entity>,
     /// If another agent stands there and has not moved: how long that one has been deadlocked, which is for ever
     /// if it is not trying to get anywhere.
     pub(super) deadlock_ahead: Option<f32>,
@@ -58,6 +60,7 @@ pub(super) fn blocked_step(
         Blocker { entity: summaries[other].entity, feet, floor: agent.coord.floor, cells }
     };
     Some(BlockedStep {
+        by: round.occupants(index, coord).next().map(|other| summaries[other].entity),
         deadlock_ahead: stayer.map(|other| {
             if is_parked(other) { f32::INFINITY } else { summaries[other].seconds_deadlocked }
         }),

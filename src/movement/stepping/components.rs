@@ -4,8 +4,10 @@ use bevy::prelude::*;
 
 use super::state::StepState;
 use crate::grid::coordinates::cell::NavCell;
+use crate::movement::doors::DoorState;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::agents_in_walls::WallState;
+use crate::planning::status::NavStatus;
 use crate::spawn_order::SpawnOrder;
 
 /// Makes an agent walk its `Path` from cell centre to cell centre, in place of `Steering`.
@@ -19,7 +21,7 @@ use crate::spawn_order::SpawnOrder;
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
-#[require(Transform, DesiredVelocity, StepState, WallState, SpawnOrder)]
+#[require(Transform, DesiredVelocity, StepState, WallState, DoorState, NavStatus, SpawnOrder)]
 pub struct Stepping {
     pub(super) rate: f32,
     pub(super) on_command: bool,
@@ -89,6 +91,16 @@ impl Stepping {
     /// Changes the steps that the agent takes in a second, from the next one on.
     pub const fn set_rate(&mut self, rate: f32) {
         self.rate = rate;
+    }
+
+    /// True after [`Self::on_command`].
+    pub const fn is_on_command(&self) -> bool {
+        self.on_command
+    }
+
+    /// True after [`Self::hold_ground`].
+    pub const fn holds_ground(&self) -> bool {
+        self.holds_ground
     }
 
     /// Whether the agent is paused.

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use super::agent::{AgentComponents, AgentComponentsItem, StepAgent};
 use super::assign_homes::assign_homes;
 use super::blocked_step::{AgentSummary, blocked_step};
+use super::door_queue::queue_at_doors;
 use super::homes::Homes;
 use super::pibt::{Crossing, Mobility, PibtAgent, PibtState, ReservationTable, Round};
 use super::reservations::Reservations;
@@ -18,6 +19,7 @@ use crate::grid::coordinates::cell::LatticeCoord;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::sub_ticks::SubTicks;
+use crate::planning::repath_cause::RepathCause;
 use crate::planning::requests::state::Repath;
 use crate::request::path_request::Goal;
 use crate::rng::Rng;
@@ -77,6 +79,7 @@ pub(crate) fn decide_steps(
         return;
     }
     fill_table(&mut pibt.table, &agents);
+    queue_at_doors(&mut agents, &pibt.table);
     assign_homes(&mut agents, &pibt.table, homes);
     let decisions = run_pibt(&mut agents, pibt);
     for (agent, decision) in agents.iter_mut().zip(decisions) {
@@ -100,7 +103,7 @@ fn reset_invalid_agent(components: &mut AgentComponentsItem) {
     components.stepping.bypass_change_detection().is_commanded = false;
     if let (Some(request), Some(path)) = (&mut components.request, &mut components.path) {
         path.bypass_change_detection().mark_stale();
-        request.repath(Repath::Required);
+        request.repath(Repath::Required, RepathCause::Strayed);
     }
 }
 
@@ -164,6 +167,7 @@ fn run_pibt(agents: &mut [StepAgent], pibt: &mut PibtState) -> Vec<Decision> {
     let decision = |index: usize| Decision {
         next: round.agents[index].next,
         blocked: blocked_step(&round, index, &summaries),
+        pushed_by: round.pusher_of(index).map(|other| summaries[other].entity),
         rng: round.agents[index].rng.clone(),
     };
     (0..summaries.len()).map(decision).collect()

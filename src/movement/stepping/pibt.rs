@@ -208,6 +208,13 @@ impl<'a> Round<'a> {
             .find(|&other| !self.agents[other].is_pushable() || self.agents[index].is_wide())
     }
 
+    /// The agent that has taken this one's cell, if this one goes elsewhere than it wanted to.
+    pub(super) fn pusher_of(&self, index: usize) -> Option<usize> {
+        let PibtAgent { coord, preferred, next, .. } = self.agents[index];
+        let is_pushed = next.is_some_and(|next| next != coord) && next != preferred;
+        self.table.reserved.get(&coord).copied().filter(|&other| is_pushed && other != index)
+    }
+
     /// Whether a much slower agent with a path is on `coord`, or is leaving it.
     fn is_held_by_slower(&self, index: usize, coord: LatticeCoord) -> bool {
         let Some(rate) = self.agents[index].rate.filter(|_| self.has_mixed_rates) else {
@@ -230,7 +237,7 @@ impl<'a> Round<'a> {
         let mut ordered = SmallVec::<[CandidateOrder; MAX_CANDIDATES]>::new();
         let mut held_up_along = None;
         // `None` stands for staying.
-        for step in rule.moves(here).map(Some).chain([None]) {
+        for step in rule.free_moves(here).map(Some).chain([None]) {
             let coord = step.map_or(here, |step| here.step(step));
             // Nobody jumps off a ledge to make way.
             let is_reversible = step.is_none_or(|step| rule.moves(coord).has(step.opposite()));
@@ -360,6 +367,7 @@ impl<'a> Round<'a> {
                 && coord != here
                 && Some(coord) != best
                 && self.agents[partner].next.is_none()
+                && !self.agents[partner].rule.is_shut(self.agents[partner].coord, here)
             {
                 self.reserve(partner, here);
             }

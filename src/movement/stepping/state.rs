@@ -45,6 +45,21 @@ pub(crate) struct StepState {
     /// The tick in which the agent got the command that it has yet to act on.
     pub(super) commanded_tick: Option<u64>,
     pub(super) bad_rate: WarnOnce,
+    pub(in crate::movement) last_turn: TurnOutcome,
+}
+
+/// How an agent's turn has gone.
+#[derive(Debug, Clone, Copy, Default)]
+pub(in crate::movement) enum TurnOutcome {
+    /// The agent has gone where it wanted to, or has stayed where it wants to be.
+    #[default]
+    Unhindered,
+    PushedBy(Entity),
+    /// `is_deadlocked` if the one in the way stands fast, or waits in vain itself.
+    HeldUp {
+        by: Option<Entity>,
+        is_deadlocked: bool,
+    },
 }
 
 /// A step that is being taken.
@@ -65,6 +80,9 @@ pub(super) struct ActiveStep {
 }
 
 impl StepState {
+    pub(in crate::movement) fn is_stepping(&self) -> bool {
+        self.step.is_some()
+    }
     /// Drops the step if the game has moved the agent since stepping last did.
     pub(super) fn cancel_step_if_teleported(&mut self, translation: Vec2) {
         if self.step.is_some_and(|step| step.translation != translation) {

@@ -7,11 +7,13 @@ use super::blocked_step::BlockedStep;
 use super::deadlock::TURN_SECONDS;
 use super::pibt::Mobility;
 use super::state::ActiveStep;
+use super::state::TurnOutcome;
 use crate::grid::collision::sweep::nearest_on_line;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::planning::repath_cause::RepathCause;
 use crate::planning::requests::detour::Delay;
+use crate::planning::requests::ending::Failure;
 use crate::planning::requests::state::Repath;
-use crate::request::error::PathError;
 use crate::rng::Rng;
 
 /// An agent with a request that is more than this many cells off centre steps to the centre, not waits.
@@ -24,13 +26,14 @@ pub(super) struct Decision {
     /// The cell to step to or stay on. `None` if the agent has no turn in this round.
     pub(super) next: Option<LatticeCoord>,
     pub(super) blocked: Option<BlockedStep>,
+    pub(super) pushed_by: Option<Entity>,
     pub(super) rng: Rng,
 }
 
 impl StepAgent<'_> {
     pub(super) fn take_turn(
         &mut self,
-        Decision { next, blocked, mut rng }: Decision,
+        Decision { next, blocked, pushed_by, mut rng }: Decision,
         stuck_time: f32,
         commands: &mut Commands,
     ) {
@@ -58,6 +61,14 @@ impl StepAgent<'_> {
         state.deadlock.shuffle_priority(&mut state.priority, &mut rng);
         let ahead = blocked.as_ref().and_then(|blocked| blocked.deadlock_ahead).filter(|_| stays);
         state.deadlock.count_deadlock(ahead, seconds);
+        state.last_turn = match (pushed_by, &blocked) {
+            (Some(pusher), _) => TurnOutcome::PushedBy(pusher),
+            (None, Some(blocked)) if stays => TurnOutcome::HeldUp {
+                by: blocked.by,
+                is_deadlocked: ahead.is_some_and(|ahead| ahead > TURN_SECONDS),
+            },
+            _ => TurnOutcome::Unhindered,
+        };
         if self.components.request.is_none() {
             if state.deadlock.count_idle_turn(is_home, stuck_time) {
                 state.distances.set_home(None);
@@ -73,7 +84,7 @@ impl StepAgent<'_> {
         };
         if let Some(request) = self.components.request.as_mut().filter(|_| has_path) {
             if is_off_route && may_ask {
-                request.repath(Repath::Required);
+                request.repath(Repath::Required, RepathCause::Strayed);
             }
             let is_held_up = blocked.is_some() || is_off_route;
             if let Some(blocked) = blocked {
@@ -107,7 +118,12 @@ impl StepAgent<'_> {
         let proposed = components.update.as_ref().and_then(|update| update.cursor);
         let steps_left = path.route.last().step - path.step_at(proposed.unwrap_or(path.cursor()));
         if components.state.deadlock.count_path_turn(steps_left, seconds_lost, stuck_time) {
-            request.end(components.entity, Err(PathError::Stuck), commands);
+            let blocker = match components.state.last_turn {
+                TurnOutcome::PushedBy(other) => Some(other),
+                TurnOutcome::HeldUp { by, .. } => by,
+                TurnOutcome::Unhindered => None,
+            };
+            request.end(components.entity, Err(Failure::stuck(blocker)), commands);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The geometry of a path's legs as seen from a cursor, and the repairs that keep them walkable.
 //!
 //! A leg is the straight line between two waypoints, and has the index of the one that ends it. A stretch
-//! is the legs up to the next checkpoint or portal, which an agent must not skip.
+//! is the legs up to the next checkpoint, portal or shut door, which an agent must not skip.
 
 use std::ops::Range;
 
@@ -20,6 +20,17 @@ pub(crate) struct Segment {
     pub(crate) index: usize,
     pub(crate) start: DVec2,
     pub(crate) end: DVec2,
+}
+
+/// A step of a path's route into a door.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct DoorStep {
+    pub(crate) from: LatticeCoord,
+    pub(crate) to: LatticeCoord,
+    /// Which step of the route it is, counted from 1.
+    pub(crate) number: u32,
+    /// The [`Path::tick`] of that route.
+    pub(crate) path_tick: u64,
 }
 
 /// The place on a path that is nearest to some position.
@@ -48,20 +59,46 @@ impl Path {
         Some([exit - 1, exit].map(|step| self.route.at(step).coord))
     }
 
+    /// The index of the first waypoint from `cursor` on that lies in a door which is still shut to the agent.
+    pub(crate) fn next_door(&self, cursor: Cursor) -> Option<usize> {
+        let indices = cursor.next..self.legs.info.len();
+        indices
+            .take_while(|_| self.has_limits)
+            .find(|&index| self.legs.info[index].kind == PointKind::Door)
+    }
+
+    /// The step of the route that the leg with this index takes into a door.
+    pub(crate) fn door_step(&self, index: usize) -> DoorStep {
+        self.step_to(self.legs.info[index].step)
+    }
+
+    /// The step of the route with this number, counted from 1.
+    pub(crate) fn step_to(&self, number: u32) -> DoorStep {
+        let [from, to] = [number - 1, number].map(|step| self.route.at(step).coord);
+        DoorStep { from, to, number, path_tick: self.tick }
+    }
+
+    /// Makes a leg into a door an ordinary one.
+    pub(crate) fn open_door(&mut self, index: usize) {
+        self.edit_legs(|legs| legs.info[index].kind = PointKind::Corner);
+    }
+
     /// Whether the agent may head for the waypoint after this one, and so cut this one out.
     #[inline]
     pub(crate) fn may_skip(&self, index: usize) -> bool {
         self.legs.may_skip(index)
     }
 
-    /// Whether no checkpoint or portal is ahead of `cursor`.
+    /// Whether no checkpoint, portal or shut door is ahead of `cursor`.
     pub(crate) fn is_on_last_stretch(&self, cursor: Cursor) -> bool {
         self.legs.info[cursor.next..].iter().all(|info| info.kind == PointKind::Corner)
     }
 
-    /// The step of the route at which the stretch of `cursor` ends.
+    /// The step of the route at the next checkpoint or portal, or at the end.
     pub(crate) fn end_of_stretch(&self, cursor: Cursor) -> u32 {
-        match self.legs.info[cursor.next..].iter().find(|info| info.kind != PointKind::Corner) {
+        let is_end =
+            |info: &&WaypointInfo| !matches!(info.kind, PointKind::Corner | PointKind::Door);
+        match self.legs.info[cursor.next..].iter().find(is_end) {
             Some(exit) if exit.kind == PointKind::PortalExit => exit.step - 1,
             Some(checkpoint) => checkpoint.step,
             None => self.route.last().step,

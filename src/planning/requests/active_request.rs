@@ -14,13 +14,15 @@ use crate::planning::goal_tracker::TrackedGoals;
 use crate::planning::inputs::PlanInputs;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
 use crate::planning::path::{Path, Purpose, RouteChange};
-use crate::planning::pursuit::Sighting;
+use crate::planning::pursuit::TrackedTarget;
+use crate::planning::repath_cause::RepathCause;
+use crate::planning::status::NavStatus;
 use crate::request::path_request::PathRequest;
 use crate::request::place::Location;
 
 /// Comes and goes with a [`PathRequest`].
 #[derive(Component, Debug, Default)]
-#[require(PathUpdate, WallState)]
+#[require(PathUpdate, WallState, NavStatus)]
 pub(crate) struct ActiveRequest {
     /// `None` until intake has seen the request.
     pub(in crate::planning) inputs: Option<PlanInputs>,
@@ -36,6 +38,8 @@ pub(crate) struct ActiveRequest {
     pub(super) detour: Detour,
     /// Why the next path is needed.
     pub(super) route_change: RouteChange,
+    /// The same, as a game is told it.
+    pub(super) cause: RepathCause,
     /// The [`Path::tick`] of the path that was last delivered. The game may have put another in its place.
     pub(super) path_tick: u64,
     /// Whether that path has come since intake last ran, and so has not been compared with the goals.
@@ -45,7 +49,7 @@ pub(crate) struct ActiveRequest {
     /// Whether the flow field that the request follows has yet to catch up with its goals or the map.
     pub(super) is_field_behind: bool,
     /// Present once a path has led to an entity.
-    pub(in crate::planning) sighting: Option<Box<Sighting>>,
+    pub(in crate::planning) tracked_target: Option<Box<TrackedTarget>>,
     /// Present while the agent marches with a group.
     pub(crate) march: Option<Box<March>>,
     /// A follower that has no path waits for this tick, or an edit, before it tries again.
@@ -92,13 +96,13 @@ impl ActiveRequest {
     pub(in crate::planning) fn replan_for_target(&mut self) {
         self.detour.forget_ends();
         self.state.restart_search();
-        self.reroute(Repath::Required);
+        self.reroute(Repath::Required, RepathCause::GoalMoved);
     }
 
     /// Stops a follower where it is, until its leader moves on.
     pub(crate) fn rest(&mut self) {
-        if let Some(sighting) = &mut self.sighting {
-            sighting.rest();
+        if let Some(tracked_target) = &mut self.tracked_target {
+            tracked_target.rest();
         }
     }
 
@@ -117,22 +121,25 @@ impl ActiveRequest {
     }
 
     /// Asks for a search, which the next intake queues.
-    pub(crate) fn repath(&mut self, repath: Repath) {
-        self.state.request(repath);
-    }
-
-    /// As [`Self::repath`], when the cause is the map or a goal, and not the agents.
-    pub(super) fn reroute(&mut self, repath: Repath) {
+    pub(crate) fn repath(&mut self, repath: Repath, cause: RepathCause) {
         if repath == Repath::Required {
-            self.route_change = self.route_change.max(RouteChange::MapOrGoal);
+            self.cause = cause;
         }
         self.state.request(repath);
     }
 
+    /// As [`Self::repath`], when the cause is the map or a goal, and not the agents.
+    pub(super) fn reroute(&mut self, repath: Repath, cause: RepathCause) {
+        if repath == Repath::Required {
+            self.route_change = self.route_change.max(RouteChange::MapOrGoal);
+        }
+        self.repath(repath, cause);
+    }
+
     /// Asks for a path, and for that cancels a search that began on other terms.
-    pub(crate) fn plan_again(&mut self) {
+    pub(crate) fn plan_again(&mut self, cause: RepathCause) {
         self.state.restart_search();
-        self.state.request(Repath::Required);
+        self.repath(Repath::Required, cause);
     }
 
     pub(crate) fn follows_outdated_field(&self) -> bool {
@@ -153,7 +160,9 @@ impl ActiveRequest {
         let new = &inputs.request;
         let old = self.inputs.as_ref().map(|old| &old.request);
         let passed = self.passed;
+        self.cause = RepathCause::AgentChanged;
         if old.is_none_or(|old| !old.asks_same_as(new)) {
+            self.cause = RepathCause::NewRequest;
             let carries_on = old.is_some_and(|old| old.shared_checkpoints(new) >= passed);
             if new.progress.passed > 0 || !carries_on {
                 self.passed = new.progress.passed as usize;
@@ -163,7 +172,7 @@ impl ActiveRequest {
             self.route_change = RouteChange::NewGoal;
             self.detour.forget_ends();
             self.tracked_goals = None;
-            self.sighting = None;
+            self.tracked_target = None;
             self.march = None;
         }
         self.route_change = self.route_change.max(RouteChange::MapOrGoal);
@@ -177,7 +186,7 @@ impl ActiveRequest {
     pub(crate) fn propose_detour(&mut self, blockers: Vec<Blocker>, delay: Delay) -> bool {
         let is_new = self.detour.propose(blockers, delay);
         if is_new {
-            self.repath(Repath::Required);
+            self.repath(Repath::Required, RepathCause::OtherAgents);
         }
         is_new
     }
@@ -196,7 +205,7 @@ impl ActiveRequest {
     pub(crate) fn avoid_ends(&mut self, cells: TakenCells) -> bool {
         let may_help = self.detour.avoid_ends(cells);
         if may_help {
-            self.plan_again();
+            self.plan_again(RepathCause::OtherAgents);
         }
         may_help
     }
@@ -233,7 +242,7 @@ impl ActiveRequest {
         if path.purpose == Purpose::Patrol
             && path.checkpoints_in(cursor.next..path.last_index() + 1) <= 1
         {
-            self.reroute(Repath::Required);
+            self.reroute(Repath::Required, RepathCause::GoalMoved);
         }
     }
 }

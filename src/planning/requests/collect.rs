@@ -6,18 +6,23 @@ use bevy::prelude::*;
 
 use super::active_request::ActiveRequest;
 use super::dispatch::PathWorkers;
+use super::ending::Failure;
 use super::queue::SearchQueue;
 use super::repath::{adapt_to_inputs, check_after_edits, check_after_opening};
 use super::state::{Repath, SearchEnd};
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
+use crate::map::overlays::Overlays;
 use crate::map::snapshot::Snapshot;
 use crate::planning::classes::Classes;
+use crate::planning::events::PathEnd;
 use crate::planning::path::{Path, RouteChange};
 use crate::planning::positions::Positions;
+use crate::planning::repath_cause::RepathCause;
 use crate::planning::stats::NavStats;
 use crate::planning::tasks::budget::Budget;
 use crate::planning::tasks::path_job::{Job, JobOutcome};
+use crate::request::error::PathError;
 use crate::settings::NavSettings;
 
 /// A follower whose leader is off the map, or that is trapped, tries again after this many ticks.
@@ -28,11 +33,11 @@ pub(crate) fn collect_paths(
     positions: Positions,
     classes: Classes,
     settings: Res<NavSettings>,
-    grid_state: Single<(&Snapshot, &mut SearchQueue, &mut PathWorkers)>,
+    grid_state: Single<(&Snapshot, &Overlays, &mut SearchQueue, &mut PathWorkers)>,
     mut stats: ResMut<NavStats>,
     mut commands: Commands,
 ) {
-    let (snapshot, mut queue, mut workers) = grid_state.into_inner();
+    let (snapshot, overlays, mut queue, mut workers) = grid_state.into_inner();
     let grid = snapshot.grid();
     // The jobs of a batch share a snapshot, so one comparison serves them all.
     let mut compared_with = grid.clone();
@@ -57,6 +62,7 @@ pub(crate) fn collect_paths(
             let end = match outcome {
                 JobOutcome::NotRun { is_long } => SearchEnd::NotRun { is_long },
                 JobOutcome::Shortcut { exists: true } => {
+                    request.cause = RepathCause::Shortcut;
                     request.route_change = request.route_change.max(RouteChange::MapOrGoal);
                     SearchEnd::Shortcut { repath: Repath::Required }
                 }
@@ -95,7 +101,7 @@ pub(crate) fn collect_paths(
                     request.retry_tick = snapshot.tick() + RETRY_TICKS;
                     commands.entity(job.entity).try_remove::<Path>();
                 }
-                request.end(job.entity, Err(error), &mut commands);
+                request.end(job.entity, Err(failure_of(&job, error, overlays)), &mut commands);
             } else if matches!(end, SearchEnd::NotRun { .. }) {
                 queue.put_back(job.entity, &mut request, job.key.sequence);
             } else {
@@ -110,6 +116,22 @@ pub(crate) fn collect_paths(
             }
         });
     }
+}
+
+fn failure_of(job: &Job, error: PathError, overlays: &Overlays) -> Failure {
+    let grid = &job.snapshot;
+    let blocker = match error {
+        PathError::StartBlocked { cell }
+        | PathError::GoalBlocked { cell }
+        | PathError::RouteBlocked { cell } => overlays.blocker(grid.layout.coord(cell)),
+        _ => None,
+    };
+    let off_map =
+        (error == PathError::OutsideMap).then(|| match grid.coord_at(job.feet, job.floor) {
+            Some(_) => PathEnd::Goal,
+            None => PathEnd::Start,
+        });
+    Failure { error, blocker, off_map }
 }
 
 /// Brings a new path up to date with the map and the request. Returns whether it needs a successor.
@@ -129,7 +151,11 @@ fn accept(
     let was_superseded =
         std::mem::replace(&mut request.was_path_superseded, request.state.is_superseded());
     path.fresh = Some(std::mem::take(&mut request.route_change));
+    path.cause = request.cause;
     let repath = check_after_edits(path, &job.inputs, grid, changes, Repath::NotNeeded);
+    if repath == Repath::Required {
+        request.cause = RepathCause::MapChanged;
+    }
     if repath == Repath::Required || request.state.is_superseded() {
         request.route_change = RouteChange::MapOrGoal;
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 use super::active_request::{ActiveRequest, announce_checkpoint};
+use crate::planning::events::PathEnd;
 use crate::planning::events::{Arrived, PathFailed, announce};
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
@@ -14,17 +15,32 @@ use crate::request::path_request::{Goal, PathRequest};
 /// What the plugin adds to an agent for the length of a request.
 type RequestParts = (ActiveRequest, PathUpdate, Path);
 
+/// What a [`PathFailed`] says of the cause.
+pub(crate) struct Failure {
+    pub(super) error: PathError,
+    pub(super) blocker: Option<Entity>,
+    pub(super) off_map: Option<PathEnd>,
+}
+
+impl Failure {
+    pub(crate) fn stuck(blocker: Option<Entity>) -> Self {
+        Self { error: PathError::Stuck, blocker, off_map: None }
+    }
+}
+
 impl ActiveRequest {
     /// Removes the request and sends [`Arrived`] or [`PathFailed`], unless the game has replaced the
     /// request by the time the commands run. A follower goes on through all that may pass.
     pub(crate) fn end(
         &self,
         entity: Entity,
-        outcome: Result<Arrival, PathError>,
+        outcome: Result<Arrival, Failure>,
         commands: &mut Commands,
     ) {
         let Some(inputs) = self.inputs() else { return };
-        if inputs.request.follows && !outcome.as_ref().is_err_and(PathError::is_final) {
+        if inputs.request.follows
+            && !outcome.as_ref().is_err_and(|failure| failure.error.is_final())
+        {
             return;
         }
         let request = inputs.request.clone();
@@ -46,7 +62,7 @@ fn finish(
     world: &mut World,
     entity: Entity,
     mut request: PathRequest,
-    outcome: Result<Arrival, PathError>,
+    outcome: Result<Arrival, Failure>,
 ) {
     let route = world.get::<Path>(entity).map(Path::route);
     let is_partial = route.is_some_and(|route| route.is_partial);
@@ -58,7 +74,9 @@ fn finish(
             let is_beside_others = arrival == Arrival::BesideOthers;
             announce(world, Arrived { entity, request, is_partial, is_beside_others, goal_index });
         }
-        Err(error) => announce(world, PathFailed { entity, request, error }),
+        Err(Failure { error, blocker, off_map }) => {
+            announce(world, PathFailed { entity, request, error, blocker, off_map });
+        }
     }
 }
 

@@ -23,6 +23,7 @@ use crate::planning::inputs::{AgentInputs, PathSmoothing, PlanInputs};
 use crate::planning::path::Path;
 use crate::planning::positions::Positions;
 use crate::planning::pursuit::Pursuers;
+use crate::planning::repath_cause::RepathCause;
 use crate::planning::stats::NavStats;
 use crate::quick_pass::{Quick, QuickPass};
 use crate::request::path_request::{Goal, PathRequest, RequestProgress};
@@ -81,6 +82,7 @@ pub(crate) fn queue_searches(
         let has_own_path = path.as_ref().is_some_and(|path| is_own(path, active));
         active.is_path_unchecked = false;
         let starts_over = changes.is_new_map || was_away || active.inputs.is_none();
+        let has_lost_map = changes.is_new_map && has_own_path;
         if starts_over {
             *active = ActiveRequest { tick: active.tick, ..default() };
         }
@@ -90,15 +92,23 @@ pub(crate) fn queue_searches(
         }
         let may_retry = snapshot.tick() >= active.retry_tick || has_changes;
         if path.is_none() && active.state.purpose() != Repath::Required && may_retry {
-            active.reroute(Repath::Required);
+            active.reroute(Repath::Required, RepathCause::MapChanged);
         }
         let field = agent.followed_field(active, &fields);
         agent.update_inputs(active, path.as_deref_mut(), field, grid);
+        if has_lost_map {
+            active.cause = RepathCause::MapChanged;
+        }
         if let (Some(path), Some(inputs)) = (path, &active.inputs) {
             let mut repath = Repath::NotNeeded;
             if has_changes {
                 repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
             }
+            let cause = if repath == Repath::Required {
+                RepathCause::MapChanged
+            } else {
+                RepathCause::GoalMoved
+            };
             if inputs.has_moving_goal && path.is_for_current_request {
                 if !path.approach.keeps_up {
                     let movement = goal_movement(path, inputs, field, grid, &positions);
@@ -111,13 +121,13 @@ pub(crate) fn queue_searches(
                     repath = repath.max(check_other_goals(path, inputs, grid, tracker, tracked));
                 }
             }
-            active.reroute(repath);
+            active.reroute(repath, cause);
         }
         if active.inputs().is_some_and(|inputs| inputs.has_moving_goal && inputs.field.is_none()) {
             pursuers.push(entity);
         }
         if active.detour.drop_lapsed(grid, &positions) {
-            active.plan_again();
+            active.plan_again(RepathCause::OtherAgents);
         }
         let is_field_current = field.map(|field| |tick| field.is_current_as_of(tick));
         active.is_field_behind =
@@ -159,7 +169,7 @@ fn check_quickly(
         let path = path.bypass_change_detection();
         let repath = check_after_edits(path, inputs, grid, changes, active.state.needed());
         if repath != Repath::NotNeeded {
-            active.reroute(repath);
+            active.reroute(repath, RepathCause::MapChanged);
             return Quick::Left(agent.entity);
         }
     }

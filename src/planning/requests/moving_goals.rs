@@ -8,6 +8,7 @@ use bevy::math::IRect;
 use super::state::Repath;
 use crate::grid::Grid;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::lattice::HEX_AXIS_STRETCH;
 use crate::planning::fields::ActiveField;
 use crate::planning::goal_tracker::{GoalTracker, TrackedGoals};
 use crate::planning::inputs::PlanInputs;
@@ -19,8 +20,6 @@ use crate::request::place::{Location, NavPlace};
 const CHASE_SLACK: f32 = 1.0 / 8.0;
 /// A goal that moves within its cell must also have moved this many cells.
 const CHASE_PRECISION: f32 = 0.1;
-/// On hexes, a cell within a range can be this many times as far off along an axis.
-const HEX_AXIS_STRETCH: f32 = 1.155;
 
 /// Decides whether goals that have moved call for a new path yet.
 pub(super) fn check_after_goals_moved(
@@ -58,7 +57,7 @@ pub(super) fn check_other_goals(
     };
     let is_portal_near = LazyCell::new(|| grid.portals.links().any(|link| is_near(link.from, 0)));
     let range = inputs.range(grid).unwrap_or(0.0);
-    let reach = (range * HEX_AXIS_STRETCH).min(2.0 * LatticeCoord::LIMIT as f32) as i32
+    let reach = (range * HEX_AXIS_STRETCH as f32).min(2.0 * LatticeCoord::LIMIT as f32) as i32
         + rule.footprint.span().1;
     let may_be_cheaper = |location| {
         let Location::Position(position, floor) = location else { return false };

@@ -17,6 +17,7 @@ use crate::request::path_request::Goal;
 use crate::request::place::Location;
 use crate::route::{Corner, step_cost, stride};
 use crate::search::multi_stage::CellMasks;
+use crate::search::smoothing::PointKind;
 
 /// Checks a path against `changes`, which led to `grid`. It is moved with the map, and cut short of any
 /// new wall.
@@ -83,7 +84,8 @@ pub(super) fn adapt_to_inputs(path: &mut Path, old: &PlanInputs, new: &PlanInput
         if new.has_outgrown(old, grid) { rule.radius } else { rule.radius.min(before.radius) };
     let rule = StepRule { radius, ..rule.blocking(masks.blocked.as_deref()) };
     let passed_before = |key, y| if radius > before.radius { 0 } else { before.solid_row(key, y) };
-    let new_walls = |key, y| rule.solid_row(key, y) & !passed_before(key, y);
+    let new_doors = |key, y| rule.door_row(key, y) & !before.door_row(key, y);
+    let new_walls = |key, y| (rule.solid_row(key, y) & !passed_before(key, y)) | new_doors(key, y);
     let wall =
         path.legs_from(cursor).find_map(|leg| first_obstruction(path, &rule, leg, new_walls));
     if let Some(wall) = wall {
@@ -106,6 +108,8 @@ fn first_obstruction(
     let wall = sweep.first_contact(leg.start, leg.end, walls);
     let contacts = wall.into_iter().chain(rule.fence_contact(&sweep, leg.start, leg.end));
     let share = contacts.map(|contact| contact.share).min_by(f64::total_cmp)?;
+    // What is left of a cut leg is walked without a stop.
+    let share = if path.kind(leg.index) == PointKind::Door { 0.0 } else { share };
     Some(Cursor { next: leg.index, position: leg.start.lerp(leg.end, share) })
 }
 
@@ -211,7 +215,7 @@ fn cut_at_new_wall(
     let cursor = path.cursor();
     let here = rule.coord_at(cursor.position, path.leg_floor(cursor.next));
     if passes_edit(here.floor, here.xy.as_dvec2(), here.xy.as_dvec2())
-        && changes.all.touches(here)
+        && (changes.all.touches(here) || changes.all.has_layer_of(rule.class()))
         && !rule.fits(here)
     {
         path.halt();
@@ -227,7 +231,8 @@ fn cut_at_new_wall(
             }
             is_worse |= rule.sweep(floor).first_contact(leg.start, leg.end, worse).is_some();
         }
-        first_obstruction(path, rule, leg, |key, y| worse(key, y) & rule.solid_row(key, y))
+        let new_walls = |key, y| worse(key, y) & (rule.solid_row(key, y) | rule.door_row(key, y));
+        first_obstruction(path, rule, leg, new_walls)
     });
     if let Some(wall) = wall {
         path.cut(wall);
@@ -243,7 +248,7 @@ pub(super) fn check_after_opening(
     rule: &StepRule,
     changes: &SeenChanges,
 ) -> Repath {
-    // An opening may let an escape give its threats a wider berth, at any cost.
+    // An opening may let an escape give its threats a wider margin, at any cost.
     if path.is_partial() || inputs.request.flees() {
         return Repath::Required;
     }

@@ -26,10 +26,10 @@ impl Expander for BackwardFloodExpander<'_> {
         let coord = grid.store.coord(current.node);
         let entered = rule.cost(coord);
         search.counter.count_steps_by_rule(rule);
-        // Only a fence or a ledge can forbid the reverse of a step.
+        // Only a fence, a ledge or a door can forbid the reverse of a step.
         let neighbors = lattice.moves(Directions::ALL.only(|step| rule.fits(coord.step(step))));
         for step in neighbors {
-            if rule.fenced_off(coord.step(step)).has(step.opposite()) {
+            if rule.closed_steps(coord.step(step)).has(step.opposite()) {
                 continue;
             }
             let previous = grid.store.step(current.node, step);

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::SearchHeuristic;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::grid::coordinates::lattice::HEX_AXIS_STRETCH;
 use crate::grid::coordinates::lattice::Lattice;
 use crate::grid::cost::{CellCost, PathCost, STRAIGHT};
 use crate::grid::index::cell_landmarks::{LandmarkBound, Landmarks};
@@ -240,8 +241,7 @@ impl GoalBounds {
 
 /// How far from its goal an end can be along an axis, unless marking all that ground would take too long.
 pub(crate) fn end_distance(rule: &StepRule, goal_set: &GoalSet) -> Option<i32> {
-    // On hexes a cell within range can be 1.155 times as far off along an axis.
-    let stretch = if rule.grid.layout.is_hex() { 1.155 } else { 1.0 };
+    let stretch = if rule.grid.layout.is_hex() { HEX_AXIS_STRETCH } else { 1.0 };
     let distance = goal_set.range()? * stretch + f64::from(rule.footprint.span().1);
     let side = 2.0 * distance + 1.0;
     let lines = side * (1.0 + side / SIDE as f64) * goal_set.goals.len() as f64;

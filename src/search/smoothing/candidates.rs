@@ -20,8 +20,8 @@ pub(super) struct Section {
     pub(super) start: SectionEnd,
     pub(super) end: SectionEnd,
     pub(super) floor: i32,
-    /// Present if the section ends at the entrance of a portal.
-    pub(super) portal_exit: Option<Corner>,
+    /// Where the next step leads, if the section ends at the entrance of a portal or a door.
+    pub(super) crossing: Option<Corner>,
 }
 
 impl Section {

@@ -267,3 +267,17 @@ fn real_levels_block_what_their_files_say() {
     let sources = [0, 1, 2].map(|number| folder.join(format!("World_Level_{number}.ldtkl")));
     assert_eq!(check_levels(&folder.with_extension("ldtk"), &sources), 3);
 }
+
+#[test]
+fn values_can_be_bridges_and_part_sight_from_feet() {
+    let deck = Layer { name: "Deck", has_names: false, ..TERRAIN };
+    // LDtk lists the top layer first.
+    let (mut game, world) = one_level(&[deck, TERRAIN], &["4...", "3321"]);
+    let rules = LevelRules::default()
+        .with_solid(["water"])
+        .with_sight(["water"], NavSight::SeeThrough)
+        .with_sight(["mud"], NavSight::Opaque)
+        .with_bridge(["deck"]);
+    assert_eq!(game.drawing_with(world, rules), ".#.#");
+    assert_eq!([0, 1, 2, 3].map(|x| game.grid().is_opaque((x, 0))), [false, false, true, true]);
+}

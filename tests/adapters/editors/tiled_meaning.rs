@@ -178,3 +178,26 @@ fn an_ignored_map_has_no_say() {
     assert_eq!(level.drawing_with(minimap, ()), "###.");
     assert_eq!(level.drawing_with(minimap, NavIgnore), "..#");
 }
+
+#[test]
+fn layers_and_objects_can_be_bridges_and_part_sight_from_feet() {
+    let plank = objects("Planks", &[(FIRST_CELL, "")]);
+    let mut level = Loaded::square(&[
+        layer("Ground", "ggggg"),
+        layer("River", "gggg."),
+        layer("Bridge", ".gg.."),
+        plank,
+        layer("Walls", "..g.."),
+        layer("Smoke", "....g"),
+    ]);
+    let rules = LevelRules::default()
+        .with_solid(["river"])
+        .with_sight(["river"], NavSight::SeeThrough)
+        .with_sight(["smoke"], NavSight::Opaque)
+        .with_bridge(["bridge", "planks"]);
+    assert_eq!(level.with(rules), "..##.");
+    assert_eq!(
+        [0, 1, 2, 3, 4].map(|x| level.grid().is_opaque((x, 0))),
+        [false, false, true, false, true]
+    );
+}

@@ -163,3 +163,14 @@ fn merged_collider_still_blocks_when_its_tile_is_destroyed() {
     game.agent(merged).insert(NavIgnore);
     assert_eq!(game.cost_to((4, 0)), Ok(4.0));
 }
+
+#[test]
+fn a_collider_can_be_see_through() {
+    let mut game = game(1, 1);
+    let pit = game.add((RigidBody::Static, block(), at(0.0, 0.0), NavSight::SeeThrough));
+    game.assert_next("#");
+    assert!(!game.grid().is_opaque((0, 0)));
+    game.agent(pit).remove::<NavSight>();
+    game.assert_next("#");
+    assert!(game.grid().is_opaque((0, 0)));
+}

@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use super::{at_each_rate, ground, jitter, open_ground};
 use crate::support::crowd::Crowd;
+use crate::support::scenes::{at_each_rate, ground, jitter, open_ground};
 
 #[test]
 fn wind_adds_to_an_agents_speed_and_it_still_stops_on_its_goal() {

@@ -5,8 +5,8 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use super::{at_each_rate, ground, jitter, open_ground};
 use crate::support::crowd::Crowd;
+use crate::support::scenes::{at_each_rate, ground, jitter, open_ground};
 
 fn heading(crowd: &Crowd, agent: Entity) -> NavHeading {
     *crowd.world().get(agent).unwrap()

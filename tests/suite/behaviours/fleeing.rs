@@ -4,10 +4,10 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use super::{at_each_rate, ground, jitter, open_ground};
 use crate::support::Seed;
 use crate::support::crowd::Crowd;
 use crate::support::game::Game;
+use crate::support::scenes::{at_each_rate, ground, jitter, open_ground};
 
 fn nearest(cells: impl Iterator<Item = NavCell>, threat: IVec2) -> f32 {
     cells.map(|cell| cell.xy().as_vec2().distance(threat.as_vec2())).fold(f32::INFINITY, f32::min)

@@ -4,8 +4,8 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use super::{at_each_rate, ground, jitter, open_ground};
 use crate::support::crowd::{Crowd, SLOWEST, mixed};
+use crate::support::scenes::{at_each_rate, ground, jitter, open_ground};
 use crate::support::warnings::{assert_one, warnings};
 
 fn order(crowd: &mut Crowd, order: GroupOrder) {
@@ -14,7 +14,7 @@ fn order(crowd: &mut Crowd, order: GroupOrder) {
 }
 
 /// Adds agents of mixed sizes, speeds and priorities, in a loose square about `middle`.
-fn recruit(crowd: &mut Crowd, rng: &mut Rng, count: usize, middle: Vec2) -> Vec<Entity> {
+fn spawn_members(crowd: &mut Crowd, rng: &mut Rng, count: usize, middle: Vec2) -> Vec<Entity> {
     let side = (count as f32).sqrt().ceil() as usize;
     let agent = |index| {
         let offset =
@@ -49,7 +49,7 @@ fn march(crowd: &mut Crowd, limit: f32, mut watch: impl FnMut(&mut Crowd)) -> f3
 fn a_hundred_mixed_units_march_as_a_block_and_arrive_together() {
     at_each_rate(|rng, rate| {
         let mut crowd = Crowd::at_rate(open_ground(70, 50), rate);
-        let members = recruit(&mut crowd, rng, 100, Vec2::new(12.0, 20.0));
+        let members = spawn_members(&mut crowd, rng, 100, Vec2::new(12.0, 20.0));
         let goal = Vec2::new(55.0, 20.0 + 12.0 * rng.f32());
         order(&mut crowd, GroupOrder::new(members, goal).at_slowest_pace());
         let spread = march(&mut crowd, 1.15 * 45.0 / SLOWEST, |crowd| {
@@ -89,7 +89,7 @@ fn an_arrangement_is_kept_round_a_bend() {
     at_each_rate(|rng, rate| {
         let mut crowd =
             Crowd::at_rate(ground(50, 50, |cell| cell.x < 30 && (20..30).contains(&cell.y)), rate);
-        let members = recruit(&mut crowd, rng, 14, Vec2::splat(10.0));
+        let members = spawn_members(&mut crowd, rng, 14, Vec2::splat(10.0));
         let before = crowd.positions();
         let goal = Vec2::new(10.0, 40.0);
         let shift = goal - before.iter().sum::<Vec2>() / 14.0;
@@ -112,7 +112,7 @@ fn a_block_narrows_at_a_gap_and_forms_up_beyond_it() {
             ground(80, 30, |cell| cell.x == 22 && !(14..16).contains(&cell.y)),
             rate,
         );
-        let members = recruit(&mut crowd, rng, 36, Vec2::new(8.0, 12.0));
+        let members = spawn_members(&mut crowd, rng, 36, Vec2::new(8.0, 12.0));
         order(&mut crowd, GroupOrder::new(members, Vec2::new(72.0, 15.0)).at_slowest_pace());
         let spread = march(&mut crowd, 65.0, |crowd| {
             let area = bounds(&crowd.positions());
@@ -132,7 +132,7 @@ fn a_group_takes_one_of_two_ramps_but_a_member_far_from_it_takes_its_own() {
             ground(60, 60, |cell| (28..32).contains(&cell.x) && !is_ramp(cell.y)),
             rate,
         );
-        let mut members = recruit(&mut crowd, rng, 36, Vec2::new(10.0, 17.0));
+        let mut members = spawn_members(&mut crowd, rng, 36, Vec2::new(10.0, 17.0));
         members.push(crowd.add(Vec2::new(26.0, 57.0), ()));
         order(&mut crowd, GroupOrder::new(members, Vec2::new(50.0, 18.0)));
         let mut crossings = [None; 37];
@@ -180,7 +180,7 @@ fn places_in_and_behind_walls_are_moved_to_free_ground() {
             ground(50, 24, |cell| (cell.y == 10 && cell.x > 12) || cell.x == 41),
             rate,
         );
-        let members = recruit(&mut crowd, rng, 25, Vec2::new(6.0, 16.0));
+        let members = spawn_members(&mut crowd, rng, 25, Vec2::new(6.0, 16.0));
         order(&mut crowd, GroupOrder::new(members, (41, 11)).at_slowest_pace());
         march(&mut crowd, 40.0, |_| {});
         let area = bounds(&crowd.positions());
@@ -192,7 +192,7 @@ fn places_in_and_behind_walls_are_moved_to_free_ground() {
 fn a_wall_that_is_built_across_the_route_is_gone_round() {
     at_each_rate(|rng, rate| {
         let mut crowd = Crowd::at_rate(open_ground(60, 40), rate);
-        let members = recruit(&mut crowd, rng, 16, Vec2::new(6.0, 10.0));
+        let members = spawn_members(&mut crowd, rng, 16, Vec2::new(6.0, 10.0));
         order(&mut crowd, GroupOrder::new(members, (52, 10)).at_slowest_pace());
         crowd.run_for(2.0);
         (0..34).for_each(|y| crowd.grid_mut().set_blocked((30, y), true).unwrap());

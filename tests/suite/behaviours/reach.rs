@@ -4,9 +4,9 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use super::{jitter, open_ground};
 use crate::support::Seed;
 use crate::support::game::Game;
+use crate::support::scenes::{jitter, open_ground};
 use crate::support::walls::clearance;
 
 const SIDES: [Vec2; 4] = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];

@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use super::{at_each_rate, ground, jitter, open_ground};
 use crate::support::crowd::Crowd;
+use crate::support::scenes::{at_each_rate, ground, jitter, open_ground};
 
 const RED: u32 = 0b01;
 const BLUE: u32 = 0b10;

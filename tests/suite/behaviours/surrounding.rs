@@ -4,8 +4,8 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use super::{at_each_rate, ground, jitter, open_ground};
 use crate::support::crowd::Crowd;
+use crate::support::scenes::{at_each_rate, ground, jitter, open_ground};
 
 const TARGET: Vec2 = Vec2::new(25.0, 15.0);
 

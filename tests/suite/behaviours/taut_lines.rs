@@ -4,9 +4,9 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use super::{ground, jitter};
 use crate::support::Seed;
 use crate::support::game::Game;
+use crate::support::scenes::{ground, jitter};
 use crate::support::sketch::Sketch;
 use crate::support::visibility::{assert_taut, excess_lengths};
 use crate::support::walls::clearance;

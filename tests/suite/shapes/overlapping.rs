@@ -130,3 +130,16 @@ fn huge_shapes_take_only_the_cells_that_exist() {
         game.assert_next(expected);
     }
 }
+
+#[test]
+fn a_bridge_hides_the_cell_and_the_shapes_beneath_it_but_not_those_on_it() {
+    let mut game = Game::on(Grid::from_drawing(default(), "#3..").unwrap());
+    let at_height = |x, z| Transform::from_xyz(x, 0.0, z);
+    game.add((BLOCK, at_height(2.0, 0.0)));
+    game.add((BLOCK, at_height(3.0, 2.0)));
+    let bridge =
+        game.add((NavObstacle::rectangle(Vec2::new(4.0, 1.0)).bridge(), at_height(1.5, 1.0)));
+    game.assert_next("...#");
+    game.agent(bridge).despawn();
+    game.assert_next("#3##");
+}

@@ -51,7 +51,7 @@ fn check_random_edits(layout: CellLayout, diagonals: Diagonals, steps: &[[i32; 2
         for _ in 0..250 {
             // The check also computes the labels that the next batch has to patch.
             assert_labels_match_flood_fill(&grid, &open, steps);
-            let mut batch = grid.edit();
+            let mut batch = grid.batch();
             for _ in 0..rng.usize(1..=3) {
                 let cell = IVec2::new(rng.i32(low.x..size.x), rng.i32(low.y..size.y));
                 let coord = layout.coord(cell.into());

@@ -19,7 +19,7 @@ const SPACING_RADII: f64 = 3.0;
 const MAX_GUIDES: usize = 3;
 
 /// A member, as the order finds it.
-pub(super) struct Recruit<'a> {
+pub(super) struct MemberBody<'a> {
     pub(super) rule: StepRule<'a>,
     pub(super) feet: DVec2,
     pub(super) floor: i32,
@@ -27,7 +27,7 @@ pub(super) struct Recruit<'a> {
 }
 
 /// What a group has to go by.
-pub(super) struct Muster {
+pub(super) struct GroupPlan {
     pub(super) lanes: Lanes,
     /// The length of the whole route, in world units.
     pub(super) length: f64,
@@ -37,21 +37,21 @@ pub(super) struct Muster {
     pub(super) floor: i32,
     /// The distance between two places side by side.
     pub(super) spacing: f64,
-    /// One position for each recruit.
+    /// One position for each member.
     pub(super) places: Vec<DVec2>,
 }
 
-/// `None` if no member has a way even part of the way to the goal. There must be a recruit.
-pub(super) fn muster(
+/// `None` if no member has a way even part of the way to the goal. There must be a member.
+pub(super) fn plan_group(
     grid: &Grid,
-    recruits: &[Recruit],
+    bodies: &[MemberBody],
     request: &PathRequest,
     formation: Formation,
-) -> Option<Muster> {
+) -> Option<GroupPlan> {
     let width = grid.placement.width;
-    let count = recruits.len();
-    let centroid = centroid(recruits);
-    let (guide, legs) = find_route(grid, recruits, request)?;
+    let count = bodies.len();
+    let centroid = centroid(bodies);
+    let (guide, legs) = find_route(grid, bodies, request)?;
     let mut lanes = Lanes::along(&legs, width);
     let length = f64::from(legs.lengths_left[0]);
     let [.., before, end] = legs.points[..] else { return None };
@@ -61,9 +61,9 @@ pub(super) fn muster(
         (end - before).as_dvec2().try_normalize().filter(|_| length > lanes.length() + width);
     let heading = last_leg.unwrap_or(lanes.heading(length));
 
-    let widest = recruits.iter().map(|recruit| recruit.rule.radius).fold(0.0, f64::max);
+    let widest = bodies.iter().map(|body| body.rule.radius).fold(0.0, f64::max);
     // Steppers need a cell each, whichever way the formation faces.
-    let cells = if recruits.iter().any(|recruit| recruit.steps) {
+    let cells = if bodies.iter().any(|body| body.steps) {
         SQRT_2 * (2.0 * widest / width).ceil().max(1.0)
     } else {
         0.5
@@ -71,7 +71,7 @@ pub(super) fn muster(
     let spacing = f64::max(SPACING_RADII * widest, cells * width);
     let files =
         if formation == Formation::Line { count } else { (count as f64).sqrt().ceil() as usize };
-    let offsets = recruits.iter().map(|recruit| recruit.feet - centroid);
+    let offsets = bodies.iter().map(|body| body.feet - centroid);
     let mut places: Vec<_> = match formation {
         Formation::AsTheyStand => offsets.clone().map(|offset| middle + offset).collect(),
         _ => ranks(count, files, spacing)
@@ -88,18 +88,18 @@ pub(super) fn muster(
         half_width = ends.iter().map(|end| end.y.abs()).fold(0.0, f64::max);
     }
     lanes.widen(&guide, half_width);
-    Some(Muster { lanes, length, heading, middle, floor, spacing, places })
+    Some(GroupPlan { lanes, length, heading, middle, floor, spacing, places })
 }
 
-impl Muster {
+impl GroupPlan {
     /// The request for the place that is this far from the middle.
     pub(super) fn request_for(&self, offset: DVec2) -> PathRequest {
         PathRequest::to((self.middle + offset).as_vec2()).on_floor(self.floor).allow_partial()
     }
-    /// Replaces the lanes with some from where the recruits are now. Returns false if none lead to the goal.
-    pub(super) fn reroute(&mut self, grid: &Grid, recruits: &[Recruit]) -> bool {
+    /// Replaces the lanes with some from where the members are now. Returns false if none lead to the goal.
+    pub(super) fn reroute(&mut self, grid: &Grid, bodies: &[MemberBody]) -> bool {
         let request = PathRequest::to(self.middle.as_vec2()).on_floor(self.floor);
-        let Some((guide, legs)) = find_route(grid, recruits, &request) else { return false };
+        let Some((guide, legs)) = find_route(grid, bodies, &request) else { return false };
         let half_width = self.lanes.half_width;
         self.lanes = Lanes::along(&legs, grid.placement.width);
         self.lanes.widen(&guide, half_width);
@@ -108,8 +108,8 @@ impl Muster {
     }
 }
 
-fn centroid(recruits: &[Recruit]) -> DVec2 {
-    recruits.iter().map(|recruit| recruit.feet).sum::<DVec2>() / recruits.len() as f64
+fn centroid(bodies: &[MemberBody]) -> DVec2 {
+    bodies.iter().map(|body| body.feet).sum::<DVec2>() / bodies.len() as f64
 }
 
 /// A vector as it is for one who faces along `heading`: x forwards, and y to the left.
@@ -120,27 +120,27 @@ pub(super) fn seen_from(heading: DVec2, vector: DVec2) -> DVec2 {
 /// The route of the widest body that can get to the goal, from the middle of the group, with that body's rule.
 fn find_route<'a>(
     grid: &Grid,
-    recruits: &[Recruit<'a>],
+    bodies: &[MemberBody<'a>],
     request: &PathRequest,
 ) -> Option<(StepRule<'a>, Legs)> {
-    let centroid = centroid(recruits);
+    let centroid = centroid(bodies);
     let mut order: Vec<_> =
-        recruits.iter().filter(|it| it.rule.fits(it.rule.coord_at(it.feet, it.floor))).collect();
+        bodies.iter().filter(|it| it.rule.fits(it.rule.coord_at(it.feet, it.floor))).collect();
     order.sort_by_key(|it| {
         (
             FloatOrd(-it.rule.footprint.inner_radius() as f32),
             FloatOrd(it.feet.distance(centroid) as f32),
         )
     });
-    let mut guides: Vec<&Recruit> = Vec::new();
+    let mut guides: Vec<&MemberBody> = Vec::new();
     let mut partial = None;
-    for recruit @ &Recruit { rule, feet, floor, .. } in order {
+    for body @ &MemberBody { rule, feet, floor, .. } in order {
         if guides.len() == MAX_GUIDES
             || guides.iter().any(|guide| guide.rule.class() == rule.class())
         {
             continue;
         }
-        guides.push(recruit);
+        guides.push(body);
         let is_middle_open =
             rule.fits(rule.coord_at(centroid, floor)) && rule.is_clear(feet, centroid, floor);
         let start = if is_middle_open { centroid } else { feet };

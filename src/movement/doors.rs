@@ -1,0 +1,182 @@
+//! Waiting at doors: what an agent remembers of one, and how the game hears of it and lets the agent in.
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use super::pose::Pose;
+use crate::grid::agent::profile::NavProfile;
+use crate::grid::agent::step_rule::StepRule;
+use crate::grid::collision::sweep::gap_from_cell;
+use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::map::snapshot::Snapshot;
+use crate::planning::path::Path;
+use crate::planning::path::corridor::DoorStep;
+use crate::spawn_order::{Postponed, SpawnOrder};
+use crate::transforms::WorldTransforms;
+
+/// A new path keeps an agent's place at a door if it enters that within this many steps.
+const STEPS_TO_SAME_DOOR: u32 = 3;
+
+/// Marks an agent with `Steering` or `Stepping` that has stopped before a [door](NavProfile::wait_at), or is passing it.
+///
+/// The agent waits until the game calls [`Self::let_in`], removes this, or takes the tag off the cell, as digging does. It is
+/// never stuck meanwhile. The plugin removes this once the agent is clear of the door or goes elsewhere, so a door can stay open
+/// while any agent names it. A wide body waits for each of its cells in turn.
+#[derive(Component, Debug, Clone, Copy, PartialEq, Eq)]
+#[component(clone_behavior = Ignore)]
+pub struct AtDoor {
+    cell: NavCell,
+    is_let_in: bool,
+}
+
+impl AtDoor {
+    /// The door's cell.
+    pub const fn cell(&self) -> NavCell {
+        self.cell
+    }
+
+    /// Lets the agent go on. That is no edit to the grid, and holds for this agent and this one passage.
+    pub const fn let_in(&mut self) {
+        self.is_let_in = true;
+    }
+
+    /// Whether the agent has been let in.
+    pub const fn is_let_in(&self) -> bool {
+        self.is_let_in
+    }
+}
+
+#[derive(Component, Debug, Default)]
+pub(crate) struct DoorState {
+    passage: Option<Box<DoorPassage>>,
+    /// The door that the agent's [`AtDoor`] names.
+    announced: Option<LatticeCoord>,
+    /// The step for which the agent stands still in this tick, at the door or in its queue.
+    pub(super) waits_for: Option<[LatticeCoord; 2]>,
+    /// The agent ahead in that queue.
+    pub(super) behind: Option<Entity>,
+}
+
+/// One agent's way through a door, from when it stops until it is clear.
+#[derive(Debug)]
+struct DoorPassage {
+    step: DoorStep,
+    /// The door that the agent waits for, or was last let into.
+    door: Option<LatticeCoord>,
+    opened: SmallVec<[LatticeCoord; 2]>,
+    is_open: bool,
+}
+
+impl DoorState {
+    /// Asks to take a step, before which the agent stands. Returns whether all of its doors are open.
+    pub(super) fn may_take(&mut self, rule: &StepRule, step: DoorStep) -> bool {
+        self.passage.take_if(|passage| passage.step.to != step.to);
+        let passage = self.passage.get_or_insert_with(|| {
+            Box::new(DoorPassage { step, door: None, opened: default(), is_open: false })
+        });
+        let shut =
+            rule.doors_entered(step.from, step.to).find(|door| !passage.opened.contains(door));
+        passage.step = step;
+        passage.door = shut.or(passage.door);
+        passage.is_open = shut.is_none();
+        self.waits_for = shut.map(|_| [step.from, step.to]);
+        passage.is_open
+    }
+
+    /// Whether the agent has already stopped for this step.
+    pub(super) fn has_asked_for(&self, step: DoorStep) -> bool {
+        self.passage.as_ref().is_some_and(|passage| passage.step.to == step.to)
+    }
+
+    /// The door that the agent stands before, if it waits there and not in the queue.
+    pub(super) fn awaited_door(&self) -> Option<LatticeCoord> {
+        self.passage.as_ref().filter(|_| self.waits_for.is_some() && self.behind.is_none())?.door
+    }
+
+    /// The agent's rule, with the doors that it has been let into.
+    #[inline(always)]
+    pub(super) fn apply<'a>(&self, rule: StepRule<'a>) -> StepRule<'a> {
+        if rule.profile.is_none() {
+            return rule;
+        }
+        let open = self.passage.as_ref().filter(|passage| passage.is_open);
+        StepRule { let_into: open.map(|passage| passage.step.to), ..rule }
+    }
+}
+
+impl DoorPassage {
+    /// Whether a path has yet to take the step.
+    fn lies_ahead_on(&mut self, path: &Path) -> bool {
+        if path.tick != self.step.path_tick {
+            let mut numbers = 1..=STEPS_TO_SAME_DOOR.min(path.route.last().step);
+            let Some(number) = numbers.find(|&number| path.route.at(number).coord == self.step.to)
+            else {
+                return false;
+            };
+            self.step = path.step_to(number);
+        }
+        path.step() <= self.step.number
+    }
+
+    /// Whether a body is in a door that has been opened for it.
+    fn holds(&self, rule: &StepRule, feet: DVec2, floor: i32) -> bool {
+        let placement = &rule.grid.placement;
+        self.opened.iter().any(|door| {
+            let gap = gap_from_cell(placement, feet - placement.centre(door.xy));
+            door.floor == floor && gap.is_none_or(|gap| gap.length() < rule.radius)
+        })
+    }
+}
+
+type MayBeAtDoor = Or<(With<NavProfile>, With<AtDoor>)>;
+
+/// Takes note of the agents that the game has let in.
+pub(crate) fn admit_agents(mut agents: Query<(&mut DoorState, Option<&AtDoor>), MayBeAtDoor>) {
+    for (mut state, at_door) in &mut agents {
+        let DoorState { passage, announced, .. } = state.bypass_change_detection();
+        if let (Some(passage), Some(door)) = (passage, *announced)
+            && passage.door == Some(door)
+            && at_door.is_none_or(AtDoor::is_let_in)
+            && !passage.opened.contains(&door)
+        {
+            passage.opened.push(door);
+        }
+    }
+}
+
+/// Ends the passages that are over, and brings each [`AtDoor`] up to date.
+pub(crate) fn announce_doors(
+    mut agents: Query<(Entity, &SpawnOrder, &mut DoorState, Option<&Path>, Pose), MayBeAtDoor>,
+    transforms: WorldTransforms,
+    snapshot: Single<&Snapshot>,
+    mut news: Local<Postponed<(Entity, Option<LatticeCoord>)>>,
+    mut commands: Commands,
+) {
+    let grid = snapshot.grid();
+    for (entity, order, mut state, path, pose) in &mut agents {
+        let state = state.bypass_change_detection();
+        if state.passage.is_none() && state.announced.is_none() {
+            continue;
+        }
+        let rule = pose.rule(grid).filter(|_| !snapshot.changes().is_new_map);
+        state.passage.take_if(|passage| {
+            !rule.is_some_and(|rule| {
+                path.is_some_and(|path| passage.lies_ahead_on(path))
+                    || passage.holds(&rule, pose.feet(grid, &transforms), pose.floor())
+            })
+        });
+        let door = state.passage.as_ref().and_then(|passage| passage.door);
+        let door = door.filter(|&door| rule.is_some_and(|rule| rule.is_door(door)));
+        if std::mem::replace(&mut state.announced, door) != door {
+            news.push(*order, (entity, door));
+        }
+    }
+    for (entity, door) in news.drain() {
+        let mut agent = commands.entity(entity);
+        agent.try_remove::<AtDoor>();
+        if let Some(door) = door {
+            agent.try_insert(AtDoor { cell: grid.layout.cell(door), is_let_in: false });
+        }
+    }
+}

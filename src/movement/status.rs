@@ -1,0 +1,181 @@
+//! Works out what each agent is doing, from what planning, steering, avoidance and stepping remember.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::avoidance::crowd::Crowd;
+use super::avoidance::state::AvoidanceState;
+use super::doors::DoorState;
+use super::steering::components::Steering;
+use super::steering::state::Motion;
+use super::stepping::components::Stepping;
+use super::stepping::state::{StepState, TurnOutcome};
+use super::sub_ticks::SubTicks;
+use crate::grid::Grid;
+use crate::map::snapshot::Snapshot;
+use crate::planning::agents_in_walls::WallState;
+use crate::planning::path::Path;
+use crate::planning::requests::active_request::ActiveRequest;
+use crate::planning::status::{NavActivity, NavStatus};
+
+#[derive(QueryData)]
+pub(crate) struct Observed {
+    entity: Entity,
+    request: Option<&'static ActiveRequest>,
+    path: Option<Ref<'static, Path>>,
+    wall_state: &'static WallState,
+    doors: Option<&'static DoorState>,
+    steered: Option<(&'static Steering, &'static Motion)>,
+    avoidance: Option<&'static AvoidanceState>,
+    stepping: Option<(&'static Stepping, &'static StepState)>,
+}
+
+pub(crate) fn update_statuses(
+    mut agents: Query<(&mut NavStatus, Observed)>,
+    grid_state: Single<(&Snapshot, &SubTicks, &Crowd)>,
+) {
+    let (snapshot, ticks, crowd) = *grid_state;
+    for (mut status, agent) in &mut agents {
+        if status.activity == NavActivity::Walking && agent.walks_on() {
+            continue;
+        }
+        let activity =
+            agent.interruption(snapshot.grid()).unwrap_or_else(|| match status.activity {
+                // While no time passes, nobody tries to move.
+                old @ (NavActivity::Standing
+                | NavActivity::Queueing(_)
+                | NavActivity::Blocked(_)
+                | NavActivity::GivingWay(_))
+                    if ticks.whole_seconds() == 0.0 =>
+                {
+                    old
+                }
+                _ if ticks.whole_seconds() == 0.0 => NavActivity::Walking,
+                _ => agent.progress(crowd),
+            });
+        let last_repath = agent.path.as_ref().map(|path| path.cause).or(status.last_repath);
+        if (activity, last_repath) != (status.activity, status.last_repath) {
+            status.activity = activity;
+            status.last_repath = last_repath;
+        }
+        let is_held_up =
+            agent.steered.is_some_and(|(_, motion)| motion.stuck_timer.seconds_trying() > 0.0);
+        let status = status.bypass_change_detection();
+        match activity {
+            NavActivity::Queueing(Some(other))
+            | NavActivity::Blocked(Some(other))
+            | NavActivity::GivingWay(other) => {
+                status.last_blocker = Some(other);
+            }
+            _ if agent.request.is_none() || (activity == NavActivity::Walking && !is_held_up) => {
+                status.last_blocker = None
+            }
+            _ => {}
+        }
+    }
+}
+
+impl ObservedItem<'_, '_> {
+    /// A quick test that a steered agent is still walking the same path. False proves nothing.
+    #[inline(always)]
+    fn walks_on(&self) -> bool {
+        self.path.as_ref().is_some_and(|path| !path.is_changed())
+            && self.stepping.is_none()
+            && self.steered.is_some_and(|(_, motion)| {
+                motion.intended != Vec2::ZERO
+                    && motion.stuck_timer.seconds_trying() == 0.0
+                    && !motion.is_leaving_wall
+            })
+    }
+
+    /// What keeps the agent from following a path at all, if anything does.
+    fn interruption(&self, grid: &Grid) -> Option<NavActivity> {
+        let is_paused = match (self.stepping, self.steered) {
+            (Some((stepping, _)), _) => {
+                stepping.is_paused() || stepping.rate().is_nan() || stepping.rate() <= 0.0
+            }
+            (None, Some((steering, _))) => {
+                steering.paused || !steering.is_valid() || steering.speed == 0.0
+            }
+            (None, None) => false,
+        };
+        let has_mover = self.steered.is_some() || self.stepping.is_some();
+        let motion = self.steered.map(|(_, motion)| motion);
+        Some(if self.wall_state.is_trapped() {
+            NavActivity::Trapped
+        } else if is_paused {
+            NavActivity::Paused
+        } else if has_mover
+            && (self.wall_state.is_in_wall() || motion.is_some_and(|motion| motion.is_leaving_wall))
+        {
+            NavActivity::LeavingWall
+        } else if self.request.is_none() {
+            self.gives_way_to().map_or(NavActivity::Idle, NavActivity::GivingWay)
+        } else if grid.is_empty() {
+            NavActivity::WaitingForMap
+        } else if self.path.is_none() {
+            NavActivity::WaitingForSearch
+        } else if !has_mover {
+            NavActivity::NotSteered
+        } else if motion.is_some_and(Motion::is_at_portal) {
+            NavActivity::AtPortal
+        } else {
+            let doors = self.doors.filter(|doors| doors.waits_for.is_some())?;
+            let at_door =
+                doors.awaited_door().map(|door| NavActivity::AtDoor(grid.layout.cell(door)));
+            at_door.unwrap_or(NavActivity::Queueing(doors.behind))
+        })
+    }
+
+    fn gives_way_to(&self) -> Option<Entity> {
+        match self.stepping {
+            Some((_, state)) => match state.last_turn {
+                TurnOutcome::PushedBy(other) if state.is_stepping() => Some(other),
+                _ => None,
+            },
+            None => self.avoidance.and_then(|state| state.retreats_for().or(state.yields_to())),
+        }
+    }
+
+    /// How an agent that follows a path gets on.
+    fn progress(&self, crowd: &Crowd) -> NavActivity {
+        let is_waiting = self.request.is_some_and(ActiveRequest::awaits_path);
+        let at_rest =
+            if is_waiting { NavActivity::WaitingForSearch } else { NavActivity::Standing };
+        if let Some((stepping, state)) = self.stepping {
+            return match state.last_turn {
+                TurnOutcome::PushedBy(other) if state.is_stepping() => {
+                    NavActivity::GivingWay(other)
+                }
+                _ if state.is_stepping() => NavActivity::Walking,
+                TurnOutcome::HeldUp { by, is_deadlocked: true } => NavActivity::Blocked(by),
+                TurnOutcome::HeldUp { by, .. } => NavActivity::Queueing(by),
+                _ if is_waiting || stepping.is_on_command() || self.is_at_end() => at_rest,
+                // Another is still stepping into the cell that it wants.
+                _ => NavActivity::Queueing(None),
+            };
+        }
+        let Some((_, motion)) = self.steered else { return NavActivity::NotSteered };
+        let timer = &motion.stuck_timer;
+        let ahead = || crowd.body_ahead(self.entity, self.avoidance?, motion.intended);
+        if self.avoidance.is_some_and(AvoidanceState::waits_at_signal) {
+            NavActivity::Queueing(ahead())
+        } else if motion.intended == Vec2::ZERO
+            && self.avoidance.and_then(AvoidanceState::retreats_for).is_none()
+        {
+            at_rest
+        } else if !timer.is_held_up {
+            NavActivity::Walking
+        } else if let Some(other) = self.gives_way_to() {
+            NavActivity::GivingWay(other)
+        } else if timer.is_queueing {
+            NavActivity::Queueing(ahead())
+        } else {
+            NavActivity::Blocked(ahead())
+        }
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.path.as_ref().is_some_and(|path| path.steps_left() == 0)
+    }
+}
