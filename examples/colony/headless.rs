@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use bevy::{ecs::entity::EntityHashSet, prelude::*, time::TimeUpdateStrategy};
+use bevy::{
+    ecs::{entity::EntityHashSet, schedule::SingleThreadedExecutor},
+    prelude::*,
+    time::TimeUpdateStrategy,
+};
 use bevy_navgrid::prelude::*;
 use cpu_time::{ProcessTime, ThreadTime};
 
@@ -27,6 +31,8 @@ pub(crate) fn run() -> AppExit {
             Update,
             (shift_danger.before(NavSystems::Map), watch_walls.after(NavSystems::Move)),
         );
+    // Waking another thread for each of so few and small systems takes longer than running them.
+    app.edit_schedule(Update, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));
     app.finish();
     app.update();
 

@@ -18,7 +18,7 @@ use crate::{
 const WOOD: Color = Color::srgb_u8(160, 96, 48);
 const STONE: Color = Color::srgb_u8(112, 108, 122);
 const GOLD: Color = Color::srgb_u8(255, 208, 64);
-const DANGER: Color = Color::srgba_u8(235, 40, 40, 110);
+const DANGER: Color = Color::srgba_u8(225, 20, 40, 205);
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn_scenery)

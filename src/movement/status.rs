@@ -15,6 +15,7 @@ use crate::grid::Grid;
 use crate::map::snapshot::Snapshot;
 use crate::planning::agents_in_walls::WallState;
 use crate::planning::path::Path;
+use crate::planning::path::cursor::PathUpdate;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::status::{NavActivity, NavStatus};
 
@@ -23,6 +24,7 @@ pub(crate) struct Observed {
     entity: Entity,
     request: Option<&'static ActiveRequest>,
     path: Option<Ref<'static, Path>>,
+    update: Option<&'static PathUpdate>,
     wall_state: &'static WallState,
     doors: Option<&'static DoorState>,
     steered: Option<(&'static Steering, &'static Motion)>,
@@ -37,6 +39,10 @@ pub(crate) fn update_statuses(
     let (snapshot, ticks, crowd) = *grid_state;
     for (mut status, agent) in &mut agents {
         if status.activity == NavActivity::Walking && agent.walks_on() {
+            continue;
+        }
+        // Giving up has reset what the status is worked out from, and the failure has yet to read the blocker.
+        if agent.update.is_some_and(|update| update.is_stuck) {
             continue;
         }
         let activity =
@@ -150,6 +156,11 @@ impl ObservedItem<'_, '_> {
                 _ if state.is_stepping() => NavActivity::Walking,
                 TurnOutcome::HeldUp { by, is_deadlocked: true } => NavActivity::Blocked(by),
                 TurnOutcome::HeldUp { by, .. } => NavActivity::Queueing(by),
+                _ if self.is_at_end()
+                    && self.path.as_ref().is_some_and(|path| path.ends_in_arrival()) =>
+                {
+                    NavActivity::Walking
+                }
                 _ if is_waiting || stepping.is_on_command() || self.is_at_end() => at_rest,
                 // Another is still stepping into the cell that it wants.
                 _ => NavActivity::Queueing(None),
@@ -176,6 +187,9 @@ impl ObservedItem<'_, '_> {
     }
 
     fn is_at_end(&self) -> bool {
-        self.path.as_ref().is_some_and(|path| path.steps_left() == 0)
+        let proposed = self.update.and_then(|update| update.cursor);
+        self.path.as_ref().is_some_and(|path| {
+            path.step_at(proposed.unwrap_or(path.cursor())) == path.route.last().step
+        })
     }
 }

@@ -23,6 +23,7 @@ use crate::grid::class::cache::ClassCache;
 use crate::grid::index::{Index, IndexKind};
 use crate::map::NavGrid;
 use crate::map::snapshot::Snapshot;
+use crate::planning::requests::dispatch::PathWorkers;
 use crate::search::index_builder::{BuildStatus, IndexBuilder};
 use crate::settings::NavSettings;
 
@@ -38,6 +39,8 @@ pub(crate) struct Indexer {
     build: Option<Build>,
     /// The map's indexes, until nothing else uses them.
     held: Vec<Arc<Index>>,
+    /// The work of all searches so far.
+    search_work: u64,
     of_map: Backoff,
     of_classes: Vec<(AgentClass, Backoff)>,
 }
@@ -59,14 +62,15 @@ struct BuildState {
     repair: Option<IndexBuilder>,
     renewal: IndexBuilder,
     status: BuildStatus,
+    work: u64,
 }
 
 pub(crate) fn maintain_index(
-    grid_state: Single<(&mut Indexer, &mut Snapshot, &DeterministicClasses)>,
+    grid_state: Single<(&mut Indexer, &mut Snapshot, &DeterministicClasses, &PathWorkers)>,
     mut grid: ResMut<NavGrid>,
     settings: Res<NavSettings>,
 ) {
-    let (indexer, mut snapshot, own_classes) = grid_state.into_inner();
+    let (indexer, mut snapshot, own_classes, workers) = grid_state.into_inner();
     let indexer = indexer.into_inner();
     // An index changes no answer, so the game hears nothing of it.
     let live_grid: &mut Grid = grid.bypass_change_detection();
@@ -74,6 +78,7 @@ pub(crate) fn maintain_index(
     if indexer.memory != memory || snapshot.changes().is_new_map {
         drop_in_background(std::mem::replace(indexer, Indexer { memory, ..default() }));
     }
+    indexer.search_work = workers.work;
     indexer.hold_indexes([snapshot.grid(), live_grid]);
     indexer.repair.collect(&mut snapshot, live_grid, Budget::new(&settings));
     let memory_for_indexes = own_classes.or_shared(live_grid, &settings).memory_for_indexes();
@@ -123,7 +128,9 @@ impl Indexer {
         let Some(mut build) = self.build.take() else { return };
         build.ticks += 1;
         let class = build.class.as_ref();
-        match build.state.poll(Budget::new(settings)).map(|state| &state.status) {
+        let state = build.state.poll(Budget::new(settings));
+        let paid_off_at = self.search_work + state.as_ref().map_or(0, |state| state.work);
+        match state.map(|state| &state.status) {
             Some(BuildStatus::Failed) => self.backoff_of(class).note_too_large(build.memory),
             // If an observer has replaced the map since the snapshot, the next tick starts over.
             Some(BuildStatus::Complete(_))
@@ -136,6 +143,7 @@ impl Indexer {
                     drop_in_background(grid);
                 }
                 self.backoff_of(class).note_built(build.ticks);
+                self.backoff_of(class).paid_off_at = paid_off_at;
             }
             Some(BuildStatus::Complete(index)) => {
                 let install = |grid: &mut Grid| grid.set_index(Some(index.clone()));
@@ -229,6 +237,7 @@ impl Indexer {
                     state_of(grid, false) == IndexState::Worn,
                 ),
                 status: BuildStatus::Paused,
+                work: 0,
             }),
             ticks: 0,
         };
@@ -241,7 +250,10 @@ impl Indexer {
         classes.wanting_index(USES_FOR_INDEX).into_iter().find_map(|class_grid| {
             let grid = class_grid.grid();
             let memory = free + grid.index_bytes();
-            let is_due = self.backoff_of(class_grid.class()).is_due(state_of(grid, false), memory);
+            let search_work = self.search_work;
+            let backoff = self.backoff_of(class_grid.class());
+            let is_due =
+                search_work >= backoff.paid_off_at && backoff.is_due(state_of(grid, false), memory);
             is_due.then(|| build(class_grid.class(), grid, IndexBuilder::repair(grid), memory))
         })
     }
@@ -268,7 +280,9 @@ impl BuildState {
         let started = Instant::now();
         if matches!(self.status, BuildStatus::Paused) {
             let builder = self.repair.as_mut().unwrap_or(&mut self.renewal);
-            self.status = builder.advance(|work| budget.is_spent(started, work)).0;
+            let (status, work) = builder.advance(|work| budget.is_spent(started, work));
+            self.status = status;
+            self.work += work;
             if matches!(self.status, BuildStatus::Failed) && self.repair.take().is_some() {
                 self.status = BuildStatus::Paused;
             }

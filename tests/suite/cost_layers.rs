@@ -119,10 +119,10 @@ fn bad_values_are_refused_with_their_cause() {
         layer.ban(NavCell::new(far, far).on_floor(far)).unwrap();
     }
     for layout in [CellLayout::Square, CellLayout::Staggered, CellLayout::HexRowOdd] {
-        let mut grid = Grid::from_drawing(layout, "..").unwrap();
+        let mut grid = Grid::from_drawing(layout, "...\n...\n...").unwrap();
         grid.set_layer(0, Some(layer.clone()));
         assert!(
-            grid.query().with_profile(&NavProfile::default().heed(0)).is_reachable((0, 0), (1, 0))
+            grid.query().with_profile(&NavProfile::default().heed(0)).is_reachable((0, 0), (0, 1))
         );
     }
     assert_eq!((2..9000).try_for_each(|page| layer.ban((64 * page, 0))), Err(GridError::LayerFull));

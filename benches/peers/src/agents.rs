@@ -141,8 +141,11 @@ fn time_trips(grid: &mut Grid, scene: &Scene, trips: &[Trip], with_peer: bool) -
             cheapest = take_turn(&mut timing.theirs, || trips.iter().map(find).collect());
         }
         scene.move_layer(grid, true);
-ask_all(grid, &trips[..1]);
-let answers = take_turn(&mut timing.ours, || { scene.move_layer(grid, false); ask_all(grid, trips) });
+        ask_all(grid, &trips[..1]);
+        let answers = take_turn(&mut timing.ours, || {
+            scene.move_layer(grid, false);
+            ask_all(grid, trips)
+        });
         let is_right = |&index: &usize| {
             let Trip { agent, start, goal } = trips[index];
             let Ok(route) = &answers[index] else { return false };

@@ -5,7 +5,9 @@ use bevy_navgrid::prelude::Grid;
 use fastrand::Rng;
 
 use crate::level::{Level, Query};
-use crate::measure::{Report, cpu_timed, geometric_mean, highest, mean, take_turn, timed, total, ROUNDS};
+use crate::measure::{
+    ROUNDS, Report, cpu_timed, geometric_mean, highest, mean, take_turn, timed, total,
+};
 use crate::northstar::Northstar;
 use crate::plain::{PlainMap, SIDES};
 
@@ -24,7 +26,8 @@ pub(crate) fn run(levels: &[Level]) -> Report {
     report.sum_up("dig_and_rebuild_vs_northstar", "with rebuild ×", geometric_mean);
     report.sum_up("edit_microseconds", "ours µs", geometric_mean);
     report.sum_up("edit_microseconds_highest", "worst µs", highest);
-    report.sum_up("batch_over_new_grid_highest", "batch ÷ new", highest); report.sum_up("rebuild_milliseconds", "rebuild ms", geometric_mean);
+    report.sum_up("batch_over_new_grid_highest", "batch ÷ new", highest);
+    report.sum_up("rebuild_milliseconds", "rebuild ms", geometric_mean);
     report.sum_up("rebuild_milliseconds_highest", "rebuild ms", highest);
     report
 }
@@ -121,21 +124,30 @@ fn measure(level: &Level) -> Vec<(&'static str, f64)> {
         ("worst µs", highest(&ours) * 1e6),
         ("edit ×", mean(&theirs) / mean(&ours)),
         ("rebuild ms", mean(&rebuilds) * 1e3),
-        ("batch ÷ new", compare_batch(level, &cells)), ("with rebuild ×", mean(&digs.theirs) / (mean(&digs.ours) + mean(&rebuilds))),
+        ("batch ÷ new", compare_batch(level, &cells)),
+        ("with rebuild ×", mean(&digs.theirs) / (mean(&digs.ours) + mean(&rebuilds))),
     ]
 }
 
 /// The time of many scattered edits as one, over that of building the grid anew. Each is followed by a query of reachability.
 fn compare_batch(level: &Level, shuffled: &[IVec2]) -> f64 {
- let Query { start, goal, .. } = level.queries[0];
- let [mut batch, mut new] = [f64::INFINITY; 2];
- for _ in 0..ROUNDS {
-  let mut grid = take_turn(&mut new, || { let grid = level.grid(); grid.is_reachable(start, goal); grid });
-  take_turn(&mut batch, || {
-   let mut flipped = shuffled.iter().filter(|&&cell| cell != start && cell != goal).take(BATCH);
-   grid.edit(|cells| flipped.try_for_each(|&cell| cells.set_blocked(cell, level.plain.is_open(cell)))).expect("the cells are on the map");
-   grid.is_reachable(start, goal)
-  });
- }
- batch / new
+    let Query { start, goal, .. } = level.queries[0];
+    let [mut batch, mut new] = [f64::INFINITY; 2];
+    for _ in 0..ROUNDS {
+        let mut grid = take_turn(&mut new, || {
+            let grid = level.grid();
+            grid.is_reachable(start, goal);
+            grid
+        });
+        take_turn(&mut batch, || {
+            let mut flipped =
+                shuffled.iter().filter(|&&cell| cell != start && cell != goal).take(BATCH);
+            grid.edit(|cells| {
+                flipped.try_for_each(|&cell| cells.set_blocked(cell, level.plain.is_open(cell)))
+            })
+            .expect("the cells are on the map");
+            grid.is_reachable(start, goal)
+        });
+    }
+    batch / new
 }

@@ -19,7 +19,10 @@ impl Follower<'_> {
         doors: &mut DoorState,
         is_in_queue: bool,
     ) -> Option<DoorWait> {
-        let door = self.path.next_door(self.cursor)?;
+        let door = self
+            .path
+            .next_door(self.cursor)
+            .filter(|&door| is_in_queue || door <= self.cursor.next + 1)?;
         let step = self.path.door_step(door);
         if !self.is_before(door, doors.has_asked_for(step)) {
             doors.waits_for = is_in_queue.then_some([step.from, step.to]);

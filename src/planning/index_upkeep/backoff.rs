@@ -39,6 +39,9 @@ pub(super) struct Backoff {
     ticks_to_pay_off: u32,
     /// No index of the present cells fits in this many bytes.
     too_little_memory: usize,
+    /// A class's index is not built again until searches have done this much work in all: as much more as its last build took.
+    /// A layer that keeps changing would otherwise keep a thread busy for a handful of short trips.
+    pub(super) paid_off_at: u64,
 }
 
 impl Backoff {

@@ -55,11 +55,13 @@ pub(crate) struct PathWorkers {
     batch_size: usize,
     /// Whether any job has come back undone in this tick.
     has_undone_jobs: bool,
+    /// The work of all searches so far.
+    pub(in crate::planning) work: u64,
 }
 
 impl Default for PathWorkers {
     fn default() -> Self {
-        Self { workers: Vec::new(), batch_size: MAX_JOBS_A_TICK, has_undone_jobs: false }
+        Self { workers: Vec::new(), batch_size: MAX_JOBS_A_TICK, has_undone_jobs: false, work: 0 }
     }
 }
 
@@ -69,6 +71,7 @@ impl PathWorkers {
         let finished = self.workers.iter_mut().filter_map(|worker| worker.poll(budget));
         let reports: Vec<_> = finished.filter_map(|worker| worker.report.take()).collect();
         for report in &reports {
+            self.work += report.work;
             let done = report.searches;
             let size = if report.has_untried_jobs {
                 done + done / 2

@@ -40,6 +40,7 @@ pub(crate) struct Report {
     /// The grids that were derived for the jobs.
     pub(crate) class_grids: Vec<Arc<ClassGrid>>,
     pub(crate) expansions: u64,
+    pub(crate) work: u64,
     pub(crate) time: Duration,
 }
 
@@ -67,7 +68,7 @@ impl PathWorker {
         batch.long_jobs.into_iter().for_each(|job| scheduler.long_jobs.push(job));
         // The moment at which a task sees a cancellation depends on timing, so deterministic mode ignores it.
         let is_cancelled = |job: &Job| !budget.is_deterministic && job.token.is_cancelled();
-        let expansions = scheduler.run(budget, is_cancelled);
+        let (expansions, work) = scheduler.run(budget, is_cancelled);
 
         let mut outcomes = std::mem::take(&mut scheduler.finished);
         let searches = outcomes.len();
@@ -79,7 +80,14 @@ impl PathWorker {
         }
         let class_grids = scheduler.take_class_grids();
         let time = started.elapsed();
-        self.report =
-            Some(Report { outcomes, searches, has_untried_jobs, class_grids, expansions, time });
+        self.report = Some(Report {
+            outcomes,
+            searches,
+            has_untried_jobs,
+            class_grids,
+            expansions,
+            work,
+            time,
+        });
     }
 }

@@ -130,8 +130,8 @@ impl<J: SlicedJob> Scheduler<J> {
     }
 
     /// Runs at least one slice, and goes on until the budget is spent. A job that `is_cancelled` is
-    /// dropped before its next slice. Returns the number of expansions.
-    pub(crate) fn run(&mut self, budget: Budget, is_cancelled: impl Fn(&J) -> bool) -> u64 {
+    /// dropped before its next slice. Returns the number of expansions, and the work.
+    pub(crate) fn run(&mut self, budget: Budget, is_cancelled: impl Fn(&J) -> bool) -> (u64, u64) {
         let started = Instant::now();
         let mut work = 0;
         let mut expansions = 0;
@@ -151,7 +151,7 @@ impl<J: SlicedJob> Scheduler<J> {
                 break;
             }
         }
-        expansions
+        (expansions, work)
     }
 
     fn advance_short(&mut self, is_cancelled: impl Fn(&J) -> bool) -> Slice<(J, J::Outcome)> {

@@ -42,9 +42,9 @@ pub(crate) enum Case {
     Roads,
     /// `with_blocked_cells` of 30 scattered cells
     Units,
-/// A cost layer adds 9 to a patch of 3,000 cells, which moves before every 100 trips
-Layer,
-/// 100 profiles in turn, each with its own cost for five patches, on trips of up to 16 cells
+    /// A cost layer adds 9 to a patch of 3,000 cells, which moves before every 100 trips
+    Layer,
+    /// 100 profiles in turn, each with its own cost for five patches, on trips of up to 16 cells
     ProfilesShort,
     /// The same profiles, on trips across the map
     ProfilesLong,
@@ -95,8 +95,9 @@ pub(super) struct Scene {
     case: Case,
     /// The cells that the case is about. All are open on the map as it was read.
     cells: Vec<IVec2>,
-/// Where a layer was before it moved to those.
-earlier_cells: Vec<IVec2>, pub(super) agents: Vec<Agent>,
+    /// Where a layer is when the grid is settled, before it moves to those.
+    earlier_cells: Vec<IVec2>,
+    pub(super) agents: Vec<Agent>,
     /// The farthest that a goal is on either axis, if there is a limit.
     pub(super) longest_trip: Option<i32>,
 }
@@ -111,7 +112,8 @@ impl Scene {
             _ => vec![agent_of(level, case, &cells)],
         };
         let longest_trip = (case == Case::ProfilesShort).then_some(SHORT_TRIP);
-        let earlier_cells = if case == Case::Layer { patch(level, 2) } else { Vec::new() }; Self { case, cells, earlier_cells, agents, longest_trip }
+        let earlier_cells = if case == Case::Layer { patch(level, 2) } else { Vec::new() };
+        Self { case, cells, earlier_cells, agents, longest_trip }
     }
 
     /// A new grid, which has been asked nothing.
@@ -122,16 +124,20 @@ impl Scene {
     }
 
     /// Moves the layer, if there is one, to its earlier cells or back.
-pub(super) fn move_layer(&self, grid: &mut Grid, is_earlier: bool) {
- if self.case == Case::Layer { paint(grid, if is_earlier { &self.earlier_cells } else { &self.cells }); }
-}
+    pub(super) fn move_layer(&self, grid: &mut Grid, is_earlier: bool) {
+        if self.case == Case::Layer {
+            paint(grid, if is_earlier { &self.earlier_cells } else { &self.cells });
+        }
+    }
 
-fn edit(&self, grid: &mut Grid) -> Result<(), GridError> {
+    fn edit(&self, grid: &mut Grid) -> Result<(), GridError> {
         let mut cells = self.cells.iter();
         match self.case {
             Case::Plain | Case::Wide | Case::Within | Case::Units => Ok(()),
-            Case::Layer => { paint(grid, &self.cells); Ok(()) }
-Case::Mud => cells.try_for_each(|&cell| grid.set_cost(cell, 3.0)),
+            Case::Layer => {
+                paint(grid, &self.earlier_cells); Ok(())
+            }
+            Case::Mud => cells.try_for_each(|&cell| grid.set_cost(cell, 3.0)),
             Case::Roads => cells.try_for_each(|&cell| grid.set_cost(cell, 0.5)),
             Case::Fence => grid.set_fence(NavFence::between(self.cells[0], self.cells[1]), true),
             Case::Portal => grid.add_portal(NavPortal::between(self.cells[0], self.cells[1])),
@@ -147,24 +153,31 @@ Case::Mud => cells.try_for_each(|&cell| grid.set_cost(cell, 3.0)),
 }
 
 fn paint(grid: &mut Grid, cells: &[IVec2]) {
- let mut layer = CostLayer::default();
- cells.iter().try_for_each(|&cell| layer.set_cost(cell, LAYER_COST.into())).expect("the cost is in range");
- grid.set_layer(0, Some(layer));
+    let mut layer = CostLayer::default();
+    cells
+        .iter()
+        .try_for_each(|&cell| layer.set_cost(cell, LAYER_COST.into()))
+        .expect("the cost is in range");
+    grid.set_layer(0, Some(layer));
 }
 
 fn shuffled_open_cells(level: &Level, seed: u64) -> Vec<IVec2> {
- let mut open: Vec<IVec2> = level.cells().filter(|&cell| level.plain.is_open(cell)).collect(); Rng::with_seed(seed).shuffle(&mut open); open }
+    let mut open: Vec<IVec2> = level.cells().filter(|&cell| level.plain.is_open(cell)).collect();
+    Rng::with_seed(seed).shuffle(&mut open);
+    open
+}
 
 /// The open cells that are nearest to a random one.
 fn patch(level: &Level, seed: u64) -> Vec<IVec2> {
- let mut cells = shuffled_open_cells(level, seed);
- let centre = cells[0];
- cells.sort_by_key(|cell| cell.distance_squared(centre));
- cells.truncate(LAYER_CELLS);
- cells
+    let mut cells = shuffled_open_cells(level, seed);
+    let centre = cells[0];
+    cells.sort_by_key(|cell| cell.distance_squared(centre));
+    cells.truncate(LAYER_CELLS);
+    cells
 }
 
-fn choose_cells(level: &Level, case: Case) -> Vec<IVec2> { let open = shuffled_open_cells(level, 1);
+fn choose_cells(level: &Level, case: Case) -> Vec<IVec2> {
+    let open = shuffled_open_cells(level, 1);
     let shuffled = open.iter().copied();
     match case {
         Case::Plain | Case::Wide | Case::Within => Vec::new(),
@@ -179,7 +192,8 @@ fn choose_cells(level: &Level, case: Case) -> Vec<IVec2> { let open = shuffled_o
             let &west = west.expect("the map has two open cells side by side");
             vec![west, west + IVec2::X]
         }
-        Case::Layer => patch(level, 1), Case::Portal => shuffled.take(2).collect(),
+        Case::Layer => patch(level, 1),
+        Case::Portal => shuffled.take(2).collect(),
         Case::Key | Case::Units => shuffled.take(SCATTERED).collect(),
         Case::Roads => shuffled.filter(|&cell| (cell % ROAD_SPACING).min_element() == 0).collect(),
     }
@@ -226,9 +240,13 @@ fn agent_of(level: &Level, case: Case, cells: &[IVec2]) -> Agent {
             level.cells().for_each(|cell| agent.peer.map.set_cost(cell, 2 * map.cost(cell)));
             agent.set_peer_costs(cells, 1);
         }
-        Case::Layer => { agent.profile = Some(NavProfile::default().heed(0));
- cells.iter().for_each(|&cell| agent.peer.map.set_cost(cell, map.cost(cell) + LAYER_COST)); }
-Case::Units => {
+        Case::Layer => {
+            agent.profile = Some(NavProfile::default().heed(0));
+            cells
+                .iter()
+                .for_each(|&cell| agent.peer.map.set_cost(cell, map.cost(cell) + LAYER_COST));
+        }
+        Case::Units => {
             agent.blocked = cells.to_vec();
             agent.set_peer_costs(cells, 0);
         }
