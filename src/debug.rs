@@ -1,30 +1,35 @@
 //! Draws the grid and the paths with gizmos.
 
 mod agent_view;
+mod canvas;
 
 use bevy::color::palettes::tailwind::{
     AMBER_400, CYAN_300, GREEN_400, RED_500, ROSE_300, VIOLET_400,
 };
 use bevy::math::DVec2;
+use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use self::agent_view::{draw_agent, draw_causes};
+use self::canvas::{Canvas, Canvases};
+use crate::grid::Grid;
 use crate::grid::agent::body::{Footprint, NavBody};
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::grid::cost::CellCost;
+use crate::grid::storage::page::AREA;
 use crate::grid::storage::page::SIDE;
 use crate::grid::storage::store::Node;
 use crate::map::NavGrid;
+use crate::map::by_grid::AssignedGrid;
 use crate::planning::path::Path;
 use crate::planning::path::corridor::Segment;
 use crate::search::smoothing::PointKind;
 
-/// The pages drawn, nearest to the camera's focus first. More would be too small to read, and slow.
-const MAX_PAGES: usize = 9;
-
+/// The cells drawn, by the pages nearest to the camera's focus. More would be too small to read, and slow.
+const MAX_CELLS: usize = 9 * AREA;
 /// How far ahead of a camera its focus can be, in multiples of its height above the plane.
 const FARTHEST_FOCUS: f32 = 4.0;
 
@@ -90,34 +95,56 @@ impl Default for NavDebug {
 }
 
 fn draw_cells(
-    grid: Res<NavGrid>,
+    canvases: Canvases,
     debug: Res<NavDebug>,
     cameras: Query<(&Camera, &GlobalTransform)>,
-    agents: Query<(Option<&NavBody>, Option<&NavProfile>)>,
+    agents: Query<(Option<&NavBody>, Option<&NavProfile>, Option<&AssignedGrid>)>,
     mut gizmos: Gizmos,
 ) {
     let camera = cameras
         .iter()
         .filter(|(camera, _)| camera.is_active)
         .min_by_key(|(camera, _)| camera.order);
-    let focus = camera.map_or(Vec2::ZERO, |(_, eye)| focus_of(eye, grid.plane, debug.height));
-    let focus = grid.placement.lattice(focus.as_dvec2()) - SIDE as f64 / 2.0;
-    let mut pages: Vec<_> =
-        grid.store.loaded().filter(|(_, slot)| slot.key.0.floor == debug.floor).collect();
-    pages.sort_by_key(|(_, slot)| slot.key.0.xy.as_dvec2().distance_squared(focus) as u64);
     let chosen = debug.agent.and_then(|agent| agents.get(agent).ok());
-    let chosen = chosen.and_then(|(body, profile)| {
-        StepRule::new(&grid, &body.copied().unwrap_or_default(), profile).ok()
-    });
-    let class_grid = chosen.and_then(|rule| grid.class_grid(rule.class()));
-    let rule =
-        chosen.map_or(StepRule::point(&grid), |rule| rule.with_class_grid(class_grid.as_deref()));
-    for (number, slot) in pages.into_iter().take(MAX_PAGES) {
+    let mut pages = Vec::new();
+    for canvas in canvases.all().into_values().flatten() {
+        let grid = canvas.grid;
+        if chosen.is_some_and(|(.., assigned)| AssignedGrid::owner(assigned) != canvas.owner) {
+            continue;
+        }
+        let focus = camera.map_or(Vec2::ZERO, |(_, eye)| focus_of(eye, grid.plane, debug.height));
+        for (number, slot) in
+            grid.store.loaded().filter(|(_, slot)| slot.key.0.floor == debug.floor)
+        {
+            let middle =
+                canvas.lift(grid.placement.world(slot.key.0.xy.as_dvec2() + SIDE as f64 / 2.0));
+            pages.push((
+                FloatOrd(grid.plane.project(middle).distance(focus)),
+                canvas,
+                number,
+                slot,
+            ));
+        }
+    }
+    pages.sort_by_key(|page| page.0);
+    let mut drawn = 0;
+    for (_, canvas, number, slot) in pages {
+        if drawn >= MAX_CELLS {
+            break;
+        }
+        let grid = canvas.grid;
+        let chosen = chosen.and_then(|(body, profile, _)| {
+            StepRule::new(grid, &body.copied().unwrap_or_default(), profile).ok()
+        });
+        let class_grid = chosen.and_then(|rule| grid.class_grid(rule.class()));
+        let rule = chosen
+            .map_or(StepRule::point(grid), |rule| rule.with_class_grid(class_grid.as_deref()));
         for local in slot.page.inside.local_indices() {
             let coord = slot.key.coord(local);
-            draw_cell(&rule, &debug, Node::new(number, local), coord, &mut gizmos);
+            drawn += 1;
+            draw_cell(&rule, &canvas, &debug, Node::new(number, local), coord, &mut gizmos);
             if chosen.is_some() {
-                draw_causes(&rule, &debug, coord, &mut gizmos);
+                draw_causes(&rule, &canvas, coord, &mut gizmos);
             }
         }
     }
@@ -133,6 +160,7 @@ fn focus_of(eye: &GlobalTransform, plane: NavPlane, height: f32) -> Vec2 {
 
 fn draw_cell(
     rule: &StepRule,
+    canvas: &Canvas,
     debug: &NavDebug,
     node: Node,
     coord: LatticeCoord,
@@ -140,7 +168,7 @@ fn draw_cell(
 ) {
     let grid = rule.grid;
     let centre = grid.placement.centre(coord.xy);
-    let lift = |point: DVec2| grid.plane.lift((centre + point).as_vec2(), debug.height);
+    let lift = |point: DVec2| canvas.lift(centre + point);
     if debug.cells && rule.is_blocked_by_fences() {
         for face in grid.store.closed(node) {
             let [a, b] = grid.placement.edge(face);
@@ -174,41 +202,41 @@ fn draw_cell(
     }
 }
 
-fn draw_portals(grid: Res<NavGrid>, debug: Res<NavDebug>, mut gizmos: Gizmos) {
-    if !debug.cells {
-        return;
-    }
-    for link in grid.portals.links().filter(|link| link.from.floor == debug.floor) {
-        let [from, to] =
-            [link.from, link.to].map(|coord| grid.placement.centre(coord.xy).as_vec2());
-        let corners = grid.placement.corners.iter().map(|corner| from + corner.as_vec2() * 0.6);
-        let lift = |point| grid.plane.lift(point, debug.height);
-        gizmos.lineloop(corners.map(lift), VIOLET_400);
-        gizmos.line(lift(from), lift(to), VIOLET_400);
+fn draw_portals(canvases: Canvases, debug: Res<NavDebug>, mut gizmos: Gizmos) {
+    for canvas in canvases.all().into_values().flatten().filter(|_| debug.cells) {
+        let Grid { portals, placement, .. } = canvas.grid;
+        for link in portals.links().filter(|link| link.from.floor == debug.floor) {
+            let [from, to] = [link.from, link.to].map(|coord| placement.centre(coord.xy));
+            gizmos.lineloop(
+                placement.corners.iter().map(|corner| canvas.lift(from + corner * 0.6)),
+                VIOLET_400,
+            );
+            gizmos.line(canvas.lift(from), canvas.lift(to), VIOLET_400);
+        }
     }
 }
 
 fn draw_paths(
-    grid: Res<NavGrid>,
+    canvases: Canvases,
     debug: Res<NavDebug>,
-    paths: Query<(Entity, &Path)>,
+    paths: Query<(Entity, &Path, Option<&AssignedGrid>)>,
     mut gizmos: Gizmos,
 ) {
     if !debug.paths {
         return;
     }
-    for (_, path) in
-        paths.iter().filter(|&(entity, _)| debug.agent.is_none_or(|agent| agent == entity))
+    let canvases = canvases.all();
+    for (_, path, assigned) in
+        paths.iter().filter(|&(entity, ..)| debug.agent.is_none_or(|agent| agent == entity))
     {
+        let Some(Some(canvas)) = canvases.get(assigned) else { continue };
         let color = if path.is_stale() { AMBER_400 } else { CYAN_300 };
         let is_walked =
             |next| path.kind(next) != PointKind::PortalExit && path.leg_floor(next) == debug.floor;
         for Segment { start, end, .. } in
             path.legs_from(path.cursor()).filter(|leg| is_walked(leg.index))
         {
-            let [start, end] =
-                [start, end].map(|point| grid.plane.lift(point.as_vec2(), debug.height));
-            gizmos.line(start, end, color);
+            gizmos.line(canvas.lift(start), canvas.lift(end), color);
         }
     }
 }

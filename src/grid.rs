@@ -16,6 +16,8 @@ pub(crate) mod layers;
 pub(crate) mod line_of_sight;
 mod nearest_cell;
 pub(crate) mod rooms;
+#[cfg(feature = "serialize")]
+mod saved;
 pub(crate) mod storage;
 pub(crate) mod terrain;
 mod world_to_cell;
@@ -25,7 +27,10 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use bevy::ecs::entity::Entity;
+use bevy::math::DMat2;
 use bevy::math::IRect;
+use bevy::math::Rot2;
 use bevy::math::{DAffine2, DVec2, Vec2};
 
 use self::class::cache::SharedClassCache;
@@ -86,6 +91,8 @@ pub struct Grid {
     pub(crate) classes: SharedClassCache,
     /// Counts the times that tilemaps have started the grid afresh. Zero for a grid that the game built.
     pub(crate) epoch: u64,
+    /// On the plugin's snapshots: the entity whose `NavMap` this is.
+    pub(crate) owner: Option<Entity>,
     /// The same for a grid and its clones, and for no other.
     identity: u64,
     /// The index that [`Self::settle`] last built. Unlike those of the background, it does not depend on timing.
@@ -121,6 +128,7 @@ impl Grid {
             index: None,
             classes: SharedClassCache::default(),
             epoch: 0,
+            owner: None,
             identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
             index_from_game: None,
         }
@@ -138,6 +146,20 @@ impl Grid {
             self.layout.basis(cell_size.as_dvec2()),
             origin.as_dvec2(),
         );
+        Placement::check(to_world)?;
+        self.place(to_world);
+        Ok(self)
+    }
+
+    /// Turns the grid about the centre of cell (0, 0), from its x axis towards its y axis. Call it after [`Self::with_placement`].
+    ///
+    /// # Errors
+    ///
+    /// The rotation is not finite.
+    pub fn with_rotation(mut self, rotation: Rot2) -> Result<Self, GridError> {
+        let x_axis = Vec2::new(rotation.cos, rotation.sin).as_dvec2().normalize();
+        let mut to_world = self.placement.to_world;
+        to_world.matrix2 = DMat2::from_cols(x_axis, x_axis.perp()) * to_world.matrix2;
         Placement::check(to_world)?;
         self.place(to_world);
         Ok(self)

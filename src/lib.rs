@@ -28,6 +28,7 @@
 //! | `debug` (default) | `NavGridDebugPlugin` |
 //! | `tiled`, `ldtk` | Cells from those editors' levels, by `LevelRules` |
 //! | `avian2d` | Static colliders as obstacles, and rigid bodies as agents |
+//! | `serialize` | Saving and loading a [`Grid`] with serde |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -37,6 +38,7 @@ mod debug;
 pub mod graph;
 mod grid;
 mod grid_state;
+mod grid_transfer;
 #[cfg(doctest)]
 mod manual;
 mod map;
@@ -82,6 +84,7 @@ pub use crate::grid::layers::cost_layer::CostLayer;
 pub use crate::grid::line_of_sight::RayHit;
 pub use crate::grid::rooms::NavRegions;
 pub use crate::grid::terrain::NavTerrain;
+pub use crate::map::nav_map::{GridMembers, NavMap, OnGrid};
 pub use crate::map::sources::obstacles::{NavObstacle, ObstacleShape};
 pub use crate::map::{NavGrid, NavGridChanged, NavIgnore, nav_grid_ready};
 pub use crate::movement::avoidance::components::Avoidance;
@@ -122,10 +125,10 @@ pub mod prelude {
         AddedVelocity, Arrived, AtDoor, AtPortal, Avoidance, CellEntered, CellLayout,
         CheckpointReached, CostLayer, DesiredVelocity, Diagonals, DistanceField, FieldFailed,
         FieldRequest, Formation, Grid, GridError, GroupOrder, NavActivity, NavBody, NavCell,
-        NavFence, NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavHeading, NavIgnore,
+        NavFence, NavFloor, NavGrid, NavGridChanged, NavGridPlugin, NavHeading, NavIgnore, NavMap,
         NavObstacle, NavPlace, NavPlane, NavPortal, NavProfile, NavSettings, NavSight, NavStats,
-        NavStatus, NavSystems, NavTerrain, Path, PathError, PathFailed, PathRequest, Reservations,
-        Route, Steering, Stepping, Trapped, nav_grid_ready,
+        NavStatus, NavSystems, NavTerrain, OnGrid, Path, PathError, PathFailed, PathRequest,
+        Reservations, Route, Steering, Stepping, Trapped, nav_grid_ready,
     };
     #[cfg(feature = "debug")]
     pub use crate::{NavDebug, NavGridDebugPlugin};

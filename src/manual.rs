@@ -17,6 +17,9 @@ mod behaviours {}
 #[doc = include_str!("../docs/colony.md")]
 mod colony {}
 
+#[doc = include_str!("../docs/grids.md")]
+mod grids {}
+
 #[doc = include_str!("../docs/graph.md")]
 mod graph {}
 

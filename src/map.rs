@@ -1,5 +1,9 @@
-//! The [`NavGrid`] resource, and the event that reports its changes.
+//! The [`NavGrid`] resource, the grids that are entities, and the event that reports their changes.
 
+pub(crate) mod by_grid;
+pub(crate) mod grids;
+pub(crate) mod membership;
+pub(crate) mod nav_map;
 pub(crate) mod overlays;
 pub(crate) mod rasterize;
 pub(crate) mod snapshot;
@@ -20,6 +24,14 @@ use crate::grid::coordinates::square_iso_hex::CellLayout;
 /// game without them inserts `NavGrid::from(grid)`. A direct edit to a tilemap's cell holds until
 /// its tiles change the same property of that cell.
 #[derive(Resource, Debug, Clone, Default, Deref, DerefMut)]
+#[cfg_attr(
+    feature = "serialize",
+    derive(Reflect, serde::Serialize, serde::Deserialize),
+    serde(transparent),
+    reflect(opaque),
+    reflect(Resource, Default, Clone, Serialize, Deserialize),
+    type_path = "bevy_navgrid"
+)]
 pub struct NavGrid(Grid);
 
 impl From<Grid> for NavGrid {
@@ -49,10 +61,11 @@ pub fn nav_grid_ready(grid: Option<Res<NavGrid>>) -> bool {
     grid.is_some_and(|grid| !grid.is_empty())
 }
 
-/// Sent to observers and as a message, at most once a tick, when the [`NavGrid`] has changed. A cost layer is no part
+/// Sent to observers and as a message, at most once a tick for each grid that has changed. A cost layer is no part
 /// of the map, and sends none.
 #[derive(Event, Message, Debug, Clone)]
 pub struct NavGridChanged {
+    grid: Option<Entity>,
     changes: Arc<Changes>,
     layout: CellLayout,
     /// The cells, if all of them are new.
@@ -61,9 +74,14 @@ pub struct NavGridChanged {
 
 impl NavGridChanged {
     fn new(changes: Arc<Changes>, grid: &Grid) -> Self {
-        let mut event = Self { changes, layout: grid.layout(), new_map: None };
+        let mut event = Self { grid: grid.owner, changes, layout: grid.layout(), new_map: None };
         event.new_map = event.is_new_map().then(|| Arc::new(grid.cells_only()));
         event
+    }
+
+    /// The entity whose [`NavMap`](nav_map::NavMap) has changed, or `None` for the [`NavGrid`].
+    pub fn grid(&self) -> Option<Entity> {
+        self.grid
     }
 
     /// The cells that it [touches](Self::touches), each once and in a fixed order. On a new map, those are all that it has.
@@ -81,7 +99,7 @@ impl NavGridChanged {
         self.changes.is_new_map || self.changes.is_replaced
     }
 
-    /// Whether the map has moved, turned or changed scale in the world.
+    /// Whether the map has moved, turned or changed scale in the world. A `NavMap` that goes with its entity has not.
     pub fn has_moved(&self) -> bool {
         self.changes.moved.is_some()
     }

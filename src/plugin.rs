@@ -9,7 +9,10 @@ use bevy::prelude::*;
 use crate::grid::Grid;
 use crate::grid::coordinates::diagonals::Diagonals;
 use crate::grid::coordinates::placement::NavPlane;
-use crate::grid_state::GridState;
+use crate::grid_state::{GridState, MainGridState, drop_grid_state};
+use crate::grid_transfer::assign_grids;
+use crate::map::by_grid::locate_grids;
+use crate::map::nav_map::NavMap;
 use crate::map::overlays::{prepare_overlays, write_overlays};
 use crate::map::snapshot::{announce_changes, take_snapshot};
 use crate::map::sources::cost_layers::follow_layers;
@@ -48,6 +51,7 @@ use crate::planning::fields::{ActiveField, refresh_fields, withdraw_field};
 use crate::planning::goal_tracker::track_goals;
 use crate::planning::index_upkeep::maintain_index;
 use crate::planning::match_start::begin_match;
+use crate::planning::path::world_points::place_paths;
 use crate::planning::pursuit::pursue;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::collect::collect_paths;
@@ -183,7 +187,7 @@ impl Plugin for NavGridPlugin {
             .world()
             .get_resource()
             .map_or_else(|| self.settings.clone(), |earlier| self.settings.or(earlier));
-        app.init_resource::<GridState>().insert_resource(settings).configure_sets(
+        app.init_resource::<MainGridState>().insert_resource(settings).configure_sets(
             self.schedule,
             (
                 (NavSystems::Map, NavSystems::Plan, NavSystems::Steer, NavSystems::Move).chain(),
@@ -215,10 +219,11 @@ impl NavGridPlugin {
         #[cfg(feature = "avian2d")]
         let shapes = (shapes, crate::adapters::avian::colliders::follow_colliders).chain();
         let overlays = (write_overlays, follow_portals, follow_layers, announce_changes).chain();
-        app.add_message::<NavGridChanged>().add_systems(
+        require::<NavMap, GridState>(app);
+        app.add_observer(drop_grid_state).add_message::<NavGridChanged>().add_systems(
             self.schedule,
             (
-                restore_grid(self.empty_grid()).in_set(MapStage::Restore),
+                (restore_grid(self.empty_grid()), locate_grids).in_set(MapStage::Restore),
                 shapes.in_set(MapStage::Shapes),
                 overlays.in_set(MapStage::Overlays),
             ),
@@ -230,7 +235,7 @@ impl NavGridPlugin {
         require::<FieldRequest, ActiveField>(app);
         require::<PathRequest, ActiveRequest>(app);
         let systems = (
-            restore_grid(self.empty_grid()),
+            (restore_grid(self.empty_grid()), (locate_grids, assign_grids).chain()),
             take_snapshot,
             begin_match,
             prune_classes,
@@ -242,6 +247,7 @@ impl NavGridPlugin {
             queue_searches,
             collect_paths,
             pursue,
+            place_paths,
             maintain_index,
             start_tasks,
             measure,
@@ -346,7 +352,7 @@ impl NavGridPlugin {
     }
 }
 
-/// Has `Part` come with every `Request`, also in a world that has held requests before the plugin was added.
+/// Has `Part` come with every `Request`, also in a world that has held one before the plugin was added.
 fn require<Request: Component, Part: Component + Default>(app: &mut App) {
     if app.try_register_required_components::<Request, Part>().is_ok() {
         return;

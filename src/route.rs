@@ -42,6 +42,8 @@ pub struct Route {
     pub(crate) corners: Vec<Corner>,
     pub(crate) is_partial: bool,
     pub(crate) goal_index: usize,
+    /// How many steps of a route that the game has given lie beyond the end of this one.
+    pub(crate) steps_cut: u32,
 }
 
 impl Route {
@@ -53,7 +55,7 @@ impl Route {
     /// The first corner must be the start, with no steps and no cost.
     #[inline]
     pub(crate) fn from_corners(layout: CellLayout, corners: Vec<Corner>) -> Self {
-        Self { layout, corners, is_partial: false, goal_index: 0 }
+        Self { layout, corners, is_partial: false, goal_index: 0, steps_cut: 0 }
     }
 
     /// Adds one step at the end.

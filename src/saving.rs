@@ -5,7 +5,6 @@ use std::any::TypeId;
 use bevy::ecs::reflect::{ReflectComponentFns, from_reflect_with_fallback};
 use bevy::prelude::*;
 
-#[cfg(any(feature = "tiled", feature = "ldtk"))]
 use crate::adapters::level_rules::LevelRules;
 #[cfg(feature = "tilemap")]
 use crate::adapters::tilemap::markers::{NavOrigin, TileBridge, TileCollider, TileCost, TileRules};
@@ -18,6 +17,8 @@ use crate::grid::editing::nav_portal::NavPortal;
 use crate::grid::layers::cost_layer::CostLayer;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+use crate::map::nav_map::{GridMembers, OnGrid};
 use crate::map::sources::obstacles::NavObstacle;
 use crate::movement::avoidance::components::Avoidance;
 use crate::movement::facing::NavHeading;
@@ -40,6 +41,8 @@ pub(crate) fn register_saved_types(app: &mut App) {
         .register_type::<NavFloor>()
         .register_type::<NavHeading>()
         .register_type::<NavIgnore>()
+        .register_type::<OnGrid>()
+        .register_type::<GridMembers>()
         .register_type::<NavObstacle>()
         .register_type::<NavPortal>()
         .register_type::<NavProfile>()
@@ -57,6 +60,9 @@ pub(crate) fn register_saved_types(app: &mut App) {
         .register_type::<TileRules>();
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     app.register_type::<LevelRules>();
+
+    #[cfg(feature = "serialize")]
+    app.register_type::<crate::NavGrid>().register_type::<crate::NavMap>();
 
     load_whole::<FieldRequest>(app);
     load_whole::<NavObstacle>(app);

@@ -20,6 +20,7 @@ mod expanders;
 mod fewest_turns;
 pub(crate) mod field;
 mod flee;
+mod given_route;
 pub(crate) mod goal_set;
 mod heuristics;
 pub(crate) mod index_builder;

@@ -21,43 +21,48 @@ impl Default for SpawnOrder {
 #[derive(Default)]
 pub(crate) struct SpawnSorter {
     /// As the query last gave them. While that stays the same, they need not be sorted again.
-    orders: Vec<SpawnOrder>,
+    keys: Vec<(usize, SpawnOrder)>,
     indices: Vec<u32>,
-    /// The inverse of `indices`.
+    /// For each item, how many of its group were spawned before it.
     places: Vec<u32>,
+    counts: Vec<usize>,
 }
 
 impl SpawnSorter {
     /// The indices of the items, the earliest spawned first.
     pub(crate) fn indices<T>(&mut self, items: &[(&SpawnOrder, T)]) -> &[u32] {
-        self.sort(items.iter().map(|&(order, _)| order));
+        self.sort(items.iter().map(|&(&order, _)| (0, order)));
         &self.indices
     }
 
-    /// For each item, how many of the others were spawned before it.
-    pub(crate) fn places<'a>(
+    /// For items in numbered groups: how many of its own group were spawned before each, and the size of each group.
+    pub(crate) fn places(
         &mut self,
-        orders: impl Iterator<Item = &'a SpawnOrder> + Clone,
-    ) -> &[u32] {
-        self.sort(orders);
-        &self.places
+        keys: impl Iterator<Item = (usize, SpawnOrder)> + Clone,
+    ) -> (&[u32], &[usize]) {
+        self.sort(keys);
+        (&self.places, &self.counts)
     }
 
-    fn sort<'a>(&mut self, orders: impl Iterator<Item = &'a SpawnOrder> + Clone) {
-        let mut before = self.orders.iter();
+    fn sort(&mut self, keys: impl Iterator<Item = (usize, SpawnOrder)> + Clone) {
+        let mut before = self.keys.iter();
         let is_same =
-            orders.clone().fold(true, |is_same, order| is_same & (before.next() == Some(order)));
+            keys.clone().fold(true, |is_same, key| is_same & (before.next() == Some(&key)));
         if is_same && before.next().is_none() {
             return;
         }
-        self.orders.clear();
-        self.orders.extend(orders);
+        self.keys.clear();
+        self.keys.extend(keys);
         self.indices.clear();
-        self.indices.extend(0..self.orders.len() as u32);
-        self.indices.sort_by_key(|&index| self.orders[index as usize]);
+        self.indices.extend(0..self.keys.len() as u32);
+        self.indices.sort_by_key(|&index| self.keys[index as usize]);
         self.places.resize(self.indices.len(), 0);
-        for (place, &index) in (0..).zip(&self.indices) {
-            self.places[index as usize] = place;
+        self.counts.clear();
+        for &index in &self.indices {
+            let group = self.keys[index as usize].0;
+            self.counts.resize(group + 1, 0);
+            self.places[index as usize] = self.counts[group] as u32;
+            self.counts[group] += 1;
         }
     }
 }

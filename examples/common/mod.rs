@@ -4,6 +4,7 @@
 
 pub(crate) mod cursor;
 pub(crate) mod headless_assets;
+pub(crate) mod island;
 #[cfg(all(feature = "debug", any(feature = "tiled", feature = "ldtk")))]
 pub(crate) mod level_viewer;
 #[cfg(all(feature = "debug", any(feature = "tiled", feature = "ldtk")))]

@@ -34,13 +34,15 @@ fn send_player(mut commands: Commands, cursor: Cursor, player: Single<Entity, Wi
 }
 
 fn show_route(
-    player: Single<(&Transform, &Path), With<Player>>,
+    player: Single<(Entity, &Path), With<Player>>,
+    transforms: TransformHelper,
     mut report: Single<&mut Text, With<Report>>,
     mut gizmos: Gizmos,
 ) {
-    let (transform, path) = *player;
+    let (player, path) = *player;
+    let Ok(transform) = transforms.compute_global_transform(player) else { return };
     let ahead = path.remaining_waypoints();
-    let here = transform.translation.truncate();
+    let here = transform.translation().truncate();
     gizmos.linestrip_2d([here].iter().chain(ahead).copied(), ROUTE_COLOR);
     if let Some(&goal) = ahead.last() {
         gizmos.ellipse_2d(goal, Vec2::new(5.0, 3.5), ROUTE_COLOR);

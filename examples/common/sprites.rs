@@ -133,10 +133,11 @@ struct Walker {
 
 fn animate_walkers(
     time: Res<Time>,
-    mut walkers: Query<(&NavHeading, &DesiredVelocity, &mut Walker, &mut Sprite)>,
+    mut walkers: Query<(&NavHeading, &DesiredVelocity, &Transform, &mut Walker, &mut Sprite)>,
 ) {
-    for (heading, velocity, mut walker, mut sprite) in &mut walkers {
-        let direction = heading.direction();
+    for (heading, velocity, transform, mut walker, mut sprite) in &mut walkers {
+        // On a deck, a sprite is turned back to stay upright.
+        let direction = transform.rotation.inverse() * heading.direction().extend(0.0);
         // Favouring the side view stops a diagonal walk from flickering between two views.
         let is_sideways = walker.views == 1 || direction.x.abs() > 0.8 * direction.y.abs();
         let view = if is_sideways { walker.views - 1 } else { usize::from(direction.y > 0.0) };

@@ -15,14 +15,15 @@ use bevy::prelude::*;
 use bevy::sprite_render::TilemapChunk;
 use bevy_ecs_tilemap::prelude::*;
 
+use self::cache::TileCells;
 use self::cache::TilemapCache;
 use self::editor_data::LayerGeometry;
 use self::markers::TileBridge;
 use self::markers::{TileCollider, TileCost};
 use crate::grid::cell_properties::NavSight;
 use crate::grid::terrain::NavTerrain;
-use crate::map::NavGrid;
-use crate::map::overlays::Overlays;
+use crate::map::grids::GridsMut;
+use crate::map::overlays::AllOverlays;
 use crate::settings::NavSettings;
 
 /// Each of these components makes an entity a map.
@@ -69,16 +70,21 @@ fn revisit<E: EntityEvent, B: Bundle>(event: On<E, B>, mut cache: ResMut<Tilemap
 fn write_cells(
     settings: Res<NavSettings>,
     mut cache: ResMut<TilemapCache>,
-    mut grid: ResMut<NavGrid>,
-    mut overlays: Single<&mut Overlays>,
+    mut grids: GridsMut,
+    mut overlays: AllOverlays,
 ) {
-    cache.contributions.set_empty_cells_closed(settings.close_empty_cells);
-    let has_unwritten = cache.contributions.has_unwritten();
-    if has_unwritten {
-        cache.contributions.write_to(&mut grid);
-    }
-    // Contributions are dropped with no write when the game puts in a grid of its own.
-    if has_unwritten || cache.contributions.bridges.is_empty() {
-        overlays.set_tile_bridges(&cache.contributions.bridges);
+    for (&owner, TileCells { contributions, .. }) in &mut cache.cells {
+        let (Some(mut grid), Some(overlays)) = (grids.get(owner), overlays.get(owner)) else {
+            continue;
+        };
+        contributions.set_empty_cells_closed(settings.close_empty_cells);
+        let has_unwritten = contributions.has_unwritten();
+        if has_unwritten {
+            contributions.write_to(&mut grid);
+        }
+        // Contributions are dropped with no write when the game puts in a grid of its own.
+        if has_unwritten || contributions.bridges.is_empty() {
+            overlays.set_tile_bridges(&contributions.bridges);
+        }
     }
 }

@@ -5,11 +5,12 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::NavDebug;
+use super::canvas::{Canvas, Canvases};
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::storage::page::{LocalIndex, PageKey, ones};
-use crate::map::NavGrid;
+use crate::map::by_grid::AssignedGrid;
 use crate::planning::positions::Positions;
 use crate::planning::status::NavStatus;
 use crate::request::path_request::PathRequest;
@@ -24,15 +25,13 @@ const TEXT_CELLS: f32 = 0.7;
 /// a door.
 pub(super) fn draw_causes(
     rule: &StepRule,
-    debug: &NavDebug,
+    canvas: &Canvas,
     coord: LatticeCoord,
     gizmos: &mut Gizmos,
 ) {
     let grid = rule.grid;
-    let lift = |x: f64, y: f64| {
-        let position = grid.placement.world(coord.xy.as_dvec2() + DVec2::new(x, y));
-        grid.plane.lift(position.as_vec2(), debug.height)
-    };
+    let lift =
+        |x: f64, y: f64| canvas.lift(grid.placement.world(coord.xy.as_dvec2() + DVec2::new(x, y)));
     for (place, tag) in ones(grid.terrain(grid.layout.cell(coord)).bits().into()).enumerate() {
         let x = -0.3 + 0.04 * (3 * place).min(15) as f64;
         // The golden angle keeps the hues of successive tags far apart.
@@ -51,48 +50,65 @@ pub(super) fn draw_causes(
     }
     if rule.is_door(coord) {
         let centre = grid.placement.centre(coord.xy);
-        let corners = grid.placement.corners.iter().map(|&corner| (centre + corner).as_vec2());
-        gizmos.lineloop(corners.map(|corner| grid.plane.lift(corner, debug.height)), SKY_400);
+        gizmos.lineloop(
+            grid.placement.corners.iter().map(|&corner| canvas.lift(centre + corner)),
+            SKY_400,
+        );
     }
 }
 
+type Chosen<'a> = (
+    Entity,
+    Option<&'a NavBody>,
+    Option<&'a PathRequest>,
+    Option<&'a NavStatus>,
+    Option<&'a AssignedGrid>,
+);
+
 /// Draws the chosen agent's body, goals and status.
 pub(super) fn draw_agent(
-    grid: Res<NavGrid>,
+    canvases: Canvases,
     debug: Res<NavDebug>,
-    agents: Query<(Option<&NavBody>, Option<&PathRequest>, Option<&NavStatus>)>,
+    agents: Query<Chosen>,
     positions: Positions,
     mut gizmos: Gizmos,
 ) {
-    let Some(agent) = debug.agent else { return };
-    let (Ok((body, request, status)), Some((feet, floor))) =
-        (agents.get(agent), positions.feet(&grid, agent))
+    let Some(Ok((agent, body, request, status, assigned))) =
+        debug.agent.map(|agent| agents.get(agent))
     else {
         return;
     };
+    let Some(&Some(canvas)) = canvases.all().get(assigned) else { return };
+    let grid = canvas.snapshot;
+    let Some((feet, floor)) = positions.feet(grid, agent) else { return };
+    let normal =
+        canvas.to_world.transform_vector3(grid.plane.lift(Vec2::ZERO, 1.0)).normalize_or(Vec3::Z);
+    let scale = canvas.to_world.x_axis.length();
     let width = grid.cell_width();
-    let normal = grid.plane.lift(Vec2::ZERO, 1.0);
-    let place = |position| {
-        Isometry3d::new(
-            grid.plane.lift(position, debug.height),
-            Quat::from_rotation_arc(Vec3::Z, normal),
-        )
+    let place = |position: Vec2| {
+        Isometry3d::new(canvas.lift(position.as_dvec2()), Quat::from_rotation_arc(Vec3::Z, normal))
     };
     if let Some(radius) = body.copied().unwrap_or_default().radius_on(width.into()) {
-        gizmos.circle(place(feet), radius as f32, Color::WHITE);
+        gizmos.circle(place(feet), radius as f32 * scale, Color::WHITE);
     }
     for goal in
-        request.iter().flat_map(|request| positions.goals(&grid, request, floor)).take(MAX_GOALS)
+        request.iter().flat_map(|request| positions.goals(grid, request, floor)).take(MAX_GOALS)
     {
         let position = match goal {
             Location::Cell(cell) if cell.floor == debug.floor => grid.position_of(cell),
             Location::Position(position, floor) if floor == debug.floor => position,
             _ => continue,
         };
-        gizmos.circle(place(position), 0.45 * width, LIME_400);
+        gizmos.circle(place(position), 0.45 * width * scale, LIME_400);
     }
     if let Some(status) = status {
         let text = status.activity().to_string();
-        gizmos.text(place(feet), &text, TEXT_CELLS * width, Vec2::new(0.0, 1.5), Color::WHITE);
+        gizmos.text(
+            place(feet),
+            &text,
+            TEXT_CELLS * width * scale,
+            Vec2::new(0.0, 1.5),
+            Color::WHITE,
+        );
     }
 }

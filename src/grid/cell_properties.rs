@@ -14,6 +14,7 @@ use super::terrain::NavTerrain;
 #[reflect(Component, Default)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub enum NavSight {
     /// Sight passes, even if feet do not: water, or a pit.
     #[default]

@@ -2,6 +2,7 @@
 
 pub(crate) mod batch;
 pub(crate) mod build;
+mod chunks;
 pub(crate) mod grid_edit;
 pub(crate) mod nav_fence;
 pub(crate) mod nav_portal;

@@ -4,18 +4,22 @@
 //! [`write_overlays`] writes the cells that have changed.
 
 use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
 use bevy::math::FloatOrd;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
-use super::NavGrid;
 use super::snapshot::{Reader, Snapshot};
+use crate::grid::Grid;
 use crate::grid::cell_properties::{CellProperties, LayeredProperties};
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Directions;
 use crate::grid::storage::cell_state::Overlay;
 use crate::grid::storage::dirty_rect::DirtyRect;
+use crate::map::by_grid::{GridStates, MainGrid};
+use crate::map::grids::{Grids, GridsMut};
 
 /// What one source does to one cell.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -108,35 +112,69 @@ impl Overlays {
     }
 }
 
-/// Notes how the grid has changed, before any source sets its effects.
+/// The overlays of every grid, by owner.
+#[derive(SystemParam)]
+pub(crate) struct AllOverlays<'w, 's> {
+    main: Single<'w, 's, &'static mut Overlays, With<MainGrid>>,
+    /// A grid that is disabled must still lose the effects of what leaves it.
+    others: Query<'w, 's, &'static mut Overlays, (Without<MainGrid>, Allow<Disabled>)>,
+}
+
+impl AllOverlays<'_, '_> {
+    #[inline]
+    pub(crate) fn get(&mut self, owner: Option<Entity>) -> Option<&mut Overlays> {
+        match owner {
+            None => Some(&mut self.main),
+            Some(owner) => self.others.get_mut(owner).ok().map(Mut::into_inner),
+        }
+    }
+
+    pub(crate) fn clear(&mut self, owner: Option<Entity>, source: Source, entity: Entity) {
+        if let Some(overlays) = self.get(owner) {
+            overlays.set(source, entity, Effects::new());
+        }
+    }
+}
+
+/// Notes how each grid has changed, before any source sets its effects.
 pub(crate) fn prepare_overlays(
-    mut overlays: Single<&mut Overlays>,
-    mut snapshot: Single<&mut Snapshot>,
-    grid: Res<NavGrid>,
+    mut states: GridStates<(&'static mut Overlays, &'static mut Snapshot)>,
+    grids: Grids,
 ) {
-    let overlays = &mut **overlays;
-    overlays.is_reset = grid.overlay_revision != overlays.revision;
-    overlays.new_extent.clear();
-    let Some(changes) = snapshot.catch_up(Reader::Overlays, &grid) else { return };
-    overlays.is_reset |= changes.is_new_map || changes.moved.is_some();
-    overlays.new_extent = changes
-        .pages
-        .iter()
-        .filter_map(|(&key, page)| DirtyRect::around(key, &page.extent))
-        .collect();
-    if !overlays.cells.is_empty() {
-        // A cell that has left the map, however briefly, has lost its overlay.
-        let arrived = changes
+    for (owner, (overlays, mut snapshot)) in states.write().with_owners() {
+        let Some(grid) = grids.get(owner) else { continue };
+        let overlays = overlays.into_inner();
+        overlays.is_reset = grid.overlay_revision != overlays.revision;
+        overlays.new_extent.clear();
+        let Some(changes) = snapshot.catch_up(Reader::Overlays, owner, &grids) else { continue };
+        overlays.is_reset |= changes.is_new_map || changes.moved.is_some();
+        overlays.new_extent = changes
             .pages
             .iter()
-            .flat_map(|(key, page)| page.any.local_indices().map(|local| key.coord(local)));
-        overlays.unwritten.extend(arrived.filter(|coord| overlays.cells.contains_key(coord)));
+            .filter_map(|(&key, page)| DirtyRect::around(key, &page.extent))
+            .collect();
+        if !overlays.cells.is_empty() {
+            // A cell that has left the map, however briefly, has lost its overlay.
+            let arrived = changes
+                .pages
+                .iter()
+                .flat_map(|(key, page)| page.any.local_indices().map(|local| key.coord(local)));
+            overlays.unwritten.extend(arrived.filter(|coord| overlays.cells.contains_key(coord)));
+        }
     }
 }
 
 /// Writes the overlays of the cells whose effects have changed.
-pub(crate) fn write_overlays(mut overlays: Single<&mut Overlays>, mut grid: ResMut<NavGrid>) {
-    let Overlays { cells, tile_bridges, unwritten, revision, is_reset, .. } = &mut **overlays;
+pub(crate) fn write_overlays(mut overlays: GridStates<&'static mut Overlays>, mut grids: GridsMut) {
+    for (owner, mut overlays) in overlays.write().with_owners() {
+        if let Some(grid) = grids.get(owner) {
+            write_to(grid, &mut overlays);
+        }
+    }
+}
+
+fn write_to(mut grid: Mut<Grid>, overlays: &mut Overlays) {
+    let Overlays { cells, tile_bridges, unwritten, revision, is_reset, .. } = overlays;
     let is_another_grid = grid.overlay_revision != *revision;
     if *is_reset {
         unwritten.extend(cells.keys());

@@ -5,9 +5,11 @@ use std::sync::{Arc, Weak};
 use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 
-use super::{NavGrid, NavGridChanged};
+use super::NavGridChanged;
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
+use crate::map::by_grid::GridStates;
+use crate::map::grids::Grids;
 
 /// The points of a tick that need to know what has changed, in the order in which they run.
 #[derive(Clone, Copy)]
@@ -17,14 +19,14 @@ pub(crate) enum Reader {
     Planning,
 }
 
-/// Compares the [`NavGrid`] with its last snapshot, once for all readers.
+/// Compares the grid with its last snapshot, once for all readers.
 ///
 /// It is compared again only if it is written between two readers, as it is when an obstacle moves or
 /// an observer of [`NavGridChanged`] edits it.
 #[derive(Component)]
 pub(crate) struct Snapshot {
     latest: Arc<Grid>,
-    /// When the [`NavGrid`] had last been written, as of `latest`.
+    /// When the grid had last been written, as of `latest`.
     written_at: Option<Tick>,
     /// The grid as each [`Reader`] last saw it.
     seen: [Arc<Grid>; 3],
@@ -82,12 +84,19 @@ impl Snapshot {
     }
 
     /// What has changed since `reader` last asked, if anything has.
-    pub(crate) fn catch_up(&mut self, reader: Reader, grid: &Res<NavGrid>) -> Option<Arc<Changes>> {
+    pub(crate) fn catch_up(
+        &mut self,
+        reader: Reader,
+        owner: Option<Entity>,
+        grids: &Grids,
+    ) -> Option<Arc<Changes>> {
+        let grid = grids.with_ticks(owner)?;
         if self.written_at != Some(grid.last_changed()) {
             self.written_at = Some(grid.last_changed());
             let hides_index = self.hides_index && grid.index_from_game.is_none();
-            self.latest =
-                Arc::new(if hides_index { grid.cells_only() } else { grid.without_classes() });
+            let mut latest = if hides_index { grid.cells_only() } else { grid.without_classes() };
+            latest.owner = owner;
+            self.latest = Arc::new(latest);
             self.diff = None;
         }
         let seen = &mut self.seen[reader as usize];
@@ -124,32 +133,37 @@ impl Snapshot {
 }
 
 pub(crate) fn announce_changes(
-    grid: Res<NavGrid>,
-    mut snapshot: Single<&mut Snapshot>,
+    grids: Grids,
+    mut snapshots: GridStates<&'static mut Snapshot>,
     mut messages: MessageWriter<NavGridChanged>,
     mut commands: Commands,
 ) {
-    let changes = snapshot.catch_up(Reader::ChangeEvent, &grid);
-    if let Some(changes) = changes.filter(|changes| !changes.is_same_map()) {
-        let event = NavGridChanged::new(changes, &grid);
-        messages.write(event.clone());
-        commands.trigger(event);
+    for (owner, mut snapshot) in snapshots.write().with_owners() {
+        let changes = snapshot.catch_up(Reader::ChangeEvent, owner, &grids);
+        if let Some(changes) = changes.filter(|changes| !changes.is_same_map()) {
+            let event = NavGridChanged::new(changes, &snapshot.latest);
+            messages.write(event.clone());
+            commands.trigger(event);
+        }
     }
 }
 
-/// Fixes the grid that the rest of the tick plans and moves on.
-pub(crate) fn take_snapshot(grid: Res<NavGrid>, mut snapshot: Single<&mut Snapshot>) {
-    snapshot.tick += 1;
-    let before = snapshot.grid().clone();
-    match snapshot.catch_up(Reader::Planning, &grid) {
-        Some(changes) => snapshot.changes = changes,
-        None if !snapshot.changes.is_empty() => snapshot.changes = default(),
-        None => {}
+/// Fixes the grids that the rest of the tick plans and moves on.
+pub(crate) fn take_snapshot(grids: Grids, mut snapshots: GridStates<&'static mut Snapshot>) {
+    for (owner, mut snapshot) in snapshots.write().with_owners() {
+        snapshot.tick += 1;
+        let before = snapshot.grid().clone();
+        match snapshot.catch_up(Reader::Planning, owner, &grids) {
+            Some(changes) => snapshot.changes = changes,
+            None if !snapshot.changes.is_empty() => snapshot.changes = default(),
+            None => {}
+        }
+        let has_new_cells =
+            !snapshot.changes.pages.is_empty() || !snapshot.changes.layers.is_empty();
+        snapshot.grid_before = has_new_cells.then(|| Arc::new(before.cells_only()));
+        // The comparison keeps the old cells alive, and no reader is left for it.
+        snapshot.diff = None;
     }
-    let has_new_cells = !snapshot.changes.pages.is_empty() || !snapshot.changes.layers.is_empty();
-    snapshot.grid_before = has_new_cells.then(|| Arc::new(before.cells_only()));
-    // The comparison keeps the old cells alive, and no reader is left for it.
-    snapshot.diff = None;
 }
 
 #[cfg(test)]
@@ -157,10 +171,11 @@ mod tests {
     use bevy::ecs::system::RunSystemOnce;
 
     use super::*;
+    use crate::map::NavGrid;
 
     fn read(world: &mut World, reader: Reader) -> Option<Arc<Changes>> {
-        let system = move |grid: Res<NavGrid>, mut snapshot: Single<&mut Snapshot>| {
-            snapshot.catch_up(reader, &grid)
+        let system = move |grids: Grids, mut snapshot: Single<&mut Snapshot>| {
+            snapshot.catch_up(reader, None, &grids)
         };
         world.run_system_once(system).unwrap()
     }
@@ -182,6 +197,7 @@ mod tests {
 
     fn touched(changes: Option<Arc<Changes>>) -> Vec<i32> {
         let event = NavGridChanged {
+            grid: None,
             changes: changes.unwrap_or_default(),
             layout: default(),
             new_map: None,

@@ -34,7 +34,7 @@ mod passage;
 mod rank;
 mod retreat;
 mod spatial_hash;
-pub(super) mod state;
+pub(crate) mod state;
 mod stride;
 pub(crate) mod surround;
 mod swerve;

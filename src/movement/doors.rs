@@ -9,6 +9,7 @@ use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::collision::sweep::gap_from_cell;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::planning::path::Path;
 use crate::planning::path::corridor::DoorStep;
@@ -149,16 +150,18 @@ pub(crate) fn admit_agents(mut agents: Query<(&mut DoorState, Option<&AtDoor>), 
 pub(crate) fn announce_doors(
     mut agents: Query<(Entity, &SpawnOrder, &mut DoorState, Option<&Path>, Pose), MayBeAtDoor>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
-    mut news: Local<Postponed<(Entity, Option<LatticeCoord>)>>,
+    snapshots: GridStates<&'static Snapshot>,
+    mut news: Local<Postponed<(Entity, Option<NavCell>)>>,
     mut commands: Commands,
 ) {
-    let grid = snapshot.grid();
+    let snapshots = snapshots.read();
     for (entity, order, mut state, path, pose) in &mut agents {
         let state = state.bypass_change_detection();
         if state.passage.is_none() && state.announced.is_none() {
             continue;
         }
+        let Some(snapshot) = snapshots.get(pose.assigned) else { continue };
+        let grid = snapshot.grid();
         let rule = pose.rule(grid).filter(|_| !snapshot.changes().is_new_map);
         state.passage.take_if(|passage| {
             !rule.is_some_and(|rule| {
@@ -169,14 +172,14 @@ pub(crate) fn announce_doors(
         let door = state.passage.as_ref().and_then(|passage| passage.door);
         let door = door.filter(|&door| rule.is_some_and(|rule| rule.is_door(door)));
         if std::mem::replace(&mut state.announced, door) != door {
-            news.push(*order, (entity, door));
+            news.push(*order, (entity, door.map(|door| grid.layout.cell(door))));
         }
     }
     for (entity, door) in news.drain() {
         let mut agent = commands.entity(entity);
         agent.try_remove::<AtDoor>();
-        if let Some(door) = door {
-            agent.try_insert(AtDoor { cell: grid.layout.cell(door), is_let_in: false });
+        if let Some(cell) = door {
+            agent.try_insert(AtDoor { cell, is_let_in: false });
         }
     }
 }

@@ -11,6 +11,7 @@ use super::steering::intent::Intent;
 use super::steering::state::Motion;
 use super::stepping::components::Stepping;
 use super::velocity::DesiredVelocity;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::transforms::WorldTransforms;
 
@@ -86,15 +87,17 @@ fn max_turn(steering: &Steering, is_in_crowd: bool, seconds: f32) -> f32 {
 pub(crate) fn turn_agents(
     mut agents: Query<(&Steering, &mut Motion, Pose, Has<Intent>), Without<Stepping>>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
+    snapshots: GridStates<&'static Snapshot>,
     time: Res<Time>,
 ) {
-    let plane = snapshot.grid().plane;
+    let snapshots = snapshots.read();
     for (steering, mut motion, pose, is_in_crowd) in &mut agents {
         let Some(forward) = steering.facing else { continue };
+        let Some(snapshot) = snapshots.get(pose.assigned) else { continue };
+        let plane = snapshot.grid().plane;
         let motion = motion.bypass_change_detection();
         let now = plane.project(pose.transform.rotation * plane.lift(*forward, 0.0));
-        let wanted = pose.to_local(plane, &transforms, motion.intended);
+        let wanted = pose.to_local(snapshot.grid(), &transforms, motion.intended);
         let turned = turn_towards(now, wanted, max_turn(steering, is_in_crowd, time.delta_secs()));
         motion.rotation = turned.map(|turned| PlaneRotation::between(forward, turned, plane));
     }

@@ -1,6 +1,7 @@
 //! Where an agent is in the grid's plane, and the `Transform` that takes it somewhere else.
 
 use bevy::ecs::query::QueryData;
+use bevy::math::Affine3A;
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
@@ -10,6 +11,7 @@ use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::grid::coordinates::placement::NavPlane;
+use crate::map::by_grid::AssignedGrid;
 use crate::transforms::WorldTransforms;
 
 #[derive(QueryData)]
@@ -19,6 +21,7 @@ pub(crate) struct Pose {
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
+    pub(crate) assigned: Option<&'static AssignedGrid>,
 }
 
 impl<'w> PoseItem<'w, '_> {
@@ -41,7 +44,7 @@ impl<'w> PoseItem<'w, '_> {
 
     #[inline(always)]
     pub(crate) fn feet(&self, grid: &Grid, transforms: &WorldTransforms) -> DVec2 {
-        (grid.plane.project(transforms.translation(self.transform, self.parent))
+        (grid.plane.project(transforms.translation(grid.owner, self.transform, self.parent))
             + self.body().offset())
         .as_dvec2()
     }
@@ -51,28 +54,25 @@ impl<'w> PoseItem<'w, '_> {
     #[inline(always)]
     pub(crate) fn move_feet(
         &self,
-        plane: NavPlane,
+        grid: &Grid,
         transforms: &WorldTransforms,
         from: DVec2,
         to: DVec2,
     ) -> Option<LocalMove> {
         let now = self.transform.translation;
-        let next = match self.parent {
-            Some(parent) => now + to_local(parent, transforms, plane, (to - from).as_vec2()),
+        let plane = grid.plane;
+        let next = match transforms.parent_space(grid.owner, self.parent) {
+            Some(space) => now + to_local(space, plane, (to - from).as_vec2()),
             None => plane.lift(to.as_vec2() - self.body().offset(), plane.height(now)),
         };
         Vec3A::from(next).is_finite().then_some(LocalMove { from: now, to: next })
     }
 
     /// A vector of the grid's plane, as the agent's parent has it.
-    pub(crate) fn to_local(
-        &self,
-        plane: NavPlane,
-        transforms: &WorldTransforms,
-        vector: Vec2,
-    ) -> Vec2 {
-        self.parent
-            .map_or(vector, |parent| plane.project(to_local(parent, transforms, plane, vector)))
+    pub(crate) fn to_local(&self, grid: &Grid, transforms: &WorldTransforms, vector: Vec2) -> Vec2 {
+        transforms
+            .parent_space(grid.owner, self.parent)
+            .map_or(vector, |space| grid.plane.project(to_local(space, grid.plane, vector)))
     }
 }
 
@@ -83,10 +83,10 @@ pub(crate) struct LocalMove {
     pub(crate) to: Vec3,
 }
 
-/// A vector of the grid's plane, as a child of `parent` sees it.
+/// A vector of the grid's plane, in the space that `space` takes to the grid.
 #[inline(never)]
-fn to_local(parent: &ChildOf, transforms: &WorldTransforms, plane: NavPlane, vector: Vec2) -> Vec3 {
-    transforms.of(parent.parent()).inverse().transform_vector3(plane.lift(vector, 0.0))
+fn to_local(space: Affine3A, plane: NavPlane, vector: Vec2) -> Vec3 {
+    space.inverse().transform_vector3(plane.lift(vector, 0.0))
 }
 
 /// A rotation within a plane, in half the room of a `Quat`.

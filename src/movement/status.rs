@@ -12,6 +12,7 @@ use super::stepping::components::Stepping;
 use super::stepping::state::{StepState, TurnOutcome};
 use super::sub_ticks::SubTicks;
 use crate::grid::Grid;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::planning::agents_in_walls::WallState;
 use crate::planning::path::Path;
@@ -26,6 +27,7 @@ pub(crate) struct Observed {
     path: Option<Ref<'static, Path>>,
     update: Option<&'static PathUpdate>,
     wall_state: &'static WallState,
+    assigned: Option<&'static AssignedGrid>,
     doors: Option<&'static DoorState>,
     steered: Option<(&'static Steering, &'static Motion)>,
     avoidance: Option<&'static AvoidanceState>,
@@ -34,9 +36,10 @@ pub(crate) struct Observed {
 
 pub(crate) fn update_statuses(
     mut agents: Query<(&mut NavStatus, Observed)>,
-    grid_state: Single<(&Snapshot, &SubTicks, &Crowd)>,
+    states: GridStates<(&'static Snapshot, &'static Crowd)>,
+    ticks: Single<&SubTicks>,
 ) {
-    let (snapshot, ticks, crowd) = *grid_state;
+    let states = states.read();
     for (mut status, agent) in &mut agents {
         if status.activity == NavActivity::Walking && agent.walks_on() {
             continue;
@@ -45,6 +48,15 @@ pub(crate) fn update_statuses(
         if agent.update.is_some_and(|update| update.is_stuck) {
             continue;
         }
+        let Some(&(snapshot, crowd)) = states.get(agent.assigned) else {
+            let activity = if agent.request.is_some() {
+                NavActivity::WaitingForMap
+            } else {
+                NavActivity::Idle
+            };
+            status.reborrow().map_unchanged(|status| &mut status.activity).set_if_neq(activity);
+            continue;
+        };
         let activity =
             agent.interruption(snapshot.grid()).unwrap_or_else(|| match status.activity {
                 // While no time passes, nobody tries to move.

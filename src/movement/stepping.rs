@@ -16,7 +16,7 @@ mod door_queue;
 mod homes;
 mod pibt;
 pub(crate) mod reservations;
-pub(super) mod state;
+pub(crate) mod state;
 mod step_spacing;
 mod swap;
 mod take_turn;

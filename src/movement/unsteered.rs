@@ -8,6 +8,7 @@ use super::steering::components::Steering;
 use super::steering::rejoin::{FOLLOWING, STRAYED, is_on_track};
 use super::stepping::components::Stepping;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
@@ -27,11 +28,13 @@ type Unsteered = (Without<Steering>, Without<Stepping>, MayHaveMoved);
 pub(crate) fn track_unsteered(
     mut agents: Query<(&mut Path, &mut PathUpdate, &mut ActiveRequest, Pose), Unsteered>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
+    snapshots: GridStates<&'static Snapshot>,
 ) {
-    let grid = snapshot.grid();
-    let width = grid.placement.width;
+    let snapshots = snapshots.read();
     for (mut path, mut update, mut request, pose) in &mut agents {
+        let Some(snapshot) = snapshots.get(pose.assigned) else { continue };
+        let grid = snapshot.grid();
+        let width = grid.placement.width;
         let feet = pose.feet(grid, &transforms);
         let floor = pose.floor();
         let is_in_place =

@@ -18,6 +18,7 @@ use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::quick_pass::{Quick, QuickPass};
 use crate::request::error::PathError;
@@ -99,6 +100,7 @@ pub(crate) struct CheckedAgent {
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
+    assigned: Option<&'static AssignedGrid>,
 }
 
 /// An agent's rule and place in this tick.
@@ -124,7 +126,7 @@ impl<'w> CheckedAgentItem<'w, '_> {
         tick + 1 == snapshot.tick()
             && !snapshot.changes().is_new_map
             && !snapshot.changes().may_touch(coord, Footprint::Cell)
-            && self.parent.is_none()
+            && self.assigned.map_or(self.parent.is_none(), |assigned| assigned.is_in_frame)
             && self.profile.is_none()
             && coord.floor == self.floor.map_or(0, |floor| floor.0)
             && body.radius_on(width).is_some_and(|radius| radius <= 0.5 * width)
@@ -146,7 +148,8 @@ impl<'w> CheckedAgentItem<'w, '_> {
         let body = self.body.copied().unwrap_or_default();
         let rule = StepRule::new(grid, &body, self.profile).ok()?;
         let feet =
-            grid.plane.project(transforms.translation(self.transform, self.parent)) + body.offset();
+            grid.plane.project(transforms.translation(grid.owner, self.transform, self.parent))
+                + body.offset();
         let floor = self.floor.map_or(0, |floor| floor.0);
         let feet = feet.is_finite().then(|| feet.as_dvec2())?;
         Some(PlacedBody { rule, feet, coord: rule.coord_at(feet, floor) })
@@ -158,7 +161,6 @@ impl<'w> CheckedAgentItem<'w, '_> {
 pub(crate) struct ExitFinder {
     search: WayOutSearch,
     failed_scans: FailedScans,
-    pass: QuickPass,
     due: Postponed<Entity>,
 }
 
@@ -168,18 +170,20 @@ pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
     mut requests: Query<(&PathRequest, &mut ActiveRequest)>,
     positions: Positions,
     transforms: WorldTransforms,
-    grid_state: Single<(&Snapshot, &mut ExitFinder)>,
+    mut states: GridStates<(&'static Snapshot, &'static mut ExitFinder)>,
+    mut pass: Local<QuickPass>,
     mut commands: Commands,
 ) {
-    let (snapshot, finder) = grid_state.into_inner();
-    let ExitFinder { search, failed_scans, pass, due } = finder.into_inner();
-    let grid = &**snapshot.grid();
-    let mut exits = NearestExits::new(failed_scans, snapshot);
+    let mut states = states.write().map(|_, (snapshot, finder)| {
+        let ExitFinder { search, failed_scans, due } = finder.into_inner();
+        (snapshot, NearestExits::new(failed_scans, snapshot), search, due)
+    });
     pass.run(
         &mut agents,
         #[inline(always)]
         |mut agent| {
-            if !agent.is_on_same_cell(grid, snapshot) {
+            let Some((snapshot, ..)) = states.get(agent.assigned) else { return Quick::Done };
+            if !agent.is_on_same_cell(snapshot.grid(), snapshot) {
                 return Quick::Left(agent.entity);
             }
             agent.wall_state.bypass_change_detection().tick += 1;
@@ -188,26 +192,33 @@ pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
     );
     for entity in pass.take_left() {
         let Ok(mut agent) = agents.get_mut(entity) else { continue };
-        let body = agent.placed_body(grid, &transforms);
-        if agent.wall_state.bypass_change_detection().update(body, snapshot, &mut exits) {
+        let Some((snapshot, exits, _, due)) = states.get_mut(agent.assigned) else { continue };
+        let body = agent.placed_body(snapshot.grid(), &transforms);
+        if agent.wall_state.bypass_change_detection().update(body, snapshot, exits) {
             due.push(*agent.order, agent.entity);
         }
     }
-    search.begin_tick();
-    for (count, entity) in (0..).zip(due.drain()) {
-        if search.work() + count * WORK_AN_AGENT > WORK_A_TICK {
-            break;
-        }
-        let Ok(mut agent) = agents.get_mut(entity) else { continue };
-        let Some(body) = agent.placed_body(grid, &transforms) else { continue };
-        let request = requests.get_mut(entity).ok();
-        let goal = request.as_ref().and_then(|(request, _)| first_goal(request, body, &positions));
-        if agent.wall_state.find_way_out(body, goal, snapshot.tick(), search, &mut exits) {
-            commands.queue(move |world: &mut World| announce(world, Trapped { entity }));
-        }
-        // The path has to begin at the exit.
-        if let Some((_, mut request)) = request {
-            request.plan_again(RepathCause::Strayed);
+
+    for (snapshot, mut exits, search, due) in states.into_values() {
+        let grid = &**snapshot.grid();
+        search.begin_tick();
+        for (count, entity) in (0..).zip(due.drain()) {
+            if search.work() + count * WORK_AN_AGENT > WORK_A_TICK {
+                break;
+            }
+            let Ok(mut agent) = agents.get_mut(entity) else { continue };
+            let Some(body) = agent.placed_body(grid, &transforms) else { continue };
+            let request = requests.get_mut(entity).ok();
+            let goal =
+                request.as_ref().and_then(|(request, _)| first_goal(request, body, &positions));
+            if agent.wall_state.find_way_out(body, goal, snapshot.tick(), search, &mut exits) {
+                let trapped = Trapped { entity, grid: grid.owner };
+                commands.queue(move |world: &mut World| announce(world, trapped));
+            }
+            // The path has to begin at the exit.
+            if let Some((_, mut request)) = request {
+                request.plan_again(RepathCause::Strayed);
+            }
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, MutexGuard};
 
-use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::tasks::class_builders::JobClass;
@@ -10,7 +9,8 @@ use crate::grid::Grid;
 use crate::grid::agent::step_rule::{InvalidAgent, StepRule};
 use crate::grid::class::cache::{ClassCache, SharedClassCache};
 use crate::grid::class::class_grid::ClassGrid;
-use crate::map::NavGrid;
+use crate::map::by_grid::GridStates;
+use crate::map::grids::Grids;
 use crate::map::snapshot::Snapshot;
 use crate::settings::NavSettings;
 
@@ -19,7 +19,7 @@ const UNUSED_TICKS: u64 = 1800;
 
 /// The class grids of deterministic mode.
 ///
-/// Otherwise jobs share the [`NavGrid`]'s own cache with the game's synchronous queries. But a query that only
+/// Otherwise jobs share the live grid's own cache with the game's synchronous queries. But a query that only
 /// one machine makes must not change when its agents get their paths.
 #[derive(Component, Default)]
 pub(crate) struct DeterministicClasses {
@@ -43,17 +43,21 @@ impl DeterministicClasses {
     }
 }
 
-#[derive(SystemParam)]
-pub(crate) struct Classes<'w, 's> {
-    own: Single<'w, 's, &'static DeterministicClasses>,
-    snapshot: Single<'w, 's, &'static Snapshot>,
-    grid: Res<'w, NavGrid>,
-    settings: Res<'w, NavSettings>,
+/// The bytes of `index_memory` that one grid may use.
+#[derive(Component, Default)]
+pub(crate) struct IndexMemory(pub(super) usize);
+
+/// The classes of one grid.
+pub(super) struct Classes<'a> {
+    pub(super) own: &'a DeterministicClasses,
+    pub(super) snapshot: &'a Snapshot,
+    pub(super) grid: &'a Grid,
+    pub(super) settings: &'a NavSettings,
 }
 
-impl Classes<'_, '_> {
+impl Classes<'_> {
     fn lock(&self) -> MutexGuard<'_, ClassCache> {
-        self.own.or_shared(&self.grid, &self.settings)
+        self.own.or_shared(self.grid, self.settings)
     }
 
     /// What there is of the class of `rule`, for a job on this tick's snapshot.
@@ -75,17 +79,33 @@ impl Classes<'_, '_> {
     }
 }
 
-/// Applies `index_memory`, and forgets the classes that are unused or belong to another map.
-pub(crate) fn prune_classes(classes: Classes) {
-    let Classes { own, snapshot, grid, settings } = classes;
-    for (cache, map) in [(&own.cache, &**snapshot.grid()), (&grid.classes, &**grid)] {
-        let mut cache = cache.lock();
-        cache.set_memory(settings.index_memory);
-        if !snapshot.changes().is_empty() {
-            cache.forget_other_maps(map);
-        }
-        if (snapshot.tick() - own.first_tick).is_multiple_of(UNUSED_TICKS) {
-            cache.forget_unused();
+/// Divides `index_memory` among the grids by size, and forgets the classes that are unused or belong to another map.
+pub(crate) fn prune_classes(
+    mut states: GridStates<(
+        &'static DeterministicClasses,
+        &'static Snapshot,
+        &'static mut IndexMemory,
+    )>,
+    grids: Grids,
+    settings: Res<NavSettings>,
+) {
+    let mut states = states.write();
+    let all_pages: usize =
+        states.values().map(|(_, snapshot, _)| snapshot.grid().store.page_count()).sum();
+    for (owner, (own, snapshot, mut memory)) in states.with_owners() {
+        let Some(grid) = grids.get(owner) else { continue };
+        // A new share starts the builds afresh, so it is rounded to change seldom.
+        memory.0 = settings.index_memory
+            / all_pages.div_ceil(snapshot.grid().store.page_count().max(1)).next_power_of_two();
+        for (cache, map) in [(&own.cache, &**snapshot.grid()), (&grid.classes, grid)] {
+            let mut cache = cache.lock();
+            cache.set_memory(memory.0);
+            if !snapshot.changes().is_empty() {
+                cache.forget_other_maps(map);
+            }
+            if (snapshot.tick() - own.first_tick).is_multiple_of(UNUSED_TICKS) {
+                cache.forget_unused();
+            }
         }
     }
 }

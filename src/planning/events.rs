@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use crate::map::by_grid::AssignedGrid;
 use crate::request::error::PathError;
 use crate::request::path_request::PathRequest;
 
@@ -14,6 +15,8 @@ use crate::request::path_request::PathRequest;
 pub struct Arrived {
     /// The agent.
     pub entity: Entity,
+    /// The entity whose [`NavMap`](crate::NavMap) it is on, or `None` for the `NavGrid`.
+    pub grid: Option<Entity>,
     /// The request that has ended.
     pub request: PathRequest,
     /// Whether the path ended short of the goal.
@@ -34,6 +37,8 @@ pub struct Arrived {
 pub struct CheckpointReached {
     /// The agent.
     pub entity: Entity,
+    /// The entity whose [`NavMap`](crate::NavMap) it is on, or `None` for the `NavGrid`.
+    pub grid: Option<Entity>,
     /// Which point, counted from 0.
     pub index: usize,
 }
@@ -46,6 +51,8 @@ pub struct CheckpointReached {
 pub struct FieldFailed {
     /// The entity with the request.
     pub entity: Entity,
+    /// The entity whose [`NavMap`](crate::NavMap) it is on, or `None` for the `NavGrid`.
+    pub grid: Option<Entity>,
     /// The cause.
     pub error: PathError,
 }
@@ -59,6 +66,8 @@ pub struct FieldFailed {
 pub struct PathFailed {
     /// The agent.
     pub entity: Entity,
+    /// The entity whose [`NavMap`](crate::NavMap) it is on, or `None` for the `NavGrid`.
+    pub grid: Option<Entity>,
     /// The request that has ended.
     pub request: PathRequest,
     /// The cause.
@@ -87,6 +96,8 @@ pub enum PathEnd {
 pub struct Trapped {
     /// The agent.
     pub entity: Entity,
+    /// The entity whose [`NavMap`](crate::NavMap) it is on, or `None` for the `NavGrid`.
+    pub grid: Option<Entity>,
 }
 
 /// Writes an event as a message, and sends it to observers.
@@ -96,4 +107,9 @@ pub(crate) fn announce<'a, E: Event<Trigger<'a>: Default> + Message + Clone>(
 ) {
     world.write_message(event.clone());
     world.trigger(event);
+}
+
+/// The owner of an agent's or a field's grid.
+pub(crate) fn grid_of(world: &World, entity: Entity) -> Option<Entity> {
+    AssignedGrid::owner(world.get(entity))
 }

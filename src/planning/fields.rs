@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
@@ -20,7 +21,10 @@ use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::by_grid::{AssignedGrid, GridStates};
+use crate::map::grids::Grids;
 use crate::map::snapshot::Snapshot;
+use crate::planning::classes::DeterministicClasses;
 use crate::request::field_request::FieldRequest;
 use crate::search::field::distance_field::DistanceField;
 use crate::settings::NavSettings;
@@ -56,6 +60,8 @@ pub(crate) struct ActiveField {
     pub(super) inputs: Option<Arc<FieldInputs>>,
     /// The latest answer, which may be for older inputs.
     pub(super) answer: Option<Arc<FieldAnswer>>,
+    /// The owner of the grid that it is for.
+    pub(super) grid: Option<Entity>,
     /// Something has changed since the last job started.
     is_dirty: bool,
     /// The tick in which the running job started, which identifies it.
@@ -95,7 +101,8 @@ impl ActiveField {
 #[query_data(mutable)]
 pub(crate) struct FieldHolder {
     entity: Entity,
-    request: Ref<'static, FieldRequest>,
+    request: &'static mut FieldRequest,
+    assigned: Option<&'static AssignedGrid>,
     active: &'static mut ActiveField,
     body: Option<&'static NavBody>,
     profile: Option<&'static NavProfile>,
@@ -107,16 +114,48 @@ pub(crate) fn refresh_fields(
     mut holders: Query<(&SpawnOrder, FieldHolder)>,
     mut sorter: Local<SpawnSorter>,
     positions: Positions,
-    classes: Classes,
-    grid_state: Single<(&Snapshot, &mut FieldTask)>,
+    grids: Grids,
+    mut states: GridStates<(
+        &'static Snapshot,
+        &'static DeterministicClasses,
+        &'static mut FieldTask,
+    )>,
     settings: Res<NavSettings>,
     mut commands: Commands,
 ) {
-    let (snapshot, task) = grid_state.into_inner();
-    let FieldTask { worker, job_count } = task.into_inner();
+    let mut states = states.write().map(|_, state| (state, Vec::new()));
+    let mut items: Vec<_> =
+        holders.iter_mut().map(|(order, holder)| (order, Some(holder))).collect();
+    for &index in sorter.indices(&items) {
+        if let Some(holder) = items[index as usize].1.take()
+            && let Some((_, holders)) = states.get_mut(holder.assigned)
+        {
+            holders.push(holder);
+        }
+    }
+    for (owner, ((snapshot, own, mut task), mut holders)) in states.with_owners() {
+        let Some(grid) = grids.get(owner) else { continue };
+        refresh_on_grid(
+            &mut holders,
+            &mut task,
+            Classes { own, snapshot, grid, settings: &settings },
+            &positions,
+            &mut commands,
+        );
+    }
+}
+
+fn refresh_on_grid(
+    holders: &mut [FieldHolderItem],
+    FieldTask { worker, job_count }: &mut FieldTask,
+    classes: Classes,
+    positions: &Positions,
+    commands: &mut Commands,
+) {
+    let snapshot = classes.snapshot;
     let grid = snapshot.grid();
     let changes = snapshot.changes();
-    let mut worker = worker.poll(Budget::new(&settings));
+    let mut worker = worker.poll(Budget::new(classes.settings));
     if let Some(worker) = &mut worker {
         classes.keep(worker.take_class_grids());
     }
@@ -127,16 +166,17 @@ pub(crate) fn refresh_fields(
             FieldAnswer { job: FieldJob { class: JobClass::Unavailable, ..job }, field }
         })
         .collect();
-    let mut items: Vec<_> = holders.iter_mut().collect();
-    for &index in sorter.indices(&items) {
-        let holder = &mut items[index as usize].1;
+    for holder in &mut *holders {
         let entity = holder.entity;
         // A request that was disabled has missed edits.
-        if changes.is_new_map || holder.active.tick + 1 != snapshot.tick() {
-            *holder.active = ActiveField::default();
+        if changes.is_new_map
+            || holder.active.tick + 1 != snapshot.tick()
+            || holder.active.grid != grid.owner
+        {
+            *holder.active = ActiveField { grid: grid.owner, ..default() };
         }
         holder.active.tick = snapshot.tick();
-        let inputs = holder.update_inputs();
+        let inputs = holder.update_inputs(grid, positions);
         let active = &mut *holder.active;
         active.is_dirty |= active.is_affected_by(changes, grid);
         if holder.has_field && (grid.is_empty() || changes.is_new_map) {
@@ -146,7 +186,11 @@ pub(crate) fn refresh_fields(
             answer.job.entity == entity && active.running_job == Some(answer.job.tick)
         };
         if let Some(index) = answers.iter().position(is_awaited) {
-            deliver(answers.swap_remove(index), active, &mut commands);
+            let mut answer = answers.swap_remove(index);
+            answer.field = answer
+                .field
+                .map_err(|error| positions.explain(error, grid, &answer.job.inputs.request.terms));
+            deliver(answer, active, commands);
         }
         if active.running_job.is_some() {
             continue;
@@ -179,15 +223,25 @@ pub(crate) fn refresh_fields(
         }
     }
     let Some(worker) = worker else { return };
-    worker.retain(|job| {
-        holders.get(job.entity).is_ok_and(|(_, holder)| holder.active.running_job == Some(job.tick))
-    });
+    let running = EntityHashMap::from_iter(
+        holders.iter().filter_map(|holder| Some((holder.entity, holder.active.running_job?))),
+    );
+    worker.retain(|job| running.get(&job.entity) == Some(&job.tick));
     worker.shrink_to(grid);
 }
 
 impl FieldHolderItem<'_, '_> {
     /// Notices a new request, body, profile or floor, and returns the inputs that hold now.
-    fn update_inputs(&mut self) -> Arc<FieldInputs> {
+    fn update_inputs(&mut self, grid: &Grid, positions: &Positions) -> Arc<FieldInputs> {
+        // An equal request keeps its goals where they were fixed.
+        if let Some(old) = &self.active.inputs
+            && self.request.is_changed()
+            && old.request == *self.request
+        {
+            self.request.bypass_change_detection().terms.progress =
+                old.request.terms.progress.clone();
+        }
+
         let body = self.body.copied().unwrap_or_default();
         let floor = self.floor.map_or(0, |floor| floor.0);
         let profile = self.profile.filter(|profile| !profile.is_default());
@@ -197,6 +251,7 @@ impl FieldHolderItem<'_, '_> {
         {
             return old.clone();
         }
+        positions.pin(grid, &mut self.request.bypass_change_detection().terms);
         let request = FieldRequest::clone(&self.request);
         let inputs = Arc::new(FieldInputs { request, body, profile: profile.cloned(), floor });
         self.active.inputs = Some(inputs.clone());
@@ -209,6 +264,7 @@ impl FieldHolderItem<'_, '_> {
 fn deliver(answer: FieldAnswer, active: &mut ActiveField, commands: &mut Commands) {
     let entity = answer.job.entity;
     let field = answer.field.clone();
+    let grid = active.grid;
     let old = active.answer.replace(Arc::new(answer));
     let old_error = old.and_then(|old| old.field.clone().err());
     active.running_job = None;
@@ -221,7 +277,7 @@ fn deliver(answer: FieldAnswer, active: &mut ActiveField, commands: &mut Command
             Ok(field) => _ = holder.insert(field),
             Err(error) if old_error.as_ref() != Some(&error) => {
                 holder.remove::<DistanceField>();
-                announce(world, FieldFailed { entity, error });
+                announce(world, FieldFailed { entity, grid, error });
             }
             Err(_) => {}
         }

@@ -11,6 +11,7 @@ use bevy::prelude::*;
 
 use super::positions::{GoalMovement, Positions};
 use crate::grid::Grid;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::request::place::{Location, NavPlace};
 
@@ -47,9 +48,16 @@ pub(super) struct TrackedGoals {
     pub(super) checked_tick: u64,
 }
 
-pub(crate) fn track_goals(grid_state: Single<(&Snapshot, &mut GoalTracker)>, positions: Positions) {
-    let (snapshot, tracker) = grid_state.into_inner();
-    let tracker = tracker.into_inner();
+pub(crate) fn track_goals(
+    mut states: GridStates<(&'static Snapshot, &'static mut GoalTracker)>,
+    positions: Positions,
+) {
+    for (snapshot, mut tracker) in states.write().into_values() {
+        track_on_grid(snapshot, &mut tracker, &positions);
+    }
+}
+
+fn track_on_grid(snapshot: &Snapshot, tracker: &mut GoalTracker, positions: &Positions) {
     let grid = snapshot.grid();
     tracker.drop_unused_lists();
     if !tracker.moved.is_empty() {

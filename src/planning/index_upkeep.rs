@@ -21,8 +21,10 @@ use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::changes::Changes;
 use crate::grid::class::cache::ClassCache;
 use crate::grid::index::{Index, IndexKind};
-use crate::map::NavGrid;
+use crate::map::by_grid::GridStates;
+use crate::map::grids::GridsMut;
 use crate::map::snapshot::Snapshot;
+use crate::planning::classes::IndexMemory;
 use crate::planning::requests::dispatch::PathWorkers;
 use crate::search::index_builder::{BuildStatus, IndexBuilder};
 use crate::settings::NavSettings;
@@ -33,7 +35,7 @@ const USES_FOR_INDEX: u64 = 4;
 /// Decides when to build which index, and holds the build and the repair that are under way.
 #[derive(Component, Default)]
 pub(crate) struct Indexer {
-    /// The setting of `index_memory` that the rest holds for.
+    /// The share of `index_memory` that the rest holds for.
     memory: usize,
     pub(super) repair: MapRepair,
     build: Option<Build>,
@@ -65,33 +67,62 @@ struct BuildState {
     work: u64,
 }
 
+type Indexed = (
+    &'static mut Indexer,
+    &'static mut Snapshot,
+    &'static DeterministicClasses,
+    &'static IndexMemory,
+    &'static PathWorkers,
+);
+
 pub(crate) fn maintain_index(
-    grid_state: Single<(&mut Indexer, &mut Snapshot, &DeterministicClasses, &PathWorkers)>,
-    mut grid: ResMut<NavGrid>,
+    mut states: GridStates<Indexed>,
+    mut grids: GridsMut,
     settings: Res<NavSettings>,
 ) {
-    let (indexer, mut snapshot, own_classes, workers) = grid_state.into_inner();
-    let indexer = indexer.into_inner();
-    // An index changes no answer, so the game hears nothing of it.
-    let live_grid: &mut Grid = grid.bypass_change_detection();
-    let memory = settings.index_memory;
+    for (owner, (mut indexer, mut snapshot, own_classes, memory, workers)) in
+        states.write().with_owners()
+    {
+        let Some(mut grid) = grids.get(owner) else { continue };
+        // An index changes no answer, so the game hears nothing of it.
+        maintain(
+            &mut indexer,
+            &mut snapshot,
+            grid.bypass_change_detection(),
+            own_classes,
+            memory.0,
+            workers,
+            &settings,
+        );
+    }
+}
+
+fn maintain(
+    indexer: &mut Indexer,
+    snapshot: &mut Snapshot,
+    live_grid: &mut Grid,
+    own_classes: &DeterministicClasses,
+    memory: usize,
+    workers: &PathWorkers,
+    settings: &NavSettings,
+) {
     if indexer.memory != memory || snapshot.changes().is_new_map {
         drop_in_background(std::mem::replace(indexer, Indexer { memory, ..default() }));
     }
     indexer.search_work = workers.work;
     indexer.hold_indexes([snapshot.grid(), live_grid]);
-    indexer.repair.collect(&mut snapshot, live_grid, Budget::new(&settings));
-    let memory_for_indexes = own_classes.or_shared(live_grid, &settings).memory_for_indexes();
+    indexer.repair.collect(snapshot, live_grid, Budget::new(settings));
+    let memory_for_indexes = own_classes.or_shared(live_grid, settings).memory_for_indexes();
     if live_grid.index_bytes() > memory_for_indexes {
         live_grid.index_from_game = None;
         live_grid.set_index(None);
         snapshot.edit_index(|grid| grid.set_index(None));
     }
-    indexer.collect_build(&mut snapshot, live_grid, own_classes, &settings);
+    indexer.collect_build(snapshot, live_grid, own_classes, settings);
     indexer.repair.begin(snapshot.grid());
 
-    let classes = own_classes.or_shared(live_grid, &settings);
-    indexer.note_edits(&snapshot, &classes);
+    let classes = own_classes.or_shared(live_grid, settings);
+    indexer.note_edits(snapshot, &classes);
     if indexer.build.is_none() {
         indexer.build = indexer.next_build(snapshot.grid(), &classes);
     }

@@ -204,6 +204,7 @@ fn with_goals_of(request: &PathRequest, field: &FieldRequest) -> PathRequest {
     let mut resolved = request.clone();
     resolved.goal = field.terms.goal.clone();
     resolved.reach = field.terms.reach;
+    resolved.progress = field.terms.progress.clone();
     resolved.blocked.extend(&field.terms.blocked);
     resolved.occupied.extend(&field.terms.occupied);
     resolved

@@ -13,7 +13,9 @@ use super::requests::active_request::ActiveRequest;
 use super::requests::dispatch::PathWorkers;
 use super::requests::queue::SearchQueue;
 use super::tasks::background::drop_in_background;
-use crate::map::NavGrid;
+use crate::grid::Grid;
+use crate::map::by_grid::{AssignedGrid, GridStates};
+use crate::map::grids::GridsMut;
 use crate::map::snapshot::Snapshot;
 use crate::settings::NavSettings;
 use crate::spawn_order::SpawnOrder;
@@ -39,32 +41,55 @@ pub(crate) struct PlanningState {
     classes: &'static mut DeterministicClasses,
 }
 
+type AnyRequest = AnyOf<(&'static ActiveRequest, &'static ActiveField)>;
+
+/// Which requests and fields a grid has.
+#[derive(Default)]
+struct Demand {
+    has_any: bool,
+    is_under_way: bool,
+}
+
 pub(crate) fn begin_match(
     agents: Query<Ref<SpawnOrder>>,
-    requests: Query<&ActiveRequest>,
-    fields: Query<&ActiveField>,
-    mut state: Single<PlanningState>,
-    mut grid: ResMut<NavGrid>,
+    requests: Query<(AnyRequest, Option<&AssignedGrid>)>,
+    mut states: GridStates<PlanningState>,
+    mut grids: GridsMut,
     settings: Res<NavSettings>,
 ) {
-    if !settings.deterministic {
-        *state.phase = MatchPhase::Running;
+    let mut states = states.write().map(|_, state| (state, Demand::default()));
+    let are_agents_new = settings.deterministic && agents.iter().all(|agent| agent.is_added());
+    let mut has_lobby = false;
+    for (state, _) in states.values() {
+        let changes = state.snapshot.changes();
+        let is_in_lobby = settings.deterministic
+            && (*state.phase == MatchPhase::Lobby
+                || changes.is_new_map
+                || changes.is_replaced
+                || are_agents_new);
+        *state.phase = if is_in_lobby { MatchPhase::Lobby } else { MatchPhase::Running };
+        has_lobby |= is_in_lobby;
+    }
+    if !has_lobby {
         return;
     }
-    let changes = state.snapshot.changes();
-    let is_new_map = changes.is_new_map;
-    if is_new_map || changes.is_replaced || agents.iter().all(|agent| agent.is_added()) {
-        *state.phase = MatchPhase::Lobby;
+    for ((request, field), assigned) in &requests {
+        let Some((_, demand)) = states.get_mut(assigned) else { continue };
+        demand.has_any = true;
+        demand.is_under_way |= request.is_some_and(|request| request.inputs().is_some())
+            || field.is_some_and(|field| field.inputs.is_some());
     }
-    if *state.phase != MatchPhase::Lobby {
-        *state.phase = MatchPhase::Running;
-        return;
+    for (owner, (mut state, demand)) in states.with_owners() {
+        let begins = *state.phase == MatchPhase::Lobby
+            && demand.has_any
+            && (!demand.is_under_way || state.snapshot.changes().is_new_map);
+        if begins && let Some(mut grid) = grids.get(owner) {
+            start_afresh(&mut state, grid.bypass_change_detection());
+        }
     }
-    let is_under_way = requests.iter().any(|request| request.inputs().is_some())
-        || fields.iter().any(|field| field.inputs.is_some());
-    if (requests.is_empty() && fields.is_empty()) || (is_under_way && !is_new_map) {
-        return;
-    }
+}
+
+fn start_afresh(state: &mut PlanningStateItem, grid: &mut Grid) {
     *state.phase = MatchPhase::FirstTick;
     state.queue.clear();
     let classes = DeterministicClasses::starting_on(state.snapshot.tick());
@@ -78,7 +103,7 @@ pub(crate) fn begin_match(
     let index = grid.index_from_game.clone();
     if index.is_some() {
         // The snapshot is a copy of the grid, so both must drop what the lobby has left.
-        grid.bypass_change_detection().set_index(index.clone());
+        grid.set_index(index.clone());
     }
     // Without one, only the game's own queries keep an index until the next has been built.
     state.snapshot.set_index_hidden(index.is_none());

@@ -12,6 +12,7 @@ pub(crate) mod approach;
 pub(super) mod bounds;
 pub(crate) mod corridor;
 pub(crate) mod cursor;
+pub(crate) mod world_points;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use bevy::prelude::*;
 use self::approach::Approach;
 use self::bounds::PathBounds;
 use self::cursor::Cursor;
+use self::world_points::WorldPoints;
 use super::repath_cause::RepathCause;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
@@ -73,6 +75,8 @@ pub struct Path {
     pub(crate) approach: Approach,
     pub(crate) route: Box<Route>,
     legs: Box<Legs>,
+    /// Present on a grid whose frame is not the world's.
+    world_points: Option<Box<WorldPoints>>,
     /// Where the goals were when this was planned.
     pub(super) goals: Arc<[Location]>,
     /// The cells that are walls for this path alone.
@@ -186,6 +190,7 @@ impl Path {
             bounds: PathBounds::new(rule, &route, &legs, goals.len()),
             route: Box::new(route),
             legs: Box::new(legs),
+            world_points: None,
             goals,
             blocked: None,
             sight_lines: default(),
@@ -212,7 +217,7 @@ impl Path {
     /// They are smoothed for an agent with `Steering`. Otherwise they are the turns of the route.
     /// Both ends of a portal are waypoints, and the line between them is not walked.
     pub fn waypoints(&self) -> &[Vec2] {
-        &self.legs.points
+        self.world_points.as_ref().map_or(&self.legs.points, |world| &world.points)
     }
 
     /// The cost of the part of the route that is still to walk.
@@ -227,7 +232,7 @@ impl Path {
 
     /// The waypoints from the one that the agent is heading for. The last one always remains.
     pub fn remaining_waypoints(&self) -> &[Vec2] {
-        &self.legs.points[self.cursor.next..]
+        &self.waypoints()[self.cursor.next..]
     }
 
     /// Whether it ends short of the goal.
@@ -361,6 +366,9 @@ impl Path {
 
     fn edit_legs(&mut self, edit: impl FnOnce(&mut Legs)) {
         edit(&mut self.legs);
+        if let Some(world) = &mut self.world_points {
+            world.update(&self.legs.points);
+        }
         self.leg = CurrentLeg::new(self.cursor.next, &self.legs);
     }
 }

@@ -6,7 +6,9 @@ use bevy::prelude::*;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::membership::Membership;
 use crate::map::overlays::Overlays;
+use crate::request::error::PathError;
 use crate::request::path_request::{GoalCondition, PathRequest};
 use crate::request::place::{Location, NavPlace};
 use crate::search::goal_set::edges::{GoalOutline, Outline};
@@ -22,20 +24,50 @@ type Placed = (
 #[derive(SystemParam)]
 pub(crate) struct Positions<'w, 's> {
     entities: Query<'w, 's, Placed>,
-    transforms: WorldTransforms<'w, 's>,
+    pub(crate) transforms: WorldTransforms<'w, 's>,
+    pub(crate) membership: Membership<'w, 's>,
 }
 
 impl Positions<'_, '_> {
-    /// The position of an entity's feet, and its floor.
+    /// The position of an entity's feet, and its floor. `None` if it is on another grid.
     pub(crate) fn feet(&self, grid: &Grid, entity: Entity) -> Option<(Vec2, i32)> {
+        if self.membership.of_body(entity) != grid.owner {
+            return None;
+        }
         let (transform, parent, body, floor) = self.entities.get(entity).ok()?;
-        let origin = grid.plane.project(self.transforms.translation(transform, parent));
+        let origin = grid.plane.project(self.transforms.translation(grid.owner, transform, parent));
         Some((origin + body.map_or(Vec2::ZERO, NavBody::offset), floor.map_or(0, |floor| floor.0)))
     }
 
     pub(crate) fn location(&self, grid: &Grid, entity: Entity) -> Location {
         self.feet(grid, entity)
             .map_or(Location::Gone, |(feet, floor)| Location::Position(feet, floor))
+    }
+
+    /// Fixes a request's positions on the grid, where they are now.
+    pub(super) fn pin(&self, grid: &Grid, request: &mut PathRequest) {
+        request
+            .pin(grid.owner, |place| self.transforms.frame(grid.owner).localize(grid.plane, place));
+    }
+
+    /// Tells a target that is on another grid from one that is gone.
+    pub(super) fn explain(
+        &self,
+        error: PathError,
+        grid: &Grid,
+        request: &PathRequest,
+    ) -> PathError {
+        let is_elsewhere = |entity| {
+            self.membership.exists(entity) && self.membership.of_body(entity) != grid.owner
+        };
+        let goals = request.goals().iter().filter_map(|goal| {
+            if let &NavPlace::Entity(entity) = goal { Some(entity) } else { None }
+        });
+        if error == PathError::TargetGone && goals.chain(request.field()).any(is_elsewhere) {
+            PathError::OtherGrid
+        } else {
+            error
+        }
     }
 
     /// The radius of an entity's `NavBody`, or zero without one.
@@ -75,7 +107,7 @@ impl Positions<'_, '_> {
     ) -> impl Iterator<Item = Location> {
         let find = move |entity| self.location(grid, entity);
         request
-            .goals()
+            .goals_on(grid.owner)
             .iter()
             .map(move |goal| goal.locate(grid.plane, request.floor.unwrap_or(floor), find))
     }

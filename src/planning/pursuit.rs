@@ -12,6 +12,7 @@ use super::path::approach::Braking;
 use super::positions::Positions;
 use super::requests::active_request::ActiveRequest;
 use crate::grid::agent::step_rule::StepRule;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::request::path_request::GoalCondition;
 
@@ -50,12 +51,13 @@ impl TrackedTarget {
 pub(crate) fn pursue(
     mut agents: Query<(&mut ActiveRequest, &mut Path)>,
     positions: Positions,
-    grid_state: Single<(&Snapshot, &mut Pursuers)>,
+    mut states: GridStates<(&'static Snapshot, &'static mut Pursuers)>,
     time: Res<Time>,
 ) {
-    let (snapshot, mut pursuers) = grid_state.into_inner();
-    let grid = &**snapshot.grid();
-    for entity in pursuers.drain(..) {
+    let pursuers = states.write().into_values().flat_map(|(snapshot, pursuers)| {
+        pursuers.into_inner().drain(..).map(|entity| (&**snapshot.grid(), entity))
+    });
+    for (grid, entity) in pursuers {
         let Ok((mut request, mut path)) = agents.get_mut(entity) else { continue };
         let request = request.bypass_change_detection();
         let path = path.bypass_change_detection();

@@ -47,6 +47,9 @@ pub enum PathError {
     /// agents with no way round them, or by something that the grid does not show.
     #[error("the agent is held up, and gets no nearer")]
     Stuck,
+    /// The entity to chase or flee, or the field to follow, is on another grid.
+    #[error("the target entity is on another grid")]
+    OtherGrid,
     /// A value in the request or on the agent is out of range.
     #[error("invalid request: {cause}")]
     #[non_exhaustive]

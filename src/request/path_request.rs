@@ -63,12 +63,16 @@ pub struct PathRequest {
     pub(crate) algorithm: Option<Algorithm>,
     pub(crate) blocked: Vec<NavCell>,
     pub(crate) occupied: Vec<NavCell>,
+    #[entities]
     pub(crate) progress: RequestProgress,
     #[reflect(default)]
     pub(crate) priority: i32,
     /// Whether the request follows its goal for good, and so never arrives.
     #[reflect(default)]
     pub(crate) follows: bool,
+    /// Whether a given route ends before a step that is illegal, and does not fail.
+    #[reflect(default)]
+    pub(crate) stops_at_obstacle: bool,
 }
 
 /// A request with no goal, which fails with [`PathError::Invalid`].
@@ -118,7 +122,7 @@ pub(crate) enum GoalCondition {
 
 /// How far the agent has come. This is kept in the request so that a saved game carries on.
 // Saved format: the type path and the names of the fields are frozen.
-#[derive(Debug, Clone, Copy, Default, Reflect)]
+#[derive(Debug, Clone, Default, Reflect)]
 #[type_path = "bevy_navgrid::search::request"]
 #[type_name = "Progress"]
 pub(crate) struct RequestProgress {
@@ -126,6 +130,19 @@ pub(crate) struct RequestProgress {
     pub(crate) passed: u32,
     /// The agent's floor when it asked.
     pub(crate) asked_on: Option<i32>,
+    /// The `NavMap` on which goals that are world positions were fixed when the agent asked, so that they move with it.
+    #[reflect(default)]
+    pub(crate) pinned_to: Option<Entity>,
+    /// The goals in that grid's frame.
+    #[reflect(default)]
+    pub(crate) pinned: Vec<NavPlace>,
+}
+
+impl MapEntities for RequestProgress {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        self.pinned_to.map_entities(mapper);
+        self.pinned.map_entities(mapper);
+    }
 }
 
 /// Progress is left out of comparisons, so that a request under way equals a fresh copy of itself.
@@ -155,6 +172,7 @@ impl PathRequest {
             progress: RequestProgress::default(),
             priority: 0,
             follows: false,
+            stops_at_obstacle: false,
         }
     }
 
@@ -214,6 +232,12 @@ impl PathRequest {
     pub fn along(route: &Route) -> Self {
         let steps = route.steps().map(|step| (step.to, step.is_portal));
         Self::new(Goal::Route([(route.start(), false)].into_iter().chain(steps).collect()))
+    }
+
+    /// As [`Self::along`], for a route that was planned without full knowledge of the map. The agent walks it as far as it is
+    /// legal, and there arrives with `is_partial`.
+    pub fn along_until_blocked(route: &Route) -> Self {
+        Self { stops_at_obstacle: true, ..Self::along(route) }
     }
 
     /// Follows the flow field of an entity with a [`FieldRequest::to`](crate::FieldRequest::to), whose
@@ -336,6 +360,7 @@ impl PathRequest {
             progress: _,
             priority: _,
             follows,
+            stops_at_obstacle,
         } = self;
         *goal == other.goal
             && *reach == other.reach
@@ -347,6 +372,7 @@ impl PathRequest {
             && *blocked == other.blocked
             && *occupied == other.occupied
             && *follows == other.follows
+            && *stops_at_obstacle == other.stops_at_obstacle
     }
 
     /// Whether the two have the same goals, and reach them in the same way.
@@ -364,6 +390,28 @@ impl PathRequest {
             _ => 0,
         };
         self.goals().iter().zip(other.goals()).take(count).take_while(|(a, b)| a == b).count()
+    }
+
+    /// Fixes the goals on a grid, unless they have been.
+    pub(crate) fn pin(&mut self, owner: Option<Entity>, localize: impl Fn(NavPlace) -> NavPlace) {
+        let is_position =
+            |goal: &NavPlace| matches!(goal, NavPlace::Position(_) | NavPlace::Point(_));
+        if self.progress.pinned_to != owner {
+            let needs_pin = owner.is_some() && self.goals().iter().any(is_position);
+            self.progress.pinned =
+                self.goals().iter().filter(|_| needs_pin).copied().map(localize).collect();
+            self.progress.pinned_to = owner;
+        }
+    }
+
+    /// The goals in a grid's frame.
+    pub(crate) fn goals_on(&self, owner: Option<Entity>) -> &[NavPlace] {
+        let RequestProgress { pinned_to, pinned, .. } = &self.progress;
+        if *pinned_to == owner && pinned.len() == self.goals().len() {
+            pinned
+        } else {
+            self.goals()
+        }
     }
 
     /// A path must cost less than this.
@@ -420,5 +468,6 @@ impl PathRequest {
 impl MapEntities for PathRequest {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.goal.map_entities(mapper);
+        self.progress.map_entities(mapper);
     }
 }

@@ -345,12 +345,17 @@ fn rest_of_given_route(
             .ok_or(PathError::OffRoute)?,
     };
     let mut route = Route::starting_at(layout, start);
-    for &(cell, by_portal) in &ahead[first..] {
+    for (index, &(cell, by_portal)) in ahead.iter().enumerate().skip(first) {
         let coord = layout.coord(cell);
         // A body beside the route joins it on foot, even at the exit of a portal.
         let is_joining = here.is_none() && route.step_count() == 0;
         let by_portal = by_portal && !is_joining;
         let cost = rule.cost_between(route.last().coord, coord, by_portal);
+        if cost.is_none() && context.request.stops_at_obstacle {
+            route.is_partial = true;
+            route.steps_cut = (ahead.len() - index) as u32;
+            break;
+        }
         route.push(coord, cost.ok_or(PathError::RouteBlocked { cell })?, by_portal);
     }
     if route.last().cost < context.request.limit() {

@@ -53,3 +53,24 @@ fn the_view_of_a_chosen_agent_marks_the_cells_that_its_layer_bans() {
         assert_eq!(points.any(|point| point.distance(Vec3::X * 30.0) < 0.75), chosen.is_some());
     }
 }
+
+#[test]
+fn a_grid_that_is_an_entity_is_drawn_where_that_is() {
+    let plugins = (AssetPlugin::default(), MeshPlugin, GizmoPlugin, NavGridDebugPlugin);
+    let mut game = Game::with_plugins(default(), plugins);
+    let ship = game.add((NavMap::from(ground(4, 1)), Transform::from_xyz(100.0, 0.0, 0.0)));
+    game.spawn_aboard(ship, (0, 0), PathRequest::to((3, 0)));
+    game.plan();
+    game.update();
+    let assets = game.world().resource::<Assets<GizmoAsset>>();
+    let drawn = assets.iter().flat_map(|(_, gizmo)| {
+        gizmo.buffer().list_positions.iter().chain(&gizmo.buffer().strip_positions)
+    });
+    let points = Vec::from_iter(drawn.filter(|point| point.is_finite()));
+    assert!(
+        points.contains(&&(Vec3::X * 103.0))
+            && points.len() > 16
+            && points.iter().all(|point| point.x > 99.0),
+        "{points:?}"
+    );
+}

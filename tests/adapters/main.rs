@@ -12,6 +12,8 @@ mod editors;
 mod gizmos;
 #[cfg(feature = "avian2d")]
 mod physics;
+#[cfg(feature = "serialize")]
+mod saved_grids;
 #[cfg(feature = "tilemap")]
 mod saving;
 #[cfg(feature = "tilemap")]

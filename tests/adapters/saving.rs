@@ -29,6 +29,8 @@ impl LoadFromPath for NoAssets {
 fn game() -> Game {
     let mut game = Game::new(default());
     game.register_type::<Name>()
+        .register_type::<ChildOf>()
+        .register_type::<Children>()
         .register_type::<Transform>()
         .register_type::<TilePos>()
         .register_type::<TilemapId>()
@@ -116,6 +118,8 @@ fn save(game: &Game) -> String {
     let builder = DynamicWorldBuilder::from_world(world, &registry)
         .deny_all_resources()
         .allow_resource::<NavSettings>();
+    #[cfg(feature = "serialize")]
+    let builder = builder.allow_resource::<NavGrid>();
     builder
         .extract_entities(things.iter(world))
         .extract_resources()
@@ -193,7 +197,8 @@ fn assert_carries_on(save: &str) {
 fn a_saved_game_carries_on() {
     let save = saved_in_mid_walk();
 
-    assert!(!save.contains("bevy_navgrid::Path\"") && !save.contains("NavGrid\""));
+    assert!(!save.contains("bevy_navgrid::Path\""));
+    assert_eq!(save.contains("NavGrid\""), cfg!(feature = "serialize"));
     assert_carries_on(&save);
 }
 
@@ -268,4 +273,28 @@ fn a_save_that_is_loaded_onto_the_same_entities_replaces_their_requests() {
         });
         assert_eq!(reached, [1, 2]);
     }
+}
+
+#[test]
+#[cfg(feature = "serialize")]
+fn grids_that_the_game_built_are_saved_with_their_agents_and_a_goal_stays_on_its_deck() {
+    let mut game = game();
+    let grid = Grid::from_drawing(default(), "..........\n....#.....").unwrap();
+    game.insert_resource(NavGrid::from(grid.clone()));
+    let ship = game.add((NavMap::from(grid), Transform::from_xyz(50.0, 0.0, 0.0)));
+    game.spawn_at(Vec2::ZERO, (Steering::new(4.0), PathRequest::to((9, 0))));
+    game.spawn_at(Vec2::X * 50.0, (OnGrid(ship), Steering::new(4.0), PathRequest::to((7, 1))));
+    game.spawn_aboard(ship, (0, 0), (Steering::new(4.0), PathRequest::to(Vec2::new(58.0, 0.0))));
+    game.run_frames(30);
+    game.agent(ship).insert(Transform::from_xyz(48.0, 0.0, 0.0));
+
+    let mut game = load(&save(&game));
+    game.run_until(|game| game.all_outcomes().len() == 3);
+    let mut ends = Vec::from_iter(
+        game.all_outcomes()
+            .iter()
+            .map(|&(agent, _)| game.position(agent).round().as_ivec2().to_array()),
+    );
+    ends.sort();
+    assert_eq!(ends, [[8, 0], [9, 0], [55, 1]]);
 }

@@ -24,6 +24,9 @@ struct Soak {
     game: Game,
     rng: Rng,
     map: Option<Entity>,
+    /// The entity whose grid the agents and the map are on, unless that is the `NavGrid`. It sails, and goes with the map.
+    ship: Option<Entity>,
+    has_ships: bool,
     size: IVec2,
     /// Each tile, and its cost unless it is solid.
     tiles: HashMap<IVec2, (Entity, Option<f32>)>,
@@ -34,10 +37,11 @@ struct Soak {
 }
 
 impl Soak {
-    fn new(plugin: NavGridPlugin, seed: u64) -> Self {
+    fn new(plugin: NavGridPlugin, seed: u64, has_ships: bool) -> Self {
         let (game, rng) = (Game::new(plugin), Rng::with_seed(seed));
         let (map, size, tiles, agents, frames, endings) = default();
-        let mut soak = Self { game, rng, map, size, tiles, agents, frames, endings };
+        let mut soak =
+            Self { game, rng, map, ship: None, has_ships, size, tiles, agents, frames, endings };
         soak.replace_map();
         soak.agents = (0..AGENTS).map(|_| soak.spawn_agent()).collect();
         soak
@@ -54,6 +58,9 @@ impl Soak {
     fn remove_map(&mut self) {
         self.map.take().map(|map| self.game.world_mut().despawn(map));
         self.tiles.clear();
+        if let Some(ship) = self.ship {
+            self.game.agent(ship).remove::<NavMap>();
+        }
     }
 
     fn replace_map(&mut self) {
@@ -64,10 +71,32 @@ impl Soak {
             TilemapGridSize::new(1.0, 1.0),
             TilemapType::Square,
         );
-        self.map = Some(self.game.world_mut().spawn((shape, Transform::default())).id());
+        let map = self.game.add((shape, Transform::default()));
+        self.map = Some(map);
+        let old_ship = self.ship;
+        self.ship =
+            (self.has_ships && self.rng.u8(..4) > 0).then(|| self.game.add(NavMap::default()));
+        for entity in Vec::from_iter(self.agents.iter().map(|agent| agent.entity).chain([map])) {
+            self.embark(entity);
+        }
+        old_ship.map(|ship| self.game.world_mut().despawn(ship));
         for index in 0..self.size.element_product() {
             self.lay_tile(IVec2::new(index % self.size.x, index / self.size.x));
         }
+    }
+
+    fn embark(&mut self, entity: Entity) {
+        match self.ship {
+            Some(ship) => self.game.agent(entity).insert(ChildOf(ship)),
+            None => self.game.agent(entity).remove::<ChildOf>(),
+        };
+    }
+
+    /// `None` while the ship has no grid.
+    fn grid(&self) -> Option<&Grid> {
+        self.ship.map_or(Some(self.game.grid()), |ship| {
+            self.game.world().get::<NavMap>(ship).map(|map| &**map)
+        })
     }
 
     /// Spawns a tile anew or changes it in place.
@@ -94,6 +123,7 @@ impl Soak {
     fn spawn_agent(&mut self) -> Agent {
         let (position, speed) = (self.any_position(), 4.0 + 12.0 * self.rng.f32());
         let (entity, steering) = (self.game.spawn_at(position, ()), Steering::new(speed));
+        self.embark(entity);
         let mut agent = self.game.agent(entity);
         match self.rng.u8(..6) {
             0 => agent.insert(steering),
@@ -156,6 +186,13 @@ impl Soak {
     fn run_frame(&mut self) {
         let before: Vec<_> =
             self.agents.iter().map(|agent| self.game.position(agent.entity)).collect();
+        if let Some(ship) = self.ship {
+            self.game
+                .agent(ship)
+                .get_mut::<Transform>()
+                .unwrap()
+                .rotate_around(Vec3::X * 50.0, Quat::from_rotation_z(0.05));
+        }
         self.game.update();
         self.game.set_frame_length(FRAME);
         self.frames += 1;
@@ -164,7 +201,7 @@ impl Soak {
             assert!(std::mem::take(&mut agent.has_request), "{outcome:?} for no request");
             self.endings[usize::from(outcome.is_err())] += 1;
         }
-        let (grid, frame) = (self.game.grid(), self.frames);
+        let frame = self.frames;
         for (agent, before) in self.agents.iter().zip(before) {
             assert_eq!(
                 self.game.world().get::<PathRequest>(agent.entity).is_some(),
@@ -173,12 +210,13 @@ impl Soak {
             let after = self.game.position(agent.entity);
             if after != before {
                 // A body on which a wall was built may brush it on the way out, but not enter another.
-                let [had, has] = [before, after].map(|position| clearance(grid, position));
+                let [had, has] =
+                    [before, after].map(|position| clearance(self.grid().unwrap(), position));
                 let least = if had >= RADIUS - 1e-3 { RADIUS - 2e-3 } else { had.min(0.0) };
                 assert!(has >= least, "from {before} to {after}: {}", self.describe(agent.entity));
             }
         }
-        if frame % 8 == 0 {
+        if frame.is_multiple_of(8) {
             self.assert_grid_is_as_if_fresh();
         }
     }
@@ -196,13 +234,15 @@ impl Soak {
 
     fn assert_grid_is_as_if_fresh(&mut self) {
         let (start, goal) = (self.any_cell(), self.any_cell());
-        let (grid, cost) = (self.game.grid(), |cell: NavCell| self.tiles[&cell.xy()].1);
+        assert!(self.ship.is_none() || self.game.grid().is_empty());
+        let Some(grid) = self.grid() else { return };
+        let cost = |cell: NavCell| self.tiles[&cell.xy()].1;
         assert_eq!(grid.cells().count(), self.tiles.len());
         if self.map.is_some() {
             let fresh = Grid::from_fn(CellLayout::Square, self.size.as_uvec2(), cost).unwrap();
             assert!(fresh.cells().all(|cell| grid.cost(cell) == fresh.cost(cell)));
             let [live, fresh] =
-                [&**grid, &fresh].map(|grid| grid.find_path(start, goal).map(|route| route.cost()));
+                [grid, &fresh].map(|grid| grid.find_path(start, goal).map(|route| route.cost()));
             assert_eq!(live, fresh);
         }
     }
@@ -242,14 +282,21 @@ impl Soak {
 fn seeded_mischief_breaks_no_promise() {
     for seed in crate::support::crowd::seeds() {
         let _seed = Seed(seed);
-        Soak::new(NavGridPlugin::default().deterministic().in_schedule(Update), seed).run(4000);
+        for has_ships in [false, true] {
+            Soak::new(
+                NavGridPlugin::default().deterministic().in_schedule(Update),
+                seed,
+                has_ships,
+            )
+            .run(4000);
+        }
     }
 }
 
 #[test]
 fn nor_does_it_when_searches_come_at_any_time() {
     let frames = std::env::var("NAVGRID_SOAK_FRAMES").map_or(4000, |count| count.parse().unwrap());
-    let mut soak = Soak::new(default(), 100);
+    let mut soak = Soak::new(default(), 100, true);
     for quarter in 1..=4 {
         soak.run(frames * quarter / 4);
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

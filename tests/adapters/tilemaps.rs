@@ -6,6 +6,7 @@ mod change_events;
 mod chunks;
 mod following;
 mod level;
+mod many_grids;
 mod placing;
 mod random_edits;
 mod refusals;

@@ -26,6 +26,8 @@ mod grids;
 mod index_repairs;
 mod indexing;
 mod lockstep;
+mod many_grids;
+mod own_grids;
 mod passage;
 mod priorities;
 mod promises;

@@ -21,6 +21,7 @@ const SAVED_NAMES: &[&str] = &[
     "DesiredVelocity: 0",
     "Diagonals: Never NoCornerCutting OneSideOpen Always",
     "FieldRequest: terms is_range",
+    "GridMembers: 0",
     "NavBody: radius offset",
     "NavCell: x y floor",
     "NavFence: from to is_ledge",
@@ -35,13 +36,14 @@ const SAVED_NAMES: &[&str] = &[
     "NavSettings: close_empty_cells search_budget index_memory deterministic stuck_time",
     "NavSight: SeeThrough Opaque",
     "NavTerrain: 0",
-    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority follows",
+    "OnGrid: 0",
+    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority follows stops_at_obstacle",
     "Steering: speed acceleration arrival_distance facing smoothing moved_by_game paused waits_at_portals turn_rate",
     "Stepping: rate on_command holds_ground paused is_commanded",
     "graph::Algorithm: BreadthFirst Dijkstra AStar WeightedAStar Greedy",
     "map::obstacle::Shape: Rectangle size Capsule radius length Polyline Polygon",
     "search::request::Goal: Nearest Through Patrol Route Field",
-    "search::request::Progress: passed asked_on",
+    "search::request::Progress: passed asked_on pinned_to pinned",
     "search::request::Reach: On Within InSight Away EdgeToEdge",
     #[cfg(feature = "tilemap")]
     "NavOrigin:",
@@ -57,6 +59,10 @@ const SAVED_NAMES: &[&str] = &[
     "adapters::tilemap::markers::TextureRule: solid cost terrain sight is_bridge",
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     "LevelRules: is_exclusive solid costs terrain sight bridges",
+    #[cfg(feature = "serialize")]
+    "NavGrid:",
+    #[cfg(feature = "serialize")]
+    "NavMap:",
     #[cfg(feature = "avian2d")]
     "NavColliderLayers: 0",
     #[cfg(feature = "debug")]

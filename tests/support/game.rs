@@ -86,6 +86,20 @@ impl Game {
         self.world_mut().resource_mut()
     }
 
+    pub(crate) fn map(&self, owner: Entity) -> &NavMap {
+        self.world().get(owner).unwrap()
+    }
+
+    /// Spawns a child of a `NavMap`, on the centre of one of its cells.
+    pub(crate) fn spawn_aboard(
+        &mut self,
+        owner: Entity,
+        cell: impl Into<NavCell>,
+        bundle: impl Bundle,
+    ) -> Entity {
+        self.spawn_at(self.map(owner).position_of(cell), (ChildOf(owner), bundle))
+    }
+
     /// Spawns an agent on the centre of a cell.
     pub(crate) fn spawn_on(&mut self, cell: impl Into<NavCell>, bundle: impl Bundle) -> Entity {
         self.spawn_at(self.grid().position_of(cell), bundle)

@@ -149,8 +149,8 @@ impl LayeredModel {
         map
     }
 
-    /// Adds two cost layers, exceptions to sight, and at times bridges. Later agents and edits use them, and doors too.
-    pub(crate) fn add_rules(&mut self, rng: &mut Rng) {
+    /// Adds two cost layers and exceptions to sight. Later agents and edits use them, and doors too.
+    pub(crate) fn add_layers_and_sight(&mut self, rng: &mut Rng) {
         self.layers = vec![default(); 2];
         let area = self.floors[0].size.element_product();
         for _ in 0..rng.choice([1, area / 8, area]).unwrap() {
@@ -159,8 +159,15 @@ impl LayeredModel {
         for _ in 0..rng.choice([0, area / 3]).unwrap() {
             self.change_sight(rng);
         }
+    }
+
+    /// The same, and at times bridges.
+    pub(crate) fn add_rules(&mut self, rng: &mut Rng) {
+        self.add_layers_and_sight(rng);
         if rng.u8(..4) == 0 {
-            self.bridges = (0..area / 5).map(|_| self.random_cell(rng)).collect();
+            self.bridges = (0..self.floors[0].size.element_product() / 5)
+                .map(|_| self.random_cell(rng))
+                .collect();
             self.grid = Grid::clone(self.game().grid());
         }
     }

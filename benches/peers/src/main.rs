@@ -12,6 +12,7 @@ mod digging;
 mod edits;
 mod frames;
 mod goals;
+mod grids;
 mod level;
 #[path = "../../../examples/common/map_files.rs"]
 mod map_files;
@@ -115,6 +116,8 @@ enum Command {
         #[arg(long)]
         no_landmass: bool,
     },
+    /// Times a tick of 2,000 agents on one grid, and on 100
+    Grids,
     /// Follows frame time and memory on a walk across 1,000 chunks
     Streaming,
     /// Times the generic A* on the 8-puzzle
@@ -148,6 +151,7 @@ fn main() -> ExitCode {
             Ok(frames::run(tiles))
         }
         Command::Crowd { no_landmass } => Ok(crowd::run(!no_landmass)),
+        Command::Grids => Ok(grids::run()),
         Command::Streaming => Ok(streaming::run()),
         Command::Puzzle => Ok(puzzle::run()),
     };

@@ -6,7 +6,9 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use crate::grid::agent::body::NavBody;
-use crate::map::NavGrid;
+use crate::map::by_grid::AssignedGrid;
+use crate::map::grids::Grids;
+use crate::map::membership::Membership;
 use crate::movement::steering::components::Steering;
 use crate::movement::steering::state::Motion;
 use crate::movement::stepping::components::Stepping;
@@ -85,20 +87,21 @@ pub(crate) struct BodyFitter<'w, 's> {
     bodies: Query<'w, 's, (&'static RigidBodyColliders, Option<&'static LockedAxes>)>,
     colliders: Query<'w, 's, &'static Collider, (Without<Sensor>, Without<ColliderDisabled>)>,
     transforms: WorldTransforms<'w, 's>,
-    grid: Res<'w, NavGrid>,
+    grids: Grids<'w, 's>,
+    membership: Membership<'w, 's>,
 }
 
 impl BodyFitter<'_, '_> {
     /// The body that suits an agent's colliders, unless `current` is near enough.
     fn refit(&self, agent: Entity, current: Option<&NavBody>) -> Option<NavBody> {
-        if self.grid.is_empty() {
-            return None;
-        }
+        let owner = self.membership.of_body(agent);
+        let grid = self.grids.get(owner).filter(|grid| !grid.is_empty())?;
         let (parts, locks) = self.bodies.get(agent).ok()?;
-        let (_, rotation, translation) = self.transforms.of(agent).to_scale_rotation_translation();
+        let (_, rotation, translation) =
+            self.transforms.in_frame(owner, agent).to_scale_rotation_translation();
         let measures = parts.iter().filter_map(|part| {
             let shape = self.colliders.get(part).ok()?.shape();
-            let affine = self.transforms.of(part);
+            let affine = self.transforms.in_frame(owner, part);
             let axes = Mat3::from_quat(rotation.inverse()) * Mat3::from(affine.matrix3);
             let axes = Mat2::from_mat3(axes);
             let shift = Vec3::from(affine.translation) - translation;
@@ -125,7 +128,7 @@ impl BodyFitter<'_, '_> {
             measures.map(|part| part.centre.distance(feet) + part.radius).fold(0.0, f32::max);
 
         // Allow for corners, but not so much that the body takes more cells than its width needs.
-        let width = self.grid.cell_width();
+        let width = grid.cell_width();
         let widest = ((2.0 * half_width / width).ceil() / 2.0 - GAP_CLEARANCE) * width;
         let radius = reach.min(widest.max(half_width));
         let offset = (rotation * feet.extend(0.0)).xy();
@@ -140,21 +143,33 @@ impl BodyFitter<'_, '_> {
     }
 }
 
-type Driven<'a> =
-    (&'a mut LinearVelocity, &'a mut Drive, &'a DesiredVelocity, Option<&'a Steering>, &'a Motion);
+type Driven<'a> = (
+    &'a mut LinearVelocity,
+    &'a mut Drive,
+    &'a DesiredVelocity,
+    Option<&'a Steering>,
+    &'a Motion,
+    Option<&'a AssignedGrid>,
+);
 
 /// Sets each body's velocity to what steering wants. Velocity from any other cause is kept and braked, so
 /// that a push has an effect.
-pub(crate) fn drive_bodies(mut agents: Query<Driven>, time: Res<Time>) {
+pub(crate) fn drive_bodies(
+    mut agents: Query<Driven>,
+    transforms: WorldTransforms,
+    time: Res<Time>,
+) {
     let seconds = time.delta_secs();
     if seconds <= 0.0 {
         return;
     }
-    for (mut velocity, mut drive, desired, steering, motion) in &mut agents {
+    for (mut velocity, mut drive, desired, steering, motion, assigned) in &mut agents {
+        let to_world = transforms.frame(AssignedGrid::owner(assigned)).to_world;
         let (desired, braking) = match steering {
-            Some(steering) if motion.physics_step.is_some() && steering.is_valid() => {
-                (**desired, steering.acceleration.unwrap_or(steering.speed / RECOVERY_SECONDS))
-            }
+            Some(steering) if motion.physics_step.is_some() && steering.is_valid() => (
+                to_world.transform_vector3(desired.extend(0.0)).xy(),
+                steering.acceleration.unwrap_or(steering.speed / RECOVERY_SECONDS),
+            ),
             // Steering's share of the velocity is removed once, and the body is then left to the game.
             _ if drive.velocity != Vec2::ZERO => (Vec2::ZERO, 0.0),
             _ => continue,

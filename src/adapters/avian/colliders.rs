@@ -96,8 +96,11 @@ pub(crate) fn follow_colliders(
     for parts in &colliders {
         let entity = parts.name.entity;
         let layers = parts.layers.copied().unwrap_or_default();
-        let is_static =
-            parts.body.is_none_or(|of| bodies.get(of.body).is_ok_and(RigidBody::is_static));
+        // What is fixed to a grid's own body stands still on that grid.
+        let is_static = parts.body.is_none_or(|of| {
+            bodies.get(of.body).is_ok_and(RigidBody::is_static)
+                || shapes.membership.of_body(entity) == Some(of.body)
+        });
         // An agent would otherwise wall itself in.
         let is_agent = || {
             agents.contains(entity) || parts.parent.is_some_and(|of| agents.contains(of.parent()))

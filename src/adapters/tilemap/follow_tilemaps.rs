@@ -1,5 +1,6 @@
 //! Follows tilemaps as they come, move and go, and decides where the grid lies.
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
@@ -12,8 +13,10 @@ use crate::grid::Grid;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
+use crate::map::NavIgnore;
+use crate::map::grids::GridsMut;
+use crate::map::membership::Membership;
 use crate::map::sources::contributions::Contributions;
-use crate::map::{NavGrid, NavIgnore};
 use crate::transforms::WorldTransforms;
 
 #[derive(QueryData)]
@@ -29,20 +32,28 @@ pub(super) struct Tilemap {
 /// A tilemap as it is this tick.
 struct TilemapSnapshot {
     entity: Entity,
+    owner: Option<Entity>,
     is_origin: bool,
     is_ground: bool,
     geometry: Result<WorldGeometry, GridError>,
 }
 
 impl TilemapSnapshot {
-    fn new(tilemap: &TilemapItem, transforms: &WorldTransforms, plane: NavPlane) -> Self {
+    fn new(
+        tilemap: &TilemapItem,
+        transforms: &WorldTransforms,
+        owner: Option<Entity>,
+        plane: NavPlane,
+    ) -> Self {
         let entity = tilemap.entity;
         let layer = geometry_of(entity, &tilemap.shape);
-        let own = transforms.of(entity);
-        let frame = if layer.frame == entity { own } else { transforms.of(layer.frame) };
+        let own = transforms.in_frame(owner, entity);
+        let frame =
+            if layer.frame == entity { own } else { transforms.in_frame(owner, layer.frame) };
         let height = plane.height(own.translation.into());
         Self {
             entity,
+            owner,
             is_origin: tilemap.is_origin,
             is_ground: layer.is_ground,
             geometry: WorldGeometry::new(&layer, frame, plane, transforms.floor(entity), height),
@@ -58,52 +69,86 @@ impl TilemapSnapshot {
 pub(super) fn follow_tilemaps(
     tilemaps: Query<Tilemap, Without<NavIgnore>>,
     transforms: WorldTransforms,
+    membership: Membership,
     mut cache: ResMut<TilemapCache>,
-    mut grid: ResMut<NavGrid>,
+    mut grids: GridsMut,
 ) {
     let cache = &mut *cache;
-    let mut seen: Vec<_> = tilemaps
-        .iter()
-        .map(|tilemap| TilemapSnapshot::new(&tilemap, &transforms, grid.plane()))
-        .collect();
-    // The first tilemap in this order numbers the cells.
-    seen.sort_by_key(|map| {
+    let see = |tilemap: TilemapItem| {
+        let owner = membership.of_part(tilemap.entity);
+        Some(TilemapSnapshot::new(&tilemap, &transforms, owner, grids.get(owner)?.plane()))
+    };
+    let mut seen: Vec<_> = tilemaps.iter().filter_map(see).collect();
+    // The first tilemap of a grid in this order numbers its cells.
+    seen.sort_by_cached_key(|map| {
         (
+            map.owner,
             !map.is_origin,
             !map.is_ground,
             cache.spawn_order.get(&map.entity).copied(),
             map.entity.index_u32(),
         )
     });
-    if grid.epoch != cache.epoch {
-        // The game has put in another grid, which any tilemaps that remain will replace.
-        cache.forget_contributions();
-    }
-    place_grid(cache, &seen, &mut grid);
 
-    let TilemapCache { layers, contributions, .. } = cache;
-    layers.retain(|&entity, layer| {
-        if !tilemaps.contains(entity) {
-            layer.set_mapping(contributions, None);
-            layer.geometry = None;
+    let owners = EntityHashMap::from_iter(seen.iter().map(|map| (map.entity, map.owner)));
+    for owner in Vec::from_iter(cache.cells.keys().copied()) {
+        match grids.get(owner) {
+            // The game has put in another grid, which any tilemaps that remain will replace.
+            Some(grid) if grid.epoch != cache.cells[&owner].epoch => {
+                cache.forget_contributions(owner)
+            }
+            Some(_) => {}
+            None => {
+                cache.forget_contributions(owner);
+                cache.cells.remove(&owner);
+            }
         }
-        layer.has_tiles() || tilemaps.contains(entity)
+    }
+    let TilemapCache { layers, cells, .. } = cache;
+    layers.retain(|entity, layer| {
+        let owner = owners.get(entity).copied();
+        if owner != Some(layer.owner) {
+            if let Some(cells) = cells.get_mut(&layer.owner) {
+                layer.set_mapping(&mut cells.contributions, None);
+            }
+            layer.geometry = None;
+            layer.owner = owner.flatten();
+        }
+        layer.has_tiles() || owner.is_some()
     });
+    for seen in seen.chunk_by_mut(|a, b| a.owner == b.owner) {
+        if let Some(mut grid) = grids.get(seen[0].owner) {
+            place_grid(cache, seen, &mut grid);
+            lay_over(&grid, seen, &tilemaps, cache);
+        }
+    }
+}
+
+/// Brings the layers of one grid up to date.
+fn lay_over(
+    grid: &Grid,
+    seen: &mut [TilemapSnapshot],
+    tilemaps: &Query<Tilemap, Without<NavIgnore>>,
+    cache: &mut TilemapCache,
+) {
+    let TilemapCache { layers, cells, .. } = cache;
+    let contributions = &mut cells.entry(seen[0].owner).or_default().contributions;
     // Chunks that are recycled free their room before any other asks for it.
-    for map in &seen {
+    for map in &*seen {
         if let Some(layer) =
-            layers.get_mut(&map.entity).filter(|layer| layer.mapping() != map.mapping(&grid).ok())
+            layers.get_mut(&map.entity).filter(|layer| layer.mapping() != map.mapping(grid).ok())
         {
             layer.set_mapping(contributions, None);
         }
     }
     // Tilemaps that were left out before ask for room last.
     seen.sort_by_key(|map| layers.get(&map.entity).is_some_and(|layer| layer.error.is_some()));
-    for map in &seen {
+    for map in &*seen {
         let Ok(tilemap) = tilemaps.get(map.entity) else { continue };
         let layer = layers.entry(map.entity).or_default();
+        layer.owner = map.owner;
         update_rules_and_chunk(layer, contributions, &tilemap);
-        update_mapping(layer, contributions, map, &grid);
+        update_mapping(layer, contributions, map, grid);
         if let Some(cause) = layer.error.clone() {
             let kind = match &cause {
                 LayerError::Misaligned => Warning::Misaligned,
@@ -181,7 +226,7 @@ struct PlacedTilemap<'a> {
 }
 
 /// Keeps the grid with the tilemaps that are already part of it, or starts it afresh.
-fn place_grid(cache: &mut TilemapCache, seen: &[TilemapSnapshot], grid: &mut ResMut<NavGrid>) {
+fn place_grid(cache: &mut TilemapCache, seen: &[TilemapSnapshot], grid: &mut Mut<Grid>) {
     let valid = || seen.iter().filter_map(|map| Some((map, map.geometry.as_ref().ok()?)));
     let placed = || {
         valid().filter(|(map, _)| map.is_ground || map.is_origin).filter_map(|(map, now)| {
@@ -208,8 +253,9 @@ fn place_grid(cache: &mut TilemapCache, seen: &[TilemapSnapshot], grid: &mut Res
     let mut fresh =
         Grid::empty(geometry.layout).with_diagonals(grid.diagonals()).with_plane(grid.plane());
     fresh.place(geometry.to_world);
-    cache.forget_contributions();
-    cache.epoch += 1;
-    fresh.epoch = cache.epoch;
-    ***grid = fresh;
+    cache.forget_contributions(first.owner);
+    let cells = cache.cells.entry(first.owner).or_default();
+    cells.epoch = cells.epoch.max(grid.epoch) + 1;
+    fresh.epoch = cells.epoch;
+    **grid = fresh;
 }

@@ -38,6 +38,8 @@ pub(super) struct Layer {
     tiles: EntityHashMap<Tile>,
     chunk: Chunk,
     rules: TileRules,
+    /// Of the grid that the tilemap belongs to.
+    pub(super) owner: Option<Entity>,
     /// Set while the layer is part of the grid.
     mapping: Option<TileToCell>,
     /// The tilemap's geometry in the last tick, unless it was invalid or the tilemap was ignored.

@@ -16,6 +16,7 @@ use super::direction::Direction;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct NavCell {
     /// The column.
     pub x: i32,

@@ -12,6 +12,7 @@ use crate::grid::error::GridError;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub enum NavPlane {
     /// For 2D games: a position is (x, y), and z is left alone.
     #[default]

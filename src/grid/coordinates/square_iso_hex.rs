@@ -12,6 +12,7 @@ use super::lattice::Lattice;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[non_exhaustive]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub enum CellLayout {
     /// Rectangles: x runs right and y up.
     #[default]

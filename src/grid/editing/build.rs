@@ -1,7 +1,6 @@
 //! Building a grid from a function or a drawing, and the limits on its size.
 
 use bevy::math::{Rect, UVec2, Vec2};
-use bevy::platform::collections::HashSet;
 
 use crate::grid::Grid;
 use crate::grid::cell_properties::CellProperties;
@@ -10,8 +9,6 @@ use crate::grid::coordinates::square_iso_hex::CellLayout;
 use crate::grid::cost::CellCost;
 use crate::grid::error::GridError;
 use crate::grid::storage::cell_state::CellState;
-use crate::grid::storage::page::PageKey;
-use crate::grid::storage::store::{Store, VOID};
 
 const MAX_AREA: u64 = 4096 * 4096;
 /// Keeps a long, thin map from filling the grid with pages that are nearly empty.
@@ -71,32 +68,6 @@ impl Grid {
         let size = (area.size() / cell_size - 1e-3).ceil().as_uvec2();
         Self::from_fn(CellLayout::Square, size, |_| Some(1.0))?
             .with_placement(area.min + cell_size / 2.0, Vec2::splat(cell_size))
-    }
-
-    /// Adds the cells of another grid's floor 0 as a floor of this one, over any that are there.
-    ///
-    /// # Errors
-    ///
-    /// The grid would be past its limit on size.
-    pub fn set_floor(&mut self, floor: i32, cells: &Self) -> Result<(), GridError> {
-        let cells_there = || cells.cells().filter(|cell| cell.floor == 0);
-        let layout = self.layout;
-        let coord = |cell: NavCell| layout.coord(cell.on_floor(floor));
-        let pages: HashSet<_> = cells_there().map(|cell| PageKey::of(coord(cell))).collect();
-        let new_pages = pages.into_iter().filter(|&key| self.store.slot_of(key) == VOID).count();
-        if self.store.page_count() + new_pages > Store::MAX_PAGES {
-            return Err(GridError::Full);
-        }
-        let faces = self.lattice().faces();
-        let mut batch = self.batch();
-        for cell in cells_there() {
-            let state = cells.store.state(cells.node(cell));
-            batch.set(
-                coord(cell),
-                CellState { closed: state.closed.and(faces), is_sealed: false, ..state },
-            );
-        }
-        Ok(())
     }
 
     /// Builds a map from lines of text: `#` is a wall, a digit is a cost, and anything else costs 1.

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use super::chunks::shifted;
 use crate::grid::Grid;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::grid::coordinates::direction::Direction;
@@ -46,6 +47,10 @@ impl NavFence {
     /// Whether it can be crossed one way.
     pub const fn is_ledge(&self) -> bool {
         self.is_ledge
+    }
+
+    pub(super) fn shifted(self, origin: NavCell) -> Self {
+        Self { from: shifted(self.from, origin), to: shifted(self.to, origin), ..self }
     }
 
     /// The steps that the fence forbids, whether or not its cells are on the map.

@@ -127,7 +127,7 @@ impl Grid {
         self.relink(&removed, &added);
     }
 
-    fn relink(&mut self, removed: &[Link], added: &[Link]) {
+    pub(in crate::grid) fn relink(&mut self, removed: &[Link], added: &[Link]) {
         if added.iter().any(|link| self.portals.copies_of(link) == 0) {
             self.index = None;
         }

@@ -44,7 +44,7 @@ pub struct CostLayer {
 }
 
 /// Whether the layer bans the rest, and then each cell that is set: its x, y and floor, and its extra cost unless it is banned.
-type SavedLayer = (bool, Vec<(i32, i32, i32, Option<f32>)>);
+pub(crate) type SavedLayer = (bool, Vec<(i32, i32, i32, Option<f32>)>);
 
 /// A layer knows no layout, so it files cells as if they were squares.
 fn address(cell: NavCell) -> LatticeCoord {
@@ -175,25 +175,38 @@ impl fmt::Debug for CostLayer {
     }
 }
 
+impl CostLayer {
+    pub(crate) fn to_saved(&self) -> SavedLayer {
+        let cells = self.cells().map(|(cell, cost)| (cell.x, cell.y, cell.floor, cost));
+        (self.bans_the_rest, cells.collect())
+    }
+
+    pub(crate) fn from_saved((bans_the_rest, cells): SavedLayer) -> Result<Self, GridError> {
+        let mut layer = Self { bans_the_rest, ..default() };
+        for (x, y, floor, cost) in cells {
+            let cell = NavCell::new(x, y).on_floor(floor);
+            match cost {
+                Some(cost) => layer.set_cost(cell, cost)?,
+                None => layer.ban(cell)?,
+            }
+        }
+        Ok(layer)
+    }
+
+    #[cfg(feature = "serialize")]
+    pub(crate) fn page_count(&self) -> usize {
+        self.pages.len()
+    }
+}
+
 impl Serialize for CostLayer {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let cells = self.cells().map(|(cell, cost)| (cell.x, cell.y, cell.floor, cost));
-        SavedLayer::serialize(&(self.bans_the_rest, cells.collect()), serializer)
+        self.to_saved().serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for CostLayer {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (bans_the_rest, cells) = SavedLayer::deserialize(deserializer)?;
-        let mut layer = Self { bans_the_rest, ..default() };
-        for (x, y, floor, cost) in cells {
-            let cell = NavCell::new(x, y).on_floor(floor);
-            let result = match cost {
-                Some(cost) => layer.set_cost(cell, cost),
-                None => layer.ban(cell),
-            };
-            result.map_err(D::Error::custom)?;
-        }
-        Ok(layer)
+        Self::from_saved(SavedLayer::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }

@@ -12,8 +12,10 @@ use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::placement::NavPlane;
 use crate::grid::storage::dirty_rect::overlap;
 use crate::grid::storage::page::{LocalIndex, PageKey, SIDE};
-use crate::map::NavGrid;
-use crate::map::overlays::{Effect, Effects, Overlays, Source};
+use crate::map::grids::Grids;
+use crate::map::membership::Membership;
+use crate::map::overlays::AllOverlays;
+use crate::map::overlays::{Effect, Effects, Source};
 use crate::map::rasterize::{Rasterizer, Shape, TOUCH};
 use crate::transforms::WorldTransforms;
 use crate::warn_once::WarnOnce;
@@ -22,7 +24,7 @@ use crate::warn_once::WarnOnce;
 /// quarter turn, rounding leaves a little more than zero.
 const EDGE_ON: f64 = 1e-4;
 
-/// Where an entity is in the world.
+/// Where an entity is in its grid's frame.
 #[derive(Clone, Copy, PartialEq)]
 struct ShapePose {
     affine: Affine3A,
@@ -45,6 +47,8 @@ struct TrackedShape {
     bounds: Option<IRect>,
     /// The entity has been updated in this tick.
     is_seen: bool,
+    /// Of the grid that has its effects.
+    owner: Option<Entity>,
     warning: WarnOnce,
 }
 
@@ -57,8 +61,9 @@ pub(crate) struct TrackedShapes(EntityHashMap<TrackedShape>);
 #[derive(SystemParam)]
 pub(crate) struct ShapeTracker<'w, 's> {
     tracked: Local<'s, TrackedShapes>,
-    overlays: Single<'w, 's, &'static mut Overlays>,
-    grid: Res<'w, NavGrid>,
+    overlays: AllOverlays<'w, 's>,
+    grids: Grids<'w, 's>,
+    pub(crate) membership: Membership<'w, 's>,
     transforms: WorldTransforms<'w, 's>,
 }
 
@@ -79,10 +84,17 @@ impl ShapeTracker<'_, '_> {
         is_changed: bool,
         draw: impl FnOnce(&mut RasterTarget) -> Result<(), String>,
     ) {
+        let owner = self.membership.of_body(name.entity);
+        let Some(grid) = self.grids.get(owner) else { return };
         let tracked = self.tracked.0.entry(name.entity).or_default();
-        let overlays = &mut **self.overlays;
+        if tracked.owner != owner {
+            self.overlays.clear(tracked.owner, source, name.entity);
+            tracked.owner = owner;
+            tracked.pose = None;
+        }
+        let Some(overlays) = self.overlays.get(owner) else { return };
         let pose = ShapePose {
-            affine: self.transforms.of(name.entity),
+            affine: self.transforms.in_frame(owner, name.entity),
             floor: self.transforms.floor(name.entity),
         };
         let has_moved = !tracked.pose.is_some_and(|old| old.is_same_as(pose));
@@ -94,8 +106,7 @@ impl ShapeTracker<'_, '_> {
         if !(has_moved || is_changed || has_new_ground || overlays.is_reset) {
             return;
         }
-        let mut target =
-            RasterTarget { grid: &self.grid, pose, bounds: None, effects: Effects::new() };
+        let mut target = RasterTarget { grid, pose, bounds: None, effects: Effects::new() };
         if let Err(cause) = draw(&mut target) {
             tracked
                 .warning
@@ -113,7 +124,7 @@ impl ShapeTracker<'_, '_> {
             let was_seen = tracked.is_seen;
             tracked.is_seen = false;
             if !was_seen {
-                self.overlays.set(source, entity, Effects::new());
+                self.overlays.clear(tracked.owner, source, entity);
             }
             was_seen
         });

@@ -5,19 +5,21 @@ use bevy::prelude::*;
 use super::crowd::Crowd;
 use super::state::AvoidanceState;
 use crate::grid::agent::profile::NavProfile;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::movement::doors::DoorState;
 use crate::planning::path::Path;
 
 /// An agent queues behind one that it touches, if that waits for the same door and is ahead. So no two wait for each other.
 pub(crate) fn queue_at_doors(
-    agents: Query<(Entity, &Path, &AvoidanceState), With<NavProfile>>,
+    agents: Query<(Entity, &Path, &AvoidanceState, Option<&AssignedGrid>), With<NavProfile>>,
     mut doors: Query<&mut DoorState>,
-    grid_state: Single<(&Snapshot, &Crowd)>,
+    states: GridStates<(&'static Snapshot, &'static Crowd)>,
     mut queueing: Local<Vec<(Entity, Entity)>>,
 ) {
-    let (snapshot, crowd) = *grid_state;
-    for (entity, path, state) in &agents {
+    let states = states.read();
+    for (entity, path, state, assigned) in &agents {
+        let Some(&(snapshot, crowd)) = states.get(assigned) else { continue };
         let (Some(door), Some(index)) =
             (path.next_door(path.cursor()), crowd.index_of(entity, state))
         else {

@@ -11,6 +11,7 @@ use super::rank::{PushState, Rank};
 use super::state::{AvoidanceState, Signal};
 use super::tuning::{CLAIM_CELLS, CLOSENESS_PER_CELL, MAX_STRIDE_CELLS};
 use crate::grid::agent::body::NavBody;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::components::Steering;
@@ -27,19 +28,29 @@ type IsSteered = (With<Steering>, Without<Stepping>);
 
 /// Starts the tick's crowd with the steered agents, and measures their progress.
 pub(crate) fn gather_agents(
-    mut agents: Query<(&SpawnOrder, CrowdAgent), IsSteered>,
+    mut agents: Query<(&SpawnOrder, Option<&AssignedGrid>, CrowdAgent), IsSteered>,
     mut sorter: Local<SpawnSorter>,
-    grid_state: Single<(&Snapshot, &SubTicks, &mut Crowd)>,
+    mut states: GridStates<(&'static Snapshot, &'static mut Crowd)>,
+    ticks: Single<&SubTicks>,
 ) {
-    let (snapshot, ticks, crowd) = grid_state.into_inner();
-    let crowd = crowd.into_inner();
+    let states = states.write();
     let seconds = ticks.crowd_seconds() as f32;
-    let cell_width = snapshot.grid().cell_width();
     let per_second = seconds.recip();
-    let places = sorter.places(agents.iter().map(|(order, _)| order));
+    // Group 0 holds the agents whose grids are missing.
+    let group = |assigned| states.number(assigned).map_or(0, |number| number + 1);
+    let (places, counts) =
+        sorter.places(agents.iter().map(|(&order, assigned, _)| (group(assigned), order)));
     let has_time_passed = seconds > 0.0;
-    crowd.begin_tick(if has_time_passed { places.len() } else { 0 }, seconds, cell_width);
-    for ((_, agent), &place) in agents.iter_mut().zip(places) {
+    let mut crowds = states.map(|number, (snapshot, crowd)| {
+        let crowd = crowd.into_inner();
+        let cell_width = snapshot.grid().cell_width();
+        let count = counts.get(number + 1).filter(|_| has_time_passed);
+        crowd.begin_tick(count.copied().unwrap_or(0), seconds, cell_width);
+        (crowd, cell_width)
+    });
+
+    for ((_, assigned, agent), &place) in agents.iter_mut().zip(places) {
+        let Some(&mut (ref mut crowd, cell_width)) = crowds.get_mut(assigned) else { continue };
         let (entity, &avoidance, intent, mut state) = agent;
         let state = state.bypass_change_detection();
         measure_progress(state, intent, crowd.now);
@@ -165,21 +176,30 @@ pub(crate) fn gather_other_bodies(
     bodies: Query<(&SpawnOrder, OtherBody), IsOtherBody>,
     mut sorter: Local<SpawnSorter>,
     transforms: WorldTransforms,
-    grid_state: Single<(&Snapshot, &SubTicks, &mut Crowd, &mut OtherBodyPositions)>,
+    mut states: GridStates<(
+        &'static Snapshot,
+        &'static mut Crowd,
+        &'static mut OtherBodyPositions,
+    )>,
+    ticks: Single<&SubTicks>,
 ) {
-    let (snapshot, ticks, mut crowd, positions) = grid_state.into_inner();
-    let grid = snapshot.grid();
-    let OtherBodyPositions { last_tick, this_tick } = positions.into_inner();
-    if !ticks.is_later_part() {
-        std::mem::swap(last_tick, this_tick);
-    }
-    this_tick.clear();
-    if crowd.bodies.is_empty() {
+    let mut states = states.write().map(|_, (snapshot, crowd, positions)| {
+        let OtherBodyPositions { last_tick, this_tick } = positions.into_inner();
+        if !ticks.is_later_part() {
+            std::mem::swap(last_tick, this_tick);
+        }
+        this_tick.clear();
+        (!crowd.bodies.is_empty()).then_some((&**snapshot.grid(), crowd, last_tick, this_tick))
+    });
+    if states.values().all(|state| state.is_none()) {
         return;
     }
     let bodies: Vec<_> = bodies.iter().collect();
     for &index in sorter.indices(&bodies) {
         let (entity, ref pose, avoidance) = bodies[index as usize].1;
+        let Some(Some((grid, crowd, last_tick, this_tick))) = states.get_mut(pose.assigned) else {
+            continue;
+        };
         let Some(rule) = pose.rule(grid) else { continue };
         let feet = pose.feet(grid, &transforms).as_vec2();
         if !feet.is_finite() {

@@ -10,9 +10,11 @@ use bevy::prelude::*;
 use super::body::CrowdBody;
 use super::crowd::Crowd;
 use super::tuning::{CLAIM_CELLS, STEPS_ROUND_A_CELL};
+use crate::grid::Grid;
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::planning::path::Path;
@@ -36,14 +38,26 @@ impl Claim {
     }
 }
 
+type Claimant = (&'static mut ActiveRequest, &'static mut Path, &'static mut PathUpdate, Pose);
+
 pub(crate) fn claim_places(
-    mut agents: Query<(&mut ActiveRequest, &mut Path, &mut PathUpdate, Pose)>,
-    grid_state: Single<(&Snapshot, &Crowd)>,
+    mut agents: Query<Claimant>,
+    states: GridStates<(&'static Snapshot, &'static Crowd)>,
     mut claims: Local<HashMap<LatticeCoord, Claim>>,
     mut claimants: Local<Vec<(FloatOrd, usize)>>,
 ) {
-    let (snapshot, crowd) = *grid_state;
-    let grid = &**snapshot.grid();
+    for (snapshot, crowd) in states.read().into_values() {
+        claim_on_grid(snapshot.grid(), crowd, &mut agents, &mut claims, &mut claimants);
+    }
+}
+
+fn claim_on_grid(
+    grid: &Grid,
+    crowd: &Crowd,
+    agents: &mut Query<Claimant>,
+    claims: &mut HashMap<LatticeCoord, Claim>,
+    claimants: &mut Vec<(FloatOrd, usize)>,
+) {
     claimants.extend(crowd.closing_in.iter().filter_map(|&index| {
         let (request, path, ..) = agents.get(crowd.bodies[index as usize].entity).ok()?;
         let has_place = !path.is_aimed() && !request.has_no_free_end() && !request.awaits_detour();

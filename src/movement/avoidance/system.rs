@@ -10,6 +10,7 @@ use super::state::{AvoidanceState, Signal};
 use super::stride::AgentSolve;
 use crate::grid::Grid;
 use crate::grid::storage::page::ones;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::agent::{SteeredAgent, Stride};
@@ -26,38 +27,52 @@ type Agent<'a> = (SteeredAgent, Pose, &'a Intent, &'a mut AvoidanceState);
 pub(crate) fn avoid(
     mut agents: Query<Agent>,
     transforms: WorldTransforms,
-    grid_state: Single<(&Snapshot, &SubTicks, &MatchPhase, &mut Crowd, &mut ArrivalClusters)>,
+    mut states: GridStates<(
+        &'static Snapshot,
+        &'static MatchPhase,
+        &'static mut Crowd,
+        &'static mut ArrivalClusters,
+    )>,
+    ticks: Single<&SubTicks>,
     settings: Res<NavSettings>,
     mut constraints: Local<Constraints>,
     mut touching: Local<SetAside>,
 ) {
     let _span = info_span!("avoid").entered();
-    let (snapshot, ticks, phase, crowd, clusters) = grid_state.into_inner();
-    let mut solver = Solver {
-        crowd: crowd.into_inner(),
-        clusters: clusters.into_inner(),
-        constraints: &mut constraints,
-        grid: snapshot.grid(),
-        transforms: &transforms,
-        seconds: ticks.crowd_seconds() as f32,
-        stuck_time: settings.stuck_time.as_secs_f32(),
-    };
-    if *phase == MatchPhase::FirstTick {
-        *solver.clusters = default();
-        solver.crowd.neighbors.discard();
-    }
-    solver.crowd.find_neighbors();
-    solver.clusters.begin_tick(solver.crowd.now);
-    // Untouched agents are solved as the query gives them, and the rest afterwards, in the order of the crowd.
-    let mut set_aside = Vec::with_capacity(solver.crowd.bodies.len());
+    let mut body_count = 0;
+    let mut solvers = states.write().map(|_, (snapshot, phase, crowd, clusters)| {
+        let solver = Solver {
+            crowd: crowd.into_inner(),
+            clusters: clusters.into_inner(),
+            first_body: body_count,
+            grid: snapshot.grid(),
+            transforms: &transforms,
+            seconds: ticks.crowd_seconds() as f32,
+            stuck_time: settings.stuck_time.as_secs_f32(),
+        };
+        if *phase == MatchPhase::FirstTick {
+            *solver.clusters = default();
+            solver.crowd.neighbors.discard();
+        }
+        solver.crowd.find_neighbors();
+        solver.clusters.begin_tick(solver.crowd.now);
+        body_count += solver.crowd.bodies.len();
+        solver
+    });
+
+    // Untouched agents are solved as the query gives them, and the rest afterwards, in the order of the crowds.
+    let mut set_aside = Vec::with_capacity(body_count);
     let SetAside { slots, is_member } = &mut *touching;
-    slots.resize(solver.crowd.bodies.len(), 0);
+    slots.resize(body_count, 0);
     is_member.resize(slots.len().div_ceil(WORD), 0);
     for mut item in &mut agents {
+        let Some(solver) = solvers.get_mut(item.1.assigned) else { continue };
         let index = item.3.index as usize;
         if solver.crowd.needs_solve(index, item.0.entity)
-            && (solver.crowd.has_contacts(index) || !solver.solve(&mut item, Pass::Untouched))
+            && (solver.crowd.has_contacts(index)
+                || !solver.solve(&mut item, Pass::Untouched, &mut constraints))
         {
+            let index = solver.first_body + index;
             slots[index] = set_aside.len() as u32;
             is_member[index / WORD] |= 1 << (index % WORD);
             set_aside.push(item);
@@ -65,14 +80,17 @@ pub(crate) fn avoid(
     }
     for (word, bits) in is_member.iter_mut().enumerate() {
         for bit in ones(std::mem::take(bits)) {
-            solver.solve(&mut set_aside[slots[word * WORD + bit] as usize], Pass::InFull);
+            let item = &mut set_aside[slots[word * WORD + bit] as usize];
+            if let Some(solver) = solvers.get_mut(item.1.assigned) {
+                solver.solve(item, Pass::InFull, &mut constraints);
+            }
         }
     }
 }
 
 const WORD: usize = u64::BITS as usize;
 
-/// The agents that are left for the second pass, by index in the crowd.
+/// The agents that are left for the second pass, by index among the bodies of all crowds.
 #[derive(Default)]
 pub(crate) struct SetAside {
     is_member: Vec<u64>,
@@ -86,11 +104,12 @@ enum Pass {
     InFull,
 }
 
-/// What the solves of one tick share.
+/// What the solves of one grid share.
 struct Solver<'a, 'w, 's> {
     crowd: &'a mut Crowd,
     clusters: &'a mut ArrivalClusters,
-    constraints: &'a mut Constraints,
+    /// How many bodies the grids before this one have.
+    first_body: usize,
     grid: &'a Grid,
     transforms: &'a WorldTransforms<'w, 's>,
     seconds: f32,
@@ -100,7 +119,12 @@ struct Solver<'a, 'w, 's> {
 impl Solver<'_, '_, '_> {
     /// Returns false, with nothing changed, if the agent is not one for this pass.
     #[inline(always)]
-    fn solve(&mut self, (agent, pose, intent, state): &mut QueryItem<Agent>, pass: Pass) -> bool {
+    fn solve(
+        &mut self,
+        (agent, pose, intent, state): &mut QueryItem<Agent>,
+        pass: Pass,
+        constraints: &mut Constraints,
+    ) -> bool {
         let Self { grid, seconds, .. } = *self;
         let intent = *intent;
         let index = state.index as usize;
@@ -124,13 +148,13 @@ impl Solver<'_, '_, '_> {
         let mut solve = AgentSolve { crowd: self.crowd, index, rule, intent, state, prey, seconds };
         let solution = match pass {
             Pass::Untouched if !solve.is_untouched() => return false,
-            Pass::Untouched => solve.solve_untouched(self.constraints),
-            Pass::InFull => solve.solve_in_full(self.constraints),
+            Pass::Untouched => solve.solve_untouched(constraints),
+            Pass::InFull => solve.solve_in_full(constraints),
         };
         if solution.stride != intent.stride {
             let from = intent.feet.as_dvec2();
             let stride = Stride::walk(from, from + solution.stride.as_dvec2());
-            agent.set_stride(stride, pose, grid.plane, self.transforms, seconds.into());
+            agent.set_stride(stride, pose, grid, self.transforms, seconds.into());
         }
         solve.propose_progress(agent, &solution);
         solve.update_request(agent, &solution, self.clusters, self.stuck_time);

@@ -17,6 +17,7 @@ use super::tuning::{
 use crate::grid::Grid;
 use crate::grid::agent::body::Footprint;
 use crate::grid::agent::step_rule::StepRule;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::intent::Intent;
@@ -69,10 +70,25 @@ pub(crate) struct Traveller {
 
 pub(crate) fn update_signals(
     mut agents: Query<Traveller>,
-    grid_state: Single<(&Snapshot, &MatchPhase, &Crowd, &mut Signals)>,
+    mut states: GridStates<(
+        &'static Snapshot,
+        &'static MatchPhase,
+        &'static Crowd,
+        &'static mut Signals,
+    )>,
 ) {
-    let (snapshot, phase, crowd, signals) = grid_state.into_inner();
-    let signals = signals.into_inner();
+    for (snapshot, phase, crowd, mut signals) in states.write().into_values() {
+        update_on_grid(snapshot, phase, crowd, &mut signals, &mut agents);
+    }
+}
+
+fn update_on_grid(
+    snapshot: &Snapshot,
+    phase: &MatchPhase,
+    crowd: &Crowd,
+    signals: &mut Signals,
+    agents: &mut Query<Traveller>,
+) {
     let grid = &**snapshot.grid();
     let now = crowd.now;
     signals.passages.retain(|signalled| {
@@ -86,9 +102,11 @@ pub(crate) fn update_signals(
         return;
     }
     signals.next_update = now + SIGNAL_INTERVAL;
-    signals.look_for_passage(crowd, &agents, grid);
+    signals.look_for_passage(crowd, agents, grid);
     signals.has_signalled = !signals.passages.is_empty();
-    for mut agent in &mut agents {
+    for mut agent in
+        agents.iter_mut().filter(|agent| AssignedGrid::owner(agent.pose.assigned) == grid.owner)
+    {
         agent.state.bypass_change_detection().signal = signals.signal_for(&agent, grid, now);
     }
     signals.passages.retain_mut(|signalled| signalled.advance(now));

@@ -11,6 +11,7 @@ use super::state::AvoidanceState;
 use super::tuning::{CORNERED_SECONDS, RETREAT_CHECK_INTERVAL};
 use super::yield_spot::YieldSpotSearch;
 use crate::grid::agent::step_rule::StepRule;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::planning::path::Path;
@@ -46,37 +47,40 @@ pub(crate) fn update_retreats(
     mut agents: Query<(&mut AvoidanceState, Pose)>,
     paths: Query<(&Path, &PathUpdate, Pose)>,
     transforms: WorldTransforms,
-    snapshot: Single<&Snapshot>,
-    mut crowd: Single<&mut Crowd>,
+    mut states: GridStates<(&'static Snapshot, &'static mut Crowd)>,
     mut search: Local<YieldSpotSearch>,
 ) {
-    let grid = snapshot.grid();
-    let now = crowd.now;
-    let retreats =
-        agents.iter_many(&crowd.retreating).filter_map(|(state, _)| state.retreat.as_ref());
-    search.taken.clear();
-    search.taken.extend(retreats.filter_map(|retreat| retreat.spot).map(|spot| spot.coord));
-    for entity in crowd.retreating.drain(..) {
-        let Ok((mut state, pose)) = agents.get_mut(entity) else { continue };
-        let state = state.bypass_change_detection();
-        let Some(retreat) = &mut state.retreat else { continue };
-        let passing = paths.get(retreat.yields_to).ok().and_then(|(path, update, pose)| {
-            let cursor = update.cursor.unwrap_or(path.cursor());
-            Some(PassingAgent { path, cursor, footprint: pose.rule(grid)?.footprint })
-        });
-        let (Some(passing), Some(rule)) = (passing, pose.rule(grid)) else {
-            state.retreat = None;
-            continue;
-        };
-        if retreat.spot.is_none() {
-            let start = rule.coord_at(pose.feet(grid, &transforms), pose.floor());
-            if !search.plan(retreat, &rule, start, passing, paths.contains(entity)) {
-                state.cornered_until = now + CORNERED_SECONDS;
-                state.is_at_impasse = retreat.rank.is_cornered && !search.has_met_taken;
+    for (snapshot, mut crowd) in
+        states.write().into_values().filter(|(_, crowd)| !crowd.retreating.is_empty())
+    {
+        let grid = snapshot.grid();
+        let now = crowd.now;
+        let retreats =
+            agents.iter_many(&crowd.retreating).filter_map(|(state, _)| state.retreat.as_ref());
+        search.taken.clear();
+        search.taken.extend(retreats.filter_map(|retreat| retreat.spot).map(|spot| spot.coord));
+        for entity in crowd.retreating.drain(..) {
+            let Ok((mut state, pose)) = agents.get_mut(entity) else { continue };
+            let state = state.bypass_change_detection();
+            let Some(retreat) = &mut state.retreat else { continue };
+            let passing = paths.get(retreat.yields_to).ok().and_then(|(path, update, pose)| {
+                let cursor = update.cursor.unwrap_or(path.cursor());
+                Some(PassingAgent { path, cursor, footprint: pose.rule(grid)?.footprint })
+            });
+            let (Some(passing), Some(rule)) = (passing, pose.rule(grid)) else {
+                state.retreat = None;
+                continue;
+            };
+            if retreat.spot.is_none() {
+                let start = rule.coord_at(pose.feet(grid, &transforms), pose.floor());
+                if !search.plan(retreat, &rule, start, passing, paths.contains(entity)) {
+                    state.cornered_until = now + CORNERED_SECONDS;
+                    state.is_at_impasse = retreat.rank.is_cornered && !search.has_met_taken;
+                }
             }
-        }
-        if !retreat.keep_waiting(passing, now) {
-            state.retreat = None;
+            if !retreat.keep_waiting(passing, now) {
+                state.retreat = None;
+            }
         }
     }
 }

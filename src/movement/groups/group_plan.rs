@@ -12,6 +12,7 @@ use crate::grid::agent::body::NavBody;
 use crate::grid::agent::step_rule::StepRule;
 use crate::request::path_request::PathRequest;
 use crate::search::smoothing::Legs;
+use crate::transforms::Frame;
 
 /// Places are this many of the widest member's radii apart, which lets a latecomer through to its own.
 const SPACING_RADII: f64 = 3.0;
@@ -93,8 +94,12 @@ pub(super) fn plan_group(
 
 impl GroupPlan {
     /// The request for the place that is this far from the middle.
-    pub(super) fn request_for(&self, offset: DVec2) -> PathRequest {
-        PathRequest::to((self.middle + offset).as_vec2()).on_floor(self.floor).allow_partial()
+    pub(super) fn request_for(&self, offset: DVec2, grid: &Grid, frame: &Frame) -> PathRequest {
+        let place = self.middle + offset;
+        let in_world = grid.plane.flatten(frame.to_world).transform_point2(place);
+        let mut request = PathRequest::to(in_world.as_vec2()).on_floor(self.floor).allow_partial();
+        request.pin(grid.owner, |_| place.as_vec2().into());
+        request
     }
     /// Replaces the lanes with some from where the members are now. Returns false if none lead to the goal.
     pub(super) fn reroute(&mut self, grid: &Grid, bodies: &[MemberBody]) -> bool {

@@ -3,13 +3,16 @@
 use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::query::QueryData;
 use bevy::math::DVec2;
+use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 
 use super::formation::Formation;
 use super::group_plan::{GroupPlan, MemberBody, plan_group, seen_from};
 use super::order::GroupOrder;
+use super::order::GroupOrders;
 use crate::grid::Grid;
 use crate::grid::agent::step_rule::StepRule;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::steering::components::Steering;
@@ -19,6 +22,7 @@ use crate::planning::positions::Positions;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::request::path_request::PathRequest;
 use crate::request::place::Location;
+use crate::transforms::Frame;
 
 /// A member is sent farther when it is this many cells from the point that it heads for.
 const LEAD_CELLS: f64 = 3.0;
@@ -57,6 +61,8 @@ impl Groups {
 
 struct Group {
     plan: GroupPlan,
+    /// Where the grid is in this tick.
+    frame: Frame,
     members: Vec<Member>,
     /// Whether the places keep their offsets in the world, and do not turn with the route.
     is_rigid: bool,
@@ -119,15 +125,36 @@ impl MarcherItem<'_, '_> {
 pub(crate) fn lead_groups(
     mut agents: Query<Marcher>,
     positions: Positions,
-    grid_state: Single<(&Snapshot, &mut Groups)>,
+    mut new_orders: Single<&mut GroupOrders>,
+    mut states: GridStates<(&'static Snapshot, &'static mut Groups)>,
 ) {
-    let (snapshot, groups) = grid_state.into_inner();
-    let Groups { orders, marching } = groups.into_inner();
+    let mut by_owner = HashMap::<_, Vec<_>>::new();
+    for order in new_orders.0.drain(..) {
+        let owners = HashSet::<_>::from_iter(
+            order.members.iter().map(|&member| positions.membership.of_body(member)),
+        );
+        owners.into_iter().for_each(|owner| by_owner.entry(owner).or_default().push(order.clone()));
+    }
+    for (owner, (snapshot, mut groups)) in states.write().with_owners() {
+        groups.orders.extend(by_owner.remove(&owner).into_iter().flatten());
+        lead_on_grid(snapshot, &mut groups, &mut agents, &positions);
+    }
+}
+
+fn lead_on_grid(
+    snapshot: &Snapshot,
+    Groups { orders, marching }: &mut Groups,
+    agents: &mut Query<Marcher>,
+    positions: &Positions,
+) {
     let grid = &**snapshot.grid();
     let has_lost_route = snapshot.changes().is_new_map || snapshot.changes().moved.is_some();
     marching.retain_mut(|group| {
         group.members.retain(|member| {
             let Ok(mut agent) = agents.get_mut(member.entity) else { return false };
+            if AssignedGrid::owner(agent.pose.assigned) != grid.owner {
+                return false;
+            }
             let stays = agent.request.asks_same_as(&member.request) && !has_lost_route;
             if !stays {
                 agent.active.leave_group();
@@ -135,21 +162,20 @@ pub(crate) fn lead_groups(
             stays
         });
         if group.plan.lanes.is_cut(grid, snapshot.changes()) {
-            group.reroute(grid, &mut agents, &positions);
+            group.reroute(grid, agents, positions);
         }
         if snapshot.tick().wrapping_sub(group.first_tick).is_multiple_of(EXCHANGE_TICKS)
             && !group.is_rigid
         {
             group.exchange_places();
         }
-        group.lead(grid, &mut agents);
+        group.frame = *positions.transforms.frame(grid.owner);
+        group.lead(grid, agents);
         !group.members.is_empty()
     });
     if !grid.is_empty() {
         marching.extend(
-            orders
-                .drain(..)
-                .filter_map(|order| Group::new(&order, snapshot, &mut agents, &positions)),
+            orders.drain(..).filter_map(|order| Group::new(&order, snapshot, agents, positions)),
         );
     }
 }
@@ -187,10 +213,12 @@ impl Group {
             Some((entity, body_of(entity, grid, agents, positions)?))
         };
         let (entities, bodies): (Vec<_>, Vec<_>) = order.members.iter().filter_map(member).unzip();
-        let request = match order
-            .goal
-            .locate(grid.plane, bodies.first()?.floor, |entity| positions.location(grid, entity))
-        {
+        let frame = *positions.transforms.frame(grid.owner);
+        let request = match frame.localize(grid.plane, order.goal).locate(
+            grid.plane,
+            bodies.first()?.floor,
+            |entity| positions.location(grid, entity),
+        ) {
             Location::Position(position, floor) => PathRequest::to(position).on_floor(floor),
             Location::Cell(cell) => PathRequest::to(cell),
             Location::Gone => return None,
@@ -199,7 +227,7 @@ impl Group {
         let mut members = Vec::new();
         for (entity, &place) in entities.into_iter().zip(&plan.places) {
             let Ok(mut agent) = agents.get_mut(entity) else { continue };
-            let request = plan.request_for(place - plan.middle);
+            let request = plan.request_for(place - plan.middle, grid, &frame);
             *agent.request = request.clone();
             agent.active.leave_group();
             let offset = place - plan.middle;
@@ -217,6 +245,7 @@ impl Group {
         let is_rigid = order.formation == Formation::AsTheyStand;
         Some(Self {
             plan,
+            frame,
             members,
             is_rigid,
             keeps_pace: order.keeps_pace,
@@ -323,8 +352,10 @@ impl Group {
         }
         member.stage = if via.is_some() { Stage::InLane(along) } else { Stage::Alone };
         if via.is_none() {
-            member.request =
-                self.plan.request_for(member.offset).with_priority(agent.request.priority);
+            member.request = self
+                .plan
+                .request_for(member.offset, rule.grid, &self.frame)
+                .with_priority(agent.request.priority);
             agent.request.set_if_neq(member.request.clone());
         }
     }

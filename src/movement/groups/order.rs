@@ -59,6 +59,10 @@ impl GroupOrder {
     }
 }
 
+/// The orders whose members have yet to be divided by grid.
+#[derive(Component, Default)]
+pub(crate) struct GroupOrders(pub(super) Vec<GroupOrder>);
+
 impl Command for GroupOrder {
     type Out = ();
 
@@ -73,15 +77,21 @@ impl Command for GroupOrder {
             }
         }
         self.members.sort_by_cached_key(|&member| world.get::<SpawnOrder>(member).copied());
-        let Ok(mut groups) = world.query::<&mut Groups>().single_mut(world) else { return };
-        groups.dismiss(&members);
+        world
+            .query::<&mut Groups>()
+            .iter_mut(world)
+            .for_each(|mut groups| groups.dismiss(&members));
+        let Ok(mut orders) = world.query::<&mut GroupOrders>().single_mut(world) else { return };
+        for order in &mut orders.0 {
+            order.members.retain(|member| !members.contains(member));
+        }
         if self.members.len() > MAX_MEMBERS {
             warn!(
                 "{} agents go without a formation, which holds at most {MAX_MEMBERS}",
                 self.members.len()
             );
         } else {
-            groups.orders.push(self);
+            orders.0.push(self);
         }
     }
 }

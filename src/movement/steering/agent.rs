@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::components::Steering;
 use super::portals::AtPortal;
 use super::state::Motion;
-use crate::grid::coordinates::placement::NavPlane;
+use crate::grid::Grid;
 use crate::movement::doors::DoorState;
 use crate::movement::pose::PoseItem;
 use crate::movement::velocity::DesiredVelocity;
@@ -60,7 +60,7 @@ impl SteeredAgentItem<'_, '_> {
         &mut self,
         Stride { from, walked_to, portal_exit }: Stride,
         pose: &PoseItem,
-        plane: NavPlane,
+        grid: &Grid,
         transforms: &WorldTransforms,
         seconds: f64,
     ) {
@@ -70,9 +70,9 @@ impl SteeredAgentItem<'_, '_> {
         let has_walked =
             walked_to.as_vec2().distance_squared(from.as_vec2()) > 0.0 && seconds > 0.0;
         motion.translation = match portal_exit {
-            Some(exit) => pose.move_feet(plane, transforms, from, exit),
+            Some(exit) => pose.move_feet(grid, transforms, from, exit),
             None if has_walked && !is_moved_by_velocity => {
-                pose.move_feet(plane, transforms, from, walked_to)
+                pose.move_feet(grid, transforms, from, walked_to)
             }
             None => None,
         };

@@ -14,12 +14,13 @@ use super::stuck_timer::ProgressSample;
 use super::tick::Tick;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::by_grid::AssignedGrid;
 use crate::movement::pose::LocalMove;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Cursor, PathUpdate};
 
-/// The query must leave out agents with a parent or an added velocity.
+/// The query must leave out agents with an added velocity, and those on the `NavGrid` that have a parent.
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct FastPathAgent {
@@ -33,6 +34,7 @@ pub(crate) struct FastPathAgent {
     intent: Option<&'static mut Intent>,
     body: Option<&'static NavBody>,
     floor: Option<&'static NavFloor>,
+    pub(super) assigned: Option<&'static AssignedGrid>,
 }
 
 impl FastPathAgentItem<'_, '_> {
@@ -51,6 +53,7 @@ impl FastPathAgentItem<'_, '_> {
             && !motion.is_leaving_wall
             && path.fresh.is_none()
             && !path.has_limits
+            && self.assigned.is_none_or(|assigned| assigned.is_in_frame)
     }
 
     /// Returns false, with nothing changed, if there is more to this tick.

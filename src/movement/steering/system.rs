@@ -14,6 +14,7 @@ use super::path_following::Follower;
 use super::stuck_timer::ProgressSample;
 use super::tick::Tick;
 use crate::grid::agent::step_rule::StepRule;
+use crate::map::by_grid::{AssignedGrid, ByGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::stepping::components::Stepping;
@@ -26,9 +27,15 @@ use crate::settings::NavSettings;
 use crate::transforms::WorldTransforms;
 
 type Agent<'a> = (SteeredAgent, Pose, Option<&'a mut Intent>, Option<&'a AddedVelocity>);
-type NeverFast = Or<(Without<Path>, Without<PathUpdate>, With<ChildOf>, With<AddedVelocity>)>;
+type NeverFast = Or<(
+    Without<Path>,
+    Without<PathUpdate>,
+    (With<ChildOf>, Without<AssignedGrid>),
+    With<AddedVelocity>,
+)>;
+type MayBeFast = (Or<(Without<ChildOf>, With<AssignedGrid>)>, Without<AddedVelocity>);
 type Agents<'w, 's, F> = (
-    Query<'w, 's, FastPathAgent, (F, Without<ChildOf>, Without<AddedVelocity>, Without<Stepping>)>,
+    Query<'w, 's, FastPathAgent, (F, MayBeFast, Without<Stepping>)>,
     Query<'w, 's, Agent<'static>, Without<Stepping>>,
     Query<'w, 's, Agent<'static>, (F, NeverFast, Without<Stepping>)>,
 );
@@ -37,30 +44,36 @@ type Agents<'w, 's, F> = (
 pub(crate) fn steer<F: QueryFilter + 'static>(
     mut agents: ParamSet<Agents<F>>,
     transforms: WorldTransforms,
-    grid_state: Single<(&Snapshot, &SubTicks)>,
+    snapshots: GridStates<&'static Snapshot>,
+    sub_ticks: Single<&SubTicks>,
     settings: Res<NavSettings>,
     mut pass: Local<QuickPass>,
 ) {
-    let (snapshot, ticks) = *grid_state;
-    let tick = &Tick {
+    let ticks = &snapshots.read().map(|_, snapshot| Tick {
         grid: snapshot.grid(),
-        seconds: ticks.whole_seconds(),
-        crowd_seconds: ticks.crowd_seconds(),
+        seconds: sub_ticks.whole_seconds(),
+        crowd_seconds: sub_ticks.crowd_seconds(),
         stuck_time: settings.stuck_time.as_secs_f32(),
-    };
+    });
     pass.run(
         &mut agents.p0(),
         #[inline(always)]
-        |mut agent| if agent.try_steer(tick) { Quick::Done } else { Quick::Left(agent.entity) },
+        |mut agent| {
+            if ticks.get(agent.assigned).is_some_and(|tick| agent.try_steer(tick)) {
+                Quick::Done
+            } else {
+                Quick::Left(agent.entity)
+            }
+        },
     );
     let mut any = agents.p1();
     let mut rest = any.iter_many_mut(pass.take_left());
     while let Some(agent) = rest.fetch_next() {
-        steer_in_full(agent, tick, &transforms);
+        steer_in_full(agent, ticks, &transforms);
     }
     drop(rest);
     for agent in &mut agents.p2() {
-        steer_in_full(agent, tick, &transforms);
+        steer_in_full(agent, ticks, &transforms);
     }
 }
 
@@ -75,9 +88,10 @@ struct Proposal {
 
 fn steer_in_full(
     (mut agent, pose, intent, added): QueryItem<Agent>,
-    tick: &Tick,
+    ticks: &ByGrid<Tick>,
     transforms: &WorldTransforms,
 ) {
+    let Some(tick) = ticks.get(pose.assigned) else { return };
     let grid = tick.grid;
     let tick_seconds = tick.seconds_for(intent.is_some());
     let feet = pose.feet(grid, transforms);
@@ -129,7 +143,7 @@ fn steer_in_full(
         stride.walked_to = rule.push(stride.walked_to, added.as_dvec2() * seconds, floor);
         added_speed = added.length();
     }
-    agent.set_stride(stride, &pose, grid.plane, transforms, seconds);
+    agent.set_stride(stride, &pose, grid, transforms, seconds);
     let tick_share = if seconds > tick_seconds { (tick_seconds / seconds) as f32 } else { 1.0 };
     let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
     if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {

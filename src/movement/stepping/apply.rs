@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::components::{CellEntered, Stepping};
 use super::state::{ActiveStep, StepState};
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
 use crate::movement::sub_ticks::SubTicks;
@@ -16,17 +17,19 @@ use crate::transforms::WorldTransforms;
 pub(crate) fn interpolate_steps(
     mut agents: Query<(&mut StepState, &mut DesiredVelocity, Pose), With<Stepping>>,
     transforms: WorldTransforms,
-    grid_state: Single<(&Snapshot, &SubTicks)>,
+    snapshots: GridStates<&'static Snapshot>,
+    ticks: Single<&SubTicks>,
 ) {
-    let (snapshot, ticks) = *grid_state;
-    let grid = &**snapshot.grid();
+    let snapshots = snapshots.read();
     let seconds = ticks.stepping_seconds();
     for (mut state, mut velocity, pose) in &mut agents {
         let state = state.bypass_change_detection();
         if seconds > 0.0
             && let Some(step) = &mut state.step
-            && let Some(rule) = pose.rule(grid)
+            && let Some(snapshot) = snapshots.get(pose.assigned)
+            && let Some(rule) = pose.rule(snapshot.grid())
         {
+            let grid = rule.grid;
             step.elapsed += seconds;
             // A step ends on the nearest tick, and the next makes up the difference.
             state.overrun = 0.0;
@@ -37,7 +40,7 @@ pub(crate) fn interpolate_steps(
             let feet = pose.feet(grid, &transforms);
             let target = grid.placement.world(step.point() + rule.footprint.middle());
             state.destination =
-                pose.move_feet(grid.plane, &transforms, feet, target).map(|local| local.to);
+                pose.move_feet(grid, &transforms, feet, target).map(|local| local.to);
             velocity.0 =
                 if step.is_portal { Vec2::ZERO } else { (target - feet).as_vec2() / seconds };
         } else {
@@ -47,16 +50,30 @@ pub(crate) fn interpolate_steps(
     }
 }
 
+type Stepper<'a> = (
+    Entity,
+    &'a SpawnOrder,
+    Option<&'a AssignedGrid>,
+    &'a mut Transform,
+    &'a mut StepState,
+    &'a mut Stepping,
+);
+
 /// Writes each agent's `Transform`, and announces the steps that have ended.
 pub(crate) fn move_stepping_agents(
-    mut agents: Query<(Entity, &SpawnOrder, &mut Transform, &mut StepState, &mut Stepping)>,
-    snapshot: Single<&Snapshot>,
+    mut agents: Query<Stepper>,
+    snapshots: GridStates<&'static Snapshot>,
     mut entered: MessageWriter<CellEntered>,
     mut ended: Local<Postponed<CellEntered>>,
     mut commands: Commands,
 ) {
-    let grid = snapshot.grid();
-    for (entity, order, mut transform, mut state, mut stepping) in &mut agents {
+    let snapshots = snapshots.read();
+    for (entity, order, assigned, mut transform, mut state, mut stepping) in &mut agents {
+        let Some(snapshot) = snapshots.get(assigned) else {
+            stepping.bypass_change_detection().is_under_way = false;
+            continue;
+        };
+        let grid = snapshot.grid();
         let state = state.bypass_change_detection();
         state.cancel_step_if_teleported(grid.plane.project(transform.translation));
         if let Some(destination) = state.destination.take()
@@ -71,7 +88,7 @@ pub(crate) fn move_stepping_agents(
                 if from != to {
                     let from = grid.layout.cell(from);
                     let to = grid.layout.cell(to);
-                    ended.push(*order, CellEntered { entity, from, to });
+                    ended.push(*order, CellEntered { entity, grid: grid.owner, from, to });
                 }
             }
         }

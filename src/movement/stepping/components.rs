@@ -120,6 +120,8 @@ impl Stepping {
 pub struct CellEntered {
     /// The agent.
     pub entity: Entity,
+    /// The entity whose [`NavMap`](crate::NavMap) it is on, or `None` for the `NavGrid`.
+    pub grid: Option<Entity>,
     /// The cell that it has left.
     pub from: NavCell,
     /// The cell that it stands on.

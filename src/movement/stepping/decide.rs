@@ -16,8 +16,10 @@ use super::step_spacing::{AgentStep, slow_followers};
 use super::take_turn::Decision;
 use crate::grid::agent::body::Footprint;
 use crate::grid::coordinates::cell::LatticeCoord;
+use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
 use crate::movement::pose::Pose;
+use crate::movement::pose::PoseItem;
 use crate::movement::sub_ticks::SubTicks;
 use crate::planning::repath_cause::RepathCause;
 use crate::planning::requests::state::Repath;
@@ -39,19 +41,59 @@ pub(crate) struct StepPlanner {
 pub(crate) fn decide_steps(
     mut query: Query<(AgentComponents, Pose)>,
     transforms: WorldTransforms,
-    grid_state: Single<(&Snapshot, &SubTicks, &mut StepPlanner)>,
+    mut states: GridStates<(&'static Snapshot, &'static mut StepPlanner)>,
+    ticks: Single<&SubTicks>,
     settings: Res<NavSettings>,
     mut reservations: ResMut<Reservations>,
     mut commands: Commands,
 ) {
-    let (snapshot, ticks, planner) = grid_state.into_inner();
+    let mut states = states.write().map(|_, state| (state, Vec::new()));
+    for (components, pose) in &mut query {
+        if let Some((_, members)) = states.get_mut(pose.assigned) {
+            members.push((components, pose));
+        }
+    }
+    let mut before = std::mem::take(&mut reservations.bypass_change_detection().others);
+    let context = StepContext {
+        ticks: &ticks,
+        transforms: &transforms,
+        stuck_time: settings.stuck_time.as_secs_f32(),
+    };
+    for (owner, ((snapshot, mut planner), members)) in states.with_owners() {
+        let own = match owner {
+            None if members.is_empty() && reservations.holders.is_empty() => continue,
+            None => &mut *reservations,
+            Some(_) if members.is_empty() => continue,
+            Some(owner) => reservations
+                .others
+                .entry(owner)
+                .or_insert(before.remove(&owner).unwrap_or_default()),
+        };
+        decide_on_grid(members, snapshot, &mut planner, own, context, &mut commands);
+    }
+}
+
+/// What is the same for every grid.
+#[derive(Clone, Copy)]
+struct StepContext<'a, 'w, 's> {
+    ticks: &'a SubTicks,
+    transforms: &'a WorldTransforms<'w, 's>,
+    stuck_time: f32,
+}
+
+fn decide_on_grid<'a>(
+    mut in_order: Vec<(AgentComponentsItem<'a, 'a>, PoseItem<'a, 'a>)>,
+    snapshot: &'a Snapshot,
+    StepPlanner { pibt, homes, leaving }: &mut StepPlanner,
+    reservations: &mut Reservations,
+    StepContext { ticks, transforms, stuck_time }: StepContext,
+    commands: &mut Commands,
+) {
     let grid = &**snapshot.grid();
-    let StepPlanner { pibt, homes, leaving } = planner.into_inner();
-    let mut in_order: Vec<_> = query.iter_mut().collect();
     in_order.sort_by_cached_key(|(components, _)| *components.order);
     let mut agents = Vec::with_capacity(in_order.len());
     for (mut components, pose) in in_order {
-        let feet = pose.feet(grid, &transforms);
+        let feet = pose.feet(grid, transforms);
         let is_on_map = grid.coord_at(feet.as_vec2(), pose.floor()).is_some();
         let rule = match pose.rule(grid) {
             Some(rule) if is_on_map => rule,
@@ -70,7 +112,7 @@ pub(crate) fn decide_steps(
             preferred: None,
         };
         agent.notice_changes((!ticks.is_later_part()).then(|| snapshot.changes()));
-        agent.follow_path(&reservations, homes, &mut commands);
+        agent.follow_path(reservations, homes, commands);
         agent.update_mobility(ticks.stepping_seconds());
         agent.notice_command(snapshot.tick());
         agents.push(agent);
@@ -83,7 +125,7 @@ pub(crate) fn decide_steps(
     assign_homes(&mut agents, &pibt.table, homes);
     let decisions = run_pibt(&mut agents, pibt);
     for (agent, decision) in agents.iter_mut().zip(decisions) {
-        agent.take_turn(decision, settings.stuck_time.as_secs_f32(), &mut commands);
+        agent.take_turn(decision, stuck_time, commands);
     }
     slow_followers(&mut steps_of(&mut agents), leaving);
 

@@ -1,5 +1,6 @@
 //! Which cells stepping agents have taken.
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
@@ -22,9 +23,22 @@ use crate::grid::coordinates::square_iso_hex::CellLayout;
 pub struct Reservations {
     pub(super) layout: CellLayout,
     pub(super) holders: HashMap<LatticeCoord, Entity>,
+    /// Those of the grids that are entities.
+    pub(super) others: EntityHashMap<Self>,
 }
 
 impl Reservations {
+    /// The cells that are taken on the grid of an entity with a [`NavMap`](crate::NavMap). The resource itself has those of the
+    /// `NavGrid`.
+    pub fn on(&self, grid: Entity) -> &Self {
+        static NONE: Reservations = Reservations {
+            layout: CellLayout::Square,
+            holders: HashMap::new(),
+            others: EntityHashMap::new(),
+        };
+        self.others.get(&grid).unwrap_or(&NONE)
+    }
+
     /// The agent that has taken a cell.
     pub fn holder(&self, cell: impl Into<NavCell>) -> Option<Entity> {
         self.holders.get(&self.layout.coord(cell.into())).copied()

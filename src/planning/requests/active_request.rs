@@ -9,6 +9,7 @@ use super::queue_entry::QueueEntry;
 use super::state::{Repath, RequestState};
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::planning::agents_in_walls::WallState;
+use crate::planning::events::grid_of;
 use crate::planning::events::{CheckpointReached, announce};
 use crate::planning::goal_tracker::TrackedGoals;
 use crate::planning::inputs::PlanInputs;
@@ -27,6 +28,8 @@ pub(crate) struct ActiveRequest {
     /// `None` until intake has seen the request.
     pub(in crate::planning) inputs: Option<PlanInputs>,
     pub(super) state: RequestState,
+    /// The owner of the grid on which intake has seen it.
+    pub(super) grid: Option<Entity>,
     pub(super) queued: Option<QueueEntry>,
     pub(super) priority: i32,
     /// Present from the first search of a request that chooses among entities.
@@ -258,7 +261,8 @@ pub(super) fn announce_checkpoint(
             && current.asks_same_as(&request)
         {
             current.bypass_change_detection().progress.passed = index as u32 + 1;
-            announce(world, CheckpointReached { entity, index });
+            let grid = grid_of(world, entity);
+            announce(world, CheckpointReached { entity, grid, index });
         }
     }
 }

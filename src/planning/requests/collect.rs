@@ -12,9 +12,12 @@ use super::repath::{adapt_to_inputs, check_after_edits, check_after_opening};
 use super::state::{Repath, SearchEnd};
 use crate::grid::Grid;
 use crate::grid::changes::Changes;
+use crate::map::by_grid::GridStates;
+use crate::map::grids::Grids;
 use crate::map::overlays::Overlays;
 use crate::map::snapshot::Snapshot;
 use crate::planning::classes::Classes;
+use crate::planning::classes::DeterministicClasses;
 use crate::planning::events::PathEnd;
 use crate::planning::path::{Path, RouteChange};
 use crate::planning::positions::Positions;
@@ -22,31 +25,60 @@ use crate::planning::repath_cause::RepathCause;
 use crate::planning::stats::NavStats;
 use crate::planning::tasks::budget::Budget;
 use crate::planning::tasks::path_job::{Job, JobOutcome};
+use crate::planning::tasks::path_worker::Report;
 use crate::request::error::PathError;
 use crate::settings::NavSettings;
 
 /// A follower whose leader is off the map, or that is trapped, tries again after this many ticks.
 const RETRY_TICKS: u64 = 20;
 
+type Collecting = (
+    &'static Snapshot,
+    &'static Overlays,
+    &'static DeterministicClasses,
+    &'static mut SearchQueue,
+    &'static mut PathWorkers,
+);
+
 pub(crate) fn collect_paths(
     mut requests: Query<(&mut ActiveRequest, Option<&Path>)>,
     positions: Positions,
-    classes: Classes,
+    grids: Grids,
     settings: Res<NavSettings>,
-    grid_state: Single<(&Snapshot, &Overlays, &mut SearchQueue, &mut PathWorkers)>,
+    mut states: GridStates<Collecting>,
     mut stats: ResMut<NavStats>,
     mut commands: Commands,
 ) {
-    let (snapshot, overlays, mut queue, mut workers) = grid_state.into_inner();
+    for (owner, (snapshot, overlays, own, mut queue, mut workers)) in states.write().with_owners() {
+        let reports = workers.take_reports(Budget::new(&settings));
+        let Some(grid) = grids.get(owner).filter(|_| !reports.is_empty()) else { continue };
+        let classes = Classes { own, snapshot, grid, settings: &settings };
+        for report in &reports {
+            stats.searches += report.searches as u64;
+            stats.expansions += report.expansions;
+            stats.search_time += report.time;
+        }
+        take_in(reports, classes, overlays, &mut queue, &mut requests, &positions, &mut commands);
+    }
+}
+
+/// Deals with the reports of one grid's workers.
+fn take_in(
+    reports: Vec<Report>,
+    classes: Classes,
+    overlays: &Overlays,
+    queue: &mut SearchQueue,
+    requests: &mut Query<(&mut ActiveRequest, Option<&Path>)>,
+    positions: &Positions,
+    commands: &mut Commands,
+) {
+    let snapshot = classes.snapshot;
     let grid = snapshot.grid();
     // The jobs of a batch share a snapshot, so one comparison serves them all.
     let mut compared_with = grid.clone();
     let mut changes = Changes::default();
     let mut paths = Vec::new();
-    for report in workers.take_reports(Budget::new(&settings)) {
-        stats.searches += report.searches as u64;
-        stats.expansions += report.expansions;
-        stats.search_time += report.time;
+    for report in reports {
         classes.keep(report.class_grids);
 
         for (job, outcome) in report.outcomes {
@@ -84,6 +116,7 @@ pub(crate) fn collect_paths(
                 JobOutcome::Found(mut path) => {
                     if request.detour.accept(&path, old) {
                         let repath = accept(&mut path, &job, &mut request, grid, &changes);
+                        path.place_in_world(grid, &positions.transforms);
                         paths.push((job.entity, path));
                         SearchEnd::Found { repath }
                     } else {
@@ -91,8 +124,8 @@ pub(crate) fn collect_paths(
                     }
                 }
                 JobOutcome::Failed(error) => {
-                    failure = Some(error);
-                    SearchEnd::Failed { is_outdated: is_outdated(&job, &changes, grid, &positions) }
+                    failure = Some(positions.explain(error, grid, &job.inputs.resolved));
+                    SearchEnd::Failed { is_outdated: is_outdated(&job, &changes, grid, positions) }
                 }
             };
             let has_failed = request.state.end_search(end);
@@ -101,7 +134,7 @@ pub(crate) fn collect_paths(
                     request.retry_tick = snapshot.tick() + RETRY_TICKS;
                     commands.entity(job.entity).try_remove::<Path>();
                 }
-                request.end(job.entity, Err(failure_of(&job, error, overlays)), &mut commands);
+                request.end(job.entity, Err(failure_of(&job, error, overlays)), commands);
             } else if matches!(end, SearchEnd::NotRun { .. }) {
                 queue.put_back(job.entity, &mut request, job.key.sequence);
             } else {

@@ -90,12 +90,12 @@ impl PathWorkers {
     }
 
     /// Tells the idle workers of cancelled jobs, new priorities and the size of the map.
-    pub(crate) fn update_running_jobs(&mut self, jobs: &JobSource) {
+    pub(crate) fn update_running_jobs(&mut self, snapshot: &Snapshot, queries: &JobQueries) {
         for worker in self.workers.iter_mut().filter_map(Background::idle) {
             worker.scheduler.retain(|job| !job.token.is_cancelled());
-            worker.scheduler.shrink_to(jobs.snapshot.grid());
+            worker.scheduler.shrink_to(snapshot.grid());
             for job in worker.scheduler.running_jobs() {
-                if let Ok((request, _)) = jobs.agents.get(job.entity) {
+                if let Ok((request, _)) = queries.agents.get(job.entity) {
                     job.key.urgency.priority = request.priority;
                 }
             }
@@ -104,17 +104,18 @@ impl PathWorkers {
 
     /// Sends off each idle worker that has something to do. `budget` is for each thread or, in
     /// deterministic mode, for all together.
-    pub(crate) fn start(
+    pub(in crate::planning) fn start(
         &mut self,
         jobs: &mut JobSource,
         repair: Option<RepairTurn>,
         budget: Budget,
+        busy_grids: usize,
     ) {
         let threads =
             if budget.is_deterministic { FIXED_WORKERS } else { pool().thread_num().max(1) };
         self.workers.resize_with(self.workers.len().max(threads), default);
         let mut limits = BatchLimits {
-            new_jobs: self.batch_size.min(MAX_JOBS_A_TICK / threads),
+            new_jobs: self.batch_size.min(MAX_JOBS_A_TICK.div_ceil(threads * busy_grids)),
             locate_work: budget.share(1, LOCATE_SHARE * threads as u32).work(),
             shortcuts_left: MAX_SHORTCUTS_A_TICK,
         };
@@ -156,28 +157,29 @@ struct BatchLimits {
     shortcuts_left: usize,
 }
 
-/// The queue, and all that is needed to make jobs of its entries.
+/// What jobs are made from, whatever their grid.
 #[derive(SystemParam)]
-pub(crate) struct JobSource<'w, 's> {
-    queue: Single<'w, 's, &'static mut SearchQueue>,
-    snapshot: Single<'w, 's, &'static Snapshot>,
-    overlays: Single<'w, 's, &'static Overlays>,
-    tracker: Single<'w, 's, &'static mut GoalTracker>,
+pub(crate) struct JobQueries<'w, 's> {
     agents: Query<'w, 's, (&'static mut ActiveRequest, Option<&'static Path>)>,
     wall_states: Query<'w, 's, &'static WallState>,
     fields: Query<'w, 's, &'static ActiveField>,
     positions: Positions<'w, 's>,
-    classes: Classes<'w, 's>,
 }
 
-impl JobSource<'_, '_> {
-    pub(crate) fn has_jobs(&self) -> bool {
-        self.queue.new_count() + self.queue.long_count() > 0 && !self.snapshot.grid().is_empty()
-    }
+/// One grid's queue, and all that is needed to make jobs of its entries.
+pub(in crate::planning) struct JobSource<'a, 'w, 's> {
+    pub(crate) queue: &'a mut SearchQueue,
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) overlays: &'a Overlays,
+    pub(crate) tracker: &'a mut GoalTracker,
+    pub(crate) classes: Classes<'a>,
+    pub(crate) queries: &'a mut JobQueries<'w, 's>,
+}
 
+impl JobSource<'_, '_, '_> {
     /// Takes one worker's part of the queue, when `workers` are still without a batch.
     fn take_batch(&mut self, workers: usize, limits: &mut BatchLimits) -> Batch {
-        if !self.has_jobs() {
+        if !self.queue.has_jobs() || self.snapshot.grid().is_empty() {
             return Batch::default();
         }
         let new_count = self.queue.new_count().div_ceil(workers).min(limits.new_jobs);
@@ -219,7 +221,7 @@ impl JobSource<'_, '_> {
         let mut work = 0;
         // The first two turns are those of the most urgent and of the oldest.
         while jobs.len() < count && (work <= max_work || jobs.len() < 2) {
-            let Some((entity, entry)) = pop(&mut self.queue, jobs.len()) else { break };
+            let Some((entity, entry)) = pop(self.queue, jobs.len()) else { break };
             if let Some(job) = self.start_job(entity, entry) {
                 work += LOCATE_WORK * job.inputs.request.goals().len().saturating_sub(1) as u64;
                 jobs.push(job);
@@ -230,8 +232,10 @@ impl JobSource<'_, '_> {
 
     /// `None` if the entity, which has just left a queue, needs no search after all.
     fn start_job(&mut self, entity: Entity, entry: QueueEntry) -> Option<Job> {
-        let (mut request, path) = self.agents.get_mut(entity).ok()?;
-        if request.queued != Some(entry) {
+        let JobQueries { agents, wall_states, fields, positions } = &mut *self.queries;
+        let (mut request, path) = agents.get_mut(entity).ok()?;
+        // An agent that has gone to another grid may have a like entry there.
+        if request.queued != Some(entry) || request.grid != self.snapshot.grid().owner {
             return None;
         }
         request.queued = None;
@@ -243,8 +247,8 @@ impl JobSource<'_, '_> {
         let inputs = request.inputs()?;
         let inputs = if via.is_some() { inputs.to_via_point() } else { inputs.clone() };
         let snapshot = self.snapshot.grid().clone();
-        let (feet, floor) = self.positions.feet(&snapshot, entity)?;
-        let wall_state = self.wall_states.get(entity).ok()?;
+        let (feet, floor) = positions.feet(&snapshot, entity)?;
+        let wall_state = wall_states.get(entity).ok()?;
         let way_out = wall_state.search_result().cloned();
         if wall_state.is_in_wall() && way_out.is_none() {
             return None;
@@ -252,7 +256,8 @@ impl JobSource<'_, '_> {
         if let (Goal::Route(cells), Some(path)) = (&inputs.request.goal, path)
             && path.is_for_current_request
         {
-            let passed = cells.len().saturating_sub(path.steps_left() as usize + 2);
+            let passed =
+                cells.len().saturating_sub((path.steps_left() + path.route.steps_cut) as usize + 2);
             request.passed = request.passed.max(passed);
         }
         let to_beat = path.filter(|_| purpose == Repath::IfCheaper).map(|path| {
@@ -260,16 +265,14 @@ impl JobSource<'_, '_> {
             RouteToBeat { start: here.coord, cost: path.route.last().cost - here.cost }
         });
         if inputs.chooses_among_entities() && request.tracked_goals.is_none() {
-            let tracked = self.tracker.track(inputs.request.goals(), &snapshot, &self.positions);
+            let tracked = self.tracker.track(inputs.request.goals(), &snapshot, positions);
             request.tracked_goals = Some(Box::new(tracked));
         }
-        let field = followed_field(&inputs, &self.fields);
+        let field = followed_field(&inputs, fields);
         let goals = match (&field, via) {
             (Some(answer), _) => answer.job.goals.clone(),
             (None, Some(via)) => [via].into(),
-            (None, None) => {
-                self.positions.goals(&snapshot, &inputs.resolved, inputs.floor).collect()
-            }
+            (None, None) => positions.goals(&snapshot, &inputs.resolved, inputs.floor).collect(),
         };
         let has_moved = |path: &&Path| {
             GoalMovement::between(&snapshot, &path.goals, goals.iter().copied()).distance > 0.0
@@ -291,7 +294,7 @@ impl JobSource<'_, '_> {
             tick: self.snapshot.tick(),
             goals_tick,
             class: self.classes.for_job(inputs.rule(&snapshot)),
-            outlines: self.positions.outlines(&snapshot, &self.overlays, &inputs.resolved),
+            outlines: positions.outlines(&snapshot, self.overlays, &inputs.resolved),
             is_to_via: via.is_some(),
             chased_along: chased
                 .map(|path| path.point(path.cursor().next) - path.cursor().position),

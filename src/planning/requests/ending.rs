@@ -6,6 +6,7 @@ use bevy::prelude::*;
 
 use super::active_request::{ActiveRequest, announce_checkpoint};
 use crate::planning::events::PathEnd;
+use crate::planning::events::grid_of;
 use crate::planning::events::{Arrived, PathFailed, announce};
 use crate::planning::path::Path;
 use crate::planning::path::cursor::{Arrival, PathUpdate};
@@ -67,15 +68,19 @@ fn finish(
     let route = world.get::<Path>(entity).map(Path::route);
     let is_partial = route.is_some_and(|route| route.is_partial);
     let goal_index = route.map_or(0, |route| route.goal_index);
+    let grid = grid_of(world, entity);
     world.entity_mut(entity).remove::<(PathRequest, RequestParts)>();
     request.progress = default();
     match outcome {
         Ok(arrival) => {
             let is_beside_others = arrival == Arrival::BesideOthers;
-            announce(world, Arrived { entity, request, is_partial, is_beside_others, goal_index });
+            announce(
+                world,
+                Arrived { entity, grid, request, is_partial, is_beside_others, goal_index },
+            );
         }
         Err(Failure { error, blocker, off_map }) => {
-            announce(world, PathFailed { entity, request, error, blocker, off_map });
+            announce(world, PathFailed { entity, grid, request, error, blocker, off_map });
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
 use crate::grid::changes::Changes;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::planning::fields::ActiveField;
 use crate::planning::goal_tracker::GoalTracker;
@@ -40,42 +41,87 @@ pub(crate) struct Requester {
     profile: Option<&'static NavProfile>,
     floor: Option<&'static NavFloor>,
     smoothing: Option<&'static PathSmoothing>,
+    assigned: Option<&'static AssignedGrid>,
 }
 
 type Agent = (Requester, &'static mut ActiveRequest, Option<&'static mut Path>);
+
+/// One grid, as intake sees it in a tick.
+struct GridIntake<'a> {
+    grid: &'a Grid,
+    tick: u64,
+    is_same_place: bool,
+    /// `None` if nothing has changed.
+    edits: Option<&'a Changes>,
+    snapshot: &'a Snapshot,
+    tracker: &'a GoalTracker,
+    queue: &'a mut SearchQueue,
+    pursuers: &'a mut Pursuers,
+}
+
+impl<'a> GridIntake<'a> {
+    fn begin(
+        snapshot: &'a Snapshot,
+        tracker: &'a GoalTracker,
+        queue: &'a mut SearchQueue,
+        pursuers: &'a mut Pursuers,
+    ) -> Self {
+        let grid = &**snapshot.grid();
+        let changes = snapshot.changes();
+        if changes.is_new_map || grid.is_empty() {
+            queue.clear();
+        }
+        Self {
+            grid,
+            tick: snapshot.tick(),
+            is_same_place: !changes.is_new_map && changes.moved.is_none(),
+            edits: (!changes.is_empty()).then_some(changes),
+            snapshot,
+            tracker,
+            queue,
+            pursuers,
+        }
+    }
+}
 
 pub(crate) fn queue_searches(
     mut agents: Query<Agent>,
     fields: Query<&ActiveField>,
     positions: Positions,
-    grid_state: Single<(&Snapshot, &GoalTracker, &mut SearchQueue, &mut Pursuers)>,
+    mut states: GridStates<(
+        &'static Snapshot,
+        &'static GoalTracker,
+        &'static mut SearchQueue,
+        &'static mut Pursuers,
+    )>,
     mut stats: ResMut<NavStats>,
     (mut pass, mut newcomers): (Local<QuickPass>, Local<Postponed<Entity>>),
     mut commands: Commands,
 ) {
-    let (snapshot, tracker, mut queue, mut pursuers) = grid_state.into_inner();
-    let grid = &**snapshot.grid();
-    let changes = snapshot.changes();
-    let has_changes = !changes.is_empty();
-    if changes.is_new_map || grid.is_empty() {
-        queue.clear();
-    }
-    let is_same_place = !changes.is_new_map && changes.moved.is_none();
-    let edits = has_changes.then_some(changes);
-    let tick = snapshot.tick();
+    let mut states = states.write().map(|_, (snapshot, tracker, queue, pursuers)| {
+        GridIntake::begin(snapshot, tracker, queue.into_inner(), pursuers.into_inner())
+    });
     let mut pending = pass.run(
         &mut agents,
         #[inline(always)]
-        |agent| {
-            if is_same_place {
-                check_quickly(agent, grid, edits, tick)
-            } else {
-                Quick::Left(agent.0.entity)
+        |agent| match states.get(agent.0.assigned) {
+            Some(state) if state.is_same_place => {
+                check_quickly(agent, state.grid, state.edits, state.tick)
             }
+            Some(_) => Quick::Left(agent.0.entity),
+            None => Quick::Done,
         },
     );
     for entity in pass.take_left() {
         let Ok((mut agent, mut active, mut path)) = agents.get_mut(entity) else { continue };
+        let Some(&mut GridIntake {
+            grid, snapshot, tracker, ref mut queue, ref mut pursuers, ..
+        }) = states.get_mut(agent.assigned)
+        else {
+            continue;
+        };
+        let changes = snapshot.changes();
+        let has_changes = !changes.is_empty();
         let active = active.bypass_change_detection();
         // A request that is new, or was disabled, has missed edits.
         let was_away = std::mem::replace(&mut active.tick, snapshot.tick()) + 1 != snapshot.tick();
@@ -84,7 +130,7 @@ pub(crate) fn queue_searches(
         let starts_over = changes.is_new_map || was_away || active.inputs.is_none();
         let has_lost_map = changes.is_new_map && has_own_path;
         if starts_over {
-            *active = ActiveRequest { tick: active.tick, ..default() };
+            *active = ActiveRequest { tick: active.tick, grid: grid.owner, ..default() };
         }
         let mut path = path.as_mut().map(Mut::bypass_change_detection);
         if (starts_over || !has_own_path) && path.take().is_some() {
@@ -94,8 +140,8 @@ pub(crate) fn queue_searches(
         if path.is_none() && active.state.purpose() != Repath::Required && may_retry {
             active.reroute(Repath::Required, RepathCause::MapChanged);
         }
-        let field = agent.followed_field(active, &fields);
-        agent.update_inputs(active, path.as_deref_mut(), field, grid);
+        let field = agent.followed_field(active, &fields).filter(|field| field.grid == grid.owner);
+        agent.update_inputs(active, path.as_deref_mut(), field, grid, &positions);
         if has_lost_map {
             active.cause = RepathCause::MapChanged;
         }
@@ -142,8 +188,10 @@ pub(crate) fn queue_searches(
     }
     stats.queued = pending;
     for entity in newcomers.drain() {
-        if let Ok((_, mut active, _)) = agents.get_mut(entity) {
-            queue.push(entity, &mut active);
+        if let Ok((agent, mut active, _)) = agents.get_mut(entity)
+            && let Some(state) = states.get_mut(agent.assigned)
+        {
+            state.queue.push(entity, &mut active);
         }
     }
 }
@@ -233,6 +281,7 @@ impl RequesterItem<'_, '_> {
         path: Option<&mut Path>,
         field: Option<&ActiveField>,
         grid: &Grid,
+        positions: &Positions,
     ) {
         let field = field.and_then(|field| field.inputs.as_ref());
         let is_changed = self.request.is_changed();
@@ -241,14 +290,19 @@ impl RequesterItem<'_, '_> {
         }
         let same_request =
             active.inputs().filter(|old| !is_changed || old.request.asks_same_as(&self.request));
+        // The same has been asked again, which takes over the progress of the request before.
+        if let Some(old) = same_request
+            && is_changed
+        {
+            self.request.bypass_change_detection().progress =
+                RequestProgress { passed: active.passed as u32, ..old.request.progress.clone() };
+        }
         if let Some(old) = same_request
             && old.is_for(self.agent_inputs())
             && old.field.as_ref().map(Arc::as_ptr) == field.map(Arc::as_ptr)
         {
-            // The same has been asked again, which takes over the progress of the request before.
             if is_changed {
-                self.request.bypass_change_detection().progress =
-                    RequestProgress { passed: active.passed as u32, asked_on: Some(old.floor) };
+                self.request.bypass_change_detection().progress.asked_on = Some(old.floor);
             }
             return;
         }
@@ -258,6 +312,7 @@ impl RequesterItem<'_, '_> {
             .or(self.floor.map(|floor| floor.0))
             .unwrap_or(0);
         self.request.bypass_change_detection().progress.asked_on = Some(floor);
+        positions.pin(grid, self.request.bypass_change_detection());
         let inputs = PlanInputs::new(&self.request, field, self.agent_inputs(), floor);
         let mut path = path.zip(active.inputs()).map(|(path, old)| {
             adapt_to_inputs(path, old, &inputs, grid);

@@ -52,6 +52,10 @@ impl SearchQueue {
         Some((entries.remove(key)?, QueueEntry { kind, key }))
     }
 
+    pub(crate) fn has_jobs(&self) -> bool {
+        self.new_count() + self.long_count() > 0
+    }
+
     /// The number of entries whose searches have not been tried.
     pub(super) fn new_count(&self) -> usize {
         self.paths.len() + self.shortcuts.len()

@@ -135,7 +135,8 @@ impl Scene {
         match self.case {
             Case::Plain | Case::Wide | Case::Within | Case::Units => Ok(()),
             Case::Layer => {
-                paint(grid, &self.earlier_cells); Ok(())
+                paint(grid, &self.earlier_cells);
+                Ok(())
             }
             Case::Mud => cells.try_for_each(|&cell| grid.set_cost(cell, 3.0)),
             Case::Roads => cells.try_for_each(|&cell| grid.set_cost(cell, 0.5)),

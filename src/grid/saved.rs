@@ -1,0 +1,276 @@
+//! A grid as serde stores it. `docs/grids.md` describes the format, whose names and order are frozen.
+
+use std::collections::{BTreeSet, HashMap};
+
+use bevy::math::{DAffine2, IVec2};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use super::Grid;
+use super::cell_properties::{CellProperties, NavSight};
+use super::coordinates::cell::{LatticeCoord, NavCell};
+use super::coordinates::diagonals::Diagonals;
+use super::coordinates::placement::{NavPlane, Placement};
+use super::coordinates::square_iso_hex::CellLayout;
+use super::cost::{CellCost, path_cost_to_f32};
+use super::editing::nav_fence::NavFence;
+use super::editing::nav_portal::NavPortal;
+use super::error::GridError;
+use super::layers::CostLayerId;
+use super::layers::cost_layer::{CostLayer, SavedLayer};
+use super::storage::cell_state::CellState;
+use super::storage::page::{AREA, LocalIndex, PageKey, SIDE};
+use super::storage::store::Store;
+use super::terrain::NavTerrain;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Grid", deny_unknown_fields)]
+struct SavedGrid {
+    #[serde(deserialize_with = "known_version")]
+    version: u32,
+    layout: CellLayout,
+    diagonals: Diagonals,
+    plane: NavPlane,
+    /// The lattice's x axis, y axis and origin, in the world.
+    placement: [f64; 6],
+    kinds: Vec<SavedKind>,
+    pages: Vec<SavedPage>,
+    /// Each step that a fence or a ledge forbids.
+    closed: Vec<(NavCell, NavCell)>,
+    /// Each way through a portal, with its cost.
+    portals: Vec<(NavCell, NavCell, f32)>,
+    layers: Vec<(u32, SavedLayer)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Kind", deny_unknown_fields)]
+struct SavedKind {
+    solid: bool,
+    cost: f32,
+    terrain: u16,
+    sight: Option<NavSight>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Page", deny_unknown_fields)]
+struct SavedPage {
+    /// The lattice coordinates of its first cell.
+    x: i32,
+    y: i32,
+    floor: i32,
+    /// Row by row: a number of cells, and their kind counted from 1, or 0 outside the map.
+    runs: Vec<(u16, u32)>,
+}
+
+/// Why a saved grid cannot be loaded.
+#[derive(Debug, thiserror::Error)]
+enum LoadError {
+    #[error(transparent)]
+    Grid(#[from] GridError),
+    #[error("the page at ({0}, {1}) {2}")]
+    Page(i32, i32, &'static str),
+    #[error("cost layer {0} comes twice")]
+    LayerTwice(u32),
+    #[error("the cost layers of a saved grid may together touch 8192 pages of 64 × 64 cells")]
+    TooManyLayerPages,
+}
+
+/// The version comes first, so that a later format is refused by its number and not by its fields.
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        VERSION => Ok(VERSION),
+        other => Err(de::Error::custom(format_args!(
+            "the grid has format version {other}, and this release reads version {VERSION}"
+        ))),
+    }
+}
+
+impl SavedGrid {
+    fn of(grid: &Grid) -> Result<Self, LoadError> {
+        let cell = |coord| grid.layout.cell(coord);
+        let mut saved = Self {
+            version: VERSION,
+            layout: grid.layout,
+            diagonals: grid.diagonals,
+            plane: grid.plane,
+            placement: grid.placement.to_world.to_cols_array(),
+            kinds: Vec::new(),
+            pages: Vec::new(),
+            closed: Vec::new(),
+            portals: Vec::new(),
+            layers: Vec::new(),
+        };
+        let mut kind_numbers = HashMap::new();
+        for (_, slot) in grid.store.loaded() {
+            let mut runs: Vec<(u16, u32)> = Vec::new();
+            let mut last = None;
+            for coord in LocalIndex::all().map(|local| slot.key.coord(local)) {
+                let state = grid.store.base(grid.store.node(coord));
+                saved.closed.extend(state.closed.map(|step| (cell(coord), cell(coord.step(step)))));
+                let properties = state.inside.then_some(state.properties);
+                match runs.last_mut() {
+                    Some((count, _)) if last == Some(properties) => *count += 1,
+                    _ => runs.push((
+                        1,
+                        properties.map_or(0, |properties| {
+                            saved.number_kind(properties, &mut kind_numbers)
+                        }),
+                    )),
+                }
+                last = Some(properties);
+            }
+            let LatticeCoord { xy: IVec2 { x, y }, floor } = slot.key.0;
+            saved.pages.push(SavedPage { x, y, floor, runs });
+        }
+        for link in grid.portals.links() {
+            let of_components =
+                grid.portals.placed().iter().filter(|&&placed| placed == link).count();
+            let way = (cell(link.from), cell(link.to), path_cost_to_f32(link.cost));
+            saved
+                .portals
+                .extend(std::iter::repeat_n(way, grid.portals.copies_of(&link) - of_components));
+        }
+        let numbers = grid.layers().filter_map(|id| {
+            if let CostLayerId::Number(number) = id { Some(number) } else { None }
+        });
+        let mut layer_pages = 0;
+        for (number, layer) in BTreeSet::from_iter(numbers)
+            .into_iter()
+            .filter_map(|number| Some((number, grid.layer(number)?)))
+        {
+            count_layer_pages(layer, &mut layer_pages)?;
+            saved.layers.push((number, layer.to_saved()));
+        }
+        Ok(saved)
+    }
+
+    fn number_kind(
+        &mut self,
+        CellProperties { solid, cost, terrain, sight, .. }: CellProperties<CellCost>,
+        numbers: &mut HashMap<(bool, u32, u16, Option<NavSight>), u32>,
+    ) -> u32 {
+        *numbers.entry((solid, cost.thousandths(), terrain.bits(), sight)).or_insert_with(|| {
+            self.kinds.push(SavedKind {
+                solid,
+                cost: cost.to_f32(),
+                terrain: terrain.bits(),
+                sight,
+            });
+            self.kinds.len() as u32
+        })
+    }
+
+    /// Checks what decides how much memory the cells take, before any is taken.
+    fn check_pages(&self) -> Result<(), LoadError> {
+        if self.pages.len() > Store::MAX_PAGES {
+            return Err(GridError::Full.into());
+        }
+        let mut seen = BTreeSet::new();
+        for &SavedPage { x, y, floor, ref runs } in &self.pages {
+            let require =
+                |holds: bool, fault| if holds { Ok(()) } else { Err(LoadError::Page(x, y, fault)) };
+            require(
+                x.unsigned_abs().max(y.unsigned_abs()) <= 2 * LatticeCoord::LIMIT as u32,
+                "is too far from cell (0, 0)",
+            )?;
+            require(x % SIDE as i32 == 0 && y % SIDE as i32 == 0, "is not on a multiple of 64")?;
+            require(seen.insert((x, y, floor)), "comes twice")?;
+            require(
+                runs.iter().map(|&(count, _)| u64::from(count)).sum::<u64>() == AREA as u64,
+                "does not have 4096 cells",
+            )?;
+            require(
+                runs.iter().all(|&(_, kind)| kind as usize <= self.kinds.len()),
+                "has a kind of cell that is not listed",
+            )?;
+        }
+        Ok(())
+    }
+
+    fn into_grid(self) -> Result<Grid, LoadError> {
+        self.check_pages()?;
+        let to_world = DAffine2::from_cols_array(&self.placement);
+        Placement::check(to_world)?;
+        let mut grid =
+            Grid::empty(self.layout).with_diagonals(self.diagonals).with_plane(self.plane);
+        grid.place(to_world);
+
+        let mut states = vec![CellState::OUTSIDE];
+        for SavedKind { solid, cost, terrain, sight } in self.kinds {
+            let cost = Some(CellCost::new(cost)?);
+            states.push(CellState::new(CellProperties {
+                solid,
+                cost,
+                terrain: NavTerrain::from_bits(terrain),
+                sight,
+                is_bridge: false,
+            }));
+        }
+        let mut exits = Vec::new();
+        for &(from, to) in &self.closed {
+            exits.extend(NavFence::ledge(to, from).exits(&grid)?);
+        }
+        let mut links = Vec::new();
+        for (from, to, cost) in self.portals {
+            links.extend(NavPortal::one_way(from, to).with_cost(cost).links(&grid)?);
+        }
+        let mut layer_pages = 0;
+        for (number, layer) in self.layers {
+            if grid.layer(number).is_some() {
+                return Err(LoadError::LayerTwice(number));
+            }
+            let layer = CostLayer::from_saved(layer)?;
+            count_layer_pages(&layer, &mut layer_pages)?;
+            grid.set_layer(number, Some(layer));
+        }
+
+        let mut batch = grid.batch();
+        for SavedPage { x, y, floor, runs } in self.pages {
+            let key = PageKey::of(LatticeCoord { xy: IVec2::new(x, y), floor });
+            let kinds =
+                runs.into_iter().flat_map(|(count, kind)| std::iter::repeat_n(kind, count.into()));
+            for (coord, kind) in LocalIndex::all()
+                .map(|local| key.coord(local))
+                .zip(kinds)
+                .filter(|&(_, kind)| kind != 0)
+            {
+                if self.layout.coord(self.layout.cell(coord)) != coord {
+                    return Err(GridError::TooFar.into());
+                }
+                batch.set(coord, states[kind as usize]);
+            }
+        }
+        for (coord, step) in exits {
+            let state = batch.base(coord);
+            if !state.inside {
+                return Err(GridError::OutsideMap { cell: self.layout.cell(coord) }.into());
+            }
+            batch.set(coord, CellState { closed: state.closed.with(step), ..state });
+        }
+        drop(batch);
+        grid.relink(&[], &links);
+        // The first search would otherwise label every page in one tick.
+        grid.regions();
+        Ok(grid)
+    }
+}
+
+/// A few bytes of a file can name a whole page of a layer, so their number is limited.
+fn count_layer_pages(layer: &CostLayer, count: &mut usize) -> Result<(), LoadError> {
+    *count += layer.page_count().max(1);
+    if *count > Store::MAX_PAGES { Err(LoadError::TooManyLayerPages) } else { Ok(()) }
+}
+
+/// Saves all that has been set on the grid itself. What shapes and other components do to it is left to them.
+impl Serialize for Grid {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        SavedGrid::of(self).map_err(ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Grid {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        SavedGrid::deserialize(deserializer)?.into_grid().map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,95 @@
+//! Notes which grid each agent is on, and has one that comes onto another forget the last.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use crate::map::by_grid::{AssignedGrid, GridId};
+use crate::map::membership::Membership;
+use crate::map::nav_map::NavMap;
+use crate::movement::avoidance::state::AvoidanceState;
+use crate::movement::doors::{AtDoor, DoorState};
+use crate::movement::steering::portals::AtPortal;
+use crate::movement::steering::state::Motion;
+use crate::movement::stepping::state::StepState;
+use crate::movement::velocity::DesiredVelocity;
+use crate::planning::agents_in_walls::WallState;
+use crate::planning::fields::ActiveField;
+use crate::planning::path::Path;
+use crate::planning::requests::active_request::ActiveRequest;
+use crate::search::field::distance_field::DistanceField;
+use crate::spawn_order::SpawnOrder;
+use crate::transforms::Frame;
+
+/// What an agent remembers that holds for one grid only.
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(crate) struct Memories {
+    request: Option<&'static mut ActiveRequest>,
+    field: Option<&'static mut ActiveField>,
+    wall: Option<&'static mut WallState>,
+    door: Option<&'static mut DoorState>,
+    motion: Option<&'static mut Motion>,
+    avoidance: Option<&'static mut AvoidanceState>,
+    step: Option<&'static mut StepState>,
+    velocity: Option<&'static mut DesiredVelocity>,
+}
+
+type Member<'a> = (Entity, Option<&'a ChildOf>, Option<&'a mut AssignedGrid>);
+
+type Members<'w, 's> =
+    (Query<'w, 's, Member<'static>, With<SpawnOrder>>, Query<'w, 's, (), With<AssignedGrid>>);
+
+pub(crate) fn assign_grids(
+    mut members: ParamSet<Members>,
+    mut memories: Query<Memories>,
+    grids: Query<(&GridId, &Frame), With<NavMap>>,
+    membership: Membership,
+    mut commands: Commands,
+) {
+    if !membership.is_in_use() && members.p1().is_empty() {
+        return;
+    }
+    for (entity, parent, old) in &mut members.p0() {
+        let new = membership.of_body(entity).map(|owner| {
+            let grid = grids.get(owner).ok();
+            let is_in_frame = match parent {
+                Some(parent) => parent.parent() == owner,
+                None => grid.is_some_and(|(_, frame)| frame.is_world()),
+            };
+            AssignedGrid::new(owner, grid.map(|(id, _)| id), is_in_frame)
+        });
+        match (old, new) {
+            (None, None) => continue,
+            (Some(mut old), Some(new))
+                if (old.owner, old.is_missing()) == (new.owner, new.is_missing()) =>
+            {
+                *old = new;
+                continue;
+            }
+            (_, Some(new)) => commands.entity(entity).try_insert(new),
+            (_, None) => commands.entity(entity).try_remove::<AssignedGrid>(),
+        };
+        if let Ok(memories) = memories.get_mut(entity) {
+            memories.forget();
+        }
+        commands.entity(entity).try_remove::<(Path, DistanceField, AtDoor, AtPortal)>();
+    }
+}
+
+impl MemoriesItem<'_, '_> {
+    fn forget(self) {
+        fn reset<T: Default>(part: Option<Mut<T>>) {
+            if let Some(mut part) = part {
+                *part = T::default();
+            }
+        }
+        reset(self.request);
+        reset(self.field);
+        reset(self.wall);
+        reset(self.door);
+        reset(self.motion);
+        reset(self.avoidance);
+        reset(self.step);
+        reset(self.velocity);
+    }
+}

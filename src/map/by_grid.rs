@@ -1,0 +1,163 @@
+//! Lets one pass over all agents reach the state of each one's grid.
+//!
+//! Grids are numbered in each tick, in the order in which they were spawned, and an agent holds the number of its own.
+
+use bevy::ecs::query::{IterQueryData, ROQueryItem};
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use super::nav_map::NavMap;
+use crate::spawn_order::SpawnOrder;
+use crate::transforms::{Frame, WorldTransforms};
+
+/// The number of a grid that is missing, or has yet to get one.
+const NO_NUMBER: usize = usize::MAX;
+
+/// Says whose state an entity holds.
+#[derive(Component, Debug, Clone, Copy)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct GridId {
+    owner: Option<Entity>,
+    number: usize,
+    order: SpawnOrder,
+}
+
+impl Default for GridId {
+    fn default() -> Self {
+        Self { owner: None, number: NO_NUMBER, order: default() }
+    }
+}
+
+impl GridId {
+    /// That of the `NavGrid`.
+    pub(crate) fn main() -> Self {
+        Self { number: 0, ..default() }
+    }
+}
+
+/// Marks the entity that holds the state of the `NavGrid`.
+#[derive(Component, Default)]
+pub(crate) struct MainGrid;
+
+/// On an agent, a body or a field that is not on the `NavGrid`.
+#[derive(Component, Debug, Clone, Copy, PartialEq)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct AssignedGrid {
+    pub(crate) owner: Entity,
+    number: usize,
+    /// Whether the entity's `Transform` is in the grid's frame as it is.
+    pub(crate) is_in_frame: bool,
+}
+
+impl AssignedGrid {
+    /// `id` is that of the owner, if it is a grid.
+    pub(crate) fn new(owner: Entity, id: Option<&GridId>, is_in_frame: bool) -> Self {
+        Self { owner, number: id.map_or(NO_NUMBER, |id| id.number), is_in_frame }
+    }
+
+    pub(crate) fn is_missing(&self) -> bool {
+        self.number == NO_NUMBER
+    }
+
+    #[inline]
+    pub(crate) fn owner(assigned: Option<&Self>) -> Option<Entity> {
+        assigned.map(|assigned| assigned.owner)
+    }
+}
+
+/// Numbers the grids that are entities, and notes where each is.
+pub(crate) fn locate_grids(
+    mut ids: Query<(Entity, &mut GridId), With<NavMap>>,
+    mut transforms: ParamSet<(WorldTransforms, Query<&mut Frame>)>,
+) {
+    let mut ids = Vec::from_iter(&mut ids);
+    ids.sort_by_key(|(_, id)| id.order);
+    for (number, (owner, id)) in (1..).zip(&mut ids) {
+        id.owner = Some(*owner);
+        id.number = number;
+    }
+    let hierarchy = transforms.p0();
+    let frames = Vec::from_iter(ids.iter().map(|&(owner, _)| (owner, hierarchy.of(owner))));
+    let mut known = transforms.p1();
+    for (owner, to_world) in frames {
+        if let Ok(mut frame) = known.get_mut(owner)
+            && frame.to_world != to_world
+        {
+            *frame = Frame::new(to_world);
+        }
+    }
+}
+
+/// Some of the state of every grid.
+#[derive(SystemParam)]
+pub(crate) struct GridStates<'w, 's, D: IterQueryData + 'static> {
+    states: Query<'w, 's, (&'static GridId, D)>,
+}
+
+impl<'s, D: IterQueryData> GridStates<'_, 's, D> {
+    pub(crate) fn read(&self) -> ByGrid<ROQueryItem<'_, 's, D>> {
+        ByGrid::new(self.states.iter())
+    }
+
+    pub(crate) fn write(&mut self) -> ByGrid<D::Item<'_, 's>> {
+        ByGrid::new(self.states.iter_mut())
+    }
+}
+
+/// One value for each grid, with the grid's owner, by number.
+pub(crate) struct ByGrid<T>(SmallVec<[Option<Owned<T>>; 1]>);
+
+type Owned<T> = (Option<Entity>, T);
+
+impl<T> ByGrid<T> {
+    fn new<'a>(states: impl Iterator<Item = (&'a GridId, T)>) -> Self {
+        let mut entries = SmallVec::with_capacity(states.size_hint().0);
+        for (id, value) in states.filter(|(id, _)| id.number != NO_NUMBER) {
+            entries.resize_with(entries.len().max(id.number + 1), || None);
+            entries[id.number] = Some((id.owner, value));
+        }
+        Self(entries)
+    }
+
+    /// The number of an agent's grid. `None` if that is missing.
+    #[inline(always)]
+    pub(crate) fn number(&self, assigned: Option<&AssignedGrid>) -> Option<usize> {
+        let Some(assigned) = assigned else { return Some(0) };
+        let (owner, _) = self.0.get(assigned.number)?.as_ref()?;
+        (*owner == Some(assigned.owner)).then_some(assigned.number)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, assigned: Option<&AssignedGrid>) -> Option<&T> {
+        Some(&self.0.get(self.number(assigned)?)?.as_ref()?.1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, assigned: Option<&AssignedGrid>) -> Option<&mut T> {
+        let number = self.number(assigned)?;
+        Some(&mut self.0.get_mut(number)?.as_mut()?.1)
+    }
+
+    /// `convert` gets each grid's number and value, in order.
+    pub(crate) fn map<U>(self, mut convert: impl FnMut(usize, T) -> U) -> ByGrid<U> {
+        let entries = self.0.into_iter().enumerate();
+        ByGrid(
+            entries
+                .map(|(number, entry)| entry.map(|(owner, value)| (owner, convert(number, value))))
+                .collect(),
+        )
+    }
+
+    pub(crate) fn values(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().flatten().map(|(_, value)| value)
+    }
+
+    pub(crate) fn into_values(self) -> impl Iterator<Item = T> {
+        self.with_owners().map(|(_, value)| value)
+    }
+
+    pub(crate) fn with_owners(self) -> impl Iterator<Item = (Option<Entity>, T)> {
+        self.0.into_iter().flatten()
+    }
+}
