@@ -83,7 +83,7 @@ pub struct Grid {
     pub(crate) layers: Layers,
     /// The connected components, which the first query that needs them labels.
     regions: Arc<OnceLock<Regions>>,
-    /// Counts the writes of overlays, so that the plugin notices when the game puts in another grid.
+    /// Names the last write of overlays, so that the plugin notices when the game puts in another grid.
     pub(crate) overlay_revision: u64,
     /// Present once an index has been built.
     index: Option<IndexVersions>,

@@ -3,9 +3,10 @@
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
+use crate::map::by_grid::Space;
 use crate::map::by_grid::{AssignedGrid, GridId};
 use crate::map::membership::Membership;
-use crate::map::nav_map::NavMap;
+use crate::map::nav_map::{NavMap, OnGrid};
 use crate::movement::avoidance::state::AvoidanceState;
 use crate::movement::doors::{AtDoor, DoorState};
 use crate::movement::steering::portals::AtPortal;
@@ -34,7 +35,7 @@ pub(crate) struct Memories {
     velocity: Option<&'static mut DesiredVelocity>,
 }
 
-type Member<'a> = (Entity, Option<&'a ChildOf>, Option<&'a mut AssignedGrid>);
+type Member<'a> = (Entity, Option<&'a OnGrid>, Option<&'a ChildOf>, Option<&'a mut AssignedGrid>);
 
 type Members<'w, 's> =
     (Query<'w, 's, Member<'static>, With<SpawnOrder>>, Query<'w, 's, (), With<AssignedGrid>>);
@@ -42,22 +43,36 @@ type Members<'w, 's> =
 pub(crate) fn assign_grids(
     mut members: ParamSet<Members>,
     mut memories: Query<Memories>,
-    grids: Query<(&GridId, &Frame), With<NavMap>>,
+    mut grids: Query<(&mut GridId, &Frame), With<NavMap>>,
     membership: Membership,
     mut commands: Commands,
 ) {
     if !membership.is_in_use() && members.p1().is_empty() {
         return;
     }
-    for (entity, parent, old) in &mut members.p0() {
-        let new = membership.of_body(entity).map(|owner| {
-            let grid = grids.get(owner).ok();
-            let is_in_frame = match parent {
-                Some(parent) => parent.parent() == owner,
-                None => grid.is_some_and(|(_, frame)| frame.is_world()),
+    let mut assign = |entity, parent: Option<&ChildOf>| {
+        membership.of_body(entity).map(|owner| {
+            let Ok((mut id, frame)) = grids.get_mut(owner) else {
+                return AssignedGrid::new(owner, None, Space::Parent);
             };
-            AssignedGrid::new(owner, grid.map(|(id, _)| id), is_in_frame)
-        });
+            id.ticks_idle = 0;
+            let space = match parent {
+                Some(parent) if parent.parent() != owner => Space::Parent,
+                None if !frame.is_world() => Space::World,
+                _ => Space::Frame,
+            };
+            AssignedGrid::new(owner, Some(&id), space)
+        })
+    };
+    // Neighbours in the query are mostly on one grid.
+    let mut last = None;
+    for (entity, on_grid, parent, old) in &mut members.p0() {
+        let links = (on_grid.copied(), parent.map(ChildOf::parent));
+        let new = match last {
+            Some((known, new)) if known == links => new,
+            _ => assign(entity, parent),
+        };
+        last = Some((links, new));
         match (old, new) {
             (None, None) => continue,
             (Some(mut old), Some(new))

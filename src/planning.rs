@@ -6,6 +6,7 @@ pub(crate) mod classes;
 pub(crate) mod events;
 pub(crate) mod fields;
 pub(crate) mod goal_tracker;
+pub(crate) mod idle_grids;
 pub(crate) mod index_upkeep;
 pub(crate) mod inputs;
 pub(crate) mod match_start;

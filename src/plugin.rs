@@ -49,6 +49,7 @@ use crate::planning::classes::prune_classes;
 use crate::planning::events::{Arrived, CheckpointReached, FieldFailed, PathFailed, Trapped};
 use crate::planning::fields::{ActiveField, refresh_fields, withdraw_field};
 use crate::planning::goal_tracker::track_goals;
+use crate::planning::idle_grids::count_idle_ticks;
 use crate::planning::index_upkeep::maintain_index;
 use crate::planning::match_start::begin_match;
 use crate::planning::path::world_points::place_paths;
@@ -239,6 +240,7 @@ impl NavGridPlugin {
             take_snapshot,
             begin_match,
             prune_classes,
+            count_idle_ticks,
             refresh_fields,
             set_smoothing,
             track_goals,

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use bevy::ecs::reflect::{ReflectComponentFns, from_reflect_with_fallback};
 use bevy::prelude::*;
 
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
 use crate::adapters::level_rules::LevelRules;
 #[cfg(feature = "tilemap")]
 use crate::adapters::tilemap::markers::{NavOrigin, TileBridge, TileCollider, TileCost, TileRules};
@@ -17,7 +18,6 @@ use crate::grid::editing::nav_portal::NavPortal;
 use crate::grid::layers::cost_layer::CostLayer;
 use crate::grid::terrain::NavTerrain;
 use crate::map::NavIgnore;
-#[cfg(any(feature = "tiled", feature = "ldtk"))]
 use crate::map::nav_map::{GridMembers, OnGrid};
 use crate::map::sources::obstacles::NavObstacle;
 use crate::movement::avoidance::components::Avoidance;

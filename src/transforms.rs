@@ -24,7 +24,12 @@ impl Frame {
     const WORLD: Self = Self { to_world: Affine3A::IDENTITY, from_world: Affine3A::IDENTITY };
 
     pub(crate) fn new(to_world: Affine3A) -> Self {
-        Self { to_world, from_world: to_world.inverse() }
+        // A 2D game may scale z by zero.
+        let mut solid = to_world;
+        if solid.z_axis == Vec3A::ZERO {
+            solid.z_axis = Vec3A::Z;
+        }
+        Self { to_world, from_world: solid.inverse() }
     }
 
     pub(crate) fn is_world(&self) -> bool {

@@ -37,7 +37,7 @@ pub(super) struct Canvases<'w, 's> {
 
 impl Canvases<'_, '_> {
     pub(super) fn all(&self) -> ByGrid<Option<Canvas<'_>>> {
-        self.snapshots.read().map(|_, snapshot| {
+        self.snapshots.read_all().map(|_, snapshot| {
             let snapshot = &**snapshot.grid();
             let owner = snapshot.owner;
             let to_world = owner.map_or(Affine3A::IDENTITY, |owner| self.transforms.of(owner));

@@ -90,6 +90,7 @@ enum Structure {
 
 pub(crate) struct Index {
     structure: Structure,
+    bytes: usize,
     /// The cells and the portals that it was made for.
     basis: Store,
     portals: Arc<Portals>,
@@ -107,6 +108,11 @@ impl Index {
     fn new(structure: Structure, grid: &Grid, nanos_until_worn: u64) -> Self {
         static NEXT_BUILD: AtomicU64 = AtomicU64::new(0);
         Self {
+            bytes: match &structure {
+                Structure::Corners(graph) => graph.bytes(),
+                Structure::Clusters(tables) => tables.bytes(),
+                Structure::CellLandmarks(landmarks) => landmarks.bytes(),
+            },
             structure,
             basis: grid.store.clone(),
             portals: grid.portals.clone(),
@@ -245,11 +251,7 @@ impl Index {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        match &self.structure {
-            Structure::Corners(graph) => graph.bytes(),
-            Structure::Clusters(tables) => tables.bytes(),
-            Structure::CellLandmarks(landmarks) => landmarks.bytes(),
-        }
+        self.bytes
     }
 
     /// The cells that it was made for.

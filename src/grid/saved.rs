@@ -134,14 +134,14 @@ impl SavedGrid {
         let numbers = grid.layers().filter_map(|id| {
             if let CostLayerId::Number(number) = id { Some(number) } else { None }
         });
-        let mut layer_pages = 0;
+
         for (number, layer) in BTreeSet::from_iter(numbers)
             .into_iter()
             .filter_map(|number| Some((number, grid.layer(number)?)))
         {
-            count_layer_pages(layer, &mut layer_pages)?;
             saved.layers.push((number, layer.to_saved()));
         }
+        saved.check_layers()?;
         Ok(saved)
     }
 
@@ -188,8 +188,30 @@ impl SavedGrid {
         Ok(())
     }
 
+    /// A few bytes of a file can name a whole page of a layer, so their number is limited.
+    fn check_layers(&self) -> Result<(), LoadError> {
+        let mut pages = BTreeSet::new();
+        for (number, (_, cells)) in &self.layers {
+            for &(x, y, floor, _) in cells {
+                pages.insert((
+                    number,
+                    PageKey::of(self.layout.coord(NavCell::new(x, y).on_floor(floor))).0,
+                ));
+                if pages.len() > Store::MAX_PAGES {
+                    return Err(LoadError::TooManyLayerPages);
+                }
+            }
+        }
+        if self.layers.len() > Store::MAX_PAGES {
+            Err(LoadError::TooManyLayerPages)
+        } else {
+            Ok(())
+        }
+    }
+
     fn into_grid(self) -> Result<Grid, LoadError> {
         self.check_pages()?;
+        self.check_layers()?;
         let to_world = DAffine2::from_cols_array(&self.placement);
         Placement::check(to_world)?;
         let mut grid =
@@ -215,13 +237,13 @@ impl SavedGrid {
         for (from, to, cost) in self.portals {
             links.extend(NavPortal::one_way(from, to).with_cost(cost).links(&grid)?);
         }
-        let mut layer_pages = 0;
+
         for (number, layer) in self.layers {
             if grid.layer(number).is_some() {
                 return Err(LoadError::LayerTwice(number));
             }
             let layer = CostLayer::from_saved(layer)?;
-            count_layer_pages(&layer, &mut layer_pages)?;
+
             grid.set_layer(number, Some(layer));
         }
 
@@ -235,7 +257,7 @@ impl SavedGrid {
                 .zip(kinds)
                 .filter(|&(_, kind)| kind != 0)
             {
-                if self.layout.coord(self.layout.cell(coord)) != coord {
+                if self.layout.cell(coord).xy().abs().max_element() > LatticeCoord::LIMIT {
                     return Err(GridError::TooFar.into());
                 }
                 batch.set(coord, states[kind as usize]);
@@ -254,12 +276,6 @@ impl SavedGrid {
         grid.regions();
         Ok(grid)
     }
-}
-
-/// A few bytes of a file can name a whole page of a layer, so their number is limited.
-fn count_layer_pages(layer: &CostLayer, count: &mut usize) -> Result<(), LoadError> {
-    *count += layer.page_count().max(1);
-    if *count > Store::MAX_PAGES { Err(LoadError::TooManyLayerPages) } else { Ok(()) }
 }
 
 /// Saves all that has been set on the grid itself. What shapes and other components do to it is left to them.

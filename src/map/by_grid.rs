@@ -14,6 +14,11 @@ use crate::transforms::{Frame, WorldTransforms};
 /// The number of a grid that is missing, or has yet to get one.
 const NO_NUMBER: usize = usize::MAX;
 
+/// An idle grid sleeps after this many ticks, by when any build of its index has begun.
+const SLEEPS_AFTER: u32 = 256;
+/// It still has one tick in this many, for the classes that the game's own queries add.
+const WAKES_EVERY: u32 = 32;
+
 /// Says whose state an entity holds.
 #[derive(Component, Debug, Clone, Copy)]
 #[component(clone_behavior = Ignore)]
@@ -21,15 +26,21 @@ pub(crate) struct GridId {
     owner: Option<Entity>,
     number: usize,
     order: SpawnOrder,
+    /// Since the grid last had an agent, an edit or work to do.
+    pub(crate) ticks_idle: u32,
 }
 
 impl Default for GridId {
     fn default() -> Self {
-        Self { owner: None, number: NO_NUMBER, order: default() }
+        Self { owner: None, number: NO_NUMBER, order: default(), ticks_idle: 0 }
     }
 }
 
 impl GridId {
+    pub(crate) fn is_awake(&self) -> bool {
+        self.ticks_idle < SLEEPS_AFTER || self.ticks_idle.is_multiple_of(WAKES_EVERY)
+    }
+
     /// That of the `NavGrid`.
     pub(crate) fn main() -> Self {
         Self { number: 0, ..default() }
@@ -46,14 +57,24 @@ pub(crate) struct MainGrid;
 pub(crate) struct AssignedGrid {
     pub(crate) owner: Entity,
     number: usize,
-    /// Whether the entity's `Transform` is in the grid's frame as it is.
-    pub(crate) is_in_frame: bool,
+    pub(crate) space: Space,
+}
+
+/// What an entity's `Transform` is relative to.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Space {
+    /// Its grid's frame.
+    Frame,
+    /// The world, where that is not its grid's frame.
+    World,
+    /// Some other parent.
+    Parent,
 }
 
 impl AssignedGrid {
     /// `id` is that of the owner, if it is a grid.
-    pub(crate) fn new(owner: Entity, id: Option<&GridId>, is_in_frame: bool) -> Self {
-        Self { owner, number: id.map_or(NO_NUMBER, |id| id.number), is_in_frame }
+    pub(crate) fn new(owner: Entity, id: Option<&GridId>, space: Space) -> Self {
+        Self { owner, number: id.map_or(NO_NUMBER, |id| id.number), space }
     }
 
     pub(crate) fn is_missing(&self) -> bool {
@@ -96,11 +117,22 @@ pub(crate) struct GridStates<'w, 's, D: IterQueryData + 'static> {
 }
 
 impl<'s, D: IterQueryData> GridStates<'_, 's, D> {
+    /// Of the grids that are awake, as those of all agents are.
     pub(crate) fn read(&self) -> ByGrid<ROQueryItem<'_, 's, D>> {
+        ByGrid::new(self.states.iter().filter(|(id, _)| id.is_awake()))
+    }
+
+    /// As [`Self::read`].
+    pub(crate) fn write(&mut self) -> ByGrid<D::Item<'_, 's>> {
+        ByGrid::new(self.states.iter_mut().filter(|(id, _)| id.is_awake()))
+    }
+
+    #[cfg(feature = "debug")]
+    pub(crate) fn read_all(&self) -> ByGrid<ROQueryItem<'_, 's, D>> {
         ByGrid::new(self.states.iter())
     }
 
-    pub(crate) fn write(&mut self) -> ByGrid<D::Item<'_, 's>> {
+    pub(crate) fn write_all(&mut self) -> ByGrid<D::Item<'_, 's>> {
         ByGrid::new(self.states.iter_mut())
     }
 }
@@ -112,7 +144,7 @@ type Owned<T> = (Option<Entity>, T);
 
 impl<T> ByGrid<T> {
     fn new<'a>(states: impl Iterator<Item = (&'a GridId, T)>) -> Self {
-        let mut entries = SmallVec::with_capacity(states.size_hint().0);
+        let mut entries = SmallVec::with_capacity(states.size_hint().1.unwrap_or(0));
         for (id, value) in states.filter(|(id, _)| id.number != NO_NUMBER) {
             entries.resize_with(entries.len().max(id.number + 1), || None);
             entries[id.number] = Some((id.owner, value));

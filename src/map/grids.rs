@@ -19,6 +19,11 @@ impl Grids<'_, '_> {
         self.with_ticks(owner).map(Ref::into_inner)
     }
 
+    /// Whether the grid has been written since the system last ran.
+    pub(crate) fn is_changed(&self, owner: Option<Entity>) -> bool {
+        self.with_ticks(owner).is_some_and(|grid| grid.is_changed())
+    }
+
     #[inline]
     pub(super) fn with_ticks(&self, owner: Option<Entity>) -> Option<Ref<'_, Grid>> {
         Some(match owner {

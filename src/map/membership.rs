@@ -28,6 +28,12 @@ impl Membership<'_, '_> {
         self.links.contains(entity)
     }
 
+    /// Whether the entity has a `NavMap`, even if it is disabled.
+    #[cfg(feature = "tilemap")]
+    pub(crate) fn is_grid(&self, entity: Entity) -> bool {
+        self.links.get(entity).is_ok_and(|(has_map, ..)| has_map)
+    }
+
     /// For what stands on a grid. A ship that is an agent or an obstacle is not on its own deck.
     #[inline]
     pub(crate) fn of_body(&self, entity: Entity) -> Option<Entity> {

@@ -1,5 +1,8 @@
 //! Grids that are entities, and the relationship that puts things on them.
 
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::relationship::Relationship;
+use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
 use crate::grid::Grid;
@@ -46,10 +49,34 @@ impl From<Grid> for NavMap {
 /// along when the grid moves: for that, make the entity a child.
 // Saved format: the type path and the one field are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
-#[relationship(relationship_target = GridMembers)]
+#[component(immutable, on_insert = join_grid, on_discard = <Self as Relationship>::on_discard)]
 #[reflect(Component)]
 #[type_path = "bevy_navgrid"]
 pub struct OnGrid(#[entities] pub Entity);
+
+// The derives would take `OnGrid` off an entity whose grid is despawned, and so drop it onto the `NavGrid`.
+impl Relationship for OnGrid {
+    type RelationshipTarget = GridMembers;
+    const ALLOW_SELF_REFERENTIAL: bool = true;
+
+    fn get(&self) -> Entity {
+        self.0
+    }
+
+    fn from(grid: Entity) -> Self {
+        Self(grid)
+    }
+
+    fn set_risky(&mut self, grid: Entity) {
+        self.0 = grid;
+    }
+}
+
+fn join_grid(world: DeferredWorld, context: HookContext) {
+    if world.get(context.entity).is_some_and(|&OnGrid(grid)| world.get_entity(grid).is_ok()) {
+        <OnGrid as Relationship>::on_insert(world, context);
+    }
+}
 
 /// The entities that are [`OnGrid`] this one.
 // Saved format: the type path and the one field are frozen.
@@ -59,7 +86,6 @@ pub struct OnGrid(#[entities] pub Entity);
 #[type_path = "bevy_navgrid"]
 pub struct GridMembers(#[entities] Vec<Entity>);
 
-// The derive would take `OnGrid` off the members of a grid that is despawned, and so drop them onto the `NavGrid`.
 impl RelationshipTarget for GridMembers {
     const LINKED_SPAWN: bool = false;
     type Relationship = OnGrid;

@@ -3,6 +3,8 @@
 //! In each tick [`prepare_overlays`] runs first, then every source sets its effects, and then
 //! [`write_overlays`] writes the cells that have changed.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
@@ -72,9 +74,17 @@ impl Overlays {
 
     /// A shape that blocks a cell: of several, the highest.
     pub(crate) fn blocker(&self, coord: LatticeCoord) -> Option<Entity> {
-        let solid =
-            self.cells.get(&coord)?.iter().filter(|(_, effect)| effect.properties.properties.solid);
-        solid
+        let effects = self.cells.get(&coord)?;
+        let bridge =
+            LayeredProperties::top_bridge(effects.iter().map(|(_, effect)| effect.properties));
+        let is_hidden = |height: f32| {
+            bridge.iter().chain(self.tile_bridges.get(&coord)).any(|&bridge| height < bridge)
+        };
+        effects
+            .iter()
+            .filter(|(_, Effect { properties: shape, .. })| {
+                shape.properties.solid && !is_hidden(shape.height)
+            })
             .max_by_key(|(_, effect)| FloatOrd(effect.properties.height))
             .map(|&(entity, _)| entity)
     }
@@ -141,7 +151,7 @@ pub(crate) fn prepare_overlays(
     mut states: GridStates<(&'static mut Overlays, &'static mut Snapshot)>,
     grids: Grids,
 ) {
-    for (owner, (overlays, mut snapshot)) in states.write().with_owners() {
+    for (owner, (overlays, mut snapshot)) in states.write_all().with_owners() {
         let Some(grid) = grids.get(owner) else { continue };
         let overlays = overlays.into_inner();
         overlays.is_reset = grid.overlay_revision != overlays.revision;
@@ -166,7 +176,7 @@ pub(crate) fn prepare_overlays(
 
 /// Writes the overlays of the cells whose effects have changed.
 pub(crate) fn write_overlays(mut overlays: GridStates<&'static mut Overlays>, mut grids: GridsMut) {
-    for (owner, mut overlays) in overlays.write().with_owners() {
+    for (owner, mut overlays) in overlays.write_all().with_owners() {
         if let Some(grid) = grids.get(owner) {
             write_to(grid, &mut overlays);
         }
@@ -183,7 +193,9 @@ fn write_to(mut grid: Mut<Grid>, overlays: &mut Overlays) {
         return;
     }
     let _span = info_span!("write_overlays").entered();
-    *revision += 1;
+    // No two grids share one, so a clone of another is noticed too.
+    static NEXT_REVISION: AtomicU64 = AtomicU64::new(1);
+    *revision = NEXT_REVISION.fetch_add(1, Ordering::Relaxed);
     grid.overlay_revision = *revision;
     let mut batch = grid.batch();
     if is_another_grid {

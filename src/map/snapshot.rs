@@ -138,7 +138,7 @@ pub(crate) fn announce_changes(
     mut messages: MessageWriter<NavGridChanged>,
     mut commands: Commands,
 ) {
-    for (owner, mut snapshot) in snapshots.write().with_owners() {
+    for (owner, mut snapshot) in snapshots.write_all().with_owners() {
         let changes = snapshot.catch_up(Reader::ChangeEvent, owner, &grids);
         if let Some(changes) = changes.filter(|changes| !changes.is_same_map()) {
             let event = NavGridChanged::new(changes, &snapshot.latest);
@@ -150,7 +150,7 @@ pub(crate) fn announce_changes(
 
 /// Fixes the grids that the rest of the tick plans and moves on.
 pub(crate) fn take_snapshot(grids: Grids, mut snapshots: GridStates<&'static mut Snapshot>) {
-    for (owner, mut snapshot) in snapshots.write().with_owners() {
+    for (owner, mut snapshot) in snapshots.write_all().with_owners() {
         snapshot.tick += 1;
         let before = snapshot.grid().clone();
         match snapshot.catch_up(Reader::Planning, owner, &grids) {

@@ -11,6 +11,7 @@ use crate::grid::collision::sweep::gap_from_cell;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::map::by_grid::GridStates;
 use crate::map::snapshot::Snapshot;
+use crate::planning::agents_in_walls::WallState;
 use crate::planning::path::Path;
 use crate::planning::path::corridor::DoorStep;
 use crate::spawn_order::{Postponed, SpawnOrder};
@@ -85,6 +86,18 @@ impl DoorState {
         passage.is_open
     }
 
+    /// Whether an agent on its way out of a wall may step on from `from`, which it may unless a door is shut.
+    pub(super) fn may_leave(
+        &mut self,
+        rule: &StepRule,
+        wall_state: &WallState,
+        from: LatticeCoord,
+    ) -> bool {
+        let to = wall_state.way_out().and_then(|way| way.step_from(from));
+        let shut = to.filter(|&to| StepRule { let_into: None, ..*rule }.is_shut(from, to));
+        shut.is_none_or(|to| self.may_take(rule, DoorStep { from, to, number: 0, path_tick: 0 }))
+    }
+
     /// Whether the agent has already stopped for this step.
     pub(super) fn has_asked_for(&self, step: DoorStep) -> bool {
         self.passage.as_ref().is_some_and(|passage| passage.step.to == step.to)
@@ -146,16 +159,19 @@ pub(crate) fn admit_agents(mut agents: Query<(&mut DoorState, Option<&AtDoor>), 
     }
 }
 
+type Passing<'a> =
+    (Entity, &'a SpawnOrder, &'a mut DoorState, &'a WallState, Option<&'a Path>, Pose);
+
 /// Ends the passages that are over, and brings each [`AtDoor`] up to date.
 pub(crate) fn announce_doors(
-    mut agents: Query<(Entity, &SpawnOrder, &mut DoorState, Option<&Path>, Pose), MayBeAtDoor>,
+    mut agents: Query<Passing, MayBeAtDoor>,
     transforms: WorldTransforms,
     snapshots: GridStates<&'static Snapshot>,
     mut news: Local<Postponed<(Entity, Option<NavCell>)>>,
     mut commands: Commands,
 ) {
     let snapshots = snapshots.read();
-    for (entity, order, mut state, path, pose) in &mut agents {
+    for (entity, order, mut state, wall_state, path, pose) in &mut agents {
         let state = state.bypass_change_detection();
         if state.passage.is_none() && state.announced.is_none() {
             continue;
@@ -165,8 +181,13 @@ pub(crate) fn announce_doors(
         let rule = pose.rule(grid).filter(|_| !snapshot.changes().is_new_map);
         state.passage.take_if(|passage| {
             !rule.is_some_and(|rule| {
+                let feet = pose.feet(grid, &transforms);
+                let way_out = wall_state
+                    .way_out()
+                    .and_then(|way| way.step_from(rule.coord_at(feet, pose.floor())));
                 path.is_some_and(|path| passage.lies_ahead_on(path))
-                    || passage.holds(&rule, pose.feet(grid, &transforms), pose.floor())
+                    || way_out == Some(passage.step.to)
+                    || passage.holds(&rule, feet, pose.floor())
             })
         });
         let door = state.passage.as_ref().and_then(|passage| passage.door);

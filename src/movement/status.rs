@@ -123,6 +123,8 @@ impl ObservedItem<'_, '_> {
             NavActivity::Trapped
         } else if is_paused {
             NavActivity::Paused
+        } else if let Some(door) = self.doors.and_then(DoorState::awaited_door) {
+            NavActivity::AtDoor(grid.layout.cell(door))
         } else if has_mover
             && (self.wall_state.is_in_wall() || motion.is_some_and(|motion| motion.is_leaving_wall))
         {
@@ -138,10 +140,7 @@ impl ObservedItem<'_, '_> {
         } else if motion.is_some_and(Motion::is_at_portal) {
             NavActivity::AtPortal
         } else {
-            let doors = self.doors.filter(|doors| doors.waits_for.is_some())?;
-            let at_door =
-                doors.awaited_door().map(|door| NavActivity::AtDoor(grid.layout.cell(door)));
-            at_door.unwrap_or(NavActivity::Queueing(doors.behind))
+            NavActivity::Queueing(self.doors.filter(|doors| doors.waits_for.is_some())?.behind)
         })
     }
 

@@ -18,6 +18,7 @@ use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::floor::NavFloor;
+use crate::map::by_grid::Space;
 use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::quick_pass::{Quick, QuickPass};
@@ -26,6 +27,7 @@ use crate::request::path_request::PathRequest;
 use crate::request::place::Location;
 use crate::search::way_out::{Escape, Passable, WayOut, WayOutSearch};
 use crate::spawn_order::{Postponed, SpawnOrder};
+use crate::transforms::Frame;
 use crate::transforms::WorldTransforms;
 
 /// The cells that all searches for a way out may look at in a tick. The remaining agents wait for the next.
@@ -114,7 +116,8 @@ struct PlacedBody<'a> {
 impl<'w> CheckedAgentItem<'w, '_> {
     /// A quick test that an agent of the default class is still on the cell where it fit. False proves nothing.
     #[inline(always)]
-    fn is_on_same_cell(&self, grid: &Grid, snapshot: &Snapshot) -> bool {
+    fn is_on_same_cell(&self, snapshot: &Snapshot, frame: &Frame) -> bool {
+        let grid = &**snapshot.grid();
         let WallState { coord: Some(coord), class: None, in_wall: None, tick, .. } =
             *self.wall_state
         else {
@@ -122,11 +125,17 @@ impl<'w> CheckedAgentItem<'w, '_> {
         };
         let body = self.body.copied().unwrap_or_default();
         let width = grid.placement.width;
-        let feet = grid.plane.project(self.transform.translation) + body.offset();
+        let translation = match (self.assigned.map(|assigned| assigned.space), self.parent) {
+            (None, None) | (Some(Space::Frame), _) => self.transform.translation,
+            (Some(Space::World), _) => {
+                frame.from_world.transform_point3(self.transform.translation)
+            }
+            _ => return false,
+        };
+        let feet = grid.plane.project(translation) + body.offset();
         tick + 1 == snapshot.tick()
             && !snapshot.changes().is_new_map
             && !snapshot.changes().may_touch(coord, Footprint::Cell)
-            && self.assigned.map_or(self.parent.is_none(), |assigned| assigned.is_in_frame)
             && self.profile.is_none()
             && coord.floor == self.floor.map_or(0, |floor| floor.0)
             && body.radius_on(width).is_some_and(|radius| radius <= 0.5 * width)
@@ -170,20 +179,22 @@ pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
     mut requests: Query<(&PathRequest, &mut ActiveRequest)>,
     positions: Positions,
     transforms: WorldTransforms,
-    mut states: GridStates<(&'static Snapshot, &'static mut ExitFinder)>,
+    mut states: GridStates<(&'static Snapshot, &'static Frame, &'static mut ExitFinder)>,
     mut pass: Local<QuickPass>,
     mut commands: Commands,
 ) {
-    let mut states = states.write().map(|_, (snapshot, finder)| {
+    let mut states = states.write().map(|_, (snapshot, frame, finder)| {
         let ExitFinder { search, failed_scans, due } = finder.into_inner();
-        (snapshot, NearestExits::new(failed_scans, snapshot), search, due)
+        (snapshot, frame, NearestExits::new(failed_scans, snapshot), search, due)
     });
     pass.run(
         &mut agents,
         #[inline(always)]
         |mut agent| {
-            let Some((snapshot, ..)) = states.get(agent.assigned) else { return Quick::Done };
-            if !agent.is_on_same_cell(snapshot.grid(), snapshot) {
+            let Some((snapshot, frame, ..)) = states.get(agent.assigned) else {
+                return Quick::Done;
+            };
+            if !agent.is_on_same_cell(snapshot, frame) {
                 return Quick::Left(agent.entity);
             }
             agent.wall_state.bypass_change_detection().tick += 1;
@@ -192,14 +203,14 @@ pub(crate) fn detect_agents_in_walls<IsAgent: QueryFilter>(
     );
     for entity in pass.take_left() {
         let Ok(mut agent) = agents.get_mut(entity) else { continue };
-        let Some((snapshot, exits, _, due)) = states.get_mut(agent.assigned) else { continue };
+        let Some((snapshot, _, exits, _, due)) = states.get_mut(agent.assigned) else { continue };
         let body = agent.placed_body(snapshot.grid(), &transforms);
         if agent.wall_state.bypass_change_detection().update(body, snapshot, exits) {
             due.push(*agent.order, agent.entity);
         }
     }
 
-    for (snapshot, mut exits, search, due) in states.into_values() {
+    for (snapshot, _, mut exits, search, due) in states.into_values() {
         let grid = &**snapshot.grid();
         search.begin_tick();
         for (count, entity) in (0..).zip(due.drain()) {

@@ -44,7 +44,7 @@ impl DeterministicClasses {
 }
 
 /// The bytes of `index_memory` that one grid may use.
-#[derive(Component, Default)]
+#[derive(Component, Default, PartialEq)]
 pub(crate) struct IndexMemory(pub(super) usize);
 
 /// The classes of one grid.
@@ -89,23 +89,53 @@ pub(crate) fn prune_classes(
     grids: Grids,
     settings: Res<NavSettings>,
 ) {
-    let mut states = states.write();
+    let mut states = states.write_all();
     let all_pages: usize =
         states.values().map(|(_, snapshot, _)| snapshot.grid().store.page_count()).sum();
     for (owner, (own, snapshot, mut memory)) in states.with_owners() {
         let Some(grid) = grids.get(owner) else { continue };
-        // A new share starts the builds afresh, so it is rounded to change seldom.
-        memory.0 = settings.index_memory
-            / all_pages.div_ceil(snapshot.grid().store.page_count().max(1)).next_power_of_two();
+        let share = share_of(
+            settings.index_memory,
+            snapshot.grid().store.page_count().max(1),
+            all_pages.max(1),
+        );
+        let is_time_to_forget = (snapshot.tick() - own.first_tick).is_multiple_of(UNUSED_TICKS);
+        let is_new = memory.set_if_neq(IndexMemory(share)) || snapshot.tick() <= own.first_tick + 1;
+        if !is_new && !is_time_to_forget && !grids.is_changed(owner) {
+            continue;
+        }
         for (cache, map) in [(&own.cache, &**snapshot.grid()), (&grid.classes, grid)] {
             let mut cache = cache.lock();
             cache.set_memory(memory.0);
             if !snapshot.changes().is_empty() {
                 cache.forget_other_maps(map);
             }
-            if (snapshot.tick() - own.first_tick).is_multiple_of(UNUSED_TICKS) {
+            if is_time_to_forget {
                 cache.forget_unused();
             }
+        }
+    }
+}
+
+/// A new share starts the builds afresh, so the fraction is rounded down to four bits, and seldom changes.
+fn share_of(memory: usize, pages: usize, all_pages: usize) -> usize {
+    let shift = (all_pages / pages).ilog2() + 4;
+    let numerator = ((pages as u128) << shift) / all_pages as u128;
+    ((memory as u128 * numerator) >> shift) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::share_of;
+
+    #[test]
+    fn a_share_is_at_most_its_part_and_at_most_an_eighth_less() {
+        assert_eq!(share_of(usize::MAX, 7, 7), usize::MAX);
+        for (pages, all_pages) in [(4096, 4097), (1, 4097), (3, 10), (1, 2)] {
+            let exact = (1 << 28) as f64 * pages as f64 / all_pages as f64;
+            assert!(
+                (0.875 * exact..=exact).contains(&(share_of(1 << 28, pages, all_pages) as f64))
+            );
         }
     }
 }

@@ -134,6 +134,9 @@ pub(crate) fn refresh_fields(
         }
     }
     for (owner, ((snapshot, own, mut task), mut holders)) in states.with_owners() {
+        if holders.is_empty() && !task.has_work() && snapshot.changes().is_empty() {
+            continue;
+        }
         let Some(grid) = grids.get(owner) else { continue };
         refresh_on_grid(
             &mut holders,

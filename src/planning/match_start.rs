@@ -57,7 +57,7 @@ pub(crate) fn begin_match(
     mut grids: GridsMut,
     settings: Res<NavSettings>,
 ) {
-    let mut states = states.write().map(|_, state| (state, Demand::default()));
+    let mut states = states.write_all().map(|_, state| (state, Demand::default()));
     let are_agents_new = settings.deterministic && agents.iter().all(|agent| agent.is_added());
     let mut has_lobby = false;
     for (state, _) in states.values() {

@@ -75,8 +75,7 @@ pub struct Path {
     pub(crate) approach: Approach,
     pub(crate) route: Box<Route>,
     legs: Box<Legs>,
-    /// Present on a grid whose frame is not the world's.
-    world_points: Option<Box<WorldPoints>>,
+
     /// Where the goals were when this was planned.
     pub(super) goals: Arc<[Location]>,
     /// The cells that are walls for this path alone.
@@ -92,6 +91,7 @@ pub struct Path {
     /// The tick whose goals it leads to. That is earlier if they come from a field that was behind.
     pub(crate) goals_tick: u64,
     pub(crate) cause: RepathCause,
+    world_points: WorldPoints,
 }
 
 /// What a path leads to.
@@ -190,7 +190,7 @@ impl Path {
             bounds: PathBounds::new(rule, &route, &legs, goals.len()),
             route: Box::new(route),
             legs: Box::new(legs),
-            world_points: None,
+            world_points: default(),
             goals,
             blocked: None,
             sight_lines: default(),
@@ -217,7 +217,7 @@ impl Path {
     /// They are smoothed for an agent with `Steering`. Otherwise they are the turns of the route.
     /// Both ends of a portal are waypoints, and the line between them is not walked.
     pub fn waypoints(&self) -> &[Vec2] {
-        self.world_points.as_ref().map_or(&self.legs.points, |world| &world.points)
+        self.world_points.of(&self.legs.points)
     }
 
     /// The cost of the part of the route that is still to walk.
@@ -366,9 +366,7 @@ impl Path {
 
     fn edit_legs(&mut self, edit: impl FnOnce(&mut Legs)) {
         edit(&mut self.legs);
-        if let Some(world) = &mut self.world_points {
-            world.update(&self.legs.points);
-        }
+        self.world_points.forget();
         self.leg = CurrentLeg::new(self.cursor.next, &self.legs);
     }
 }

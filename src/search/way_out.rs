@@ -2,7 +2,8 @@
 //! small a space.
 //!
 //! The body may cross only what covers it, as a [`Passable`] says. Of the exits that it can get to, it takes
-//! one with room, and then one on the side of its goal or that it came from, and then the nearest.
+//! one with room, and then one on the side of its goal or that it came from, and then the nearest. It
+//! waits at a door only if it must.
 
 mod passable;
 mod rooms;
@@ -88,6 +89,7 @@ struct ExitOrder {
     /// The cells that can be reached, up to [`ROOMY`]. A room with the goal in it is roomy enough.
     room: Reverse<usize>,
     is_unknown_side: bool,
+    passes_door: bool,
     /// Zero for the nearest exits in a straight line.
     steps: u32,
     misses_goal: bool,
@@ -97,7 +99,7 @@ struct ExitOrder {
 impl ExitOrder {
     /// Whether no farther exit can be better.
     fn is_final(self) -> bool {
-        self.room.0 == ROOMY && !self.is_unknown_side
+        self.room.0 == ROOMY && !self.is_unknown_side && !self.passes_door
     }
 }
 
@@ -136,7 +138,7 @@ impl WayOutSearch {
         for &exit in first_choices {
             let Some(way) = escape.straight_to(exit) else { continue };
             self.work += way.cells.len() as u64;
-            let order = self.rate(escape, exit, 0);
+            let order = self.rate(escape, exit, 0, false);
             if best.as_ref().is_none_or(|(best, _)| order < *best) {
                 best = Some((order, way));
             }
@@ -154,7 +156,10 @@ impl WayOutSearch {
             let exit = coord.offset(-passable.offset);
             let is_exit = rule.fits(exit);
             if is_exit {
-                let order = self.rate(escape, exit, self.explorer.cost(index) + 1);
+                let is_door = |coord: LatticeCoord| coord != passable.start && rule.is_door(coord);
+                let passes_door = rule.has_doors()
+                    && self.explorer.ancestry(index).any(|reached| is_door(reached.node));
+                let order = self.rate(escape, exit, self.explorer.cost(index) + 1, passes_door);
                 if best.as_ref().is_none_or(|(best, _)| order < *best) {
                     let mut cells: Vec<_> =
                         self.explorer.ancestry(index).map(|reached| reached.node).collect();
@@ -172,7 +177,13 @@ impl WayOutSearch {
         best.map(|(_, way)| way)
     }
 
-    fn rate(&mut self, escape: &Escape, exit: LatticeCoord, steps: u32) -> ExitOrder {
+    fn rate(
+        &mut self,
+        escape: &Escape,
+        exit: LatticeCoord,
+        steps: u32,
+        passes_door: bool,
+    ) -> ExitOrder {
         let rule = &escape.rule;
         let room = self.rooms.room_of(rule, exit, &mut self.work);
         let [goal, came_from] =
@@ -184,6 +195,7 @@ impl WayOutSearch {
         ExitOrder {
             room: Reverse(if leads_to_goal { ROOMY } else { room }),
             is_unknown_side: goal.or(came_from).is_some() && !leads_to_goal && !leads_to(came_from),
+            passes_door,
             steps,
             misses_goal: !leads_to_goal,
             length_to_goal: escape.goal.map_or(0, length_to),
@@ -207,7 +219,13 @@ impl Escape<'_> {
             }
             let step =
                 Direction::of(xy - last.xy).filter(|&step| rule.grid.lattice().faces().has(step));
-            let goes_on = last != end && step.is_some_and(|step| passable.allows(last, step));
+            // A body stops before a door, and so goes there cell by cell.
+            let goes_on = last != end
+                && !rule.is_shut(
+                    last.offset(-passable.offset),
+                    LatticeCoord { xy, ..last }.offset(-passable.offset),
+                )
+                && step.is_some_and(|step| passable.allows(last, step));
             if goes_on {
                 cells.push(LatticeCoord { xy, floor: self.floor });
             }

@@ -143,8 +143,9 @@ fn a_file_that_is_cut_short_inconsistent_or_past_a_limit_is_refused_with_the_cau
         ("pages: [", &many_pages, "8192 pages"),
         ("layers: [", &many_layers, "cost layers"),
     ] {
-        let error =
-            ron::from_str::<Grid>(&FIRST_FORMAT.replacen(right, wrong, 1)).unwrap_err().to_string();
+        let error = ron::from_str::<Grid>(&FIRST_FORMAT.replacen(right, wrong, 1))
+            .expect_err(cause)
+            .to_string();
         assert!(error.contains(cause), "{error}, and not {cause}");
     }
 }

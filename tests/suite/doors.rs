@@ -316,3 +316,85 @@ fn an_agent_that_is_sent_elsewhere_gives_up_its_place_at_the_door() {
     game.walk(agent);
     assert_eq!((game.outcomes(agent), at_door(&game, agent)), (vec![Ok(())], None));
 }
+
+#[test]
+fn an_agent_that_leaves_a_ban_waits_at_the_door() {
+    at_each_rate(|_, rate| {
+        for (is_stepper, is_spawned_there) in
+            [(false, false), (false, true), (true, false), (true, true)]
+        {
+            let mut game = Game::repeatable(hall(&[5]));
+            game.set_frame_length(rate.recip());
+            game.grid_mut().set_blocked((10, 5), true).unwrap();
+            let zone = game.add(CostLayer::default());
+            let agent = game.spawn_on((7, 2), key().heed(zone));
+            if is_stepper {
+                game.agent(agent).insert(Stepping::new(6.0));
+            } else {
+                game.agent(agent).insert(Steering::new(6.0));
+            }
+            game.run_frames(usize::from(!is_spawned_there));
+            let mut east = CostLayer::banning_all();
+            (0..88).try_for_each(|index| east.set_cost((13 + index % 8, index / 8), 0.0)).unwrap();
+            game.agent(zone).insert(east);
+            game.run_frames(4 * rate as usize);
+            assert_eq!(activity(&game, agent), NavActivity::AtDoor(NavCell::new(10, 5)));
+            assert!(game.position(agent).x < 9.5);
+            game.agent(agent).get_mut::<AtDoor>().unwrap().let_in();
+            game.run_until(|game| game.position(agent).x > 12.5);
+            assert_eq!(at_door(&game, agent), None);
+        }
+    });
+}
+
+#[test]
+fn a_digger_walks_out_of_a_banned_tunnel_and_does_not_dig() {
+    let mut grid = ground(9, 3, |cell| cell.y != 1);
+    for x in 0..9 {
+        grid.set_terrain((x, 0), ROCK).and(grid.set_terrain((x, 2), ROCK)).unwrap();
+    }
+    let mut game = Game::on(grid);
+    let fire = game.add(CostLayer::default());
+    let digger = game.spawn_on(
+        (1, 1),
+        (Steering::new(6.0), NavProfile::default().allow(ROCK).wait_at(ROCK, 6.0).heed(fire)),
+    );
+    game.update();
+    (0..5).try_for_each(|x| game.agent(fire).get_mut::<CostLayer>().unwrap().ban((x, 1))).unwrap();
+    game.run_frames(90);
+    assert_eq!(game.position(digger), Vec2::new(5.0, 1.0));
+}
+
+#[test]
+fn a_stepper_that_turns_back_is_never_in_a_door_that_it_does_not_name() {
+    let mut game = Game::repeatable(hall(&[5]));
+    let agent =
+        game.spawn_on((8, 5), (key(), Stepping::new(5.0), PathRequest::through([(11, 5), (8, 5)])));
+    let mut porter = Porter::new(0.2);
+    game.run_until(|game| {
+        assert!(
+            (game.position(agent).x - 10.0).abs() > 0.75
+                || at_door(game, agent).is_some_and(|door| door.is_let_in())
+        );
+        porter.serve(game);
+        !game.outcomes(agent).is_empty()
+    });
+}
+
+#[test]
+fn a_new_door_on_a_given_route_stops_the_agent_though_it_costs_less_than_the_mud_did() {
+    let grid = Grid::from_drawing(CellLayout::Square, "......9..")
+        .unwrap()
+        .with_diagonals(Diagonals::Never);
+    let request = PathRequest::along(&grid.find_path((0, 0), (8, 0)).unwrap());
+    let mut game = Game::on(grid);
+    let agent = game.spawn_on((0, 0), (key(), Steering::new(5.0), request));
+    game.plan();
+    game.grid_mut()
+        .edit(|cells| cells.set_cost((6, 0), 1.0).and(cells.set_terrain((6, 0), DOOR)))
+        .unwrap();
+    game.run_until(|game| {
+        assert!(game.position(agent).x < 5.5);
+        at_door(game, agent).is_some()
+    });
+}

@@ -12,8 +12,10 @@ const SIDE: i32 = 64;
 /// The small grids, or the parts of the large one, along each axis.
 const ACROSS: i32 = 10;
 const AGENTS_EACH: usize = 20;
-const WARM_UP_TICKS: usize = 240;
-const TIMED_TICKS: usize = 240;
+const WARM_UP_TICKS: usize = 300;
+/// The scenes take turns, and the best median of each counts.
+const TURNS: usize = 8;
+const TICKS_A_TURN: usize = 30;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scene {
@@ -31,13 +33,22 @@ struct Home(IVec2);
 
 pub(crate) fn run() -> Report {
     let mut report = Report::default();
-    let [one, one_idle] = [AGENTS_EACH, 0].map(|agents| time(Scene::One, agents));
-    report.row("one", vec![("ms", one), ("× one", 1.0), ("idle ms", one_idle)]);
-    for (name, scene) in
-        [("children", Scene::Children), ("sailing", Scene::Sailing), ("on_grid", Scene::Related)]
-    {
-        let [busy, idle] = [AGENTS_EACH, 0].map(|agents| time(scene, agents));
-        report.row(name, vec![("ms", busy), ("× one", busy / one), ("idle ms", idle)]);
+    let scenes = [
+        ("one", Scene::One),
+        ("children", Scene::Children),
+        ("sailing", Scene::Sailing),
+        ("on_grid", Scene::Related),
+    ];
+    let mut apps = scenes.map(|(_, scene)| [AGENTS_EACH, 0].map(|agents| warmed_up(scene, agents)));
+    let mut best = [[f64::INFINITY; 2]; 4];
+    for _ in 0..TURNS {
+        for (app, best) in apps.as_flattened_mut().iter_mut().zip(best.as_flattened_mut()) {
+            let ticks = Vec::from_iter((0..TICKS_A_TURN).map(|_| paced::run_frame(app)));
+            *best = best.min(quantile(&ticks, 0.5));
+        }
+    }
+    for ((name, _), [busy, idle]) in scenes.into_iter().zip(best) {
+        report.row(name, vec![("ms", busy), ("× one", busy / best[0][0]), ("idle ms", idle)]);
     }
     report
 }
@@ -55,8 +66,7 @@ fn open_cell(rng: &mut Rng) -> IVec2 {
         .expect("the list is endless")
 }
 
-/// The median milliseconds of a tick on the main thread.
-fn time(scene: Scene, agents_each: usize) -> f64 {
+fn warmed_up(scene: Scene, agents_each: usize) -> App {
     let mut app = paced::app();
     let mut rng = Rng::with_seed(1);
     if scene == Scene::One {

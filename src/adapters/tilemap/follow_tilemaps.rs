@@ -1,6 +1,5 @@
 //! Follows tilemaps as they come, move and go, and decides where the grid lies.
 
-use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
@@ -90,23 +89,24 @@ pub(super) fn follow_tilemaps(
         )
     });
 
-    let owners = EntityHashMap::from_iter(seen.iter().map(|map| (map.entity, map.owner)));
+    // A grid that is disabled keeps its layers, and so its cells.
+    let exists = |owner: &Option<Entity>| owner.is_none_or(|owner| membership.is_grid(owner));
     for owner in Vec::from_iter(cache.cells.keys().copied()) {
         match grids.get(owner) {
             // The game has put in another grid, which any tilemaps that remain will replace.
             Some(grid) if grid.epoch != cache.cells[&owner].epoch => {
                 cache.forget_contributions(owner)
             }
-            Some(_) => {}
-            None => {
+            None if !exists(&owner) => {
                 cache.forget_contributions(owner);
                 cache.cells.remove(&owner);
             }
+            _ => {}
         }
     }
     let TilemapCache { layers, cells, .. } = cache;
-    layers.retain(|entity, layer| {
-        let owner = owners.get(entity).copied();
+    layers.retain(|&entity, layer| {
+        let owner = tilemaps.contains(entity).then(|| membership.of_part(entity)).filter(exists);
         if owner != Some(layer.owner) {
             if let Some(cells) = cells.get_mut(&layer.owner) {
                 layer.set_mapping(&mut cells.contributions, None);

@@ -9,6 +9,7 @@ use super::cells::ClassCells;
 use crate::grid::Grid;
 use crate::grid::agent::agent_class::{AgentClass, ClassRef};
 use crate::grid::agent::body::Footprint;
+use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::layers::changes::LayerChange;
 use crate::grid::storage::cell_set::CellSet;
@@ -114,7 +115,16 @@ impl ClassChanges {
             };
             let [old, new] = cells_of(one_cell, area);
             let mut worse = IRect::EMPTY;
-            for xy in better_cells(&old, &new, area) {
+            // A new door stops a body, even if it costs less than the ground did.
+            let [before, now] = grids
+                .each_ref()
+                .map(|grid| StepRule { profile: class.profile, ..StepRule::point(grid) });
+            let is_new_door = |&xy: &IVec2| {
+                let coord = LatticeCoord { xy, floor };
+                now.is_door(coord) && !before.is_door(coord)
+            };
+            let new_doors = now.has_doors().then(|| cells_in(area).filter(is_new_door));
+            for xy in better_cells(&old, &new, area).chain(new_doors.into_iter().flatten()) {
                 worse = worse.union_point(xy);
                 changes.worse_cells.set(LatticeCoord { xy, floor }, true);
             }

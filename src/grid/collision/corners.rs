@@ -32,7 +32,10 @@ impl Bend {
         if is_inside(to, from) {
             is_inside(from, via) && is_inside(via, to)
         } else {
-            nearest_on_line(from, to, point).distance_squared(point) < margin * margin
+            // Most points are far from the whole line, which takes no division to tell.
+            let across = (to - from).perp_dot(point - from);
+            across * across <= margin * margin * from.distance_squared(to)
+                && nearest_on_line(from, to, point).distance_squared(point) < margin * margin
         }
     }
 }

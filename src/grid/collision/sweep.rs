@@ -48,11 +48,13 @@ impl Sweep<'_> {
             self.placement.corners.iter().map(|corner| corner.perp_dot(line)).fold(0.0, f64::max);
         let half_length =
             self.placement.corners.iter().map(|corner| corner.dot(line)).fold(0.0, f64::max);
-        let clearance = half_width + self.radius * line.length() * (1.0 + 1e-9);
+        let radius = self.radius * line.length() * (1.0 + 1e-9);
+        let clearance = half_width + radius;
+        let ahead = -(line.length_squared() + half_length + radius)..=half_length;
         self.first_touch(from, to, solid_row, |coord| {
             let start = from - self.placement.centre(coord.xy);
-            // The second test is for a cell that is wholly behind the start, which the body is not closing on.
-            if start.perp_dot(line).abs() > clearance || start.dot(line) > half_length {
+            // The second test is for a cell that is out of reach beyond the end, or wholly behind the start.
+            if start.perp_dot(line).abs() > clearance || !ahead.contains(&start.dot(line)) {
                 return None;
             }
             self.touch(&self.placement.corners, start, gap_from_cell(self.placement, start)?, line)
@@ -98,16 +100,24 @@ impl Sweep<'_> {
         let start = self.placement.lattice(from);
         let end = self.placement.lattice(to);
         let pieces = round_up((end - start).abs().max_element() / PIECE).max(1);
+        let reach = self.placement.reach(self.radius);
         let mut first: Option<WallContact> = None;
-        for piece in 0..pieces {
-            let [near, far] = [piece, piece + 1].map(|cut| f64::from(cut) / f64::from(pieces));
-            self.for_cells_near(start.lerp(end, near), start.lerp(end, far), &rows, |coord| {
-                if let Some(contact) = touch(coord)
-                    && first.is_none_or(|first| contact.share < first.share)
-                {
-                    first = Some(contact);
-                }
-            });
+        let mut far = 0.0;
+        for piece in 1..=pieces {
+            let near = std::mem::replace(&mut far, f64::from(piece) / f64::from(pieces));
+            self.for_cells_near(
+                start.lerp(end, near),
+                start.lerp(end, far),
+                reach,
+                &rows,
+                |coord| {
+                    if let Some(contact) = touch(coord)
+                        && first.is_none_or(|first| contact.share < first.share)
+                    {
+                        first = Some(contact);
+                    }
+                },
+            );
             if first.is_some_and(|first| first.share <= far) {
                 break;
             }
@@ -125,16 +135,23 @@ impl Sweep<'_> {
         // Deepest first, or the corner between two cells of a flat wall would push sideways.
         for _ in 0..4 {
             let mut push = DVec2::ZERO;
-            self.for_cells_near(point, point, &solid_row, |coord| {
-                if let Some(away) =
-                    gap_from_cell(self.placement, position - self.placement.centre(coord.xy))
-                {
-                    let needed = away.normalize_or_zero() * (self.radius - away.length()).max(0.0);
-                    if needed.length_squared() > push.length_squared() {
-                        push = needed;
+            self.for_cells_near(
+                point,
+                point,
+                self.placement.reach(self.radius),
+                &solid_row,
+                |coord| {
+                    if let Some(away) =
+                        gap_from_cell(self.placement, position - self.placement.centre(coord.xy))
+                    {
+                        let needed =
+                            away.normalize_or_zero() * (self.radius - away.length()).max(0.0);
+                        if needed.length_squared() > push.length_squared() {
+                            push = needed;
+                        }
                     }
-                }
-            });
+                },
+            );
             if push == DVec2::ZERO {
                 break;
             }
@@ -143,15 +160,16 @@ impl Sweep<'_> {
         position
     }
 
-    /// Visits every solid cell that the body could touch between two lattice points.
+    /// Visits every solid cell that a body of this `reach` could touch between two lattice points.
+    #[inline(always)]
     fn for_cells_near(
         &self,
         start: DVec2,
         end: DVec2,
+        reach: DVec2,
         solid_row: &impl Fn(PageKey, usize) -> u64,
         mut visit: impl FnMut(LatticeCoord),
     ) {
-        let reach = self.placement.reach(self.radius);
         let (low, high) = if start.y <= end.y { (start, end) } else { (end, start) };
         let slope = (high.x - low.x) / (high.y - low.y);
         for y in round_up(low.y - reach.y)..=round_down(high.y + reach.y) {

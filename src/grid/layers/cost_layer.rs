@@ -192,11 +192,6 @@ impl CostLayer {
         }
         Ok(layer)
     }
-
-    #[cfg(feature = "serialize")]
-    pub(crate) fn page_count(&self) -> usize {
-        self.pages.len()
-    }
 }
 
 impl Serialize for CostLayer {

@@ -39,7 +39,7 @@ pub(crate) fn follow_portals(
     for (entity, &portal) in &portals {
         by_owner.entry(membership.of_part(entity)).or_default().push((entity, portal));
     }
-    for (owner, (overlays, mut seen)) in states.write().with_owners() {
+    for (owner, (overlays, mut seen)) in states.write_all().with_owners() {
         let Some(grid) = grids.get(owner).filter(|grid| !grid.is_empty()) else { continue };
         let components = by_owner.remove(&owner).unwrap_or_default();
         let is_same_map = !overlays.is_reset

@@ -61,7 +61,7 @@ impl Groups {
 
 struct Group {
     plan: GroupPlan,
-    /// Where the grid is in this tick.
+    /// Where the grid was when the order came, so that equal places make equal requests.
     frame: Frame,
     members: Vec<Member>,
     /// Whether the places keep their offsets in the world, and do not turn with the route.
@@ -169,7 +169,7 @@ fn lead_on_grid(
         {
             group.exchange_places();
         }
-        group.frame = *positions.transforms.frame(grid.owner);
+
         group.lead(grid, agents);
         !group.members.is_empty()
     });

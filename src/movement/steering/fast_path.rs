@@ -15,6 +15,7 @@ use super::tick::Tick;
 use crate::grid::agent::body::NavBody;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::map::by_grid::AssignedGrid;
+use crate::map::by_grid::Space;
 use crate::movement::pose::LocalMove;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::path::Path;
@@ -53,7 +54,6 @@ impl FastPathAgentItem<'_, '_> {
             && !motion.is_leaving_wall
             && path.fresh.is_none()
             && !path.has_limits
-            && self.assigned.is_none_or(|assigned| assigned.is_in_frame)
     }
 
     /// Returns false, with nothing changed, if there is more to this tick.
@@ -74,8 +74,24 @@ impl FastPathAgentItem<'_, '_> {
             return false;
         };
         let from = self.transform.translation;
-        let to = plane.lift(end.as_vec2() - body.offset(), plane.height(from));
-        let feet = plane.project(from) + body.offset();
+        let (feet, to) = match self.assigned.map_or(Space::Frame, |assigned| assigned.space) {
+            Space::Frame => (
+                plane.project(from) + body.offset(),
+                plane.lift(end.as_vec2() - body.offset(), plane.height(from)),
+            ),
+            Space::World => {
+                let feet =
+                    plane.project(tick.frame.from_world.transform_point3(from)) + body.offset();
+                (
+                    feet,
+                    from + tick
+                        .frame
+                        .to_world
+                        .transform_vector3(plane.lift((end - feet.as_dvec2()).as_vec2(), 0.0)),
+                )
+            }
+            Space::Parent => return false,
+        };
         let is_walking = leg.floor == self.floor.map_or(0, |floor| floor.0)
             && is_on_track(cursor, width, feet.as_dvec2())
             && end != cursor.position
@@ -140,6 +156,7 @@ mod tests {
         let system = app.register_system(|mut agents: Query<FastPathAgent>, grid: Res<NavGrid>| {
             agents.iter_mut().any(|mut agent| {
                 agent.try_steer(&Tick {
+                    frame: &default(),
                     grid: &grid,
                     seconds: 0.02,
                     crowd_seconds: 0.02,

@@ -24,6 +24,7 @@ use crate::planning::path::{Path, Purpose};
 use crate::planning::repath_cause::RepathCause;
 use crate::quick_pass::{Quick, QuickPass};
 use crate::settings::NavSettings;
+use crate::transforms::Frame;
 use crate::transforms::WorldTransforms;
 
 type Agent<'a> = (SteeredAgent, Pose, Option<&'a mut Intent>, Option<&'a AddedVelocity>);
@@ -44,13 +45,14 @@ type Agents<'w, 's, F> = (
 pub(crate) fn steer<F: QueryFilter + 'static>(
     mut agents: ParamSet<Agents<F>>,
     transforms: WorldTransforms,
-    snapshots: GridStates<&'static Snapshot>,
+    states: GridStates<(&'static Snapshot, &'static Frame)>,
     sub_ticks: Single<&SubTicks>,
     settings: Res<NavSettings>,
     mut pass: Local<QuickPass>,
 ) {
-    let ticks = &snapshots.read().map(|_, snapshot| Tick {
+    let ticks = &states.read().map(|_, (snapshot, frame)| Tick {
         grid: snapshot.grid(),
+        frame,
         seconds: sub_ticks.whole_seconds(),
         crowd_seconds: sub_ticks.crowd_seconds(),
         stuck_time: settings.stuck_time.as_secs_f32(),
@@ -203,6 +205,9 @@ fn propose(
         motion.is_leaving_wall = next.is_some();
         if let Some(next) = next {
             let walked_to = feet.move_towards(next, steering.top_speed() * seconds);
+            let doors = agent.doors.bypass_change_detection();
+            let may_move =
+                may_move && doors.may_leave(rule, agent.wall_state, rule.coord_at(feet, floor));
             proposal.stride = may_move.then_some(Stride::walk(feet, walked_to));
             return proposal;
         }

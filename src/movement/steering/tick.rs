@@ -1,9 +1,11 @@
 //! What steering needs to know of a tick.
 
 use crate::grid::Grid;
+use crate::transforms::Frame;
 
 pub(super) struct Tick<'a> {
     pub(super) grid: &'a Grid,
+    pub(super) frame: &'a Frame,
     pub(super) seconds: f64,
     /// The part of the tick that a crowd moves for at a time.
     pub(super) crowd_seconds: f64,

@@ -153,7 +153,7 @@ impl StepAgent<'_> {
             }
             if let (Some(route_step), Some(next)) = (route_step, self.preferred)
                 && !path.route.at(route_step + 1).is_portal
-                && rule.is_shut(coord, next)
+                && (StepRule { let_into: None, ..*rule }).is_shut(coord, next)
             {
                 let may_go =
                     state.step.is_none() && doors.may_take(rule, path.step_to(route_step + 1));
@@ -163,6 +163,9 @@ impl StepAgent<'_> {
         }
         if !rule.fits(coord) {
             self.preferred = components.wall_state.way_out().and_then(|way| way.step_from(coord));
+            if state.step.is_none() && !doors.may_leave(rule, components.wall_state, coord) {
+                self.preferred = Some(coord);
+            }
         }
     }
 

@@ -55,13 +55,20 @@ pub(crate) struct PathWorkers {
     batch_size: usize,
     /// Whether any job has come back undone in this tick.
     has_undone_jobs: bool,
+    has_reported: bool,
     /// The work of all searches so far.
     pub(in crate::planning) work: u64,
 }
 
 impl Default for PathWorkers {
     fn default() -> Self {
-        Self { workers: Vec::new(), batch_size: MAX_JOBS_A_TICK, has_undone_jobs: false, work: 0 }
+        Self {
+            workers: Vec::new(),
+            batch_size: MAX_JOBS_A_TICK,
+            has_undone_jobs: false,
+            has_reported: false,
+            work: 0,
+        }
     }
 }
 
@@ -80,6 +87,7 @@ impl PathWorkers {
             };
             self.batch_size = size.clamp(MIN_BATCH, MAX_JOBS_A_TICK);
         }
+        self.has_reported = !reports.is_empty();
         self.has_undone_jobs = reports.iter().any(|report| report.searches < report.outcomes.len());
         reports
     }
@@ -91,6 +99,10 @@ impl PathWorkers {
 
     /// Tells the idle workers of cancelled jobs, new priorities and the size of the map.
     pub(crate) fn update_running_jobs(&mut self, snapshot: &Snapshot, queries: &JobQueries) {
+        // What a worker holds changes only in a task.
+        if !self.has_reported && snapshot.changes().is_empty() {
+            return;
+        }
         for worker in self.workers.iter_mut().filter_map(Background::idle) {
             worker.scheduler.retain(|job| !job.token.is_cancelled());
             worker.scheduler.shrink_to(snapshot.grid());

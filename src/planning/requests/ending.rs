@@ -70,7 +70,9 @@ fn finish(
     let goal_index = route.map_or(0, |route| route.goal_index);
     let grid = grid_of(world, entity);
     world.entity_mut(entity).remove::<(PathRequest, RequestParts)>();
-    request.progress = default();
+    // It starts afresh, but its goals stay where they were on a grid that moves.
+    request.progress.passed = 0;
+    request.progress.asked_on = None;
     match outcome {
         Ok(arrival) => {
             let is_beside_others = arrival == Arrival::BesideOthers;

@@ -3,9 +3,11 @@
 use bevy::math::{DVec2, IVec2};
 
 use crate::grid::agent::body::Footprint;
+use crate::grid::agent::profile::NavProfile;
 use crate::grid::agent::step_rule::StepRule;
 use crate::grid::coordinates::cell::LatticeCoord;
 use crate::grid::coordinates::direction::Direction;
+use crate::grid::storage::store::Node;
 
 /// A point that is less than this many cells from a centre, on both axes, is on that cell or its edge.
 const ON_EDGE: f64 = 0.505;
@@ -28,6 +30,8 @@ enum Cover<'a> {
     ChangesSince(StepRule<'a>),
     /// Nothing: the body is only too large.
     Cramped,
+    /// A cost layer, on ground that the profile allows.
+    Ban,
     ForbiddenGround,
     Obstacle,
     Wall,
@@ -38,9 +42,10 @@ impl Cover<'_> {
     fn leeway(&self) -> u8 {
         match self {
             Self::ChangesSince(_) | Self::Cramped => 0,
-            Self::ForbiddenGround => 1,
-            Self::Obstacle => 2,
-            Self::Wall => 3,
+            Self::Ban => 1,
+            Self::ForbiddenGround => 2,
+            Self::Obstacle => 3,
+            Self::Wall => 4,
         }
     }
 }
@@ -79,6 +84,7 @@ impl<'a> Passable<'a> {
         let store = &rule.grid.store;
         let cover_of = |coord: LatticeCoord| match store.node(coord) {
             _ if now.fits(coord) => Cover::Cramped,
+            node if is_passable_without_layers(rule, node) => Cover::Ban,
             node if store.is_open(node) => Cover::ForbiddenGround,
             node if store.base(node).is_open() => Cover::Obstacle,
             _ => Cover::Wall,
@@ -101,12 +107,21 @@ impl<'a> Passable<'a> {
                     && (before.fits(to) || self.now.fits(to));
             }
             Cover::Cramped => false,
+            Cover::Ban => is_passable_without_layers(&self.now, node),
             Cover::ForbiddenGround => store.is_open(node),
             Cover::Obstacle => store.base(node).is_open(),
             Cover::Wall => store.is_inside(node),
         };
         !is_fenced(&self.now) && (is_cover || self.now.fits(to))
     }
+}
+
+fn is_passable_without_layers(rule: &StepRule, node: Node) -> bool {
+    let local = node.local();
+    let row = |profile: &NavProfile| {
+        profile.passable_row(rule.grid.store.page(node), std::iter::empty(), local.y())
+    };
+    rule.profile.is_some_and(|profile| row(profile) >> local.x() & 1 != 0)
 }
 
 #[cfg(test)]

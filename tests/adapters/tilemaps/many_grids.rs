@@ -1,5 +1,6 @@
 //! Tilemaps that belong to grids of their own.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_navgrid::prelude::*;
@@ -33,6 +34,15 @@ fn each_grid_has_its_own_layout_and_takes_its_own_tilemaps_as_they_change_hands(
     assert_eq!((game.next_frame(), game.map(ship).is_empty()), ("##.#".into(), true));
     game.edit(deck.map).insert(ChildOf(ship));
     assert_eq!((game.next_frame(), walls(game.map(ship))), ("#...".into(), vec![1, 3]));
+    game.edit(ship)
+        .insert(Disabled)
+        .get_mut::<NavMap>()
+        .unwrap()
+        .set_blocked((0, 0), true)
+        .unwrap();
+    game.update();
+    game.edit(ship).remove::<Disabled>();
+    assert_eq!((game.next_frame(), walls(game.map(ship))), ("#...".into(), vec![0, 1, 3]));
     game.edit(ship).insert(NavMap::default());
     assert_eq!((game.next_frame(), walls(game.map(ship))), ("#...".into(), vec![1, 3]));
     game.edit(ship).despawn();

@@ -2,6 +2,7 @@
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
+use bevy_navgrid::GridMembers;
 use bevy_navgrid::prelude::*;
 
 use super::game_with;
@@ -180,4 +181,22 @@ fn a_grid_whose_transform_is_zero_or_not_finite_causes_no_panic() {
             [[Ok(())], [Err(PathError::OutsideMap)]]
         );
     }
+}
+
+#[test]
+fn a_clone_of_another_grid_brings_none_of_its_obstacles_and_a_despawned_grid_takes_no_newcomer_to_the_resource()
+ {
+    let (mut game, [first, second]) = game_with([(); 2].map(|()| open_ground(3, 1)));
+    game.insert_resource(NavGrid::from(open_ground(3, 1)));
+    game.spawn_aboard(first, (0, 0), BLOCK);
+    game.spawn_aboard(second, (2, 0), BLOCK);
+    game.update();
+    let clone = game.map(first).clone();
+    game.agent(second).insert(clone);
+    game.agent(first).despawn();
+    game.add((OnGrid(first), BLOCK));
+    game.assert_next("...");
+    assert_eq!([0, 2].map(|x| game.map(second).is_open((x, 0))), [true, false]);
+    let member = game.add(OnGrid(second));
+    assert!(game.world().get::<GridMembers>(second).unwrap().iter().eq([member]));
 }

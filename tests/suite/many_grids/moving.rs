@@ -137,7 +137,7 @@ fn a_click_stays_on_the_deck_and_waypoints_are_in_the_world_while_sailing_causes
 fn an_agent_that_is_no_child_walks_a_grid_that_is_turned_and_scaled() {
     for is_stepper in [false, true] {
         let (mut game, [owner]) = game_with([ground(9, 5, |cell| cell.x == 4 && cell.y < 4)]);
-        let place = voyage(9).with_scale(Vec3::splat(16.0));
+        let place = voyage(9).with_scale(Vec3::new(16.0, 16.0, 0.0));
         game.agent(owner).insert(place);
         let in_world = |x, y| place.transform_point(Vec3::new(x, y, 0.0)).xy();
         let agent =

@@ -102,3 +102,17 @@ fn a_match_on_several_grids_repeats_whatever_the_lobby_and_the_order_of_queries(
     let first = play(1);
     assert!([2, 70].map(play).iter().all(|other| *other == first));
 }
+
+#[test]
+fn a_grid_that_has_long_been_idle_answers_at_once_and_settles_after_an_edit() {
+    let (mut game, [owner]) =
+        game_with([ground(40, 40, |cell| cell.x % 8 == 4 && cell.y % 8 == 4)]);
+    game.run_frames(300);
+    game.agent(owner).get_mut::<NavMap>().unwrap().set_blocked((4, 4), false).unwrap();
+    game.run_frames(60);
+    assert!(game.map(owner).is_settled());
+    game.run_frames(300);
+    let agent = game.spawn_aboard(owner, (0, 0), PathRequest::to((39, 0)));
+    game.run_frames(2);
+    assert_eq!(game.path(agent).map(Path::cost), Some(39.0));
+}
