@@ -63,6 +63,10 @@ pub(super) struct Label {
     pub(super) names: Vec<String>,
     pub(super) solid: Option<bool>,
     pub(super) cost: Option<f32>,
+    /// A layer that says that it is not solid opens what is beneath it.
+    pub(super) is_bridge: bool,
+    /// Whether it is a tile with collision shapes.
+    pub(super) has_shapes: bool,
 }
 
 /// What the rules make of one tile, object or value.
@@ -76,6 +80,12 @@ pub(super) struct RuleMatch {
 /// A name in the form in which names are compared.
 fn normalise(name: impl ToString) -> String {
     name.to_string().trim().to_lowercase()
+}
+
+/// Whether a name is one of the [`SOLID_NAMES`], perhaps with a number or the word "layer".
+fn is_usual_solid(name: &str) -> bool {
+    let letters = String::from_iter(name.chars().filter(|letter| letter.is_alphabetic()));
+    SOLID_NAMES.contains(&letters.strip_suffix("layer").unwrap_or(&letters))
 }
 
 /// Normalises up to [`MAX_NAMES`] names, and warns of any more.
@@ -179,7 +189,8 @@ impl LevelRules {
             let cost_rule = self.costs.iter().rfind(|(name, _)| names.contains(name));
             let named_cost = cost_rule.and_then(|&(_, cost)| CellCost::new(cost).ok());
             let own_cost = label.cost.and_then(|cost| CellCost::new(cost).ok());
-            let is_bridge = self.bridges.iter().any(|name| names.contains(name));
+            let is_bridge = (label.is_bridge && !self.is_exclusive)
+                || self.bridges.iter().any(|name| names.contains(name));
             let sight_rule = self.sight.iter().rfind(|(name, _)| names.contains(name));
             solid = solid.or(self.is_solid(label, &names, named_cost.is_some() || is_bridge));
             properties.is_bridge |= is_bridge;
@@ -209,7 +220,7 @@ impl LevelRules {
             None
         } else if label.solid.is_some() {
             label.solid
-        } else if names.iter().any(|name| SOLID_NAMES.contains(&name.as_str())) {
+        } else if names.iter().any(|name| is_usual_solid(name)) {
             Some(true)
         } else {
             None
@@ -248,6 +259,12 @@ impl LevelRules {
         if !unknown.is_empty() {
             warnings.push(format!(
                 "nothing in {file} has the names {unknown:?}; those that exist are {known:?}"
+            ));
+        }
+        let blocks = |label: &Label| self.apply([label]).properties.solid || label.has_shapes;
+        if *self == Self::default() && !labels.iter().any(blocks) {
+            warnings.push(format!(
+                "nothing in {file} blocks; LevelRules can make any of these names solid: {known:?}"
             ));
         }
         let rule_costs = self.costs.iter().map(|&(_, cost)| cost);

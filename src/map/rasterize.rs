@@ -145,6 +145,17 @@ impl Polygon {
         has_extent && self.radius.is_finite() && self.points.iter().all(|point| point.is_finite())
     }
 
+    /// Whether the outline crosses the segment between two points.
+    #[cfg(feature = "tiled")]
+    pub(crate) fn crosses(&self, link: (DVec2, DVec2)) -> bool {
+        self.segments().any(|segment| squared_gap(segment, link) == 0.0)
+    }
+
+    #[cfg(feature = "tiled")]
+    pub(crate) fn is_line(&self) -> bool {
+        !self.is_closed && self.radius == 0.0
+    }
+
     fn segments(&self) -> impl Iterator<Item = (DVec2, DVec2)> {
         edges(&self.points).take(self.points.len() - usize::from(!self.is_closed))
     }

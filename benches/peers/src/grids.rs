@@ -104,7 +104,6 @@ fn warmed_up(scene: Scene, agents_each: usize) -> App {
                 .for_each(|mut ship| ship.rotate_around(Vec3::ZERO, Quat::from_rotation_z(0.01)))
         });
     }
-    let frames =
-        Vec::from_iter((0..WARM_UP_TICKS + TIMED_TICKS).map(|_| paced::run_frame(&mut app)));
-    quantile(&frames[WARM_UP_TICKS..], 0.5)
+    (0..WARM_UP_TICKS).for_each(|_| _ = paced::run_frame(&mut app));
+    app
 }

@@ -1,5 +1,6 @@
 //! Agents that physics moves.
 
+use avian2d::dynamics::rigid_body::sleeping::SleepTimer;
 use avian2d::prelude::*;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
@@ -36,6 +37,7 @@ pub(crate) struct Drive {
 pub(crate) struct PhysicsAgent {
     entity: Entity,
     motion: &'static mut Motion,
+    desired: &'static DesiredVelocity,
     drive: Option<&'static mut Drive>,
     steering: Option<&'static Steering>,
     has_stepping: Has<Stepping>,
@@ -68,7 +70,9 @@ pub(crate) fn prepare_bodies(
         match &mut agent.drive {
             Some(drive) => drive.fitted = fit.or(fitted),
             None => {
-                commands.entity(agent.entity).try_insert(Drive { fitted: fit, ..default() });
+                // A body that is loaded in mid-walk has this velocity from steering, and not from a push.
+                let velocity = if is_driven { **agent.desired } else { Vec2::ZERO };
+                commands.entity(agent.entity).try_insert(Drive { fitted: fit, velocity });
             }
         }
     }
@@ -150,6 +154,7 @@ type Driven<'a> = (
     Option<&'a Steering>,
     &'a Motion,
     Option<&'a AssignedGrid>,
+    Option<&'a mut SleepTimer>,
 );
 
 /// Sets each body's velocity to what steering wants. Velocity from any other cause is kept and braked, so
@@ -163,7 +168,7 @@ pub(crate) fn drive_bodies(
     if seconds <= 0.0 {
         return;
     }
-    for (mut velocity, mut drive, desired, steering, motion, assigned) in &mut agents {
+    for (mut velocity, mut drive, desired, steering, motion, assigned, sleep_timer) in &mut agents {
         let to_world = transforms.frame(AssignedGrid::owner(assigned)).to_world;
         let (desired, braking) = match steering {
             Some(steering) if motion.physics_step.is_some() && steering.is_valid() => (
@@ -174,6 +179,10 @@ pub(crate) fn drive_bodies(
             _ if drive.velocity != Vec2::ZERO => (Vec2::ZERO, 0.0),
             _ => continue,
         };
+        // avian would take a slow walk for rest.
+        if let Some(mut timer) = sleep_timer.filter(|_| desired != Vec2::ZERO) {
+            timer.0 = 0.0;
+        }
         let external = external_velocity(velocity.0, drive.velocity)
             .move_towards(Vec2::ZERO, braking * seconds);
         // Any write wakes a sleeping body.

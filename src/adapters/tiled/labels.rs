@@ -10,6 +10,16 @@ const SOLID_PROPERTIES: [&str; 4] = ["solid", "collides", "collision", "collider
 /// Reads a label. Properties count whatever their letter case, and whether or not they were given
 /// the right type.
 pub(super) fn label<const N: usize>(names: [&str; N], properties: &Properties) -> Label {
+    label_of(Labelled::Other, names, properties)
+}
+
+#[derive(PartialEq)]
+enum Labelled {
+    TileLayer,
+    Other,
+}
+
+fn label_of<const N: usize>(kind: Labelled, names: [&str; N], properties: &Properties) -> Label {
     let text = |wanted: &str| {
         let (_, value) = properties
             .iter()
@@ -24,16 +34,28 @@ pub(super) fn label<const N: usize>(names: [&str; N], properties: &Properties) -
         }
     };
     let terrain = text("terrain").unwrap_or_default();
-    let is_true = |text: String| ["true", "yes", "1"].contains(&text.to_lowercase().as_str());
+    let flag = |text: &str| match text.to_lowercase().as_str() {
+        "true" | "yes" | "1" => Some(true),
+        "false" | "no" | "0" | "none" | "" => Some(false),
+        _ => None,
+    };
+    let solid = SOLID_PROPERTIES.into_iter().find_map(text);
+    // Any other value, such as "wall", is a name.
+    let solid_name = solid.as_deref().filter(|&text| flag(text).is_none());
+    let is_sensor = text("sensor").is_some_and(|text| flag(&text) == Some(true));
     Label {
         names: names
             .into_iter()
             .chain(terrain.split(','))
+            .chain(solid_name)
             .map(str::trim)
             .filter(|name| !name.is_empty())
             .map(str::to_owned)
             .collect(),
-        solid: SOLID_PROPERTIES.into_iter().find_map(text).map(is_true),
+        solid: if is_sensor { Some(false) } else { solid.as_deref().and_then(flag) },
+        is_bridge: kind == Labelled::TileLayer
+            && text("solid").is_some_and(|text| flag(&text) == Some(false)),
+        has_shapes: false,
         cost: text("cost").map(|cost| cost.parse().unwrap_or(f32::NAN)),
     }
 }
@@ -51,7 +73,9 @@ pub(super) struct NestedLayer<'a> {
 /// All layers of a map in the file's order, with each group before what it holds.
 pub(super) fn nested_layers(map: &Map) -> Vec<NestedLayer<'_>> {
     fn nest<'a>(layer: Layer<'a>, group: Option<&NestedLayer>) -> NestedLayer<'a> {
-        let own = label([&layer.name, &layer.user_type], &layer.properties);
+        let kind =
+            if layer.as_tile_layer().is_some() { Labelled::TileLayer } else { Labelled::Other };
+        let own = label_of(kind, [&layer.name, &layer.user_type], &layer.properties);
         let group_offset = group.map_or(Vec2::ZERO, |group| group.offset);
         NestedLayer {
             labels: [own]
@@ -87,6 +111,9 @@ pub(super) fn all_labels(map: &Map, layers: &[NestedLayer]) -> Vec<Label> {
         .iter()
         .map(|nested| nested.labels[0].clone())
         .chain(objects.map(|object| label([&object.user_type], &object.properties)))
-        .chain(tiles.map(|(_, tile)| label([&tile.user_type], &tile.properties)))
+        .chain(tiles.map(|(_, tile)| Label {
+            has_shapes: tile.collision.is_some(),
+            ..label([&tile.user_type], &tile.properties)
+        }))
         .collect()
 }

@@ -1,6 +1,7 @@
 //! Lays out a Tiled map's layers and objects whenever the map is spawned.
 
 use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::*;
 
@@ -15,29 +16,34 @@ use crate::adapters::tilemap::editor_data::{LayerGeometry, set_ignored};
 #[derive(SystemParam)]
 pub(super) struct TiledEntities<'w, 's> {
     children: Query<'w, 's, &'static Children>,
+    parents: Query<'w, 's, &'static ChildOf>,
     layers: Query<'w, 's, &'static TiledLayerId>,
     objects: Query<'w, 's, &'static TiledObjectId>,
     tilemaps: Query<'w, 's, (Entity, &'static TiledTilesetId), With<TiledTilemap>>,
 }
 
-/// The layers and the objects of a map that have no id, in the file's order. Old files and generated ones
-/// lack ids, and the loader's own index then holds only the last of each.
-struct WithoutIds {
-    layers: Vec<Entity>,
-    objects: Vec<Entity>,
+impl TiledEntities<'_, '_> {
+    fn is_under(&self, entity: Entity, map: Entity) -> bool {
+        self.parents.iter_ancestors(entity).any(|ancestor| ancestor == map)
+    }
 }
 
-impl TiledEntities<'_, '_> {
-    fn without_ids(&self, map: Entity) -> WithoutIds {
-        let all = || self.children.iter_descendants_depth_first(map);
-        WithoutIds {
-            layers: all()
-                .filter(|&entity| self.layers.get(entity).is_ok_and(|id| id.0 == 0))
-                .collect(),
-            objects: all()
-                .filter(|&entity| self.objects.get(entity).is_ok_and(|id| id.0 == 0))
-                .collect(),
+/// Entities by their ids, in the file's order. Old files lack ids and merged ones repeat them, and the loader's own index then
+/// holds only the last of each.
+#[derive(Default)]
+struct ById(HashMap<u32, Vec<Entity>>);
+
+impl ById {
+    fn new(entities: impl Iterator<Item = Entity>, id_of: impl Fn(Entity) -> Option<u32>) -> Self {
+        let mut by_id = Self::default();
+        for (entity, id) in entities.filter_map(|entity| Some((entity, id_of(entity)?))) {
+            by_id.0.entry(id).or_default().push(entity);
         }
+        by_id
+    }
+
+    fn take_last(&mut self, id: u32) -> Option<Entity> {
+        self.0.get_mut(&id)?.pop()
     }
 }
 
@@ -69,13 +75,13 @@ pub(super) fn read_maps(
             commands.entity(entity).try_remove::<LayerGeometry>();
         }
 
-        let mut without_ids = spawned.without_ids(entity);
+        let all = || spawned.children.iter_descendants_depth_first(entity);
+        let mut layer_entities = ById::new(all(), |layer| Some(spawned.layers.get(layer).ok()?.0));
+        let mut object_entities =
+            ById::new(all(), |object| Some(spawned.objects.get(object).ok()?.0));
         for nested in layers.iter().rev() {
             let rules = if nested.has_parallax { None } else { rules.as_ref() };
-            let layer = match nested.layer.id() {
-                0 => without_ids.layers.pop(),
-                id => storage.get_layer_entity(id),
-            };
+            let layer = layer_entities.take_last(nested.layer.id());
             let parts = layer.and_then(|layer| spawned.children.get(layer).ok());
             for (tilemap, tileset) in spawned.tilemaps.iter_many(parts.into_iter().flatten()) {
                 let mut tilemap = commands.entity(tilemap);
@@ -93,10 +99,8 @@ pub(super) fn read_maps(
             let objects =
                 nested.layer.as_object_layer().map(|layer| Vec::from_iter(layer.objects()));
             for object in objects.iter().flatten().rev() {
-                let target = match object.id() {
-                    0 => without_ids.objects.pop(),
-                    id => storage.get_object_entity(id),
-                };
+                let target = // The game may have given the object another parent.
+object_entities.take_last(object.id()).or_else(|| storage.get_object_entity(object.id()).filter(|&target| !spawned.is_under(target, entity)));
                 let Some(Ok(mut target)) = target.map(|target| commands.get_entity(target)) else {
                     continue;
                 };

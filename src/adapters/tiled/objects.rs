@@ -16,6 +16,7 @@ use crate::map::NavIgnore;
 use crate::map::overlays::Source;
 use crate::map::rasterize::Polygon;
 use crate::map::sources::shape_tracker::ShapeTracker;
+use crate::movement::velocity::DesiredVelocity;
 
 /// The shapes of an object that affects cells, in the space of its entity.
 #[derive(Component)]
@@ -49,6 +50,9 @@ impl ObjectPlacement<'_> {
             rules.apply([&own].into_iter().chain(&of_tile).chain(layer));
         let projection = projection(&self.asset.map);
         let mut polygons = Vec::from_iter(polygon_of(&object.shape));
+        if let Some(snapped) = self.snapped_rectangle(object) {
+            polygons = vec![PlacedPolygon { polygon: snapped, transform: DAffine2::IDENTITY }];
+        }
         let mut to_object = DAffine2::from_mat2(projection);
         if let (Some((tile, flip)), &ObjectShape::Rect { width, height }) =
             (&picture, &object.shape)
@@ -78,6 +82,24 @@ impl ObjectPlacement<'_> {
             placed.transform = to_entity * placed.transform;
         }
         Some(ObjectShapes { polygons, properties })
+    }
+
+    /// An upright rectangle, with each side that is within half a pixel of a grid line on that. The editor shows no gap so small.
+    fn snapped_rectangle(&self, object: &Object) -> Option<Polygon> {
+        let map = &self.asset.map;
+        let ObjectShape::Rect { width, height } = object.shape else { return None };
+        if object.rotation != 0.0 || map.orientation != Orientation::Orthogonal {
+            return None;
+        }
+        let pitch = UVec2::new(map.tile_width, map.tile_height).as_dvec2();
+        let origin = Vec2::new(object.x, object.y).as_dvec2();
+        let snap = |corner: DVec2| {
+            let on_lines = (corner / pitch).round() * pitch;
+            DVec2::select((on_lines - corner).abs().cmplt(DVec2::splat(0.5)), on_lines, corner)
+                - origin
+        };
+        Some(Polygon::rectangle(snap(origin), snap(origin + Vec2::new(width, height).as_dvec2())))
+            .filter(Polygon::is_valid)
     }
 
     fn is_isometric(&self) -> bool {
@@ -115,14 +137,20 @@ impl ObjectPlacement<'_> {
     }
 }
 
+/// An agent would otherwise wall itself in.
+type CanBlock = (Without<NavIgnore>, Without<DesiredVelocity>);
+
 pub(super) fn follow_objects(
-    objects: Query<(NameOrEntity, Ref<ObjectShapes>), Without<NavIgnore>>,
+    objects: Query<(NameOrEntity, Ref<ObjectShapes>), CanBlock>,
     mut shapes: ShapeTracker,
 ) {
     for (name, object) in &objects {
         shapes.update(Source::TiledObject, &name, object.is_changed(), |target| {
             for placed in &object.polygons {
                 target.draw(&placed.polygon, placed.transform, object.properties)?;
+                if object.properties.is_untagged_wall() {
+                    target.fence_off(&placed.polygon, placed.transform);
+                }
             }
             Ok(())
         });

@@ -113,7 +113,16 @@ impl ShapeTracker<'_, '_> {
                 .warn(format_args!("obstacle {name} is left out of the NavGrid: {cause}"));
         }
         target.effects.sort_by_key(|&(coord, _)| coord);
-        target.effects.dedup_by_key(|&mut (coord, _)| coord);
+        target.effects.dedup_by(|(coord, effect), (kept_coord, kept)| {
+            let is_same_cell = coord == kept_coord;
+            if is_same_cell {
+                kept.closed = kept.closed.or(effect.closed);
+                if kept.properties.properties == CellProperties::NONE {
+                    kept.properties = effect.properties;
+                }
+            }
+            is_same_cell
+        });
         tracked.bounds = target.bounds;
         overlays.set(source, name.entity, target.effects);
     }
@@ -132,6 +141,48 @@ impl ShapeTracker<'_, '_> {
 }
 
 impl RasterTarget<'_> {
+    /// Closes the edges that a line runs along, where it blocks neither cell. The line must have been [drawn](Self::draw).
+    #[cfg(feature = "tiled")]
+    pub(crate) fn fence_off(&mut self, line: &crate::map::rasterize::Polygon, to_entity: DAffine2) {
+        /// Cells are grown by this share, to find those that the line only touches.
+        const GROWTH: f64 = 0.1;
+        let Self { grid, pose: ShapePose { affine, floor }, .. } = *self;
+        let Some(to_world) = project_onto_plane(grid.plane, affine)
+            .filter(|_| line.is_line())
+            .map(|to_world| to_world * to_entity)
+        else {
+            return;
+        };
+        let Some(rasterizer) = Rasterizer::new(line, to_world, &grid.placement, -GROWTH) else {
+            return;
+        };
+        let pages =
+            grid.store.loaded().map(|(_, slot)| slot.key.0).filter(|corner| corner.floor == floor);
+        let area = pages.fold(IRect::EMPTY, |area, corner| {
+            area.union(IRect::from_corners(corner.xy, corner.xy + (SIDE as i32 - 1)))
+        });
+        let blocked = std::collections::BTreeSet::from_iter(
+            self.effects
+                .iter()
+                .filter(|(_, effect)| effect.properties.properties.solid)
+                .map(|&(coord, _)| coord),
+        );
+        let to_line = to_world.inverse();
+        let centre =
+            |coord: LatticeCoord| to_line.transform_point2(grid.placement.centre(coord.xy));
+        rasterizer.for_each_cell(area, &mut |xy| {
+            let coord = LatticeCoord { xy, floor };
+            let closed = grid.lattice().faces().only(|step| {
+                let ends = [coord, coord.step(step)];
+                !ends.iter().any(|end| blocked.contains(end))
+                    && line.crosses(ends.map(centre).into())
+            });
+            if closed.count() > 0 {
+                self.effects.push((coord, Effect { closed, ..default() }));
+            }
+        });
+    }
+
     /// Adds the cells of a shape that lies in the grid's plane. `to_entity` places the shape in the
     /// entity's own space.
     pub(crate) fn draw(

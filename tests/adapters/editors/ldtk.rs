@@ -281,3 +281,9 @@ fn values_can_be_bridges_and_part_sight_from_feet() {
     assert_eq!(game.drawing_with(world, rules), ".#.#");
     assert_eq!([0, 1, 2, 3].map(|x| game.grid().is_opaque((x, 0))), [false, false, true, true]);
 }
+
+#[test]
+fn a_project_in_which_nothing_blocks_gets_one_hint() {
+    let logged = warnings(|| drop(one_level(&[Layer { has_names: false, ..TERRAIN }], &["1."])));
+    assert_one(&logged, &["nothing", "LevelRules", "Terrain"]);
+}

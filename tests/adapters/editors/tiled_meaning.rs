@@ -201,3 +201,82 @@ fn layers_and_objects_can_be_bridges_and_part_sight_from_feet() {
         [false, false, true, false, true]
     );
 }
+
+#[test]
+fn layers_and_objects_with_the_same_id_are_told_apart() {
+    let layers = [
+        layer("Ground", "gggg"),
+        layer("Walls", "...g"),
+        objects("Collisions", &[(FIRST_CELL, "")]),
+        objects("Signs", &[(r#"x="16" width="16" height="16""#, "")]),
+    ];
+    assert_eq!(Loaded::square(&layers.map(|layer| layer.replace('?', "7"))).drawing(), "#..#");
+}
+
+#[test]
+fn an_object_that_walks_and_a_sensor_do_not_block() {
+    let sensor = property("Sensor", "true");
+    let player = objects("People", &[(r#"gid="2" x="0" y="16" width="16" height="16""#, "")]);
+    let mut level = Loaded::square(&[
+        layer("Ground", "ggg"),
+        player,
+        objects("Walls", &[(r#"x="16" width="16" height="16""#, &sensor)]),
+    ]);
+    assert_eq!(level.drawing(), "#..");
+    let mut all = level.world_mut().query::<(Entity, &bevy_ecs_tiled::prelude::TiledObjectId)>();
+    let (player, _) = all.iter(level.world()).min_by_key(|(_, id)| id.0).unwrap();
+    assert_eq!(level.drawing_with(player, Steering::new(9.0)), "...");
+}
+
+#[test]
+fn a_line_along_the_edges_of_cells_is_a_fence() {
+    let line =
+        objects("Collisions", &[(r#"x="32" y="0""#, r#"<polyline points="0,0 0,32 -16,32"/>"#)]);
+    let level = Loaded::square(&[layer("Ground", "ggg/ggg/ggg"), line]);
+    let mut fences = Vec::from_iter(
+        level
+            .grid()
+            .fences()
+            .map(|fence| (fence.cells().map(|cell| (cell.x, cell.y)), fence.is_ledge())),
+    );
+    fences.sort();
+    assert_eq!(level.drawing(), ".../.../...");
+    assert_eq!(
+        fences,
+        [[(1, 0), (1, 1)], [(1, 1), (2, 1)], [(1, 2), (2, 2)]].map(|cells| (cells, false))
+    );
+}
+
+#[test]
+fn usual_names_count_as_values_and_with_a_number_or_the_word_layer() {
+    let with =
+        |layer: String, name, value| layer.replace("<data", &(property(name, value) + "<data"));
+    let layers = [
+        layer("Ground", "ggggg"),
+        with(layer("Hedge", "g...."), "collision", "wall"),
+        layer("Collision Layer", ".g..."),
+        layer("walls_2", "..g.."),
+        layer("Wall shadows", "...g."),
+        with(layer("Walls", "....g"), "collision", "stone"),
+    ];
+    assert_eq!(Loaded::square(&layers).drawing(), "###.#");
+}
+
+#[test]
+fn a_rectangle_that_strays_by_less_than_half_a_pixel_leaves_the_door_open() {
+    for (width, expected) in [(16.25, "#.."), (17.0, "##."), (0.25, "#..")] {
+        let wall = objects("Collisions", &[(&format!(r#"width="{width}" height="16""#), "")]);
+        assert_eq!(Loaded::square(&[layer("Ground", "ggg"), wall]).drawing(), expected);
+    }
+}
+
+#[test]
+fn a_layer_that_is_not_solid_is_a_bridge_and_one_that_does_not_collide_is_scenery() {
+    let off =
+        |name, sketch| layer("Top", sketch).replace("<data", &(property(name, "false") + "<data"));
+    assert_eq!(
+        Loaded::square(&[layer("Walls", "ggg"), off("solid", "g.."), off("collides", ".g.")])
+            .drawing(),
+        ".##"
+    );
+}

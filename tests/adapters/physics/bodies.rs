@@ -226,3 +226,30 @@ fn a_body_that_a_crate_holds_is_stuck() {
         assert!((12.0..14.0).contains(&now(&game)), "{}", now(&game));
     }
 }
+
+#[test]
+fn a_body_that_walks_slower_than_the_threshold_of_sleep_arrives() {
+    for plugin in plugins() {
+        let mut game = simulate(plugin, ground(9, 1));
+        game.insert_resource(PhysicsLengthUnit(100.0));
+        let agent = game.spawn_on((0, 0), walker(Collider::circle(0.3), IVec2::new(8, 0)));
+        assert_arrive(&mut game, &[agent], 3.0);
+    }
+}
+
+#[test]
+fn a_body_that_is_loaded_in_mid_walk_keeps_its_speed() {
+    for plugin in plugins() {
+        let mut game = simulate(plugin, ground(30, 1));
+        let first = game.spawn_on((0, 0), walker(Collider::circle(0.3), IVec2::new(29, 0)));
+        game.run_frames(30);
+        let saved =
+            game.agent(first).take::<(Transform, LinearVelocity, DesiredVelocity)>().unwrap();
+        game.agent(first).despawn();
+        let loaded = game.add((saved, walker(Collider::circle(0.3), IVec2::new(29, 0))));
+        for _ in 0..30 {
+            game.update();
+            assert!(velocity(&game, loaded).length() < 1.01 * SPEED);
+        }
+    }
+}
