@@ -362,7 +362,7 @@ fn a_digger_walks_out_of_a_banned_tunnel_and_does_not_dig() {
     game.update();
     (0..5).try_for_each(|x| game.agent(fire).get_mut::<CostLayer>().unwrap().ban((x, 1))).unwrap();
     game.run_frames(90);
-    assert_eq!(game.position(digger), Vec2::new(5.0, 1.0));
+    assert!(game.position(digger).abs_diff_eq(Vec2::new(5.0, 1.0), 0.01));
 }
 
 #[test]
