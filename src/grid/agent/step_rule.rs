@@ -14,9 +14,9 @@ use crate::grid::cost::{CellCost, CostRange, PathCost};
 use crate::grid::index::Index;
 use crate::grid::index::cell_landmarks::Landmarks;
 use crate::grid::storage::cell_set::CellSet;
+use crate::grid::storage::page::{LocalIndex, Page, PageKey};
 use crate::grid::storage::portal_links::Link;
-use crate::grid::storage::store::Node;
-use crate::grid::storage::store::Slot;
+use crate::grid::storage::store::{Node, Slot};
 
 /// Why a body or a profile cannot be used.
 #[derive(Debug, Clone, Copy)]
@@ -161,6 +161,24 @@ impl<'a> StepRule<'a> {
         costs.max().unwrap_or(CellCost::ONE)
     }
 
+    /// [`Self::cost`], for many cells that are near each other: it remembers the last page.
+    #[inline]
+    pub(crate) fn costs(&self) -> impl FnMut(LatticeCoord) -> CellCost {
+        let mut last = None::<(PageKey, &Page)>;
+        #[inline(always)]
+        move |coord| {
+            let Some(tables) = self.tables.filter(|tables| !tables.cost_range.is_uniform()) else {
+                return self.cost(coord);
+            };
+            let key = PageKey::of(coord);
+            let page = match last {
+                Some((known, page)) if known == key => page,
+                _ => last.insert((key, tables.store.page_at(key))).1,
+            };
+            page.costs[LocalIndex::of(coord.xy).index()]
+        }
+    }
+
     #[inline]
     fn cost_of(&self, node: Node) -> CellCost {
         let Slot { page, key, .. } = &self.grid.store.slots()[node.slot()];
@@ -266,10 +284,11 @@ impl<'a> StepRule<'a> {
             return Some(length * f64::from(range.cheapest.to_f32()));
         }
         let start = LatticeCoord { xy: lattice.round(from), floor };
+        let mut cost = self.costs();
         let mut mean_cost = 0.0;
         let fits = lattice.trace(from, to, |xy, share| {
             let coord = LatticeCoord { xy, floor };
-            mean_cost += share * f64::from(self.cost(coord).to_f32());
+            mean_cost += share * f64::from(cost(coord).to_f32());
             is_small || share * length < 1e-3 || (self.fits(coord) && !self.is_shut(start, coord))
         });
         fits.then_some(mean_cost * length)

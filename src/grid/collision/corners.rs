@@ -54,6 +54,7 @@ impl StepRule<'_> {
         let placement = &*self.grid.placement;
         let store = &self.grid.store;
         let solid_row = self.obstacle_rows(bend.from, floor);
+        let mut cost = self.costs();
         let side = bend.turn().signum();
         let reach = placement.reach(margin);
         let mut points = [bend.from, bend.via, bend.to].map(|point| placement.lattice(point));
@@ -83,8 +84,7 @@ impl StepRule<'_> {
                 let coord = |x: usize| span.key.coord(LocalIndex::from_index(span.y * SIDE + x));
                 let mut solid = solid_row(span.key, span.y);
                 if let Some(max_cost) = max_cost {
-                    let costly =
-                        ones(span.mask & !solid).filter(|&x| self.cost(coord(x)) > max_cost);
+                    let costly = ones(span.mask & !solid).filter(|&x| cost(coord(x)) > max_cost);
                     solid |= costly.fold(0, |bits, x| bits | 1 << x);
                 }
                 let ends_of_runs = solid & !(solid << 1 & solid >> 1);
