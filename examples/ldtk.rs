@@ -11,7 +11,6 @@ use bevy_navgrid::prelude::*;
 use common::level_viewer::{Editor, LevelFile, LevelFlags};
 
 fn main() -> AppExit {
-    let check = |_: &_| Ok(());
     Editor { name: "ldtk", own_level: "ldtk/ruins.ldtk", plugin, check, layers: int_grids }.run()
 }
 
@@ -54,6 +53,32 @@ fn spawn_world(
         },
         flags.rules(rules),
     ));
+}
+
+/// Names what the loader would refuse with no hint of the cure.
+fn check(file: &std::path::Path) -> Result<(), String> {
+    let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
+    let project: serde_json::Value =
+        serde_json::from_str(&text).map_err(|error| format!("it is not JSON: {error}"))?;
+    if let Err(error) = serde_json::from_str::<bevy_ecs_ldtk::ldtk::LdtkJson>(&text) {
+        return Err(match project["jsonVersion"].as_str() {
+            Some(version) if !version.starts_with("1.5.") => {
+                format!(
+                    "it is from LDtk {version}, and bevy_ecs_ldtk reads 1.5; save it in that ({error})"
+                )
+            }
+            _ => error.to_string(),
+        });
+    }
+    for tileset in project["defs"]["tilesets"].as_array().into_iter().flatten() {
+        let picture = tileset["relPath"].as_str().unwrap_or_default();
+        if [".ase", ".aseprite"].iter().any(|ending| picture.to_lowercase().ends_with(ending)) {
+            return Err(format!(
+                "Bevy does not read {picture}; export it as PNG, and choose that in LDtk"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn int_grids(project: &LdtkProject) -> Result<Vec<String>, String> {

@@ -65,12 +65,18 @@ fn all_layers<'a>(layers: impl Iterator<Item = Layer<'a>>) -> Vec<Layer<'a>> {
 fn check(file: &std::path::Path) -> Result<(), String> {
     // From the text, since this is the cause to name even if the rest does not parse either.
     let bytes = std::fs::read(file).map_err(|error| error.to_string())?;
+    let text = String::from_utf8_lossy(&bytes);
+    if text.trim_start_matches('\u{feff}').trim_start().starts_with('{') {
+        return Err(
+            "it is JSON, which bevy_ecs_tiled does not read; save it as TMX in Tiled".into()
+        );
+    }
     let unsupported =
         Regex::new(r#"<map\s[^>]*orientation\s*=\s*["'](staggered|oblique)"#).unwrap();
-    if let Some(found) = unsupported.captures(&String::from_utf8_lossy(&bytes)) {
+    if let Some(found) = unsupported.captures(&text) {
         return Err(format!("bevy_ecs_tiled does not support {} maps", &found[1]));
     }
-    let map = tiled::Loader::new().load_tmx_map(file).map_err(|error| error.to_string())?;
+    let map = tiled::Loader::new().load_tmx_map(file).map_err(|error| explain(&error, &text))?;
     let mut size = UVec2::new(map.width, map.height).as_u64vec2();
     if map.infinite() {
         let bounds = chunk_bounds(map.layers())
@@ -91,6 +97,17 @@ fn check(file: &std::path::Path) -> Result<(), String> {
         ));
     }
     Ok(())
+}
+
+/// The parser takes an embedded tileset without `tilecount` for a link to a file, and asks for its `source`.
+fn explain(error: &tiled::Error, map: &str) -> String {
+    let tags = Regex::new(r"<tileset\s[^>]*>").unwrap();
+    let is_old = |tag: &str| !tag.contains("source") && !tag.contains("tilecount");
+    let cause = error.to_string();
+    if cause.contains("tilecount") || tags.find_iter(map).any(|tag| is_old(tag.as_str())) {
+        return "a tileset has no `tilecount`, which bevy_ecs_tiled needs; save the map and its tilesets in a current Tiled".into();
+    }
+    cause
 }
 
 fn chunk_bounds<'a>(layers: impl IntoIterator<Item = Layer<'a>>) -> Option<IRect> {

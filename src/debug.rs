@@ -34,6 +34,14 @@ const MAX_CELLS: usize = 9 * AREA;
 const FARTHEST_FOCUS: f32 = 4.0;
 
 /// Draws walls, costs, regions and paths with gizmos. [`NavDebug`] chooses which.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn plugin(app: &mut App) {
+///     app.add_plugins((NavGridPlugin::default(), NavGridDebugPlugin));
+/// }
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct NavGridDebugPlugin;
 

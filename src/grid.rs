@@ -14,8 +14,8 @@ pub(crate) mod error;
 pub(crate) mod index;
 pub(crate) mod layers;
 pub(crate) mod line_of_sight;
+pub(crate) mod nav_regions;
 mod nearest_cell;
-pub(crate) mod rooms;
 #[cfg(feature = "serialize")]
 mod saved;
 pub(crate) mod storage;
@@ -61,6 +61,15 @@ const EVEN_ENOUGH: usize = 12;
 /// to either copies only the 64 × 64 cells round it. The default grid is empty.
 ///
 /// Methods that take a cell accept a [`NavCell`], an `IVec2`, an `(i32, i32)` or a `TilePos`.
+///
+/// ```
+/// # use bevy_navgrid::prelude::*;
+/// let mut grid = Grid::from_drawing(CellLayout::Square, ".....")?;
+/// assert_eq!(grid.find_path((0, 0), (4, 0))?.cost(), 4.0);
+/// grid.set_blocked((2, 0), true)?;
+/// assert!(!grid.is_reachable((0, 0), (4, 0)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Grid {
     pub(crate) store: Store,
@@ -197,10 +206,15 @@ impl Grid {
     }
 
     /// The box that a cell fills, as [`Self::with_placement`] takes it. The origin is the [position](Self::position_of) of
-    /// cell (0, 0).
+    /// cell (0, 0). On a grid that is turned, it is as before the turn, and only y shows a mirroring.
     pub fn cell_size(&self) -> Vec2 {
         let scale = self.placement.to_world.matrix2 * self.layout.basis(DVec2::ONE).inverse();
-        let signs = DVec2::new(scale.x_axis.x, scale.y_axis.y);
+        let is_turned = scale.x_axis.y.abs() > 1e-9 * scale.x_axis.length();
+        let signs = if is_turned {
+            DVec2::new(1.0, scale.determinant())
+        } else {
+            DVec2::new(scale.x_axis.x, scale.y_axis.y)
+        };
         DVec2::new(scale.x_axis.length(), scale.y_axis.length()).copysign(signs).as_vec2()
     }
 

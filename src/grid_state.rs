@@ -1,6 +1,7 @@
 //! All that the plugin remembers about one grid, as the components of one entity.
 
-use crate::map::by_grid::{GridId, MainGrid};
+use crate::compat::OnRemove;
+use crate::map::by_grid::{GridSlot, MainGrid};
 use crate::map::nav_map::NavMap;
 use crate::map::overlays::Overlays;
 use crate::map::snapshot::Snapshot;
@@ -29,7 +30,7 @@ use bevy::prelude::*;
 /// Comes and goes with a [`NavMap`]. Each part resets itself when the map is replaced.
 #[derive(Component, Default)]
 #[require(
-    GridId,
+    GridSlot,
     Frame,
     Snapshot,
     Overlays,
@@ -58,10 +59,10 @@ pub(crate) struct GridState;
 /// A resource is a component of an entity of its own, which the plugin spawns once. Being one keeps that entity
 /// out of a game's way when it despawns a level.
 #[derive(Resource, Default)]
-#[require(GridId = GridId::main(), GridState, MainGrid, SubTicks, GroupOrders)]
+#[require(GridSlot = GridSlot::main(), GridState, MainGrid, SubTicks, GroupOrders)]
 pub(crate) struct MainGridState;
 
-pub(crate) fn drop_grid_state(removed: On<Remove, NavMap>, mut commands: Commands) {
+pub(crate) fn drop_grid_state(removed: OnRemove<NavMap>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut owner: EntityWorldMut| {
         // Another observer may have inserted the next map already.
         if !owner.contains::<NavMap>() {

@@ -4,7 +4,7 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use crate::map::by_grid::Space;
-use crate::map::by_grid::{AssignedGrid, GridId};
+use crate::map::by_grid::{AssignedGrid, GridSlot};
 use crate::map::membership::Membership;
 use crate::map::nav_map::{NavMap, OnGrid};
 use crate::movement::avoidance::state::AvoidanceState;
@@ -24,7 +24,7 @@ use crate::transforms::Frame;
 /// What an agent remembers that holds for one grid only.
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(crate) struct Memories {
+pub(crate) struct PerGridState {
     request: Option<&'static mut ActiveRequest>,
     field: Option<&'static mut ActiveField>,
     wall: Option<&'static mut WallState>,
@@ -42,8 +42,8 @@ type Members<'w, 's> =
 
 pub(crate) fn assign_grids(
     mut members: ParamSet<Members>,
-    mut memories: Query<Memories>,
-    mut grids: Query<(&mut GridId, &Frame), With<NavMap>>,
+    mut states: Query<PerGridState>,
+    mut grids: Query<(&mut GridSlot, &Frame), With<NavMap>>,
     membership: Membership,
     mut commands: Commands,
 ) {
@@ -84,15 +84,15 @@ pub(crate) fn assign_grids(
             (_, Some(new)) => commands.entity(entity).try_insert(new),
             (_, None) => commands.entity(entity).try_remove::<AssignedGrid>(),
         };
-        if let Ok(memories) = memories.get_mut(entity) {
-            memories.forget();
+        if let Ok(states) = states.get_mut(entity) {
+            states.reset();
         }
         commands.entity(entity).try_remove::<(Path, DistanceField, AtDoor, AtPortal)>();
     }
 }
 
-impl MemoriesItem<'_, '_> {
-    fn forget(self) {
+impl PerGridStateItem<'_, '_> {
+    fn reset(self) {
         fn reset<T: Default>(part: Option<Mut<T>>) {
             if let Some(mut part) = part {
                 *part = T::default();

@@ -19,8 +19,8 @@
 //! ```
 //!
 //! A *cell* is a grid address, a *position* is a point in the world, and a *tile* is an entity of a tilemap.
-//! A plain [`Grid`] needs no `App`, and [`graph`] searches anything that is not a grid. The manual is in the
-//! package's `docs` folder.
+//! A plain [`Grid`] needs no `App`, and [`graph`] searches anything that is not a grid. The [`manual`] has a
+//! recipe for each task.
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -33,6 +33,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod adapters;
+mod compat;
 #[cfg(feature = "debug")]
 mod debug;
 pub mod graph;
@@ -40,7 +41,7 @@ mod grid;
 mod grid_state;
 mod grid_transfer;
 #[cfg(doctest)]
-mod manual;
+mod manual_tests;
 mod map;
 mod movement;
 mod planning;
@@ -82,7 +83,7 @@ pub use crate::grid::error::GridError;
 pub use crate::grid::layers::CostLayerId;
 pub use crate::grid::layers::cost_layer::CostLayer;
 pub use crate::grid::line_of_sight::RayHit;
-pub use crate::grid::rooms::NavRegions;
+pub use crate::grid::nav_regions::NavRegions;
 pub use crate::grid::terrain::NavTerrain;
 pub use crate::map::nav_map::{GridMembers, NavMap, OnGrid};
 pub use crate::map::sources::obstacles::{NavObstacle, ObstacleShape};
@@ -114,6 +115,12 @@ pub use crate::search::field::distance_field::DistanceField;
 pub use crate::search::obstruction::Obstruction;
 pub use crate::search::query::NavQuery;
 pub use crate::settings::NavSettings;
+
+/// The manual. Start with [maps](manual::maps), [requests](manual::requests) and [movement](manual::movement).
+#[cfg(all(doc, not(doctest)))]
+pub mod manual {
+    include!(concat!(env!("OUT_DIR"), "/manual.rs"));
+}
 
 /// What a game needs: `use bevy_navgrid::prelude::*;`.
 pub mod prelude {

@@ -23,6 +23,17 @@ use crate::grid::coordinates::square_iso_hex::CellLayout;
 /// The resource exists from the start, and is empty until a map appears. Tilemaps fill it by themselves; a
 /// game without them inserts `NavGrid::from(grid)`. A direct edit to a tilemap's cell holds until
 /// its tiles change the same property of that cell.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn build_wall(mut grid: ResMut<NavGrid>) -> Result {
+///     if let Some(cell) = grid.cell_at(Vec2::new(40.0, 8.0)) {
+///         grid.set_blocked(cell, true)?;
+///     }
+///     Ok(())
+/// }
+/// ```
 #[derive(Resource, Debug, Clone, Default, Deref, DerefMut)]
 #[cfg_attr(
     feature = "serialize",

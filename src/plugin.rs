@@ -6,6 +6,7 @@ use bevy::ecs::archetype::Archetype;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor};
 use bevy::prelude::*;
 
+use crate::compat::OnAdd;
 use crate::grid::Grid;
 use crate::grid::coordinates::diagonals::Diagonals;
 use crate::grid::coordinates::placement::NavPlane;
@@ -84,6 +85,14 @@ pub enum NavSystems {
 ///
 /// It needs only `MinimalPlugins`. A [`NavGrid`] or [`NavSettings`] that was inserted before it is kept, apart from
 /// the settings that its own methods have changed.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// App::new()
+///     .add_plugins((MinimalPlugins, NavGridPlugin::default().with_diagonals(Diagonals::Never)))
+///     .update();
+/// ```
 #[derive(Debug, Clone)]
 pub struct NavGridPlugin {
     schedule: InternedScheduleLabel,
@@ -330,15 +339,15 @@ impl NavGridPlugin {
     fn add_tilemaps(&self, app: &mut App) {
         let systems = crate::adapters::tilemap::install(app);
         #[cfg(feature = "tiled")]
-        let systems = (crate::adapters::tiled::systems(), systems).chain();
+        let systems = (crate::adapters::tiled::install(app), systems).chain();
         #[cfg(feature = "ldtk")]
-        let systems = (crate::adapters::ldtk::systems(), systems).chain();
+        let systems = (crate::adapters::ldtk::install(app), systems).chain();
         app.add_systems(self.schedule, systems.in_set(MapStage::Cells));
     }
 
     #[cfg(feature = "avian2d")]
     fn add_physics(&self, app: &mut App) {
-        use crate::adapters::avian::bodies::{drive_bodies, prepare_bodies};
+        use crate::adapters::avian::bodies::{drive_bodies, prepare_bodies, release_bodies};
         use crate::adapters::avian::colliders::NavColliderLayers;
 
         app.init_resource::<NavColliderLayers>().register_type::<NavColliderLayers>().add_systems(
@@ -349,6 +358,7 @@ impl NavGridPlugin {
                     .after(MapStage::Restore)
                     .before(MapStage::Cells),
                 drive_bodies.in_set(NavSystems::Move).after(run_later_parts),
+                release_bodies.after(NavSystems::Move),
             ),
         );
     }
@@ -366,7 +376,7 @@ fn require<Request: Component, Part: Component + Default>(app: &mut App) {
     let holders = world.archetypes().iter().filter(holds_request).flat_map(Archetype::entities);
     let parts: Vec<_> = holders.map(|holder| (holder.id(), Part::default())).collect();
     world.insert_batch(parts);
-    world.add_observer(|added: On<Add, Request>, mut commands: Commands| {
+    world.add_observer(|added: OnAdd<Request>, mut commands: Commands| {
         commands.entity(added.entity).try_insert_if_new(Part::default());
     });
 }

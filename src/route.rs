@@ -35,6 +35,14 @@ pub struct RouteStep {
 }
 
 /// A walk over cells, with its cost. It stays as it is when the grid changes.
+///
+/// ```
+/// # use bevy_navgrid::prelude::*;
+/// let route = Grid::from_drawing(CellLayout::Square, "....")?.find_path((0, 0), (3, 0))?;
+/// assert_eq!(route.cells().nth(1), Some(NavCell::new(1, 0)));
+/// assert_eq!(route.cut_to_budget(2.0).end(), NavCell::new(2, 0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Route {
     pub(crate) layout: CellLayout,

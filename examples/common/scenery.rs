@@ -50,8 +50,8 @@ impl Drawing {
 
     /// Past the edge it is the nearest one, so that roads seem to run on.
     fn symbol(self, at: IVec2) -> char {
-        let at = at.clamp(IVec2::ZERO, self.size() - 1).as_usizevec2();
-        self.0[self.0.len() - 1 - at.y].as_bytes()[at.x].into()
+        let at = at.clamp(IVec2::ZERO, self.size() - 1);
+        self.0[self.0.len() - 1 - at.y as usize].as_bytes()[at.x as usize].into()
     }
 
     fn ground(self, at: IVec2) -> Ground {

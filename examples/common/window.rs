@@ -2,11 +2,22 @@
 
 use std::path::PathBuf;
 
-use bevy::{asset::UnapprovedPathMode, prelude::*, render::RenderPlugin};
+use bevy::{
+    asset::{AssetMetaCheck, UnapprovedPathMode},
+    prelude::*,
+    render::RenderPlugin,
+};
 use bevy_ecs_tilemap::TilemapPlugin;
 use clap::Parser;
 
 use super::{screenshot, sprites};
+
+/// Absolute, so that a binary also finds it when started without Cargo. On the web it is beside the page.
+const ASSETS: &str = if cfg!(target_family = "wasm") {
+    "assets"
+} else {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../assets")
+};
 
 /// A bevy_navgrid example. Its controls are on screen.
 #[derive(Parser)]
@@ -40,8 +51,8 @@ pub(crate) fn app(title: &str, flags: WindowFlags) -> App {
         DefaultPlugins
             .set(ImagePlugin::default_nearest())
             .set(AssetPlugin {
-                // Absolute, so that the binary also finds it when started without Cargo.
-                file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/../assets").into(),
+                file_path: ASSETS.into(),
+                meta_check: AssetMetaCheck::Never,
                 // Some examples open a file that the user names, from any folder.
                 unapproved_path_mode: UnapprovedPathMode::Allow,
                 ..default()

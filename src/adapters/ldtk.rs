@@ -1,5 +1,6 @@
 //! Reads the IntGrid layers of levels that bevy_ecs_ldtk has spawned.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::schedule::ScheduleConfigs;
 use bevy::ecs::system::{ScheduleSystem, SystemParam};
 use bevy::math::DVec2;
@@ -11,11 +12,15 @@ use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::level_rules::{Label, LevelRules, LevelRulesLookup};
-use super::tilemap::editor_data::{LayerGeometry, TileProperties, set_ignored};
+use super::tilemap::editor_data::{
+    LayerGeometry, TileProperties, note_spawn_position, set_ignored,
+};
 use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::square_iso_hex::CellLayout;
 
-pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
+/// Registers the adapter's observer, and returns its systems.
+pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
+    app.add_observer(note_spawn_position::<LayerMetadata>);
     (read_levels, follow_values).chain().distributive_run_if(resource_exists::<Assets<LdtkProject>>)
 }
 
@@ -98,7 +103,7 @@ fn read_levels(
     let mut due = Vec::new();
     for (level, iid, world, children) in &levels {
         let is_new = children.is_changed()
-            && spawned.tilemaps.iter_many(&*children).any(|(_, layer, _)| layer.is_added());
+            && spawned.tilemaps_among(&children).any(|(_, layer, _)| layer.is_added());
         let has_new_rules = level_rules.refresh(level);
         if (has_new_rules || is_new)
             && let Some(data) = projects.level(world.parent(), iid)
@@ -111,7 +116,7 @@ fn read_levels(
     for (level, children, data) in due {
         let Some(rules) = level_rules.of(level) else {
             commands.entity(level).try_remove::<LayerGeometry>();
-            for (tilemap, ..) in spawned.tilemaps.iter_many(children) {
+            for (tilemap, ..) in spawned.tilemaps_among(children) {
                 set_ignored(&mut commands.entity(tilemap), true);
             }
             continue;
@@ -130,6 +135,13 @@ fn read_levels(
 }
 
 impl LdtkEntities<'_, '_> {
+    fn tilemaps_among<'a>(
+        &'a self,
+        children: &'a Children,
+    ) -> impl Iterator<Item = (Entity, Ref<'a, LayerMetadata>, &'a TileStorage)> {
+        children.iter().filter_map(|child| self.tilemaps.get(child).ok())
+    }
+
     fn read_layers(
         &self,
         level: Entity,
@@ -153,7 +165,7 @@ impl LdtkEntities<'_, '_> {
         commands.entity(level).try_insert(layer_geometry(level, main, offset(main)));
 
         let mut read = HashSet::new();
-        for (entity, metadata, storage) in self.tilemaps.iter_many(children) {
+        for (entity, metadata, storage) in self.tilemaps_among(children) {
             let Some(layer) = layers.iter().find(|layer| layer.iid == metadata.iid) else {
                 continue;
             };
@@ -199,9 +211,12 @@ fn layer_geometry(level: Entity, layer: &LayerInstance, offset: DVec2) -> LayerG
     }
 }
 
+/// A change shows for one tick only, so one to a disabled tile cannot wait.
+type ChangedValue = (Changed<IntGridCell>, Allow<Disabled>);
+
 fn follow_values(
-    cells: Query<(Entity, &IntGridCell, &TilemapId, Option<&TileProperties>), Changed<IntGridCell>>,
-    layers: Query<&IntGridValues>,
+    cells: Query<(Entity, &IntGridCell, &TilemapId, Option<&TileProperties>), ChangedValue>,
+    layers: Query<&IntGridValues, Allow<Disabled>>,
     mut commands: Commands,
 ) {
     for (tile, cell, tilemap, old) in &cells {

@@ -155,28 +155,28 @@ impl LevelRules {
     }
 
     /// The names that the rules make solid. Here and below, names are in lower case.
-    pub fn solid(&self) -> &[String] {
-        &self.solid
+    pub fn solid(&self) -> impl Iterator<Item = &str> {
+        self.solid.iter().map(String::as_str)
     }
 
     /// What [`Self::with_cost`] has set.
-    pub fn costs(&self) -> &[(String, f32)] {
-        &self.costs
+    pub fn costs(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.costs.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
     /// What [`Self::with_terrain`] has set.
-    pub fn terrain(&self) -> &[(String, NavTerrain)] {
-        &self.terrain
+    pub fn terrain(&self) -> impl Iterator<Item = (&str, NavTerrain)> {
+        self.terrain.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
     /// What [`Self::with_sight`] has set.
-    pub fn sight(&self) -> &[(String, NavSight)] {
-        &self.sight
+    pub fn sight(&self) -> impl Iterator<Item = (&str, NavSight)> {
+        self.sight.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
     /// What [`Self::with_bridge`] has set.
-    pub fn bridges(&self) -> &[String] {
-        &self.bridges
+    pub fn bridges(&self) -> impl Iterator<Item = &str> {
+        self.bridges.iter().map(String::as_str)
     }
 
     /// Applies the rules to a thing with these labels: its own first, and then those of what holds it.

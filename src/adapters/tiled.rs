@@ -1,6 +1,7 @@
 //! Reads the maps that bevy_ecs_tiled has spawned.
 
 mod coordinates;
+mod isometric_grids;
 mod labels;
 mod maps;
 mod objects;
@@ -10,9 +11,13 @@ mod tileset_rules;
 use bevy::ecs::schedule::ScheduleConfigs;
 use bevy::ecs::system::ScheduleSystem;
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::TiledMapAsset;
+use bevy_ecs_tiled::prelude::{TiledLayerId, TiledMapAsset};
 
-pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
+use super::tilemap::editor_data::note_spawn_position;
+
+/// Registers the adapter's observer, and returns its systems.
+pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
+    app.add_observer(note_spawn_position::<TiledLayerId>);
     (maps::read_maps, tileset_rules::read_tiles)
         .chain()
         .distributive_run_if(resource_exists::<Assets<TiledMapAsset>>)

@@ -20,6 +20,7 @@ use self::cache::TilemapCache;
 use self::editor_data::LayerGeometry;
 use self::markers::TileBridge;
 use self::markers::{TileCollider, TileCost};
+use crate::compat::{OnAdd, OnRemove};
 use crate::grid::cell_properties::NavSight;
 use crate::grid::terrain::NavTerrain;
 use crate::map::grids::GridsMut;
@@ -29,42 +30,39 @@ use crate::settings::NavSettings;
 /// Each of these components makes an entity a map.
 type Maps = (TilemapType, TilemapChunk, LayerGeometry);
 
+/// Losing one of these changes a tile, and no query filter shows it.
+type TileComponents = (
+    TilePos,
+    TilemapId,
+    TileTextureIndex,
+    TileCollider,
+    TileBridge,
+    TileCost,
+    NavTerrain,
+    NavSight,
+    Disabled,
+);
+
 /// Registers the adapter's observers, and returns its systems.
 pub(crate) fn install(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
     // Observers, because `RemovedComponents` forgets before a slow fixed schedule has run.
     app.init_resource::<TilemapCache>()
+        .add_observer(|removed: OnRemove<TileComponents>, mut cache: ResMut<TilemapCache>| {
+            cache.to_revisit.push(removed.entity)
+        })
+        .add_observer(|added: OnAdd<Disabled>, mut cache: ResMut<TilemapCache>| {
+            cache.to_revisit.push(added.entity)
+        })
         .add_observer(
-            revisit::<
-                Remove,
-                (
-                    TilePos,
-                    TilemapId,
-                    TileTextureIndex,
-                    TileCollider,
-                    TileBridge,
-                    TileCost,
-                    NavTerrain,
-                    NavSight,
-                    Disabled,
-                ),
-            >,
-        )
-        .add_observer(revisit::<Add, Disabled>)
-        .add_observer(
-            |added: On<Add, Maps>, mut cache: ResMut<TilemapCache>, mut count: Local<u64>| {
+            |added: OnAdd<Maps>, mut cache: ResMut<TilemapCache>, mut count: Local<u64>| {
                 *count += 1;
                 cache.spawn_order.insert(added.entity, *count);
             },
         )
-        .add_observer(|removed: On<Remove, Maps>, mut cache: ResMut<TilemapCache>| {
+        .add_observer(|removed: OnRemove<Maps>, mut cache: ResMut<TilemapCache>| {
             cache.spawn_order.remove(&removed.entity);
         });
     (follow_tilemaps::follow_tilemaps, tile_changes::follow_tiles, write_cells).chain()
-}
-
-/// Has a tile read again after a change that no query filter shows.
-fn revisit<E: EntityEvent, B: Bundle>(event: On<E, B>, mut cache: ResMut<TilemapCache>) {
-    cache.to_revisit.push(event.event_target());
 }
 
 fn write_cells(

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::cost::CellCost;
 use super::terrain::NavTerrain;
 
-/// Parts sight from feet. Without it, what is solid is opaque and nothing else is.
+/// Sets whether a cell blocks sight, whether or not it blocks movement. Without it, what is solid is opaque and nothing else is.
 ///
 /// On a tile or a physics collider, it holds for that alone: a wall that stands in water is still opaque.
 // Saved format: the type path and the names of the variants are frozen.

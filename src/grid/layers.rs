@@ -67,18 +67,18 @@ impl Layers {
     }
 
     /// True only if neither has changed the layer since one was cloned from the other.
-    pub(crate) fn shares(&self, other: &Self, id: CostLayerId) -> bool {
+    pub(crate) fn has_same_layer(&self, other: &Self, id: CostLayerId) -> bool {
         match (self.0.get(&id), other.0.get(&id)) {
             (Some(own), Some(theirs)) => own.given.is_clone_of(&theirs.given),
             (own, theirs) => own.is_none() && theirs.is_none(),
         }
     }
 
-    /// The layers that the two do not [share](Self::shares).
+    /// The layers that may differ between the two.
     fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = CostLayerId> {
         let gone = other.0.keys().filter(|id| !self.0.contains_key(*id));
-        let count = if Arc::ptr_eq(&self.0, &other.0) { 0 } else { usize::MAX };
-        self.0.keys().chain(gone).take(count).copied().filter(|&id| !self.shares(other, id))
+        let ids = (!Arc::ptr_eq(&self.0, &other.0)).then(|| self.0.keys().chain(gone));
+        ids.into_iter().flatten().copied().filter(|&id| !self.has_same_layer(other, id))
     }
 }
 

@@ -63,13 +63,13 @@ struct SavedPage {
     runs: Vec<(u16, u32)>,
 }
 
-/// Why a saved grid cannot be loaded.
+/// Why a grid cannot be saved or loaded.
 #[derive(Debug, thiserror::Error)]
-enum LoadError {
+enum FormatError {
     #[error(transparent)]
     Grid(#[from] GridError),
-    #[error("the page at ({0}, {1}) {2}")]
-    Page(i32, i32, &'static str),
+    #[error("on floor {floor}, the page at ({x}, {y}) {fault}")]
+    Page { x: i32, y: i32, floor: i32, fault: &'static str },
     #[error("cost layer {0} comes twice")]
     LayerTwice(u32),
     #[error("the cost layers of a saved grid may together touch 8192 pages of 64 × 64 cells")]
@@ -86,9 +86,60 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::E
     }
 }
 
+/// The number of each kind of cell, by whether it is solid, its cost, its tags and its sight.
+type KindNumbers = HashMap<(bool, u32, u16, Option<NavSight>), u32>;
+
+/// The portals that no component has placed.
+fn own_portals(grid: &Grid) -> Vec<(NavCell, NavCell, f32)> {
+    let mut ways = Vec::new();
+    for link in grid.portals.links() {
+        let of_components = grid.portals.placed().iter().filter(|&&placed| placed == link).count();
+        let way =
+            (grid.layout.cell(link.from), grid.layout.cell(link.to), path_cost_to_f32(link.cost));
+        ways.extend(std::iter::repeat_n(way, grid.portals.copies_of(&link) - of_components));
+    }
+    ways
+}
+
+fn numbered_layers(grid: &Grid) -> Vec<(u32, SavedLayer)> {
+    let save = |id| match id {
+        CostLayerId::Number(number) => Some((number, grid.layer(id)?.to_saved())),
+        CostLayerId::Entity(_) => None,
+    };
+    let mut layers = Vec::from_iter(grid.layers().filter_map(save));
+    layers.sort_unstable_by_key(|&(number, _)| number);
+    layers
+}
+
+impl SavedKind {
+    fn state(&self) -> Result<CellState, GridError> {
+        Ok(CellState::new(CellProperties {
+            solid: self.solid,
+            cost: Some(CellCost::new(self.cost)?),
+            terrain: NavTerrain::from_bits(self.terrain),
+            sight: self.sight,
+            is_bridge: false,
+        }))
+    }
+}
+
+impl SavedPage {
+    /// The cells that are on the map, each with its kind.
+    fn cells(&self) -> impl Iterator<Item = (LatticeCoord, usize)> {
+        let key = PageKey::of(LatticeCoord { xy: IVec2::new(self.x, self.y), floor: self.floor });
+        let kinds = self
+            .runs
+            .iter()
+            .flat_map(|&(count, kind)| std::iter::repeat_n(kind as usize, count.into()));
+        LocalIndex::all()
+            .map(move |local| key.coord(local))
+            .zip(kinds)
+            .filter(|&(_, kind)| kind != 0)
+    }
+}
+
 impl SavedGrid {
-    fn of(grid: &Grid) -> Result<Self, LoadError> {
-        let cell = |coord| grid.layout.cell(coord);
+    fn of(grid: &Grid) -> Result<Self, FormatError> {
         let mut saved = Self {
             version: VERSION,
             layout: grid.layout,
@@ -98,57 +149,43 @@ impl SavedGrid {
             kinds: Vec::new(),
             pages: Vec::new(),
             closed: Vec::new(),
-            portals: Vec::new(),
-            layers: Vec::new(),
+            portals: own_portals(grid),
+            layers: numbered_layers(grid),
         };
-        let mut kind_numbers = HashMap::new();
+        let mut kind_numbers = KindNumbers::new();
         for (_, slot) in grid.store.loaded() {
-            let mut runs: Vec<(u16, u32)> = Vec::new();
-            let mut last = None;
-            for coord in LocalIndex::all().map(|local| slot.key.coord(local)) {
-                let state = grid.store.base(grid.store.node(coord));
-                saved.closed.extend(state.closed.map(|step| (cell(coord), cell(coord.step(step)))));
-                let properties = state.inside.then_some(state.properties);
-                match runs.last_mut() {
-                    Some((count, _)) if last == Some(properties) => *count += 1,
-                    _ => runs.push((
-                        1,
-                        properties.map_or(0, |properties| {
-                            saved.number_kind(properties, &mut kind_numbers)
-                        }),
-                    )),
-                }
-                last = Some(properties);
-            }
-            let LatticeCoord { xy: IVec2 { x, y }, floor } = slot.key.0;
-            saved.pages.push(SavedPage { x, y, floor, runs });
-        }
-        for link in grid.portals.links() {
-            let of_components =
-                grid.portals.placed().iter().filter(|&&placed| placed == link).count();
-            let way = (cell(link.from), cell(link.to), path_cost_to_f32(link.cost));
-            saved
-                .portals
-                .extend(std::iter::repeat_n(way, grid.portals.copies_of(&link) - of_components));
-        }
-        let numbers = grid.layers().filter_map(|id| {
-            if let CostLayerId::Number(number) = id { Some(number) } else { None }
-        });
-
-        for (number, layer) in BTreeSet::from_iter(numbers)
-            .into_iter()
-            .filter_map(|number| Some((number, grid.layer(number)?)))
-        {
-            saved.layers.push((number, layer.to_saved()));
+            saved.add_page(grid, slot.key, &mut kind_numbers);
         }
         saved.check_layers()?;
         Ok(saved)
     }
 
+    fn add_page(&mut self, grid: &Grid, key: PageKey, kind_numbers: &mut KindNumbers) {
+        let cell = |coord| grid.layout.cell(coord);
+        let mut runs: Vec<(u16, u32)> = Vec::new();
+        let mut last = None;
+        for coord in LocalIndex::all().map(|local| key.coord(local)) {
+            let state = grid.store.base(grid.store.node(coord));
+            self.closed.extend(state.closed.map(|step| (cell(coord), cell(coord.step(step)))));
+            let properties = state.inside.then_some(state.properties);
+            match runs.last_mut() {
+                Some((count, _)) if last == Some(properties) => *count += 1,
+                _ => {
+                    let kind =
+                        properties.map(|properties| self.number_kind(properties, kind_numbers));
+                    runs.push((1, kind.unwrap_or(0)));
+                }
+            }
+            last = Some(properties);
+        }
+        let LatticeCoord { xy: IVec2 { x, y }, floor } = key.0;
+        self.pages.push(SavedPage { x, y, floor, runs });
+    }
+
     fn number_kind(
         &mut self,
         CellProperties { solid, cost, terrain, sight, .. }: CellProperties<CellCost>,
-        numbers: &mut HashMap<(bool, u32, u16, Option<NavSight>), u32>,
+        numbers: &mut KindNumbers,
     ) -> u32 {
         *numbers.entry((solid, cost.thousandths(), terrain.bits(), sight)).or_insert_with(|| {
             self.kinds.push(SavedKind {
@@ -162,14 +199,15 @@ impl SavedGrid {
     }
 
     /// Checks what decides how much memory the cells take, before any is taken.
-    fn check_pages(&self) -> Result<(), LoadError> {
+    fn check_pages(&self) -> Result<(), FormatError> {
         if self.pages.len() > Store::MAX_PAGES {
             return Err(GridError::Full.into());
         }
         let mut seen = BTreeSet::new();
         for &SavedPage { x, y, floor, ref runs } in &self.pages {
-            let require =
-                |holds: bool, fault| if holds { Ok(()) } else { Err(LoadError::Page(x, y, fault)) };
+            let require = |holds: bool, fault| {
+                if holds { Ok(()) } else { Err(FormatError::Page { x, y, floor, fault }) }
+            };
             require(
                 x.unsigned_abs().max(y.unsigned_abs()) <= 2 * LatticeCoord::LIMIT as u32,
                 "is too far from cell (0, 0)",
@@ -189,7 +227,7 @@ impl SavedGrid {
     }
 
     /// A few bytes of a file can name a whole page of a layer, so their number is limited.
-    fn check_layers(&self) -> Result<(), LoadError> {
+    fn check_layers(&self) -> Result<(), FormatError> {
         let mut pages = BTreeSet::new();
         for (number, (_, cells)) in &self.layers {
             for &(x, y, floor, _) in cells {
@@ -198,18 +236,18 @@ impl SavedGrid {
                     PageKey::of(self.layout.coord(NavCell::new(x, y).on_floor(floor))).0,
                 ));
                 if pages.len() > Store::MAX_PAGES {
-                    return Err(LoadError::TooManyLayerPages);
+                    return Err(FormatError::TooManyLayerPages);
                 }
             }
         }
         if self.layers.len() > Store::MAX_PAGES {
-            Err(LoadError::TooManyLayerPages)
+            Err(FormatError::TooManyLayerPages)
         } else {
             Ok(())
         }
     }
 
-    fn into_grid(self) -> Result<Grid, LoadError> {
+    fn into_grid(self) -> Result<Grid, FormatError> {
         self.check_pages()?;
         self.check_layers()?;
         let to_world = DAffine2::from_cols_array(&self.placement);
@@ -219,15 +257,8 @@ impl SavedGrid {
         grid.place(to_world);
 
         let mut states = vec![CellState::OUTSIDE];
-        for SavedKind { solid, cost, terrain, sight } in self.kinds {
-            let cost = Some(CellCost::new(cost)?);
-            states.push(CellState::new(CellProperties {
-                solid,
-                cost,
-                terrain: NavTerrain::from_bits(terrain),
-                sight,
-                is_bridge: false,
-            }));
+        for kind in &self.kinds {
+            states.push(kind.state()?);
         }
         let mut exits = Vec::new();
         for &(from, to) in &self.closed {
@@ -240,28 +271,17 @@ impl SavedGrid {
 
         for (number, layer) in self.layers {
             if grid.layer(number).is_some() {
-                return Err(LoadError::LayerTwice(number));
+                return Err(FormatError::LayerTwice(number));
             }
-            let layer = CostLayer::from_saved(layer)?;
-
-            grid.set_layer(number, Some(layer));
+            grid.set_layer(number, Some(CostLayer::from_saved(layer)?));
         }
 
         let mut batch = grid.batch();
-        for SavedPage { x, y, floor, runs } in self.pages {
-            let key = PageKey::of(LatticeCoord { xy: IVec2::new(x, y), floor });
-            let kinds =
-                runs.into_iter().flat_map(|(count, kind)| std::iter::repeat_n(kind, count.into()));
-            for (coord, kind) in LocalIndex::all()
-                .map(|local| key.coord(local))
-                .zip(kinds)
-                .filter(|&(_, kind)| kind != 0)
-            {
-                if self.layout.cell(coord).xy().abs().max_element() > LatticeCoord::LIMIT {
-                    return Err(GridError::TooFar.into());
-                }
-                batch.set(coord, states[kind as usize]);
+        for (coord, kind) in self.pages.iter().flat_map(SavedPage::cells) {
+            if self.layout.cell(coord).xy().abs().max_element() > LatticeCoord::LIMIT {
+                return Err(GridError::TooFar.into());
             }
+            batch.set(coord, states[kind]);
         }
         for (coord, step) in exits {
             let state = batch.base(coord);

@@ -19,10 +19,10 @@ const SLEEPS_AFTER: u32 = 256;
 /// It still has one tick in this many, for the classes that the game's own queries add.
 const WAKES_EVERY: u32 = 32;
 
-/// Says whose state an entity holds.
+/// Says whose state an entity holds, its number in this tick, and whether it is awake.
 #[derive(Component, Debug, Clone, Copy)]
 #[component(clone_behavior = Ignore)]
-pub(crate) struct GridId {
+pub(crate) struct GridSlot {
     owner: Option<Entity>,
     number: usize,
     order: SpawnOrder,
@@ -30,13 +30,13 @@ pub(crate) struct GridId {
     pub(crate) ticks_idle: u32,
 }
 
-impl Default for GridId {
+impl Default for GridSlot {
     fn default() -> Self {
         Self { owner: None, number: NO_NUMBER, order: default(), ticks_idle: 0 }
     }
 }
 
-impl GridId {
+impl GridSlot {
     pub(crate) fn is_awake(&self) -> bool {
         self.ticks_idle < SLEEPS_AFTER || self.ticks_idle.is_multiple_of(WAKES_EVERY)
     }
@@ -72,9 +72,9 @@ pub(crate) enum Space {
 }
 
 impl AssignedGrid {
-    /// `id` is that of the owner, if it is a grid.
-    pub(crate) fn new(owner: Entity, id: Option<&GridId>, space: Space) -> Self {
-        Self { owner, number: id.map_or(NO_NUMBER, |id| id.number), space }
+    /// `slot` is that of the owner, if it is a grid.
+    pub(crate) fn new(owner: Entity, slot: Option<&GridSlot>, space: Space) -> Self {
+        Self { owner, number: slot.map_or(NO_NUMBER, |slot| slot.number), space }
     }
 
     pub(crate) fn is_missing(&self) -> bool {
@@ -89,17 +89,17 @@ impl AssignedGrid {
 
 /// Numbers the grids that are entities, and notes where each is.
 pub(crate) fn locate_grids(
-    mut ids: Query<(Entity, &mut GridId), With<NavMap>>,
+    mut slots: Query<(Entity, &mut GridSlot), With<NavMap>>,
     mut transforms: ParamSet<(WorldTransforms, Query<&mut Frame>)>,
 ) {
-    let mut ids = Vec::from_iter(&mut ids);
-    ids.sort_by_key(|(_, id)| id.order);
-    for (number, (owner, id)) in (1..).zip(&mut ids) {
-        id.owner = Some(*owner);
-        id.number = number;
+    let mut slots = Vec::from_iter(&mut slots);
+    slots.sort_by_key(|(_, slot)| slot.order);
+    for (number, (owner, slot)) in (1..).zip(&mut slots) {
+        slot.owner = Some(*owner);
+        slot.number = number;
     }
     let hierarchy = transforms.p0();
-    let frames = Vec::from_iter(ids.iter().map(|&(owner, _)| (owner, hierarchy.of(owner))));
+    let frames = Vec::from_iter(slots.iter().map(|&(owner, _)| (owner, hierarchy.of(owner))));
     let mut known = transforms.p1();
     for (owner, to_world) in frames {
         if let Ok(mut frame) = known.get_mut(owner)
@@ -113,18 +113,18 @@ pub(crate) fn locate_grids(
 /// Some of the state of every grid.
 #[derive(SystemParam)]
 pub(crate) struct GridStates<'w, 's, D: IterQueryData + 'static> {
-    states: Query<'w, 's, (&'static GridId, D)>,
+    states: Query<'w, 's, (&'static GridSlot, D)>,
 }
 
 impl<'s, D: IterQueryData> GridStates<'_, 's, D> {
     /// Of the grids that are awake, as those of all agents are.
     pub(crate) fn read(&self) -> ByGrid<ROQueryItem<'_, 's, D>> {
-        ByGrid::new(self.states.iter().filter(|(id, _)| id.is_awake()))
+        ByGrid::new(self.states.iter().filter(|(slot, _)| slot.is_awake()))
     }
 
     /// As [`Self::read`].
     pub(crate) fn write(&mut self) -> ByGrid<D::Item<'_, 's>> {
-        ByGrid::new(self.states.iter_mut().filter(|(id, _)| id.is_awake()))
+        ByGrid::new(self.states.iter_mut().filter(|(slot, _)| slot.is_awake()))
     }
 
     #[cfg(feature = "debug")]
@@ -143,11 +143,11 @@ pub(crate) struct ByGrid<T>(SmallVec<[Option<Owned<T>>; 1]>);
 type Owned<T> = (Option<Entity>, T);
 
 impl<T> ByGrid<T> {
-    fn new<'a>(states: impl Iterator<Item = (&'a GridId, T)>) -> Self {
+    fn new<'a>(states: impl Iterator<Item = (&'a GridSlot, T)>) -> Self {
         let mut entries = SmallVec::with_capacity(states.size_hint().1.unwrap_or(0));
-        for (id, value) in states.filter(|(id, _)| id.number != NO_NUMBER) {
-            entries.resize_with(entries.len().max(id.number + 1), || None);
-            entries[id.number] = Some((id.owner, value));
+        for (slot, value) in states.filter(|(slot, _)| slot.number != NO_NUMBER) {
+            entries.resize_with(entries.len().max(slot.number + 1), || None);
+            entries[slot.number] = Some((slot.owner, value));
         }
         Self(entries)
     }

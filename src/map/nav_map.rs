@@ -43,7 +43,7 @@ impl From<Grid> for NavMap {
     }
 }
 
-/// Puts an entity and its descendants on the grid of an entity with a [`NavMap`]. It counts for more than an ancestor does.
+/// Puts an entity and its descendants on the grid of an entity with a [`NavMap`]. It overrides the grid of any ancestor.
 ///
 /// An agent that comes onto another grid plans again there. While the grid is missing or despawned, it waits. This carries nothing
 /// along when the grid moves: for that, make the entity a child.

@@ -55,9 +55,9 @@ pub(crate) struct DoorState {
     /// The door that the agent's [`AtDoor`] names.
     announced: Option<LatticeCoord>,
     /// The step for which the agent stands still in this tick, at the door or in its queue.
-    pub(super) waits_for: Option<[LatticeCoord; 2]>,
+    pub(super) awaited_step: Option<[LatticeCoord; 2]>,
     /// The agent ahead in that queue.
-    pub(super) behind: Option<Entity>,
+    pub(super) agent_ahead: Option<Entity>,
 }
 
 /// One agent's way through a door, from when it stops until it is clear.
@@ -72,7 +72,7 @@ struct DoorPassage {
 
 impl DoorState {
     /// Asks to take a step, before which the agent stands. Returns whether all of its doors are open.
-    pub(super) fn may_take(&mut self, rule: &StepRule, step: DoorStep) -> bool {
+    pub(super) fn request_step(&mut self, rule: &StepRule, step: DoorStep) -> bool {
         self.passage.take_if(|passage| passage.step.to != step.to);
         let passage = self.passage.get_or_insert_with(|| {
             Box::new(DoorPassage { step, door: None, opened: default(), is_open: false })
@@ -82,7 +82,7 @@ impl DoorState {
         passage.step = step;
         passage.door = shut.or(passage.door);
         passage.is_open = shut.is_none();
-        self.waits_for = shut.map(|_| [step.from, step.to]);
+        self.awaited_step = shut.map(|_| [step.from, step.to]);
         passage.is_open
     }
 
@@ -95,7 +95,9 @@ impl DoorState {
     ) -> bool {
         let to = wall_state.way_out().and_then(|way| way.step_from(from));
         let shut = to.filter(|&to| StepRule { let_into: None, ..*rule }.is_shut(from, to));
-        shut.is_none_or(|to| self.may_take(rule, DoorStep { from, to, number: 0, path_tick: 0 }))
+        shut.is_none_or(|to| {
+            self.request_step(rule, DoorStep { from, to, number: 0, path_tick: 0 })
+        })
     }
 
     /// Whether the agent has already stopped for this step.
@@ -105,7 +107,10 @@ impl DoorState {
 
     /// The door that the agent stands before, if it waits there and not in the queue.
     pub(super) fn awaited_door(&self) -> Option<LatticeCoord> {
-        self.passage.as_ref().filter(|_| self.waits_for.is_some() && self.behind.is_none())?.door
+        self.passage
+            .as_ref()
+            .filter(|_| self.awaited_step.is_some() && self.agent_ahead.is_none())?
+            .door
     }
 
     /// The agent's rule, with the doors that it has been let into.
@@ -159,15 +164,15 @@ pub(crate) fn admit_agents(mut agents: Query<(&mut DoorState, Option<&AtDoor>), 
     }
 }
 
-type Passing<'a> =
+type DoorAgent<'a> =
     (Entity, &'a SpawnOrder, &'a mut DoorState, &'a WallState, Option<&'a Path>, Pose);
 
 /// Ends the passages that are over, and brings each [`AtDoor`] up to date.
 pub(crate) fn announce_doors(
-    mut agents: Query<Passing, MayBeAtDoor>,
+    mut agents: Query<DoorAgent, MayBeAtDoor>,
     transforms: WorldTransforms,
     snapshots: GridStates<&'static Snapshot>,
-    mut news: Local<Postponed<(Entity, Option<NavCell>)>>,
+    mut changed_doors: Local<Postponed<(Entity, Option<NavCell>)>>,
     mut commands: Commands,
 ) {
     let snapshots = snapshots.read();
@@ -193,10 +198,10 @@ pub(crate) fn announce_doors(
         let door = state.passage.as_ref().and_then(|passage| passage.door);
         let door = door.filter(|&door| rule.is_some_and(|rule| rule.is_door(door)));
         if std::mem::replace(&mut state.announced, door) != door {
-            news.push(*order, (entity, door.map(|door| grid.layout.cell(door))));
+            changed_doors.push(*order, (entity, door.map(|door| grid.layout.cell(door))));
         }
     }
-    for (entity, door) in news.drain() {
+    for (entity, door) in changed_doors.drain() {
         let mut agent = commands.entity(entity);
         agent.try_remove::<AtDoor>();
         if let Some(cell) = door {

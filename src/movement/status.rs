@@ -57,20 +57,11 @@ pub(crate) fn update_statuses(
             status.reborrow().map_unchanged(|status| &mut status.activity).set_if_neq(activity);
             continue;
         };
-        let activity =
-            agent.interruption(snapshot.grid()).unwrap_or_else(|| match status.activity {
-                // While no time passes, nobody tries to move.
-                old @ (NavActivity::Standing
-                | NavActivity::Queueing(_)
-                | NavActivity::Blocked(_)
-                | NavActivity::GivingWay(_))
-                    if ticks.whole_seconds() == 0.0 =>
-                {
-                    old
-                }
-                _ if ticks.whole_seconds() == 0.0 => NavActivity::Walking,
-                _ => agent.progress(crowd),
-            });
+        let activity = match agent.interruption(snapshot.grid()) {
+            Some(interruption) => interruption,
+            None if ticks.whole_seconds() == 0.0 => while_time_stands(status.activity),
+            None => agent.progress(crowd),
+        };
         let last_repath = agent.path.as_ref().map(|path| path.cause).or(status.last_repath);
         if (activity, last_repath) != (status.activity, status.last_repath) {
             status.activity = activity;
@@ -93,6 +84,17 @@ pub(crate) fn update_statuses(
     }
 }
 
+/// While no time passes nobody tries to move, so an agent that was held up still is.
+fn while_time_stands(old: NavActivity) -> NavActivity {
+    match old {
+        NavActivity::Standing
+        | NavActivity::Queueing(_)
+        | NavActivity::Blocked(_)
+        | NavActivity::GivingWay(_) => old,
+        _ => NavActivity::Walking,
+    }
+}
+
 impl ObservedItem<'_, '_> {
     /// A quick test that a steered agent is still walking the same path. False proves nothing.
     #[inline(always)]
@@ -112,8 +114,12 @@ impl ObservedItem<'_, '_> {
             (Some((stepping, _)), _) => {
                 stepping.is_paused() || stepping.rate().is_nan() || stepping.rate() <= 0.0
             }
-            (None, Some((steering, _))) => {
-                steering.paused || !steering.is_valid() || steering.speed == 0.0
+            (None, Some((steering, motion))) => {
+                let is_physics_paused = motion.physics_step.is_some_and(|step| step.rate == 0.0);
+                steering.paused
+                    || !steering.is_valid()
+                    || steering.speed == 0.0
+                    || is_physics_paused
             }
             (None, None) => false,
         };
@@ -139,8 +145,10 @@ impl ObservedItem<'_, '_> {
             NavActivity::NotSteered
         } else if motion.is_some_and(Motion::is_at_portal) {
             NavActivity::AtPortal
+        } else if let Some(doors) = self.doors.filter(|doors| doors.awaited_step.is_some()) {
+            NavActivity::Queueing(doors.agent_ahead)
         } else {
-            NavActivity::Queueing(self.doors.filter(|doors| doors.waits_for.is_some())?.behind)
+            return None;
         })
     }
 

@@ -61,6 +61,12 @@ pub struct FieldFailed {
 ///
 /// It goes to observers and is written as a message. The request and any `Path` are gone by then,
 /// so an observer can insert the next request.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// App::new().add_observer(|failed: On<PathFailed>| warn!("{} gave up: {}", failed.entity, failed.error));
+/// ```
 #[derive(EntityEvent, Message, Debug, Clone)]
 #[non_exhaustive]
 pub struct PathFailed {
@@ -80,6 +86,7 @@ pub struct PathFailed {
 
 /// One end of a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum PathEnd {
     /// Where the agent stands.
     Start,

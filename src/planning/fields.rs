@@ -16,6 +16,7 @@ use super::tasks::class_builders::JobClass;
 use super::tasks::field_job::{FieldAnswer, FieldJob, field_urgency};
 use super::tasks::priority_queue::QueueKey;
 use super::tasks::scheduler::Scheduler;
+use crate::compat::OnRemove;
 use crate::grid::Grid;
 use crate::grid::agent::body::NavBody;
 use crate::grid::agent::profile::NavProfile;
@@ -288,7 +289,7 @@ fn deliver(answer: FieldAnswer, active: &mut ActiveField, commands: &mut Command
 }
 
 /// Removes the field when the game removes its request.
-pub(crate) fn withdraw_field(removed: On<Remove, FieldRequest>, mut commands: Commands) {
+pub(crate) fn withdraw_field(removed: OnRemove<FieldRequest>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut holder: EntityWorldMut| {
         holder.remove::<(ActiveField, DistanceField)>();
         // An observer may have despawned the entity, or inserted the next request already.

@@ -11,6 +11,18 @@ use crate::grid::coordinates::cell::NavCell;
 ///
 /// It is brought up to date in `NavSystems::Steer`, and counts as changed only when one of its two answers does. It is not
 /// saved.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn report(agents: Query<(Entity, &NavStatus)>) {
+///     for (agent, status) in &agents {
+///         if let NavActivity::Blocked(Some(blocker)) = status.activity() {
+///             info!("{agent} cannot get past {blocker}");
+///         }
+///     }
+/// }
+/// ```
 #[derive(Component, Debug, Clone, Default)]
 #[component(clone_behavior = Ignore)]
 pub struct NavStatus {

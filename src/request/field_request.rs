@@ -13,6 +13,17 @@ use crate::spawn_order::SpawnOrder;
 /// The entity's `NavBody`, `NavProfile` and `NavFloor` apply. While there can be no field, the entity
 /// has none, and gets one [`FieldFailed`](crate::FieldFailed) for each new cause.
 /// [`NavQuery::field`](crate::NavQuery::field) answers the request at once instead.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn spawn(mut commands: Commands) {
+///     let to_castle = commands.spawn(FieldRequest::to([(20, 5)])).id();
+///     for _ in 0..500 {
+///         commands.spawn((Steering::new(40.0), PathRequest::along_field(to_castle)));
+///     }
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component)]
@@ -67,9 +78,28 @@ impl FieldRequest {
         self.is_range
     }
 
-    /// The goals and options, as a request for a path to those goals. A range has its start as the one goal, and its budget as the
-    /// limit on cost.
-    pub const fn terms(&self) -> &PathRequest {
-        &self.terms
+    /// The goals as they were given, or the start of a range.
+    pub fn goals(&self) -> &[NavPlace] {
+        self.terms.goals()
+    }
+
+    /// What [`Self::within`] has set.
+    pub const fn goal_range(&self) -> Option<f32> {
+        self.terms.range()
+    }
+
+    /// What [`Self::with_max_cost`] has set, or the budget of a range.
+    pub fn max_cost(&self) -> Option<f32> {
+        self.terms.max_cost()
+    }
+
+    /// What [`Self::with_blocked_cells`] has set.
+    pub fn blocked_cells(&self) -> &[NavCell] {
+        self.terms.blocked_cells()
+    }
+
+    /// What [`Self::with_occupied_cells`] has set.
+    pub fn occupied_cells(&self) -> &[NavCell] {
+        self.terms.occupied_cells()
     }
 }

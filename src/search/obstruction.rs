@@ -12,7 +12,7 @@ use crate::request::path_request::PathRequest;
 use crate::request::place::NavPlace;
 use crate::route::Route;
 
-/// What tagged cells cost an agent that may enter them all, so that it takes a door before thick rock.
+/// High, so that the route of an agent that may enter all tagged cells crosses as few as it can.
 const TAGGED_COST: f32 = 100.0;
 
 /// What keeps an agent from a goal, and where. There may be more than this one.

@@ -23,7 +23,7 @@ use crate::grid::class::builder::ClassGridBuilder;
 use crate::grid::collision::walls::MAX_PUSH;
 use crate::grid::coordinates::cell::{LatticeCoord, NavCell};
 use crate::grid::line_of_sight::RayHit;
-use crate::grid::rooms::NavRegions;
+use crate::grid::nav_regions::NavRegions;
 use crate::grid::storage::page::{AREA, LocalIndex};
 use crate::grid::storage::store::Node;
 use crate::request::error::PathError;
@@ -100,6 +100,15 @@ impl Grid {
 ///
 /// The first search for a new body size or profile derives a grid for it, which the [`Grid`] keeps for later
 /// ones. That takes up to about as long as building the map did.
+///
+/// ```
+/// # use bevy_navgrid::prelude::*;
+/// let grid = Grid::from_drawing(CellLayout::Square, "..#..")?;
+/// let bird = NavProfile::flying();
+/// assert!(!grid.query().is_reachable((0, 0), (4, 0)));
+/// assert_eq!(grid.query().with_profile(&bird).find_path((0, 0), &PathRequest::to((4, 0)))?.cost(), 4.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 #[must_use]
 pub struct NavQuery<'a> {

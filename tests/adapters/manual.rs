@@ -1,6 +1,6 @@
 //! Runs the README, and the pages of the manual that need a feature or the renderer, as doctests.
 //!
-//! The other pages are in `src/manual.rs`.
+//! The other pages are in `src/manual_tests.rs`.
 
 #[cfg(doctest)]
 #[cfg(feature = "tilemap")]

@@ -46,9 +46,11 @@ fn without_the_grid_a_request_waits_for_the_next() {
 #[test]
 fn an_observer_may_despawn_an_entity_that_loses_its_field_or_path() {
     let mut game = Game::repeatable(corridor());
-    game.add_observer(|removed: On<Remove, (DistanceField, Path)>, mut commands: Commands| {
-        commands.entity(removed.entity).try_despawn();
-    });
+    game.add_observer(
+        |removed: crate::compat::OnRemove<(DistanceField, Path)>, mut commands: Commands| {
+            commands.entity(removed.entity).try_despawn();
+        },
+    );
     let holder = game.world_mut().spawn(FieldRequest::to([(7, 0)])).id();
     let agents =
         [1, 7].map(|x| game.spawn_on((0, 0), (Steering::new(6.0), PathRequest::to((x, 0)))));

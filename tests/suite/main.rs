@@ -2,6 +2,9 @@
 //!
 //! All modules share one binary, since Bevy links slowly.
 
+#[path = "../../src/compat.rs"]
+#[allow(dead_code, unused_imports, reason = "these tests use a part")]
+mod compat;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -27,7 +27,11 @@ fn a_grid_gives_back_its_bounds_fences_portals_and_the_cost_beneath_a_wall() {
         grid.set_fence(ledge, true).unwrap();
         grid.add_portal(portal).unwrap();
         grid.set_blocked((0, 0), true).unwrap();
-        assert!(grid.cell_size().abs_diff_eq(size, 1e-4));
+        for degrees in [0.0, 30.0, 90.0, 120.0, -150.0] {
+            let turned = grid.clone().with_rotation(Rot2::degrees(degrees)).unwrap();
+            assert!(turned.cell_size().abs_diff_eq(size, 1e-4), "{degrees}");
+        }
+        assert_eq!(ledge.cells(), [NavCell::new(4, 4), neighbor]);
         assert_eq!([0, 1].map(|floor| grid.bounds(floor)), [Some(IRect::new(0, 0, 69, 8)), None]);
         assert_eq!(Vec::from_iter(grid.floors()), [0]);
         assert_eq!(Vec::from_iter(grid.fences()), [ledge]);
@@ -55,6 +59,26 @@ fn a_request_gives_back_its_terms() {
         [Some(2.5), Some(9.0), None, None]
     );
     assert_eq!((request.priority(), request.blocked_cells()), (3, &[NavCell::new(5, 5)][..]));
+}
+
+#[test]
+fn a_field_request_and_an_obstacle_give_back_their_terms() {
+    let field = FieldRequest::to([(1, 2)])
+        .within(1.5)
+        .with_max_cost(9.0)
+        .with_blocked_cells([(5, 5)])
+        .with_occupied_cells([(6, 6)]);
+    assert_eq!(field.goals(), [NavPlace::from((1, 2))]);
+    assert_eq!([field.goal_range(), field.max_cost()], [Some(1.5), Some(9.0)]);
+    assert_eq!(
+        [field.blocked_cells(), field.occupied_cells()],
+        [[NavCell::new(5, 5)], [NavCell::new(6, 6)]]
+    );
+    let pill = NavObstacle::capsule(2.0, 5.0);
+    assert!(matches!(
+        pill.shape(),
+        bevy_navgrid::ObstacleShape::Capsule { radius: 2.0, length: 5.0, .. }
+    ));
 }
 
 #[test]

@@ -35,11 +35,11 @@ fn has_request(game: &Game, agent: Entity) -> bool {
 struct Deliveries(Vec<(Entity, Path)>);
 
 fn record_deliveries(game: &mut Game) {
-    game.init_resource::<Deliveries>().add_observer(
-        |new: On<Insert, Path>, paths: Query<&Path>, mut log: ResMut<Deliveries>| {
-            log.0.push((new.entity, paths.get(new.entity).unwrap().clone()));
-        },
-    );
+    let world = game.init_resource::<Deliveries>().world_mut();
+    world.register_component_hooks::<Path>().on_insert(|mut world, new| {
+        let path = world.get::<Path>(new.entity).unwrap().clone();
+        world.resource_mut::<Deliveries>().0.push((new.entity, path));
+    });
 }
 
 fn deliveries(game: &Game) -> &[(Entity, Path)] {

@@ -11,7 +11,7 @@ use crate::map::by_grid::AssignedGrid;
 use crate::map::grids::Grids;
 use crate::map::membership::Membership;
 use crate::movement::steering::components::Steering;
-use crate::movement::steering::state::Motion;
+use crate::movement::steering::state::{Motion, PhysicsStep};
 use crate::movement::stepping::components::Stepping;
 use crate::movement::velocity::DesiredVelocity;
 use crate::transforms::WorldTransforms;
@@ -30,6 +30,8 @@ pub(crate) struct Drive {
     velocity: Vec2,
     /// The `NavBody` that was fitted to the colliders. Any other is the game's.
     fitted: Option<NavBody>,
+    /// Whether `drive_bodies` has run in this tick.
+    is_fresh: bool,
 }
 
 #[derive(QueryData)]
@@ -52,9 +54,12 @@ pub(crate) fn prepare_bodies(
     mut agents: Query<PhysicsAgent, IsPhysical>,
     fitter: BodyFitter,
     time: Option<Res<Time<Fixed>>>,
+    physics_time: Option<Res<Time<Physics>>>,
     mut commands: Commands,
 ) {
-    let step = time.map(|time| time.timestep().as_secs_f64());
+    let rate = physics_time
+        .map_or(1.0, |time| if time.is_paused() { 0.0 } else { time.relative_speed_f64() });
+    let step = time.map(|time| PhysicsStep { seconds: time.timestep().as_secs_f64(), rate });
     for mut agent in &mut agents {
         let is_driven = agent.rigid_body.is_some_and(|body| !body.is_static())
             && agent.steering.is_some_and(|steering| !steering.moved_by_game)
@@ -72,7 +77,11 @@ pub(crate) fn prepare_bodies(
             None => {
                 // A body that is loaded in mid-walk has this velocity from steering, and not from a push.
                 let velocity = if is_driven { **agent.desired } else { Vec2::ZERO };
-                commands.entity(agent.entity).try_insert(Drive { fitted: fit, velocity });
+                commands.entity(agent.entity).try_insert(Drive {
+                    fitted: fit,
+                    velocity,
+                    is_fresh: false,
+                });
             }
         }
     }
@@ -165,10 +174,12 @@ pub(crate) fn drive_bodies(
     time: Res<Time>,
 ) {
     let seconds = time.delta_secs();
-    if seconds <= 0.0 {
-        return;
-    }
     for (mut velocity, mut drive, desired, steering, motion, assigned, sleep_timer) in &mut agents {
+        drive.is_fresh = true;
+        let seconds = seconds * motion.physics_step.map_or(1.0, |step| step.rate as f32);
+        if seconds <= 0.0 {
+            continue;
+        }
         let to_world = transforms.frame(AssignedGrid::owner(assigned)).to_world;
         let (desired, braking) = match steering {
             Some(steering) if motion.physics_step.is_some() && steering.is_valid() => (
@@ -189,6 +200,17 @@ pub(crate) fn drive_bodies(
         if (desired + external).is_finite() {
             velocity.set_if_neq(LinearVelocity(desired + external));
             drive.velocity = desired;
+        }
+    }
+}
+
+/// Takes steering's share from each body's velocity while the game has turned `NavSystems::Move` off, or the body would coast.
+pub(crate) fn release_bodies(mut agents: Query<(&mut LinearVelocity, &mut Drive)>) {
+    for (mut velocity, mut drive) in &mut agents {
+        let is_fresh = std::mem::take(&mut drive.is_fresh);
+        if !is_fresh && drive.velocity != Vec2::ZERO {
+            velocity.0 = external_velocity(velocity.0, drive.velocity);
+            drive.velocity = Vec2::ZERO;
         }
     }
 }

@@ -9,8 +9,9 @@ use bevy::ecs::query::QueryData;
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
 
-use crate::grid::cell_properties::CellProperties;
-use crate::grid::cell_properties::NavSight;
+use super::placement::{Placement, Placements};
+use crate::compat::is_intersecting;
+use crate::grid::cell_properties::{CellProperties, NavSight};
 use crate::map::NavIgnore;
 use crate::map::overlays::Source;
 use crate::map::rasterize::{Overlap, Shape};
@@ -45,7 +46,9 @@ impl ColliderShape<'_> {
         let triangle =
             if is_anticlockwise { Triangle::new(a, b, c) } else { Triangle::new(a, c, b) };
         let meets = |shape: &dyn ParryShape| {
-            intersection_test(&Pose::IDENTITY, shape, &Pose::IDENTITY, &triangle).ok()
+            intersection_test(&Pose::IDENTITY, shape, &Pose::IDENTITY, &triangle)
+                .ok()
+                .map(is_intersecting)
         };
         match self.0.as_heightfield() {
             Some(ground) => Some(ground.segments().any(|segment| meets(&segment) == Some(true))),
@@ -90,6 +93,7 @@ pub(crate) fn follow_colliders(
     agents: Query<(), With<DesiredVelocity>>,
     wanted: Res<NavColliderLayers>,
     mut shapes: ShapeTracker,
+    mut placements: Placements,
     mut with_sight: Local<EntityHashSet>,
 ) {
     let had_sight = std::mem::take(&mut *with_sight);
@@ -112,12 +116,18 @@ pub(crate) fn follow_colliders(
         let has_new_sight =
             parts.sight.as_ref().map_or(had_sight.contains(&entity), Ref::is_changed);
         let sight = parts.sight.as_deref().copied();
+        let Placement { correction, is_changed } = placements.of(entity, &parts.collider);
         shapes.update(
             Source::Collider,
             &parts.name,
-            parts.collider.is_changed() || has_new_sight,
+            is_changed || parts.collider.is_changed() || has_new_sight,
             |target| {
-                let shape = ColliderShape(&**parts.collider.shape());
+                let shape = if correction.is_some() {
+                    parts.collider.shape_scaled()
+                } else {
+                    parts.collider.shape()
+                };
+                let shape = ColliderShape(&**shape);
                 if shape.bounds().iter().any(|corner| corner.is_nan()) {
                     return Err("its collider is not finite".into());
                 }
@@ -126,11 +136,12 @@ pub(crate) fn follow_colliders(
                     .ok_or("its kind of collider cannot be tested for overlap")?;
                 target.draw(
                     &shape,
-                    DAffine2::IDENTITY,
+                    correction.unwrap_or(DAffine2::IDENTITY),
                     CellProperties { sight, ..CellProperties::WALL },
                 )
             },
         );
     }
     shapes.remove_unseen(Source::Collider);
+    placements.forget_removed();
 }

@@ -10,7 +10,7 @@ use bevy_ecs_tiled::prelude::tiled::{ChunkData, Map, Orientation, StaggerAxis, T
 use bevy_ecs_tiled::prelude::*;
 
 use super::labels::NestedLayer;
-use super::polygons::FLIP_Y;
+use super::polygons::{FLIP_Y, isometric_projection};
 use crate::adapters::tilemap::editor_data::LayerGeometry;
 use crate::adapters::tilemap::geometry::layout_of;
 
@@ -85,8 +85,7 @@ pub(super) fn projection(map: &Map) -> DMat2 {
     if map.orientation != Orientation::Isometric {
         return DMat2::IDENTITY;
     }
-    let across = tile_pitch(map).x / tile_pitch(map).y / 2.0;
-    DMat2::from_cols(DVec2::new(across, 0.5), DVec2::new(-across, 0.5))
+    isometric_projection(tile_pitch(map))
 }
 
 fn tile_pitch(map: &Map) -> DVec2 {

@@ -53,8 +53,10 @@ fn label_of<const N: usize>(kind: Labelled, names: [&str; N], properties: &Prope
             .map(str::to_owned)
             .collect(),
         solid: if is_sensor { Some(false) } else { solid.as_deref().and_then(flag) },
+        // `collides = false` and its like only say that a layer has no walls of its own.
         is_bridge: kind == Labelled::TileLayer
-            && text("solid").is_some_and(|text| flag(&text) == Some(false)),
+            && text("solid")
+                .is_some_and(|text| ["false", "no", "0"].contains(&&*text.to_lowercase())),
         has_shapes: false,
         cost: text("cost").map(|cost| cost.parse().unwrap_or(f32::NAN)),
     }

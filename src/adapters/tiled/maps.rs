@@ -1,16 +1,20 @@
 //! Lays out a Tiled map's layers and objects whenever the map is spawned.
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::*;
 
 use super::coordinates::{from_pixels, ground};
+use super::isometric_grids::IsometricGrids;
 use super::labels::{all_labels, nested_layers};
 use super::objects::{ObjectPlacement, ObjectShapes};
 use super::tileset_rules::TilesetRules;
 use crate::adapters::level_rules::LevelRulesLookup;
 use crate::adapters::tilemap::editor_data::{LayerGeometry, set_ignored};
+use crate::compat::object_entity;
+use crate::map::NavIgnore;
 
 /// The entities that the loader has made.
 #[derive(SystemParam)]
@@ -20,11 +24,20 @@ pub(super) struct TiledEntities<'w, 's> {
     layers: Query<'w, 's, &'static TiledLayerId>,
     objects: Query<'w, 's, &'static TiledObjectId>,
     tilemaps: Query<'w, 's, (Entity, &'static TiledTilesetId), With<TiledTilemap>>,
+    ignored_layers: Query<'w, 's, Entity, (With<TiledLayerId>, With<NavIgnore>)>,
 }
 
 impl TiledEntities<'_, '_> {
     fn is_under(&self, entity: Entity, map: Entity) -> bool {
         self.parents.iter_ancestors(entity).any(|ancestor| ancestor == map)
+    }
+
+    /// Whether a layer, or a group that holds it, has `NavIgnore`.
+    fn is_ignored(&self, layer: Entity) -> bool {
+        [layer]
+            .into_iter()
+            .chain(self.parents.iter_ancestors(layer))
+            .any(|holder| self.ignored_layers.contains(holder))
     }
 }
 
@@ -51,13 +64,19 @@ pub(super) fn read_maps(
     maps: Query<(Entity, &TiledMap, Ref<TiledMapStorage>, &TilemapAnchor)>,
     spawned: TiledEntities,
     assets: Res<Assets<TiledMapAsset>>,
+    server: Res<AssetServer>,
     mut level_rules: LevelRulesLookup,
+    mut ignored_layers: Local<EntityHashSet>,
     mut commands: Commands,
 ) {
+    let ignored = EntityHashSet::from_iter(&spawned.ignored_layers);
+    let has_other_layers = ignored != *ignored_layers;
+    *ignored_layers = ignored;
     level_rules.forget_unless(|map| maps.contains(map));
     for (entity, handle, storage, anchor) in &maps {
         let has_new_rules = level_rules.refresh(entity);
-        let is_due = (has_new_rules || storage.is_changed()) && storage.layers().next().is_some();
+        let is_due = (has_new_rules || has_other_layers || storage.is_changed())
+            && storage.layers().next().is_some();
         if !is_due {
             continue;
         }
@@ -66,7 +85,9 @@ pub(super) fn read_maps(
         let layers = nested_layers(&asset.map);
         let rules = level_rules.of(entity);
         let ground = ground(entity, asset, &layers, anchor);
-        let placement = ObjectPlacement { asset, anchor, from_pixels: from_pixels(map, &ground) };
+        let grids = &IsometricGrids::read(&handle.0, asset, &server);
+        let placement =
+            ObjectPlacement { asset, anchor, from_pixels: from_pixels(map, &ground), grids };
         if let Some(rules) = &rules {
             level_rules.check(rules, &map.source.to_string_lossy(), &all_labels(map, &layers));
             // The ground belongs to the map, so that it stays while the layers are spawned again.
@@ -80,16 +101,21 @@ pub(super) fn read_maps(
         let mut object_entities =
             ById::new(all(), |object| Some(spawned.objects.get(object).ok()?.0));
         for nested in layers.iter().rev() {
-            let rules = if nested.has_parallax { None } else { rules.as_ref() };
             let layer = layer_entities.take_last(nested.layer.id());
+            let is_left_out =
+                nested.has_parallax || layer.is_some_and(|layer| spawned.is_ignored(layer));
+            let rules = if is_left_out { None } else { rules.as_ref() };
             let parts = layer.and_then(|layer| spawned.children.get(layer).ok());
-            for (tilemap, tileset) in spawned.tilemaps.iter_many(parts.into_iter().flatten()) {
+            for (tilemap, tileset) in
+                parts.into_iter().flatten().filter_map(|&part| spawned.tilemaps.get(part).ok())
+            {
                 let mut tilemap = commands.entity(tilemap);
                 set_ignored(&mut tilemap, rules.is_none());
-                if let Some((rules, tileset)) = rules.zip(get_tileset_from_map(map, tileset.0)) {
+                if let Some((rules, tileset)) = rules.zip(map.tilesets().get(tileset.0 as usize)) {
                     let offset = Vec2::new(nested.offset.x, -nested.offset.y).as_dvec2();
                     let tileset_rules = TilesetRules {
                         tileset: tileset.clone(),
+                        diamond: grids.size_of(tileset),
                         layer: nested.labels.clone(),
                         rules: rules.clone(),
                     };
@@ -99,8 +125,10 @@ pub(super) fn read_maps(
             let objects =
                 nested.layer.as_object_layer().map(|layer| Vec::from_iter(layer.objects()));
             for object in objects.iter().flatten().rev() {
-                let target = // The game may have given the object another parent.
-object_entities.take_last(object.id()).or_else(|| storage.get_object_entity(object.id()).filter(|&target| !spawned.is_under(target, entity)));
+                // The game may have given the object another parent.
+                let adopted = object_entity(&storage, object.id())
+                    .filter(|&target| !spawned.is_under(target, entity));
+                let target = object_entities.take_last(object.id()).or(adopted);
                 let Some(Ok(mut target)) = target.map(|target| commands.get_entity(target)) else {
                     continue;
                 };

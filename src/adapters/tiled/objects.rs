@@ -6,6 +6,7 @@ use bevy_ecs_tiled::prelude::tiled::{Object, ObjectAlignment, ObjectShape, Orien
 use bevy_ecs_tiled::prelude::{TileFlip, TiledMapAsset, TilemapAnchor};
 
 use super::coordinates::projection;
+use super::isometric_grids::IsometricGrids;
 use super::labels::label;
 use super::polygons::{
     FLIP_Y, PlacedPolygon, TileShapes, collision_shapes, drawing_offset, polygon_of, turn,
@@ -30,6 +31,7 @@ pub(super) struct ObjectPlacement<'a> {
     pub(super) asset: &'a TiledMapAsset,
     pub(super) anchor: &'a TilemapAnchor,
     pub(super) from_pixels: DAffine2,
+    pub(super) grids: &'a IsometricGrids,
 }
 
 impl ObjectPlacement<'_> {
@@ -57,7 +59,8 @@ impl ObjectPlacement<'_> {
         if let (Some((tile, flip)), &ObjectShape::Rect { width, height }) =
             (&picture, &object.shape)
         {
-            let TileShapes { size, polygons: shapes } = collision_shapes(tile, *flip);
+            let TileShapes { size, polygons: shapes } =
+                collision_shapes(tile, *flip, self.grids.size_of(tile.tileset()));
             let given = Vec2::new(width, height).as_dvec2();
             let extent = if given == DVec2::ZERO { size } else { given };
             let top_left =

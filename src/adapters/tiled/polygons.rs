@@ -58,9 +58,23 @@ pub(super) fn turn(object: &ObjectData, origin: DVec2) -> DAffine2 {
     DAffine2::from_cols(point(cosine, sine), point(-sine, cosine), origin)
 }
 
-pub(super) fn collision_shapes(tile: &Tile, flip: TileFlip) -> TileShapes {
+/// Takes coordinates on a grid of diamonds to pixels from its top corner. Both count in the diamonds' heights.
+pub(super) fn isometric_projection(diamond: DVec2) -> DMat2 {
+    let across = diamond.x / diamond.y / 2.0;
+    DMat2::from_cols(DVec2::new(across, 0.5), DVec2::new(-across, 0.5))
+}
+
+/// `diamond` is the size of the tileset's isometric grid, if it has one.
+pub(super) fn collision_shapes(tile: &Tile, flip: TileFlip, diamond: Option<DVec2>) -> TileShapes {
     let unflipped = tile_size(tile);
     let mut size = point(unflipped.x, unflipped.y);
+    // The diamond lies at the foot of the picture.
+    let (projection, top_corner) = match diamond {
+        Some(diamond) => {
+            (isometric_projection(diamond), DVec2::new(diamond.x / 2.0, size.y - diamond.y))
+        }
+        None => (DMat2::IDENTITY, DVec2::ZERO),
+    };
     let mut flipping = DAffine2::IDENTITY;
     if flip.d {
         size = DVec2::new(size.y, size.x);
@@ -76,7 +90,9 @@ pub(super) fn collision_shapes(tile: &Tile, flip: TileFlip) -> TileShapes {
             return None;
         }
         let mut placed = polygon_of(&object.shape)?;
-        placed.transform = flipping * turn(object, point(object.x, object.y)) * placed.transform;
+        let origin = top_corner + projection * point(object.x, object.y);
+        placed.transform =
+            flipping * turn(object, origin) * DAffine2::from_mat2(projection) * placed.transform;
         Some(placed)
     };
     let objects = tile.collision.iter().flat_map(|shapes| shapes.object_data());

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::math::{DAffine2, DVec2};
 use bevy::platform::collections::HashMap;
@@ -26,6 +27,8 @@ const MAX_OVERHANG: i32 = 64;
 #[derive(Component)]
 pub(super) struct TilesetRules {
     pub(super) tileset: Arc<Tileset>,
+    /// The size of the tileset's isometric grid, if it has one.
+    pub(super) diamond: Option<DVec2>,
     pub(super) layer: Vec<Label>,
     pub(super) rules: LevelRules,
 }
@@ -43,7 +46,9 @@ impl TilesetRules {
         // On a layer that the game has named as the only one, a tile blocks its own cell and no other.
         let shapes_block = shapes_block && self.rules.apply([]).shapes_block;
         let mut offsets = match tile {
-            Some(tile) if shapes_block => blocked_offsets(geometry, &tile, flip),
+            Some(tile) if shapes_block => {
+                blocked_offsets(geometry, &tile, collision_shapes(&tile, flip, self.diamond))
+            }
             _ => Vec::new(),
         };
         cell.solid |= offsets.contains(&IVec2::ZERO);
@@ -54,13 +59,13 @@ impl TilesetRules {
 }
 
 /// The cells that a tile's collision shapes block, as sorted offsets from the tile's own cell.
-fn blocked_offsets(geometry: &LayerGeometry, tile: &Tile, flip: TileFlip) -> Vec<IVec2> {
+fn blocked_offsets(geometry: &LayerGeometry, tile: &Tile, shapes: TileShapes) -> Vec<IVec2> {
     let lattice = DAffine2::from_mat2(geometry.layout.basis(geometry.cell_size));
     if Placement::check(lattice).is_err() {
         return Vec::new();
     }
     let placement = Placement::new(lattice, geometry.layout.is_hex());
-    let TileShapes { size, polygons } = collision_shapes(tile, flip);
+    let TileShapes { size, polygons } = shapes;
     // Tiled lines a picture up with the bottom left of its cell.
     let top_left = drawing_offset(tile)
         + DVec2::new(-geometry.cell_size.x / 2.0, geometry.cell_size.y / 2.0 - size.y);
@@ -89,12 +94,15 @@ pub(super) struct TiledTileParts {
     properties: Option<&'static TileProperties>,
 }
 
+/// A change shows for one tick only, so one to a disabled tile cannot wait.
+type ChangedTiles<'w, 's, C> = Query<'w, 's, Entity, (Changed<C>, Allow<Disabled>)>;
+
 pub(super) fn read_tiles(
-    tilemaps: Query<(Ref<TilesetRules>, &LayerGeometry)>,
-    retextured: Query<Entity, Changed<TileTextureIndex>>,
-    flipped: Query<Entity, Changed<TileFlip>>,
-    renumbered: Query<Entity, Changed<TiledTileId>>,
-    tiles: Query<TiledTileParts>,
+    tilemaps: Query<(Ref<TilesetRules>, &LayerGeometry), Allow<Disabled>>,
+    retextured: ChangedTiles<TileTextureIndex>,
+    flipped: ChangedTiles<TileFlip>,
+    renumbered: ChangedTiles<TiledTileId>,
+    tiles: Query<TiledTileParts, Allow<Disabled>>,
     mut commands: Commands,
 ) {
     let mut known = HashMap::new();

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use bevy::ecs::system::SystemParam;
 use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use crate::grid::cell_properties::CellProperties;
 use crate::grid::coordinates::square_iso_hex::CellLayout;
+use crate::transforms::MAX_DEPTH;
 
 /// Where a tilemap's cells are. An editor's loader shifts its tilemaps to suit their art.
 #[derive(Component, Debug, Clone, Copy, PartialEq)]
@@ -24,11 +26,45 @@ pub(crate) struct LayerGeometry {
 
 impl LayerGeometry {
     /// A layer over this ground, whose offset is rounded to whole cells.
-    #[cfg(any(feature = "tiled", feature = "ldtk"))]
     pub(crate) fn layer_at(self, offset: DVec2) -> Self {
         let basis = self.layout.basis(self.cell_size);
         let cells = self.layout.lattice(default()).round(basis.inverse() * offset);
         Self { origin: self.origin + basis * cells.as_dvec2(), is_ground: false, ..self }
+    }
+}
+
+/// Where the loader put a layer, in its parent's space.
+#[derive(Component)]
+pub(crate) struct SpawnPosition(Vec2);
+
+/// An observer, since the game may move a layer before the plugin's systems first see it.
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(crate) fn note_spawn_position<Layer: Component>(
+    added: crate::compat::OnAdd<Layer>,
+    transforms: Query<&Transform>,
+    mut commands: Commands,
+) {
+    if let Ok(transform) = transforms.get(added.entity) {
+        commands.entity(added.entity).try_insert(SpawnPosition(transform.translation.xy()));
+    }
+}
+
+/// Measures how far the game has moved an editor's layers.
+#[derive(SystemParam)]
+pub(crate) struct LayerMoves<'w, 's> {
+    layers: Query<'w, 's, (&'static Transform, &'static SpawnPosition)>,
+    parents: Query<'w, 's, &'static ChildOf>,
+}
+
+impl LayerMoves<'_, '_> {
+    /// The sum of the moves of a tilemap's layer, and of the groups that hold it.
+    pub(crate) fn of(&self, tilemap: Entity) -> DVec2 {
+        let holders =
+            [tilemap].into_iter().chain(self.parents.iter_ancestors(tilemap).take(MAX_DEPTH));
+        holders
+            .filter_map(|holder| self.layers.get(holder).ok())
+            .map(|(transform, spawned)| (transform.translation.xy() - spawned.0).as_dvec2())
+            .sum()
     }
 }
 

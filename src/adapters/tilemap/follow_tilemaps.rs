@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
 
 use super::cache::TilemapCache;
+use super::editor_data::LayerMoves;
 use super::geometry::{AnyShape, LayerError, TileToCell, WorldGeometry, geometry_of};
 use super::layer::{Layer, Warning};
 use super::markers::{NavOrigin, TileRules};
@@ -41,21 +42,28 @@ impl TilemapSnapshot {
     fn new(
         tilemap: &TilemapItem,
         transforms: &WorldTransforms,
+        moves: &LayerMoves,
         owner: Option<Entity>,
         plane: NavPlane,
     ) -> Self {
         let entity = tilemap.entity;
-        let layer = geometry_of(entity, &tilemap.shape);
+        let mut layer = geometry_of(entity, &tilemap.shape);
         let own = transforms.in_frame(owner, entity);
-        let frame =
-            if layer.frame == entity { own } else { transforms.in_frame(owner, layer.frame) };
+        let floor = transforms.floor(entity);
+        let mut frame = own;
+        if layer.frame != entity {
+            frame = transforms.in_frame(owner, layer.frame);
+            layer = layer.layer_at(moves.of(entity));
+            // On another floor than its level's, a layer has no ground beneath it.
+            layer.is_ground = floor != transforms.floor(layer.frame);
+        }
         let height = plane.height(own.translation.into());
         Self {
             entity,
             owner,
             is_origin: tilemap.is_origin,
             is_ground: layer.is_ground,
-            geometry: WorldGeometry::new(&layer, frame, plane, transforms.floor(entity), height),
+            geometry: WorldGeometry::new(&layer, frame, plane, floor, height),
         }
     }
 
@@ -68,6 +76,7 @@ impl TilemapSnapshot {
 pub(super) fn follow_tilemaps(
     tilemaps: Query<Tilemap, Without<NavIgnore>>,
     transforms: WorldTransforms,
+    moves: LayerMoves,
     membership: Membership,
     mut cache: ResMut<TilemapCache>,
     mut grids: GridsMut,
@@ -75,7 +84,7 @@ pub(super) fn follow_tilemaps(
     let cache = &mut *cache;
     let see = |tilemap: TilemapItem| {
         let owner = membership.of_part(tilemap.entity);
-        Some(TilemapSnapshot::new(&tilemap, &transforms, owner, grids.get(owner)?.plane()))
+        Some(TilemapSnapshot::new(&tilemap, &transforms, &moves, owner, grids.get(owner)?.plane()))
     };
     let mut seen: Vec<_> = tilemaps.iter().filter_map(see).collect();
     // The first tilemap of a grid in this order numbers its cells.

@@ -13,6 +13,14 @@ use crate::grid::terrain::NavTerrain;
 const MAX_TEXTURES: usize = 1 << 16;
 
 /// Makes a tile solid. A collider on any layer blocks the cell, unless a [`TileBridge`] lies over it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn build_wall(commands: &mut Commands, tile: Entity) {
+///     commands.entity(tile).insert(TileCollider);
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]

@@ -85,12 +85,11 @@ fn record(cache: &mut TilemapCache, parts: &TilePartsItem) {
         Ok(cost) => cost,
         Err(error) => {
             let TilePos { x, y } = parts.position;
+            let place = format!("({x}, {y}) of tilemap {tilemap}");
             cache.layers.entry(tilemap).or_default().warn_once(
-Warning::TileCost,
-format_args!(
-"the TileCost at ({x}, {y}) of tilemap {tilemap} is ignored, as is any like it: {error}"
-),
-);
+                Warning::TileCost,
+                format_args!("the TileCost at {place} is ignored, as is any like it: {error}"),
+            );
             None
         }
     };

@@ -15,6 +15,15 @@ use crate::spawn_order::SpawnOrder;
 /// width is that of its inscribed circle in the world. Up to half of that, a body fits any open
 /// cell. A wider one takes the smallest square block of cells that holds it (on hexes, the fewest
 /// rings), goes only where the whole block is open, and pays for the most expensive cell in the block.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn spawn(mut commands: Commands) {
+///     // On cells of 16, this needs gaps of two.
+///     commands.spawn((Steering::new(60.0), NavBody::new(14.0)));
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, Default, Reflect)]
 #[reflect(Component, Default)]

@@ -21,6 +21,17 @@ const MAX_LAYERS: usize = 64;
 /// By default an agent enters the open cells, at their own costs. A cell counts as having a set of
 /// tags if it has any one of them. An obstacle without tags stops all but fliers, whatever the tags
 /// beneath it, and so does a wall without tags beneath an obstacle that has some.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// const WATER: NavTerrain = NavTerrain::from_bits(1);
+///
+/// fn spawn(mut commands: Commands) {
+///     commands.spawn((Steering::new(90.0), NavProfile::default().forbid(WATER)));
+///     commands.spawn((Steering::new(50.0), NavProfile::only(WATER)));
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
@@ -99,6 +110,7 @@ impl NavProfile {
     #[must_use]
     pub fn heed(mut self, layer: impl Into<CostLayerId>) -> Self {
         let layer = layer.into();
+        // One too many is kept, so that the request fails and says why.
         if self.layers.len() <= MAX_LAYERS && !self.layers.contains(&layer) {
             self.layers.push(layer);
         }
@@ -111,7 +123,7 @@ impl NavProfile {
     }
 
     /// The tags of [`Self::only`].
-    pub const fn confined_to(&self) -> Option<NavTerrain> {
+    pub const fn only_terrain(&self) -> Option<NavTerrain> {
         self.only
     }
 

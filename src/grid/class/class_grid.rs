@@ -41,7 +41,7 @@ impl ClassGrid {
     #[inline]
     pub(crate) fn is_current_for(&self, map: &Grid) -> bool {
         self.basis.is_same(&map.store)
-            && self.class().layers().iter().all(|&id| self.layers.shares(&map.layers, id))
+            && self.class().layers().iter().all(|&id| self.layers.has_same_layer(&map.layers, id))
             && Arc::ptr_eq(&self.grid.portals, &map.portals)
             && self.grid.lattice() == map.lattice()
     }

@@ -23,6 +23,7 @@ impl Grid {
     }
 
     /// Adds the cells and fences of another grid's floor 0, over any that are there, so that its cell (0, 0) is `origin`.
+    /// They are copied as agents meet them, so what a shape blocks there becomes a wall here.
     ///
     /// # Errors
     ///

@@ -39,9 +39,9 @@ impl NavFence {
         Self { from: bottom.into(), to: top.into(), is_ledge: true }
     }
 
-    /// The cells on its two sides. Of a ledge, the bottom is first.
+    /// The cells on its two sides. They are in the order in which they were given.
     pub const fn cells(&self) -> [NavCell; 2] {
-        [self.from, self.to]
+        if self.is_ledge { [self.to, self.from] } else { [self.from, self.to] }
     }
 
     /// Whether it can be crossed one way.
@@ -58,7 +58,7 @@ impl NavFence {
         &self,
         grid: &Grid,
     ) -> Result<impl Iterator<Item = (LatticeCoord, Direction)> + use<>, GridError> {
-        let [from, to] = self.cells().map(|cell| grid.layout.coord(cell));
+        let [from, to] = [self.from, self.to].map(|cell| grid.layout.coord(cell));
         let step = Direction::of(to.xy - from.xy)
             .filter(|&step| from.floor == to.floor && grid.lattice().faces().has(step))
             .ok_or(GridError::NotNeighbors { a: self.from, b: self.to })?;

@@ -16,6 +16,15 @@ use crate::grid::storage::portal_links::{Link, sorted_difference};
 ///
 /// As a component it holds while its entity lives. [`Grid::add_portal`] is the direct edit. An agent
 /// can take it when its body fits at both ends.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn spawn(mut commands: Commands) {
+///     let stairs = NavCell::new(4, 2);
+///     commands.spawn(NavPortal::between(stairs, stairs.on_floor(1)).with_cost(3.0));
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Reflect)]
 #[reflect(Component)]

@@ -23,8 +23,8 @@ impl LayerChange {
 
     /// The same, for one layer.
     pub(crate) fn since(old: &Layers, new: &Grid, id: CostLayerId) -> impl Iterator<Item = Self> {
-        let pages = if old.shares(&new.layers, id) { 0 } else { usize::MAX };
-        new.store.loaded().take(pages).filter_map(move |(_, slot)| {
+        let pages = (!old.has_same_layer(&new.layers, id)).then(|| new.store.loaded());
+        pages.into_iter().flatten().filter_map(move |(_, slot)| {
             let [old, new] =
                 [old, &new.layers].map(|layers| layers.page(id, slot.key).unwrap_or(&FREE));
             Self::between(old, new, id, slot.key)

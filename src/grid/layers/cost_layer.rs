@@ -95,7 +95,7 @@ impl CostLayer {
     }
 
     /// Whether the cells that have not been set are banned.
-    pub fn bans_the_rest(&self) -> bool {
+    pub fn bans_by_default(&self) -> bool {
         self.bans_the_rest
     }
 

@@ -20,6 +20,15 @@ const MAX_POINTS: usize = 4096;
 /// The shape lies in the grid's plane about its entity, in the entity's own units, and follows it as it
 /// moves, turns, scales, changes floor or is disabled. One with no extent, a value that is not finite,
 /// a cost out of range or over 4,096 points gets one warning and has no effect.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn spawn(mut commands: Commands) {
+///     commands.spawn((NavObstacle::rectangle(Vec2::new(64.0, 32.0)), Transform::from_xyz(100.0, 0.0, 0.0)));
+///     commands.spawn((NavObstacle::circle(24.0).with_cost(4.0), Transform::from_xyz(0.0, 80.0, 0.0)));
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]
@@ -44,11 +53,13 @@ pub struct NavObstacle {
 #[non_exhaustive]
 pub enum ObstacleShape {
     /// From [`NavObstacle::rectangle`].
+    #[non_exhaustive]
     Rectangle {
         /// The width and height.
         size: Vec2,
     },
     /// From [`NavObstacle::capsule`] or [`NavObstacle::circle`].
+    #[non_exhaustive]
     Capsule {
         /// The radius of the caps.
         radius: f32,

@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::state::AvoidanceState;
+use crate::compat::OnRemove;
 use crate::movement::steering::intent::Intent;
 use crate::spawn_order::SpawnOrder;
 
@@ -13,6 +14,16 @@ use crate::spawn_order::SpawnOrder;
 /// beside those who are there, and if others block it for good it fails with `PathError::Stuck`.
 ///
 /// Such an agent covers at most two cells in a tick, or in a thirtieth of a second, while others are near.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn spawn(mut commands: Commands) {
+///     commands.spawn((Steering::new(90.0), Avoidance::default()));
+///     // The villager makes way for the king.
+///     commands.spawn((Steering::new(60.0), Avoidance::default().with_priority(1)));
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
@@ -105,7 +116,7 @@ impl Avoidance {
 }
 
 /// Removes what [`Avoidance`] has required, or steering would go on writing an `Intent` that nobody reads.
-pub(crate) fn leave_crowd(removed: On<Remove, Avoidance>, mut commands: Commands) {
+pub(crate) fn leave_crowd(removed: OnRemove<Avoidance>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut agent: EntityWorldMut| {
         if !agent.contains::<Avoidance>() {
             agent.remove::<(Intent, AvoidanceState)>();

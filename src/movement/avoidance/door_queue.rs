@@ -35,7 +35,7 @@ pub(crate) fn queue_at_doors(
         let own_distance = crowd.bodies[index].feet.distance_squared(entrance);
         let ahead = crowd.contacts(index).map(|(_, other)| other).find(|other| {
             doors.get(other.entity).is_ok_and(|theirs| {
-                theirs.waits_for == Some([step.from, step.to])
+                theirs.awaited_step == Some([step.from, step.to])
                     && (theirs.awaited_door().is_some()
                         || other.feet.distance_squared(entrance) < own_distance)
             })
@@ -44,7 +44,7 @@ pub(crate) fn queue_at_doors(
     }
     for (entity, ahead) in queueing.drain(..) {
         if let Ok(mut state) = doors.get_mut(entity) {
-            state.behind = Some(ahead);
+            state.agent_ahead = Some(ahead);
         }
     }
 }

@@ -56,7 +56,7 @@ pub(crate) fn update_retreats(
         let grid = snapshot.grid();
         let now = crowd.now;
         let retreats =
-            agents.iter_many(&crowd.retreating).filter_map(|(state, _)| state.retreat.as_ref());
+            crowd.retreating.iter().filter_map(|&agent| agents.get(agent).ok()?.0.retreat.as_ref());
         search.taken.clear();
         search.taken.extend(retreats.filter_map(|retreat| retreat.spot).map(|spot| spot.coord));
         for entity in crowd.retreating.drain(..) {

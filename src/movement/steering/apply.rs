@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use super::components::Steering;
 use super::portals::AtPortal;
 use super::state::Motion;
+use crate::compat::OnRemove;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::inputs::PathSmoothing;
 use crate::planning::path::cursor::PathUpdate;
@@ -52,7 +53,7 @@ pub(crate) fn move_agents(
 
 /// Stops an agent that has lost its [`Steering`].
 pub(crate) fn stop_steering(
-    removed: On<Remove, Steering>,
+    removed: OnRemove<Steering>,
     mut agents: Query<(&mut DesiredVelocity, &mut Motion, &mut PathSmoothing), Allow<Disabled>>,
     mut commands: Commands,
 ) {

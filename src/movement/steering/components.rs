@@ -21,6 +21,14 @@ use crate::spawn_order::SpawnOrder;
 ///
 /// A speed, acceleration, turn rate or distance that is negative or NaN gets one warning, and holds the agent
 /// still until it is corrected.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn spawn(mut commands: Commands) {
+///     commands.spawn((Steering::new(90.0).with_acceleration(400.0), PathRequest::to(Vec2::new(200.0, 40.0))));
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]

@@ -25,10 +25,10 @@ impl Follower<'_> {
             .filter(|&door| is_in_queue || door <= self.cursor.next + 1)?;
         let step = self.path.door_step(door);
         if !self.is_before(door, doors.has_asked_for(step)) {
-            doors.waits_for = is_in_queue.then_some([step.from, step.to]);
+            doors.awaited_step = is_in_queue.then_some([step.from, step.to]);
             return is_in_queue.then_some(DoorWait::InQueue);
         }
-        if !doors.may_take(&self.rule, step) {
+        if !doors.request_step(&self.rule, step) {
             return Some(DoorWait::AtDoor);
         }
         self.path.open_door(door);

@@ -27,8 +27,16 @@ pub(crate) struct Motion {
     /// The ticks for which the agent has stood at the end of a partial path, in case the way has opened.
     pub(super) ticks_at_partial_end: u8,
     pub(crate) deviation: Option<Deviation>,
-    /// If a physics engine moves the agent: the seconds of its step.
-    pub(crate) physics_step: Option<f64>,
+    /// `None` unless a physics engine moves the agent.
+    pub(crate) physics_step: Option<PhysicsStep>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PhysicsStep {
+    /// In virtual time.
+    pub(crate) seconds: f64,
+    /// How fast physics runs against virtual time. It is zero in a pause.
+    pub(crate) rate: f64,
 }
 
 impl Motion {

@@ -69,11 +69,11 @@ pub(crate) fn steer<F: QueryFilter + 'static>(
         },
     );
     let mut any = agents.p1();
-    let mut rest = any.iter_many_mut(pass.take_left());
-    while let Some(agent) = rest.fetch_next() {
-        steer_in_full(agent, ticks, &transforms);
+    for entity in pass.take_left() {
+        if let Ok(agent) = any.get_mut(entity) {
+            steer_in_full(agent, ticks, &transforms);
+        }
     }
-    drop(rest);
     for agent in &mut agents.p2() {
         steer_in_full(agent, ticks, &transforms);
     }
@@ -100,20 +100,21 @@ fn steer_in_full(
     let floor = pose.floor();
     let rule = pose.rule(grid);
     let doors = agent.doors.bypass_change_detection();
-    let is_in_queue = doors.behind.take().is_some();
-    doors.waits_for = None;
+    let is_in_queue = doors.agent_ahead.take().is_some();
+    doors.awaited_step = None;
     // A velocity must suit the whole of the step for which physics will keep it.
     let seconds = match agent.motion.physics_step {
-        Some(step) if tick_seconds > 0.0 => step.max(tick_seconds),
+        Some(step) if tick_seconds > 0.0 => step.seconds.max(tick_seconds) * step.rate,
         _ => tick_seconds,
     };
+    let rate = agent.motion.physics_step.map_or(1.0, |step| step.rate);
     let proposal = match &rule {
         Some(rule) => {
             propose(&mut agent, rule, feet, floor, seconds, intent.is_some(), is_in_queue)
         }
         None => Proposal::default(),
     };
-    let waits_for_door = agent.doors.waits_for.is_some();
+    let waits_for_door = agent.doors.awaited_step.is_some();
     if proposal.stride.is_none() {
         agent.motion.bypass_change_detection().speed = 0.0;
     }
@@ -123,8 +124,11 @@ fn steer_in_full(
     let is_at_portal = agent.motion.is_at_portal() || stride.portal_exit.is_some();
     let is_in_wall = agent.wall_state.is_in_wall();
     let is_trapped = is_in_wall && agent.wall_state.way_out().is_none();
-    let may_move =
-        agent.steering.is_valid() && !agent.steering.paused && !is_at_portal && !is_trapped;
+    let may_move = agent.steering.is_valid()
+        && !agent.steering.paused
+        && !is_at_portal
+        && !is_trapped
+        && rate > 0.0;
     let arrives = agent.update.as_ref().is_some_and(|update| update.arrival.is_some());
     // An agent that drifted could never come to rest on its goal, or touch a checkpoint.
     let is_closing_in = |progress: PathProgress| {
@@ -146,12 +150,12 @@ fn steer_in_full(
         added_speed = added.length();
     }
     agent.set_stride(stride, &pose, grid, transforms, seconds);
-    let tick_share = if seconds > tick_seconds { (tick_seconds / seconds) as f32 } else { 1.0 };
+    let tick_share = if seconds > 0.0 { (tick_seconds / seconds) as f32 } else { 1.0 };
     let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
     if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {
         let progress = proposal.progress.as_ref();
-        let sample =
-            ProgressSample::new(feet.as_vec2(), own_stride * tick_share, progress, tick_seconds);
+        let expected = own_stride * tick_share * rate as f32;
+        let sample = ProgressSample::new(feet.as_vec2(), expected, progress, tick_seconds * rate);
         let timer = &mut agent.motion.bypass_change_detection().stuck_timer;
         update.bypass_change_detection().is_stuck =
             timer.count(sample, grid.cell_width(), tick.stuck_time);

@@ -98,8 +98,8 @@ impl StepAgent<'_> {
         let coord = self.coord;
         let state = &mut *components.state;
         let doors = &mut *components.doors;
-        doors.waits_for = None;
-        doors.behind = None;
+        doors.awaited_step = None;
+        doors.agent_ahead = None;
         *rule = doors.apply(*rule);
         if let (Some(path), Some(request), Some(update)) =
             (&components.path, &mut components.request, &mut components.update)
@@ -156,7 +156,7 @@ impl StepAgent<'_> {
                 && (StepRule { let_into: None, ..*rule }).is_shut(coord, next)
             {
                 let may_go =
-                    state.step.is_none() && doors.may_take(rule, path.step_to(route_step + 1));
+                    state.step.is_none() && doors.request_step(rule, path.step_to(route_step + 1));
                 *rule = doors.apply(*rule);
                 self.preferred = Some(if may_go { next } else { coord });
             }

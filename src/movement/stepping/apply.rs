@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::components::{CellEntered, Stepping};
 use super::state::{ActiveStep, StepState};
+use crate::compat::OnRemove;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
@@ -105,7 +106,7 @@ pub(crate) fn move_stepping_agents(
 
 /// Stops an agent that has lost its [`Stepping`].
 pub(crate) fn stop_stepping(
-    removed: On<Remove, Stepping>,
+    removed: OnRemove<Stepping>,
     mut agents: Query<(&mut DesiredVelocity, &mut StepState)>,
 ) {
     if let Ok((mut velocity, mut state)) = agents.get_mut(removed.entity) {

@@ -17,6 +17,16 @@ use crate::spawn_order::SpawnOrder;
 /// nor is given it. An agent that others block for good fails with `PathError::Stuck`.
 ///
 /// A rate that is negative or NaN gets one warning, and holds the agent still until it is corrected.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_navgrid::prelude::*;
+/// fn spawn(mut commands: Commands) {
+///     commands
+///         .spawn((Stepping::new(4.0), PathRequest::to((7, 3))))
+///         .observe(|step: On<CellEntered>| info!("on {:?}", step.to));
+/// }
+/// ```
 // Saved format: the type path and the names of the fields are frozen.
 #[derive(Component, Debug, Clone, PartialEq, Reflect)]
 #[reflect(Component)]

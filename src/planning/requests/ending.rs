@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 use super::active_request::{ActiveRequest, announce_checkpoint};
+use crate::compat::OnRemove;
 use crate::planning::events::PathEnd;
 use crate::planning::events::grid_of;
 use crate::planning::events::{Arrived, PathFailed, announce};
@@ -88,7 +89,7 @@ fn finish(
 }
 
 /// Removes the path and cancels any search when the game removes a request.
-pub(crate) fn withdraw_request(removed: On<Remove, PathRequest>, mut commands: Commands) {
+pub(crate) fn withdraw_request(removed: OnRemove<PathRequest>, mut commands: Commands) {
     commands.entity(removed.entity).queue_silenced(|mut agent: EntityWorldMut| {
         // Another observer may have inserted the next request already.
         if agent.contains::<PathRequest>() {

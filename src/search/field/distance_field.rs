@@ -19,6 +19,15 @@ use crate::search::best_first::{FloodedPage, NO_STEP, ParentLink};
 ///
 /// A field describes the grid as it was; the plugin replaces the component after an edit. A clone is
 /// cheap.
+///
+/// ```
+/// # use bevy_navgrid::prelude::*;
+/// let grid = Grid::from_drawing(CellLayout::Square, "....")?;
+/// let field = grid.query().field(&FieldRequest::to([(3, 0)]))?;
+/// assert_eq!(field.cost((0, 0)), Some(3.0));
+/// assert_eq!(field.next_step((0, 0)), Some(NavCell::new(1, 0)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Component, Clone)]
 pub struct DistanceField(pub(crate) Arc<FieldData>);
 

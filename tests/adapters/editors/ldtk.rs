@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_ldtk::prelude::*;
 use bevy_navgrid::prelude::*;
@@ -286,4 +287,27 @@ fn values_can_be_bridges_and_part_sight_from_feet() {
 fn a_project_in_which_nothing_blocks_gets_one_hint() {
     let logged = warnings(|| drop(one_level(&[Layer { has_names: false, ..TERRAIN }], &["1."])));
     assert_one(&logged, &["nothing", "LevelRules", "Terrain"]);
+}
+
+#[test]
+fn a_value_that_changed_while_disabled_counts() {
+    let (mut game, _) = one_level(&[TERRAIN], &[".2."]);
+    let tile = game.first_with::<IntGridCell>();
+    game.drawing_with(tile, Disabled);
+    game.drawing_with(tile, IntGridCell { value: 1 });
+    game.agent(tile).remove::<Disabled>();
+    assert_eq!(game.drawing_with(tile, ()), ".#.");
+}
+
+#[test]
+fn a_layer_can_be_moved_ignored_or_put_on_a_floor() {
+    let (mut game, _) = one_level(&[TERRAIN], &["1.."]);
+    let layer = game.first_with::<LayerMetadata>();
+    game.agent(layer).get_mut::<Transform>().unwrap().translation.x += 16.0;
+    assert_eq!(game.drawing_with(layer, ()), ".#.");
+    assert_eq!(game.drawing_with(layer, NavIgnore), "...");
+    game.agent(layer).remove::<NavIgnore>().insert(NavFloor(1));
+    game.update();
+    let open = |floor| [1, 2].map(|x| game.grid().is_open(NavCell::new(x, 0).on_floor(floor)));
+    assert_eq!([open(0), open(1)], [[true, true], [false, true]]);
 }

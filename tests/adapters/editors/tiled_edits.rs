@@ -1,5 +1,6 @@
 //! A Tiled map that changes while the game runs.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::*;
 use bevy_navgrid::prelude::*;
@@ -101,4 +102,62 @@ fn a_hot_reload_sends_a_walking_agent_round_the_new_wall() {
     let agent = level.set_off((0, 0), (5, 0));
     level.hot_reload(&file, &map("ggggggg/g####gg/ggg#ggg"), "......./.####../...#...");
     level.assert_gets_there(agent);
+}
+
+impl Loaded {
+    fn layer(&mut self, name: &str) -> Entity {
+        let mut layers =
+            self.world_mut().query_filtered::<(Entity, &TiledName), With<TiledLayerId>>();
+        layers.iter(self.world()).find(|(_, own)| own.0 == name).unwrap().0
+    }
+}
+
+/// A wall of tiles in a group, and one of objects.
+fn layered_level() -> Loaded {
+    let group = format!(r#"<group id="?" name="House">{}</group>"#, layer("Walls", "g   "));
+    let block = objects("Obstacles", &[(r#"x="48" y="0" width="16" height="16""#, "")]);
+    Loaded::square(&[layer("Ground", "gggg"), group, block])
+}
+
+#[test]
+fn an_ignored_layer_or_group_has_no_say() {
+    let mut level = layered_level();
+    for (name, without) in [("Walls", "...#"), ("House", "...#"), ("Obstacles", "#...")] {
+        let layer = level.layer(name);
+        assert_eq!(level.drawing_with(layer, NavIgnore), without);
+        level.agent(layer).remove::<NavIgnore>();
+        assert_eq!(level.with(()), "#..#");
+    }
+}
+
+#[test]
+fn a_layer_blocks_wherever_the_game_moves_it() {
+    let mut level = layered_level();
+    for (name, pixels, expected) in
+        [("Walls", 3.0, "#..#"), ("Walls", 13.0, ".#.#"), ("House", 16.0, "..##")]
+    {
+        let layer = level.layer(name);
+        level.agent(layer).get_mut::<Transform>().unwrap().translation.x += pixels;
+        assert_eq!(level.with(()), expected);
+    }
+}
+
+#[test]
+fn a_layer_can_be_a_floor() {
+    let mut level = layered_level();
+    let house = level.layer("House");
+    level.drawing_with(house, NavFloor(1));
+    let open =
+        |floor| [0, 1, 2, 3].map(|x| level.grid().is_open(NavCell::new(x, 0).on_floor(floor)));
+    assert_eq!([open(0), open(1)], [[true, true, true, false], [false, true, true, true]]);
+}
+
+#[test]
+fn a_tile_that_changed_while_disabled_means_what_it_shows() {
+    let mut level = Loaded::square(&[layer("Ground", "ggg")]);
+    let tile = level.tile(1, 0);
+    level.drawing_with(tile, Disabled);
+    level.drawing_with(tile, TileTextureIndex(gid('#') - 1));
+    level.agent(tile).remove::<Disabled>();
+    assert_eq!(level.with(()), ".#.");
 }

@@ -280,3 +280,11 @@ fn a_layer_that_is_not_solid_is_a_bridge_and_one_that_does_not_collide_is_scener
         ".##"
     );
 }
+
+#[test]
+fn an_empty_solid_property_makes_no_bridge() {
+    let property = r#"<properties><property name="solid" value=""/></properties><data"#;
+    let level =
+        Loaded::square(&[layer("Ground", "g#g"), layer("Paint", "ggg").replace("<data", property)]);
+    assert_eq!(level.drawing(), ".#.");
+}

@@ -174,3 +174,34 @@ fn real_maps_block_what_their_files_say() {
         assert_matches_its_file(&shared_file(&format!("tiled/{name}.tmx")));
     }
 }
+
+#[test]
+fn shapes_on_a_tilesets_isometric_grid_are_diamonds() {
+    // In the editor, the square of one tile height is the diamond at the picture's foot.
+    // An isometric map's x runs along the loader's x, and its y against the loader's y.
+    let cases = [
+        (32, [0, 0], ".../.#./..."),
+        (64, [0, 0], ".../.#./..."),
+        (64, [32, 0], ".../..#/..."),
+        (64, [0, -32], ".#./.../..."),
+    ];
+    for (height, [x, y], expected) in cases {
+        let tileset = format!(
+            r#"name="rock &amp; soil" tilewidth="64" tileheight="{height}" tilecount="1" columns="1">
+            <grid orientation="isometric" width="64" height="32"/>
+            <image source="{}/walls.png" width="64" height="64"/>
+            <tile id="0"><objectgroup><object x="{x}" y="{y}" width="32" height="32"/></objectgroup></tile></tileset>"#,
+            super::ASSETS
+        );
+        let external =
+            super::TempFile::new("rock.tsx", &format!("<tileset {tileset}").replace('\n', "\r\n"));
+        for tileset in [tileset, format!(r#"source="{}"/>"#, external.0.display())] {
+            let map = format!(
+                r#"<map version="1.10" orientation="isometric" width="3" height="3" tilewidth="64" tileheight="32">
+                <tileset firstgid="1" {tileset}
+                <layer id="1" name="Ground" width="3" height="3"><data encoding="csv">0,0,0,0,1,0,0,0,0</data></layer></map>"#
+            );
+            assert_eq!(Loaded::text(&map, ()).drawing(), expected, "{map}");
+        }
+    }
+}

@@ -253,3 +253,60 @@ fn a_body_that_is_loaded_in_mid_walk_keeps_its_speed() {
         }
     }
 }
+
+/// A body that has set off through the maze, alone or as one of a crowd.
+fn in_the_maze(plugin: NavGridPlugin, avoids: bool) -> (Game, Entity) {
+    let mut game = level(plugin, MAZE);
+    let agent = game.spawn_on(MAZE.find('S'), walker(Collider::circle(0.3), MAZE.find('G')));
+    if avoids {
+        game.agent(agent).insert(Avoidance::default());
+    }
+    game.run_until(|game| velocity(game, agent) != Vec2::ZERO);
+    game.run_frames(5);
+    (game, agent)
+}
+
+#[test]
+fn a_pause_of_physics_is_not_being_stuck() {
+    for (plugin, avoids) in
+        plugins().into_iter().flat_map(|plugin| [(plugin.clone(), false), (plugin, true)])
+    {
+        let (mut game, agent) = in_the_maze(plugin, avoids);
+        game.world_mut().resource_mut::<Time<Physics>>().pause();
+        game.run_frames((20.0 / FRAME) as _);
+        game.world_mut().resource_mut::<Time<Physics>>().unpause();
+        assert_arrive(&mut game, &[agent], 6.0);
+    }
+}
+
+#[test]
+fn bodies_arrive_and_stand_at_any_speed_of_physics() {
+    for rate in [0.2, 2.0, 4.0] {
+        for (plugin, avoids) in
+            plugins().into_iter().flat_map(|plugin| [(plugin.clone(), false), (plugin, true)])
+        {
+            println!("{rate}, {avoids}");
+            let (mut game, agent) = in_the_maze(plugin, avoids);
+            game.world_mut().resource_mut::<Time<Physics>>().set_relative_speed(rate);
+            assert_arrive(&mut game, &[agent], 6.0 / rate);
+            game.run_frames(10);
+            assert!(game.position(agent).distance(MAZE.find('G').as_vec2()) < 0.3);
+            assert!(velocity(&game, agent).length() < 0.01);
+        }
+    }
+}
+
+#[test]
+fn bodies_stand_while_the_plugin_is_paused() {
+    #[derive(Resource)]
+    struct PauseMenu;
+
+    let (mut game, agent) = in_the_maze(NavGridPlugin::default().deterministic(), false);
+    let playing = (NavSystems::Steer, NavSystems::Move).run_if(not(resource_exists::<PauseMenu>));
+    game.configure_sets(FixedUpdate, playing).insert_resource(PauseMenu);
+    let before = game.position(agent);
+    game.run_frames(120);
+    assert!(game.position(agent).distance(before) < 0.01);
+    game.world_mut().remove_resource::<PauseMenu>();
+    assert_arrive(&mut game, &[agent], 6.0);
+}

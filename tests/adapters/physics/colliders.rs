@@ -1,5 +1,8 @@
 //! Static colliders become obstacles.
 
+use avian2d::collision::collider::contact_query;
+use avian2d::parry::shape::SharedShape;
+use avian2d::physics_transform::PhysicsTransformConfig;
 use avian2d::prelude::*;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -34,7 +37,8 @@ fn random_colliders_block_the_cells_that_clipping_finds() {
 #[test]
 fn every_other_kind_of_collider_blocks_and_touching_does_not() {
     let corners = [Vec2::NEG_ONE, Vec2::ONE].map(|corner| (corner, 0.0, block()));
-    let hull = vec![Vec2::NEG_ONE, Vec2::ONE, Vec2::new(1.0, -1.0)];
+    let corners_of_hull = [Vec2::NEG_ONE, Vec2::ONE, Vec2::new(1.0, -1.0)];
+    let hull = corners_of_hull.map(|corner| corner.to_array().into());
     let cases = [
         (block(), ".../.#./..."),
         (Collider::circle(0.5), ".../.#./..."),
@@ -42,8 +46,11 @@ fn every_other_kind_of_collider_blocks_and_touching_does_not() {
         (Collider::regular_polygon(0.9, 4), ".#./###/.#."),
         (Collider::round_rectangle(0.6, 2.0, 0.2), ".#./.#./.#."),
         (Collider::segment(Vec2::ZERO, Vec2::X), ".../.##/..."),
-        (Collider::triangle(hull[0], hull[1], hull[2]), "###/.##/..#"),
-        (Collider::convex_hull(hull).unwrap(), "###/.##/..#"),
+        (
+            Collider::triangle(corners_of_hull[0], corners_of_hull[1], corners_of_hull[2]),
+            "###/.##/..#",
+        ),
+        (Collider::from(SharedShape::convex_hull(&hull).unwrap()), "###/.##/..#"),
         (Collider::compound(corners.to_vec()), "#../.../..#"),
         (Collider::half_space(Vec2::Y), "###/###/..."),
         (Collider::heightfield(vec![1.0; 4], Vec2::new(3.0, 1.0)), ".../.../###"),
@@ -173,4 +180,67 @@ fn a_collider_can_be_see_through() {
     game.agent(pit).remove::<NavSight>();
     game.assert_next("#");
     assert!(game.grid().is_opaque((0, 0)));
+}
+
+/// Compares each cell with what avian's own query finds in it, and returns how many are blocked.
+#[track_caller]
+fn assert_blocked_as_in_avian(game: &mut Game, collider: Entity) -> usize {
+    game.run_frames(5);
+    let entity = game.world().entity(collider);
+    let (shape, &position, &rotation) = entity.components::<(&Collider, &Position, &Rotation)>();
+    let grid = game.grid();
+    for cell in grid.cells() {
+        let meets = |side: f32| {
+            let square = Collider::rectangle(side, side);
+            contact_query::intersection_test(
+                shape,
+                position.0,
+                rotation,
+                &square,
+                grid.position_of(cell),
+                0.0,
+            )
+            .unwrap()
+        };
+        assert!(if grid.is_open(cell) { !meets(0.95) } else { meets(1.05) }, "{cell:?}");
+    }
+    grid.cells().filter(|&cell| !grid.is_open(cell)).count()
+}
+
+#[test]
+fn mirrored_and_stretched_colliders_block_where_avian_has_them() {
+    let wedge = || Collider::triangle(Vec2::ZERO, Vec2::new(2.3, 0.2), Vec2::new(0.2, 1.3));
+    let arm = || Collider::compound(vec![(Vec2::new(1.7, 0.8), 0.0, block())]);
+    // Not (1, -1): avian turns such a body half round in every step.
+    for scale in [(-1.0, 1.0), (-1.0, -1.0), (2.0, 0.5), (-1.5, 1.0)] {
+        for (collider, angle) in [(wedge(), 0.0), (wedge(), 0.7), (arm(), 0.0), (arm(), 2.0)] {
+            println!("{scale:?}, {angle}");
+            let body = (RigidBody::Static, at(5.0, 5.0).with_scale(Vec2::from(scale).extend(1.0)));
+            let mut game = game(11, 11);
+            let own = game.add((body, collider.clone()));
+            assert!(assert_blocked_as_in_avian(&mut game, own) > 0);
+            game.agent(own).despawn();
+            let parent = game.add(body);
+            let turned = Transform::from_rotation(Quat::from_rotation_z(angle));
+            let child = game.add((collider, turned, ChildOf(parent)));
+            assert!(assert_blocked_as_in_avian(&mut game, child) > 0);
+        }
+    }
+}
+
+#[test]
+fn a_scale_or_a_position_that_is_set_by_hand_counts() {
+    let mut game = game(5, 1);
+    game.insert_resource(PhysicsTransformConfig {
+        transform_to_position: false,
+        position_to_transform: false,
+        transform_to_collider_scale: false,
+        ..default()
+    });
+    let wall = game.add((RigidBody::Static, block(), Position::from_xy(3.0, 0.0)));
+    game.assert_next("...#.");
+    game.agent(wall).get_mut::<Position>().unwrap().x = 1.0;
+    game.assert_next(".#...");
+    game.agent(wall).get_mut::<Collider>().unwrap().set_scale(Vec2::new(3.0, 1.0), 10);
+    game.assert_next("###..");
 }

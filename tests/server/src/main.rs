@@ -4,5 +4,9 @@ mod battle;
 
 fn main() {
     let mut app = battle::app(1);
-    println!("checksum {}", battle::play(&mut app, |_| {}));
+    let line = format!("checksum {}", battle::play(&mut app, |_| {}));
+    #[cfg(target_family = "wasm")]
+    web_sys::console::log_1(&line.into());
+    #[cfg(not(target_family = "wasm"))]
+    println!("{line}");
 }

@@ -149,7 +149,7 @@ fn request_removed_and_inserted_in_one_frame_is_served() {
 
 #[test]
 fn request_inserted_by_an_observer_of_its_removal_is_served() {
-    let go_home = |removed: On<Remove, PathRequest>, mut commands: Commands| {
+    let go_home = |removed: crate::compat::OnRemove<PathRequest>, mut commands: Commands| {
         commands.entity(removed.entity).insert(PathRequest::to((1, 0)));
     };
     // Observers run in no stated order, so this one is added before the plugin's and after them.
