@@ -10,7 +10,7 @@ bindgen() {
     local locked
     locked=$(cargo pkgid --manifest-path "$1" wasm-bindgen)
     local tools=$build/wasm-bindgen-${locked##*@}
-    cargo install wasm-bindgen-cli --bin wasm-bindgen --version "${locked##*@}" --locked --debug \
+    cargo install wasm-bindgen-cli --bin wasm-bindgen --version "${locked##*@}" --debug \
         --root "$tools" --target-dir "$build" --config 'profile.dev.debug=false'
     "$tools/bin/wasm-bindgen" --no-typescript --remove-name-section "${@:2}"
 }

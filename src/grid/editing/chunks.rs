@@ -34,7 +34,7 @@ impl Grid {
         let corners = cells.bounds(0).into_iter().flat_map(|bounds| [bounds.min, bounds.max]);
         let mut reach = corners
             .map(|corner| (corner.as_i64vec2() + origin.xy().as_i64vec2()).abs().max_element());
-        if reach.any(|reach| reach > LatticeCoord::LIMIT.into()) {
+        if reach.any(|reach| reach > i64::from(LatticeCoord::LIMIT)) {
             return Err(GridError::TooFar);
         }
         for fence in cells.fences().filter(|fence| fence.cells()[0].floor == 0) {
