@@ -19,7 +19,7 @@ pub struct Arrived {
     pub grid: Option<Entity>,
     /// The request that has ended.
     pub request: PathRequest,
-    /// Whether the path ended short of the goal.
+    /// Whether the path ended short of the goal, or the agent's group has formed up short of its own.
     pub is_partial: bool,
     /// Whether it stopped short of the path's end, beside other bodies that were there: those that have arrived at
     /// its goal, or the one that it chased.

@@ -73,6 +73,9 @@ pub struct PathRequest {
     /// Whether a given route ends before a step that is illegal, and does not fail.
     #[reflect(default)]
     pub(crate) stops_at_obstacle: bool,
+    /// Whether the goal stands in for one that is out of reach, so that arriving there is partial.
+    #[reflect(default)]
+    pub(crate) is_short_of_goal: bool,
 }
 
 /// A request with no goal, which fails with [`PathError::Invalid`].
@@ -173,6 +176,7 @@ impl PathRequest {
             priority: 0,
             follows: false,
             stops_at_obstacle: false,
+            is_short_of_goal: false,
         }
     }
 
@@ -361,6 +365,7 @@ impl PathRequest {
             priority: _,
             follows,
             stops_at_obstacle,
+            is_short_of_goal,
         } = self;
         *goal == other.goal
             && *reach == other.reach
@@ -373,6 +378,7 @@ impl PathRequest {
             && *occupied == other.occupied
             && *follows == other.follows
             && *stops_at_obstacle == other.stops_at_obstacle
+            && *is_short_of_goal == other.is_short_of_goal
     }
 
     /// Whether the two have the same goals, and reach them in the same way.

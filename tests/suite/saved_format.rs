@@ -37,7 +37,7 @@ const SAVED_NAMES: &[&str] = &[
     "NavSight: SeeThrough Opaque",
     "NavTerrain: 0",
     "OnGrid: 0",
-    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority follows stops_at_obstacle",
+    "PathRequest: goal reach floor allow_partial max_cost fewest_turns algorithm blocked occupied progress priority follows stops_at_obstacle is_short_of_goal",
     "Steering: speed acceleration arrival_distance facing smoothing moved_by_game paused waits_at_portals turn_rate",
     "Stepping: rate on_command holds_ground paused is_commanded",
     "graph::Algorithm: BreadthFirst Dijkstra AStar WeightedAStar Greedy",

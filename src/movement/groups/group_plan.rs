@@ -40,6 +40,8 @@ pub(super) struct GroupPlan {
     pub(super) spacing: f64,
     /// One position for each member.
     pub(super) places: Vec<DVec2>,
+    /// Whether `middle` is only as near to the goal as the group can get.
+    is_partial: bool,
 }
 
 /// `None` if no member has a way even part of the way to the goal. There must be a member.
@@ -52,7 +54,7 @@ pub(super) fn plan_group(
     let width = grid.placement.width;
     let count = bodies.len();
     let centroid = centroid(bodies);
-    let (guide, legs) = find_route(grid, bodies, request)?;
+    let GroupRoute { guide, legs, is_partial } = find_route(grid, bodies, request)?;
     let mut lanes = Lanes::along(&legs, width);
     let length = f64::from(legs.lengths_left[0]);
     let [.., before, end] = legs.points[..] else { return None };
@@ -89,7 +91,7 @@ pub(super) fn plan_group(
         half_width = ends.iter().map(|end| end.y.abs()).fold(0.0, f64::max);
     }
     lanes.widen(&guide, half_width);
-    Some(GroupPlan { lanes, length, heading, middle, floor, spacing, places })
+    Some(GroupPlan { lanes, length, heading, middle, floor, spacing, places, is_partial })
 }
 
 impl GroupPlan {
@@ -98,13 +100,16 @@ impl GroupPlan {
         let place = self.middle + offset;
         let in_world = grid.plane.flatten(frame.to_world).transform_point2(place);
         let mut request = PathRequest::to(in_world.as_vec2()).on_floor(self.floor).allow_partial();
+        request.is_short_of_goal = self.is_partial;
         request.pin(grid.owner, |_| place.as_vec2().into());
         request
     }
     /// Replaces the lanes with some from where the members are now. Returns false if none lead to the goal.
     pub(super) fn reroute(&mut self, grid: &Grid, bodies: &[MemberBody]) -> bool {
         let request = PathRequest::to(self.middle.as_vec2()).on_floor(self.floor);
-        let Some((guide, legs)) = find_route(grid, bodies, &request) else { return false };
+        let Some(GroupRoute { guide, legs, .. }) = find_route(grid, bodies, &request) else {
+            return false;
+        };
         let half_width = self.lanes.half_width;
         self.lanes = Lanes::along(&legs, grid.placement.width);
         self.lanes.widen(&guide, half_width);
@@ -122,12 +127,19 @@ pub(super) fn seen_from(heading: DVec2, vector: DVec2) -> DVec2 {
     DVec2::new(heading.dot(vector), heading.perp_dot(vector))
 }
 
-/// The route of the widest body that can get to the goal, from the middle of the group, with that body's rule.
+struct GroupRoute<'a> {
+    /// The rule of the body that the route was found for.
+    guide: StepRule<'a>,
+    legs: Legs,
+    is_partial: bool,
+}
+
+/// The route of the widest body that can get to the goal, from the middle of the group.
 fn find_route<'a>(
     grid: &Grid,
     bodies: &[MemberBody<'a>],
     request: &PathRequest,
-) -> Option<(StepRule<'a>, Legs)> {
+) -> Option<GroupRoute<'a>> {
     let centroid = centroid(bodies);
     let mut order: Vec<_> =
         bodies.iter().filter(|it| it.rule.fits(it.rule.coord_at(it.feet, it.floor))).collect();
@@ -151,11 +163,12 @@ fn find_route<'a>(
         let start = if is_middle_open { centroid } else { feet };
         let query = grid.query().with_body(NavBody::new(rule.radius as f32)).on_floor(floor);
         let query = rule.profile.map_or(query, |profile| query.with_profile(profile));
-        match query.find_legs(start.as_vec2(), request) {
-            Ok((route, legs)) if route.is_partial() => partial = Some((rule, legs)),
-            Ok((_, legs)) => return Some((rule, legs)),
-            Err(_) => {}
+        let Ok((route, legs)) = query.find_legs(start.as_vec2(), request) else { continue };
+        let found = GroupRoute { guide: rule, legs, is_partial: route.is_partial() };
+        if !found.is_partial {
+            return Some(found);
         }
+        partial = Some(found);
     }
     partial
 }

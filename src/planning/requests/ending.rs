@@ -67,7 +67,7 @@ fn finish(
     outcome: Result<Arrival, Failure>,
 ) {
     let route = world.get::<Path>(entity).map(Path::route);
-    let is_partial = route.is_some_and(|route| route.is_partial);
+    let is_partial = request.is_short_of_goal || route.is_some_and(|route| route.is_partial);
     let goal_index = route.map_or(0, |route| route.goal_index);
     let grid = grid_of(world, entity);
     world.entity_mut(entity).remove::<(PathRequest, RequestParts)>();

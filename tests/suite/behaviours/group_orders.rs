@@ -189,6 +189,25 @@ fn places_in_and_behind_walls_are_moved_to_free_ground() {
 }
 
 #[test]
+fn arrivals_are_partial_only_if_the_group_cannot_get_to_its_goal() {
+    #[derive(Resource, Default)]
+    struct Partial(Vec<bool>);
+
+    at_each_rate(|rng, rate| {
+        for (goal, is_partial) in [((17, 8), false), ((25, 8), true)] {
+            let mut crowd = Crowd::at_rate(ground(30, 16, |cell| cell.x == 20), rate);
+            crowd.init_resource::<Partial>().add_observer(
+                |arrived: On<Arrived>, mut log: ResMut<Partial>| log.0.push(arrived.is_partial),
+            );
+            let members = spawn_members(&mut crowd, rng, 6, Vec2::new(5.0, 8.0));
+            order(&mut crowd, GroupOrder::new(members, goal));
+            march(&mut crowd, 20.0, |_| {});
+            assert_eq!(crowd.world().resource::<Partial>().0, [is_partial; 6]);
+        }
+    });
+}
+
+#[test]
 fn a_wall_that_is_built_across_the_route_is_gone_round() {
     at_each_rate(|rng, rate| {
         let mut crowd = Crowd::at_rate(open_ground(60, 40), rate);
