@@ -211,12 +211,14 @@ fn assert_blocked_as_in_avian(game: &mut Game, collider: Entity) -> usize {
 fn mirrored_and_stretched_colliders_block_where_avian_has_them() {
     let wedge = || Collider::triangle(Vec2::ZERO, Vec2::new(2.3, 0.2), Vec2::new(0.2, 1.3));
     let arm = || Collider::compound(vec![(Vec2::new(1.7, 0.8), 0.0, block())]);
-    // Not (1, -1): avian turns such a body half round in every step.
-    for scale in [(-1.0, 1.0), (-1.0, -1.0), (2.0, 0.5), (-1.5, 1.0)] {
+    for scale in [(-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0), (2.0, 0.5), (-1.5, 1.0)] {
         for (collider, angle) in [(wedge(), 0.0), (wedge(), 0.7), (arm(), 0.0), (arm(), 2.0)] {
             println!("{scale:?}, {angle}");
             let body = (RigidBody::Static, at(5.0, 5.0).with_scale(Vec2::from(scale).extend(1.0)));
             let mut game = game(11, 11);
+            // avian reads a negative y as a half turn. If it wrote that back, the body would turn in every step.
+            let position_to_transform = scale.1 > 0.0;
+            game.insert_resource(PhysicsTransformConfig { position_to_transform, ..default() });
             let own = game.add((body, collider.clone()));
             assert!(assert_blocked_as_in_avian(&mut game, own) > 0);
             game.agent(own).despawn();
