@@ -9,13 +9,17 @@
 //! use bevy_navgrid::prelude::*;
 //!
 //! fn spawn_agent(mut commands: Commands) {
+//!     let request = PathRequest::to(Vec2::new(200.0, 40.0));
 //!     commands
-//!         .spawn((Steering::new(90.0), Avoidance::default(), PathRequest::to(Vec2::new(200.0, 40.0))))
+//!         .spawn((Steering::new(90.0), Avoidance::default(), request))
 //!         .observe(|_: On<Arrived>| info!("here"))
 //!         .observe(|failed: On<PathFailed>| warn!("{}", failed.error));
 //! }
 //!
-//! App::new().add_plugins((MinimalPlugins, NavGridPlugin::default())).add_systems(Startup, spawn_agent).update();
+//! App::new()
+//!     .add_plugins((MinimalPlugins, NavGridPlugin::default()))
+//!     .add_systems(Startup, spawn_agent)
+//!     .update();
 //! ```
 //!
 //! A *cell* is a grid address, a *position* is a point in the world, and a *tile* is an entity of a tilemap.
