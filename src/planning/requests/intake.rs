@@ -8,7 +8,6 @@ use bevy::prelude::*;
 use super::active_request::ActiveRequest;
 use super::moving_goals::{check_after_goals_moved, check_other_goals, goal_movement};
 use super::queue::SearchQueue;
-use super::queue_entry::QueueKind;
 use super::repath::{adapt_to_inputs, check_after_edits};
 use super::state::Repath;
 use crate::grid::Grid;
@@ -196,7 +195,7 @@ pub(crate) fn queue_searches(
     }
 }
 
-/// Deals with an agent that has its path, unless anything calls for a search. Those that wait for one are counted.
+/// Deals with an agent for which nothing calls for a new search. Those that wait for one are counted.
 #[inline(always)]
 fn check_quickly(
     (agent, mut active, mut path): QueryItem<Agent>,
@@ -205,13 +204,13 @@ fn check_quickly(
     tick: u64,
 ) -> Quick {
     let active = active.bypass_change_detection();
-    let Some(path) = path.as_mut().filter(|path| is_own(path, active)) else {
-        return Quick::Left(agent.entity);
-    };
-    if active.tick + 1 != tick || !agent.is_up_to_date(active) {
+    let has_or_awaits_path =
+        path.as_ref().map_or_else(|| active.awaits_path(), |path| is_own(path, active));
+    if !has_or_awaits_path || active.tick + 1 != tick || !agent.is_up_to_date(active) {
         return Quick::Left(agent.entity);
     }
     if let Some(changes) = edits
+        && let Some(path) = &mut path
         && let Some(inputs) = &active.inputs
     {
         let path = path.bypass_change_detection();
@@ -242,19 +241,15 @@ impl RequesterItem<'_, '_> {
         }
     }
 
-    /// Whether the agent has its path, and nothing but an edit could call for a search that is not queued yet.
+    /// Whether nothing but an edit could call for a search that is not queued yet.
     #[inline(always)]
     fn is_up_to_date(&self, active: &ActiveRequest) -> bool {
-        let still_hold =
-            |inputs: &PlanInputs| !inputs.has_moving_goal && inputs.is_for(self.agent_inputs());
-        let waits_for_shortcut = || {
-            active.state.ready() == Repath::IfCheaper
-                && active.queued.is_some_and(|entry| entry.kind == QueueKind::Shortcuts)
-        };
-        (!active.is_pending() || waits_for_shortcut())
+        let Some(inputs) = active.inputs() else { return false };
+        !(active.is_pending() && active.needs_queueing())
             && !active.detour.has_blockers()
             && !self.request.is_changed()
-            && active.inputs().is_some_and(still_hold)
+            && !inputs.has_moving_goal
+            && inputs.is_for(self.agent_inputs())
     }
 
     /// The flow field that the request follows. A movement range is none.

@@ -25,23 +25,14 @@ impl SearchQueue {
 
     /// As [`Self::push`], for a request whose turn had come but whose search was not run.
     pub(super) fn put_back(&mut self, entity: Entity, request: &mut ActiveRequest, sequence: u64) {
-        let repath = request.state.ready();
-        let kind = match repath {
-            Repath::NotNeeded => return,
-            _ if request.state.is_long() => QueueKind::Long,
-            Repath::IfCheaper => QueueKind::Shortcuts,
-            Repath::Required => QueueKind::Paths,
-        };
-        let urgency =
-            Urgency { is_required: repath == Repath::Required, priority: request.priority };
-        let entry = QueueEntry { kind, key: QueueKey { urgency, sequence } };
+        let Some(entry) = request.entry(sequence) else { return };
         if request.queued == Some(entry) {
             return;
         }
         if let Some(old) = request.queued.replace(entry) {
             self.entries(old.kind).remove(old.key);
         }
-        self.entries(kind).push(entry.key, entity);
+        self.entries(entry.kind).push(entry.key, entity);
         self.next_sequence = self.next_sequence.max(sequence + 1);
     }
 
@@ -74,6 +65,31 @@ impl SearchQueue {
             QueueKind::Paths => &mut self.paths,
             QueueKind::Shortcuts => &mut self.shortcuts,
             QueueKind::Long => &mut self.long,
+        }
+    }
+}
+
+impl ActiveRequest {
+    /// The entry that the request should have. `None` if no search can start now.
+    #[inline(always)]
+    fn entry(&self, sequence: u64) -> Option<QueueEntry> {
+        let repath = self.state.ready();
+        let kind = match repath {
+            Repath::NotNeeded => return None,
+            _ if self.state.is_long() => QueueKind::Long,
+            Repath::IfCheaper => QueueKind::Shortcuts,
+            Repath::Required => QueueKind::Paths,
+        };
+        let urgency = Urgency { is_required: repath == Repath::Required, priority: self.priority };
+        Some(QueueEntry { kind, key: QueueKey { urgency, sequence } })
+    }
+
+    /// Whether [`SearchQueue::push`] would change anything.
+    #[inline(always)]
+    pub(super) fn needs_queueing(&self) -> bool {
+        match self.queued {
+            Some(old) => self.entry(old.key.sequence).is_some_and(|new| new != old),
+            None => self.state.ready() != Repath::NotNeeded,
         }
     }
 }
