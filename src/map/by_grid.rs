@@ -5,7 +5,6 @@
 use bevy::ecs::query::{IterQueryData, ROQueryItem};
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use smallvec::SmallVec;
 
 use super::nav_map::NavMap;
 use crate::spawn_order::SpawnOrder;
@@ -137,52 +136,62 @@ impl<'s, D: IterQueryData> GridStates<'_, 's, D> {
     }
 }
 
-/// One value for each grid, with the grid's owner, by number.
-pub(crate) struct ByGrid<T>(SmallVec<[Option<Owned<T>>; 1]>);
-
-type Owned<T> = (Option<Entity>, T);
+/// One value for each grid.
+pub(crate) struct ByGrid<T> {
+    /// That of the `NavGrid`, whose number is 0.
+    main: Option<T>,
+    /// Each with its grid's owner, from number 1.
+    others: Vec<Option<(Entity, T)>>,
+}
 
 impl<T> ByGrid<T> {
     fn new<'a>(states: impl Iterator<Item = (&'a GridSlot, T)>) -> Self {
-        let mut entries = SmallVec::with_capacity(states.size_hint().1.unwrap_or(0));
+        let mut main = None;
+        let mut others = Vec::with_capacity(states.size_hint().1.unwrap_or(0).saturating_sub(1));
         for (slot, value) in states.filter(|(slot, _)| slot.number != NO_NUMBER) {
-            entries.resize_with(entries.len().max(slot.number + 1), || None);
-            entries[slot.number] = Some((slot.owner, value));
+            if let Some(owner) = slot.owner {
+                others.resize_with(others.len().max(slot.number), || None);
+                others[slot.number - 1] = Some((owner, value));
+            } else {
+                main = Some(value);
+            }
         }
-        Self(entries)
+        Self { main, others }
     }
 
     /// The number of an agent's grid. `None` if that is missing.
     #[inline(always)]
     pub(crate) fn number(&self, assigned: Option<&AssignedGrid>) -> Option<usize> {
-        let Some(assigned) = assigned else { return Some(0) };
-        let (owner, _) = self.0.get(assigned.number)?.as_ref()?;
-        (*owner == Some(assigned.owner)).then_some(assigned.number)
+        self.get(assigned).map(|_| assigned.map_or(0, |assigned| assigned.number))
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, assigned: Option<&AssignedGrid>) -> Option<&T> {
-        Some(&self.0.get(self.number(assigned)?)?.as_ref()?.1)
+        let Some(assigned) = assigned else { return self.main.as_ref() };
+        let (owner, value) = self.others.get(assigned.number - 1)?.as_ref()?;
+        (*owner == assigned.owner).then_some(value)
     }
 
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, assigned: Option<&AssignedGrid>) -> Option<&mut T> {
-        let number = self.number(assigned)?;
-        Some(&mut self.0.get_mut(number)?.as_mut()?.1)
+        let Some(assigned) = assigned else { return self.main.as_mut() };
+        let (owner, value) = self.others.get_mut(assigned.number - 1)?.as_mut()?;
+        (*owner == assigned.owner).then_some(value)
     }
 
     /// `convert` gets each grid's number and value, in order.
     pub(crate) fn map<U>(self, mut convert: impl FnMut(usize, T) -> U) -> ByGrid<U> {
-        let entries = self.0.into_iter().enumerate();
-        ByGrid(
-            entries
-                .map(|(number, entry)| entry.map(|(owner, value)| (owner, convert(number, value))))
-                .collect(),
-        )
+        let main = self.main.map(|value| convert(0, value));
+        let others = self
+            .others
+            .into_iter()
+            .zip(1..)
+            .map(|(entry, number)| entry.map(|(owner, value)| (owner, convert(number, value))));
+        ByGrid { main, others: others.collect() }
     }
 
     pub(crate) fn values(&mut self) -> impl Iterator<Item = &mut T> {
-        self.0.iter_mut().flatten().map(|(_, value)| value)
+        self.main.iter_mut().chain(self.others.iter_mut().flatten().map(|(_, value)| value))
     }
 
     pub(crate) fn into_values(self) -> impl Iterator<Item = T> {
@@ -190,6 +199,7 @@ impl<T> ByGrid<T> {
     }
 
     pub(crate) fn with_owners(self) -> impl Iterator<Item = (Option<Entity>, T)> {
-        self.0.into_iter().flatten()
+        let others = self.others.into_iter().flatten().map(|(owner, value)| (Some(owner), value));
+        self.main.map(|value| (None, value)).into_iter().chain(others)
     }
 }

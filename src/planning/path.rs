@@ -91,7 +91,8 @@ pub struct Path {
     /// The tick whose goals it leads to. That is earlier if they come from a field that was behind.
     pub(crate) goals_tick: u64,
     pub(crate) cause: RepathCause,
-    world_points: WorldPoints,
+    /// `None` while the frame of its grid has always been the world.
+    world_points: Option<Box<WorldPoints>>,
 }
 
 /// What a path leads to.
@@ -190,7 +191,7 @@ impl Path {
             bounds: PathBounds::new(rule, &route, &legs, goals.len()),
             route: Box::new(route),
             legs: Box::new(legs),
-            world_points: default(),
+            world_points: None,
             goals,
             blocked: None,
             sight_lines: default(),
@@ -217,7 +218,8 @@ impl Path {
     /// They are smoothed for an agent with `Steering`. Otherwise they are the turns of the route.
     /// Both ends of a portal are waypoints, and the line between them is not walked.
     pub fn waypoints(&self) -> &[Vec2] {
-        self.world_points.of(&self.legs.points)
+        let local = &self.legs.points;
+        self.world_points.as_ref().map_or(local, |points| points.of(local))
     }
 
     /// The cost of the part of the route that is still to walk.
@@ -366,7 +368,9 @@ impl Path {
 
     fn edit_legs(&mut self, edit: impl FnOnce(&mut Legs)) {
         edit(&mut self.legs);
-        self.world_points.forget();
+        if let Some(points) = &mut self.world_points {
+            points.forget();
+        }
         self.leg = CurrentLeg::new(self.cursor.next, &self.legs);
     }
 }

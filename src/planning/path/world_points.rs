@@ -20,9 +20,6 @@ pub(super) struct WorldPoints {
 
 impl WorldPoints {
     pub(super) fn of<'a>(&'a self, local: &'a [Vec2]) -> &'a [Vec2] {
-        if self.to_world == DAffine2::IDENTITY {
-            return local;
-        }
         self.points.get_or_init(|| {
             local
                 .iter()
@@ -46,8 +43,9 @@ impl Path {
     }
 
     fn set_to_world(&mut self, to_world: DAffine2) {
-        if self.world_points.to_world != to_world {
-            self.world_points = WorldPoints { to_world, ..default() };
+        let known = self.world_points.as_ref().map_or(DAffine2::IDENTITY, |points| points.to_world);
+        if known != to_world {
+            **self.world_points.get_or_insert_default() = WorldPoints { to_world, ..default() };
         }
     }
 }
