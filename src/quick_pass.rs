@@ -8,6 +8,20 @@ use bevy::utils::Parallel;
 /// With fewer agents than this, waking other threads takes longer than they save.
 const MIN_AGENTS_IN_PARALLEL: usize = 2048;
 
+/// Walks each of a query's tables in a tight loop, for passes that do little with an agent. A `for` loop tests
+/// for the next table at every item, and the compiler leaves a call in the loop of `for_each`.
+#[inline(always)]
+pub(crate) fn for_each_inlined<'a, 's, D: IterQueryData, F: QueryFilter>(
+    agents: &'a mut Query<'_, 's, D, F>,
+    mut visit: impl FnMut(D::Item<'a, 's>),
+) {
+    agents.iter_mut().fold(
+        (),
+        #[inline(always)]
+        |(), agent| visit(agent),
+    );
+}
+
 /// What the quick case has made of an agent.
 pub(crate) enum Quick {
     Done,
@@ -42,13 +56,15 @@ impl QuickPass {
             return self.run_in_parallel(agents, quick);
         }
         let mut counted = 0;
-        for agent in agents.iter_mut() {
-            match quick(agent) {
+        for_each_inlined(
+            agents,
+            #[inline(always)]
+            |agent| match quick(agent) {
                 Quick::Done => {}
                 Quick::Counted => counted += 1,
                 Quick::Left(entity) => self.left.push(entity),
-            }
-        }
+            },
+        );
         counted
     }
 

@@ -8,6 +8,7 @@ use crate::planning::path::cursor::PathUpdate;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::requests::ending::Failure;
 use crate::planning::status::NavStatus;
+use crate::quick_pass::for_each_inlined;
 use crate::spawn_order::{Postponed, SpawnOrder};
 
 /// Applies each agent's [`PathUpdate`], announces the checkpoints passed, and ends the requests of those
@@ -19,16 +20,20 @@ pub(crate) fn advance_paths(
     mut eventful: Local<Postponed<(Entity, PathUpdate)>>,
     mut commands: Commands,
 ) {
-    for (entity, order, mut update, path) in &mut agents {
-        let update = std::mem::take(update.bypass_change_detection());
-        let Some(mut path) = path else { continue };
-        if update.cursor.is_some_and(|cursor| path.bypass_change_detection().advance_to(cursor))
-            || update.arrival.is_some()
-            || update.is_stuck
-        {
-            eventful.push(*order, (entity, update));
-        }
-    }
+    for_each_inlined(
+        &mut agents,
+        #[inline(always)]
+        |(entity, order, mut update, path)| {
+            let update = std::mem::take(update.bypass_change_detection());
+            let Some(mut path) = path else { return };
+            if update.cursor.is_some_and(|cursor| path.bypass_change_detection().advance_to(cursor))
+                || update.arrival.is_some()
+                || update.is_stuck
+            {
+                eventful.push(*order, (entity, update));
+            }
+        },
+    );
     for (entity, update) in eventful.drain() {
         let (Ok((.., Some(path))), Ok((mut request, velocity))) =
             (agents.get(entity), requests.get_mut(entity))

@@ -12,13 +12,14 @@ use super::stepping::components::Stepping;
 use super::stepping::state::{StepState, TurnOutcome};
 use super::sub_ticks::SubTicks;
 use crate::grid::Grid;
-use crate::map::by_grid::{AssignedGrid, GridStates};
+use crate::map::by_grid::{AssignedGrid, ByGrid, GridStates};
 use crate::map::snapshot::Snapshot;
 use crate::planning::agents_in_walls::WallState;
 use crate::planning::path::Path;
 use crate::planning::path::cursor::PathUpdate;
 use crate::planning::requests::active_request::ActiveRequest;
 use crate::planning::status::{NavActivity, NavStatus};
+use crate::quick_pass::{Quick, QuickPass};
 
 #[derive(QueryData)]
 pub(crate) struct Observed {
@@ -34,53 +35,81 @@ pub(crate) struct Observed {
     stepping: Option<(&'static Stepping, &'static StepState)>,
 }
 
+type MayWalkOn = (With<Path>, With<Steering>, Without<Stepping>);
+type NeverWalksOn = Or<(Without<Path>, Without<PathUpdate>, Without<Steering>, With<Stepping>)>;
+type Agents<'w, 's> = (
+    Query<'w, 's, (Entity, &'static NavStatus, &'static PathUpdate), MayWalkOn>,
+    Query<'w, 's, (&'static mut NavStatus, Observed)>,
+    Query<'w, 's, (&'static mut NavStatus, Observed), NeverWalksOn>,
+);
+
 pub(crate) fn update_statuses(
-    mut agents: Query<(&mut NavStatus, Observed)>,
+    mut agents: ParamSet<Agents>,
     states: GridStates<(&'static Snapshot, &'static Crowd)>,
     ticks: Single<&SubTicks>,
+    mut pass: Local<QuickPass>,
 ) {
     let states = states.read();
-    for (mut status, agent) in &mut agents {
-        if status.activity == NavActivity::Walking && agent.walks_on() {
-            continue;
+    let has_time_passed = ticks.whole_seconds() != 0.0;
+    pass.run(&mut agents.p0(), |(entity, status, update)| {
+        if update.walks_on && matches!(status.activity, NavActivity::Walking) {
+            Quick::Done
+        } else {
+            Quick::Left(entity)
         }
-        // Giving up has reset what the status is worked out from, and the failure has yet to read the blocker.
-        if agent.update.is_some_and(|update| update.is_stuck) {
-            continue;
+    });
+    let mut any = agents.p1();
+    for entity in pass.take_left() {
+        if let Ok((status, agent)) = any.get_mut(entity) {
+            update_status(status, &agent, &states, has_time_passed);
         }
-        let Some(&(snapshot, crowd)) = states.get(agent.assigned) else {
-            let activity = if agent.request.is_some() {
-                NavActivity::WaitingForMap
-            } else {
-                NavActivity::Idle
-            };
-            status.reborrow().map_unchanged(|status| &mut status.activity).set_if_neq(activity);
-            continue;
-        };
-        let activity = match agent.interruption(snapshot.grid()) {
+    }
+    for (status, agent) in &mut agents.p2() {
+        update_status(status, &agent, &states, has_time_passed);
+    }
+}
+
+#[inline(always)]
+fn update_status(
+    mut status: Mut<NavStatus>,
+    agent: &ObservedItem,
+    states: &ByGrid<(&Snapshot, &Crowd)>,
+    has_time_passed: bool,
+) {
+    if let Some(path) = agent.path.as_ref().filter(|path| path.is_changed())
+        && status.last_repath != Some(path.cause)
+    {
+        status.last_repath = Some(path.cause);
+    }
+    // Giving up has reset what the status is worked out from, and the failure has yet to read the blocker.
+    if agent.update.is_some_and(|update| update.is_stuck) {
+        return;
+    }
+    let activity = match states.get(agent.assigned) {
+        None if agent.request.is_some() => NavActivity::WaitingForMap,
+        None => NavActivity::Idle,
+        Some(&(snapshot, crowd)) => match agent.interruption(snapshot.grid()) {
             Some(interruption) => interruption,
-            None if ticks.whole_seconds() == 0.0 => while_time_stands(status.activity),
-            None => agent.progress(crowd),
-        };
-        let last_repath = agent.path.as_ref().map(|path| path.cause).or(status.last_repath);
-        if (activity, last_repath) != (status.activity, status.last_repath) {
-            status.activity = activity;
-            status.last_repath = last_repath;
+            None if has_time_passed => agent.progress(crowd),
+            None => while_time_stands(status.activity),
+        },
+    };
+    if status.activity != activity {
+        status.activity = activity;
+    }
+    let is_held_up =
+        agent.steered.is_some_and(|(_, motion)| motion.stuck_timer.seconds_trying() > 0.0);
+    let status = status.bypass_change_detection();
+    match activity {
+        NavActivity::Queueing(Some(other))
+        | NavActivity::Blocked(Some(other))
+        | NavActivity::GivingWay(other) => {
+            status.last_blocker = Some(other);
         }
-        let is_held_up =
-            agent.steered.is_some_and(|(_, motion)| motion.stuck_timer.seconds_trying() > 0.0);
-        let status = status.bypass_change_detection();
-        match activity {
-            NavActivity::Queueing(Some(other))
-            | NavActivity::Blocked(Some(other))
-            | NavActivity::GivingWay(other) => {
-                status.last_blocker = Some(other);
-            }
-            _ if agent.request.is_none() || (activity == NavActivity::Walking && !is_held_up) => {
-                status.last_blocker = None
-            }
-            _ => {}
+        _ if agent.request.is_none() || (activity == NavActivity::Walking && !is_held_up) => {
+            status.last_blocker = None
         }
+        _ => {}
     }
 }
 
@@ -96,18 +125,6 @@ fn while_time_stands(old: NavActivity) -> NavActivity {
 }
 
 impl ObservedItem<'_, '_> {
-    /// A quick test that a steered agent is still walking the same path. False proves nothing.
-    #[inline(always)]
-    fn walks_on(&self) -> bool {
-        self.path.as_ref().is_some_and(|path| !path.is_changed())
-            && self.stepping.is_none()
-            && self.steered.is_some_and(|(_, motion)| {
-                motion.intended != Vec2::ZERO
-                    && motion.stuck_timer.seconds_trying() == 0.0
-                    && !motion.is_leaving_wall
-            })
-    }
-
     /// What keeps the agent from following a path at all, if anything does.
     fn interruption(&self, grid: &Grid) -> Option<NavActivity> {
         let is_paused = match (self.stepping, self.steered) {

@@ -42,10 +42,10 @@ impl AgentSolve<'_> {
         let position = (self.intent.feet + solution.stride).as_dvec2();
         let update = update.bypass_change_detection();
         update.cursor = Some(Cursor { position, next });
-        // Catching up with prey that moves takes no exact stride.
-        if agent.path.as_ref().is_none_or(|path| !(path.has_limits && path.approach.keeps_up)) {
-            update.arrival = None;
-        }
+        // Catching up with prey that moves takes no exact stride. The path is a cache miss away, so it is read last.
+        update.arrival = update.arrival.filter(|_| {
+            agent.path.as_ref().is_some_and(|path| path.has_limits && path.approach.keeps_up)
+        });
         let max_speed = MAX_SPEED_KEPT * solution.stride.length() / self.seconds;
         motion.speed = motion.speed.min(f64::from(max_speed));
         let near = 2.0 * self.rule.radius + NEAR_WAYPOINT_CELLS * self.rule.grid.placement.width;

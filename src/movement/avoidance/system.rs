@@ -163,6 +163,9 @@ impl Solver<'_, '_, '_> {
         }
         if state.retreat.is_some() || matches!(state.signal, Signal::ClearWay { .. }) {
             agent.motion.bypass_change_detection().intended = solution.stride / seconds;
+            if let Some(update) = &mut agent.update {
+                update.walks_on = false;
+            }
         }
         // The agents that are solved later must avoid this one where it will be.
         let body = &mut self.crowd.bodies[index];

@@ -10,6 +10,7 @@ use crate::compat::OnRemove;
 use crate::movement::velocity::DesiredVelocity;
 use crate::planning::inputs::PathSmoothing;
 use crate::planning::path::cursor::PathUpdate;
+use crate::quick_pass::for_each_inlined;
 use crate::spawn_order::{Postponed, SpawnOrder};
 
 pub(crate) fn move_agents(
@@ -18,30 +19,34 @@ pub(crate) fn move_agents(
     mut at_portals: Local<Postponed<Entity>>,
     mut commands: Commands,
 ) {
-    for (entity, order, mut transform, mut motion) in &mut agents {
-        let motion = motion.bypass_change_detection();
-        match motion.translation.take() {
-            Some(planned) if planned.from == transform.translation => {
-                transform.translation = planned.to;
-            }
-            // The game has moved the agent since it was steered, so the move might now lead into a wall.
-            Some(_) => {
-                if let Ok(mut update) = updates.get_mut(entity) {
-                    update.arrival = None;
+    for_each_inlined(
+        &mut agents,
+        #[inline(always)]
+        |(entity, order, mut transform, mut motion)| {
+            let motion = motion.bypass_change_detection();
+            match motion.translation.take() {
+                Some(planned) if planned.from == transform.translation => {
+                    transform.translation = planned.to;
                 }
-                if let Some(portal) = &mut motion.portal {
-                    portal.new_floor = None;
+                // The game has moved the agent since it was steered, so the move might now lead into a wall.
+                Some(_) => {
+                    if let Ok(mut update) = updates.get_mut(entity) {
+                        update.arrival = None;
+                    }
+                    if let Some(portal) = &mut motion.portal {
+                        portal.new_floor = None;
+                    }
                 }
+                None => {}
             }
-            None => {}
-        }
-        if let Some(rotation) = motion.rotation.take() {
-            transform.rotation = rotation.to_quat();
-        }
-        if motion.portal.as_ref().is_some_and(|portal| portal.has_news()) {
-            at_portals.push(*order, entity);
-        }
-    }
+            if let Some(rotation) = motion.rotation.take() {
+                transform.rotation = rotation.to_quat();
+            }
+            if motion.portal.as_ref().is_some_and(|portal| portal.has_news()) {
+                at_portals.push(*order, entity);
+            }
+        },
+    );
     for entity in at_portals.drain() {
         if let Ok((.., mut motion)) = agents.get_mut(entity)
             && let Some(portal) = &mut motion.portal

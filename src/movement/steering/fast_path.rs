@@ -125,6 +125,7 @@ impl FastPathAgentItem<'_, '_> {
             cursor: Some(Cursor { position: end, ..cursor }),
             arrival: None,
             is_stuck,
+            walks_on: motion.stuck_timer.seconds_trying() == 0.0,
         };
         self.velocity.0 = velocity;
         motion.heading = velocity;

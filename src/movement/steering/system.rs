@@ -152,13 +152,17 @@ fn steer_in_full(
     agent.set_stride(stride, &pose, grid, transforms, seconds);
     let tick_share = if seconds > 0.0 { (tick_seconds / seconds) as f32 } else { 1.0 };
     let tick_stride = (stride.walked_to - feet).as_vec2() * tick_share;
-    if let (Some(_), Some(update)) = (&agent.path, &mut agent.update) {
+    if let (Some(path), Some(update)) = (&agent.path, &mut agent.update) {
         let progress = proposal.progress.as_ref();
         let expected = own_stride * tick_share * rate as f32;
         let sample = ProgressSample::new(feet.as_vec2(), expected, progress, tick_seconds * rate);
-        let timer = &mut agent.motion.bypass_change_detection().stuck_timer;
-        update.bypass_change_detection().is_stuck =
-            timer.count(sample, grid.cell_width(), tick.stuck_time);
+        let motion = agent.motion.bypass_change_detection();
+        let update = update.bypass_change_detection();
+        update.is_stuck = motion.stuck_timer.count(sample, grid.cell_width(), tick.stuck_time);
+        update.walks_on = path.fresh.is_none()
+            && motion.intended != Vec2::ZERO
+            && motion.stuck_timer.seconds_trying() == 0.0
+            && !motion.is_leaving_wall;
     }
 
     let Some(mut intent) = intent else { return };
@@ -269,7 +273,7 @@ fn propose(
     *update.bypass_change_detection() = PathUpdate {
         cursor: Some(follower.cursor),
         arrival: arrives.then_some(Arrival::AtEnd),
-        is_stuck: false,
+        ..default()
     };
     proposal
 }

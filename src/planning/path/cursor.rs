@@ -30,4 +30,6 @@ pub(crate) struct PathUpdate {
     pub(crate) cursor: Option<Cursor>,
     pub(crate) arrival: Option<Arrival>,
     pub(crate) is_stuck: bool,
+    /// Whether a steered agent walks on along the same path, unhindered. It saves working out its status.
+    pub(crate) walks_on: bool,
 }
