@@ -245,7 +245,7 @@ impl RequesterItem<'_, '_> {
     #[inline(always)]
     fn is_up_to_date(&self, active: &ActiveRequest) -> bool {
         let Some(inputs) = active.inputs() else { return false };
-        !(active.is_pending() && active.needs_queueing())
+        !active.needs_queueing()
             && !active.detour.has_blockers()
             && !self.request.is_changed()
             && !inputs.has_moving_goal

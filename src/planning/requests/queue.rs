@@ -87,9 +87,10 @@ impl ActiveRequest {
     /// Whether [`SearchQueue::push`] would change anything.
     #[inline(always)]
     pub(super) fn needs_queueing(&self) -> bool {
-        match self.queued {
-            Some(old) => self.entry(old.key.sequence).is_some_and(|new| new != old),
-            None => self.state.ready() != Repath::NotNeeded,
-        }
+        self.is_pending()
+            && match self.queued {
+                Some(old) => self.entry(old.key.sequence).is_some_and(|new| new != old),
+                None => self.state.ready() != Repath::NotNeeded,
+            }
     }
 }
