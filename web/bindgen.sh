@@ -10,6 +10,7 @@ bindgen() {
     local locked
     locked=$(cargo pkgid --manifest-path "$1" wasm-bindgen)
     local tools=$build/wasm-bindgen-${locked##*@}
+    # Without `--locked`, since the tool's own lock file can name versions that a registry does not offer.
     cargo install wasm-bindgen-cli --bin wasm-bindgen --version "${locked##*@}" --debug \
         --root "$tools" --target-dir "$build" --config 'profile.dev.debug=false'
     "$tools/bin/wasm-bindgen" --no-typescript --remove-name-section "${@:2}"
