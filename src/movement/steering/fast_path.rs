@@ -121,18 +121,18 @@ impl FastPathAgentItem<'_, '_> {
             };
         }
         let velocity = (stride / seconds).as_vec2();
-        *self.update.bypass_change_detection() = PathUpdate {
-            cursor: Some(Cursor { position: end, ..cursor }),
-            arrival: None,
-            is_stuck,
-            walks_on: motion.stuck_timer.seconds_trying() == 0.0,
-        };
         self.velocity.0 = velocity;
         motion.heading = velocity;
         motion.intended = velocity;
         motion.speed = self.steering.top_speed();
         motion.translation = Some(LocalMove { from, to });
         motion.ticks_at_partial_end = 0;
+        *self.update.bypass_change_detection() = PathUpdate {
+            cursor: Some(Cursor { position: end, ..cursor }),
+            arrival: None,
+            is_stuck,
+            walks_on: motion.is_unhindered(),
+        };
         true
     }
 }

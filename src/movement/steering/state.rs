@@ -40,6 +40,14 @@ pub(crate) struct PhysicsStep {
 }
 
 impl Motion {
+    /// Whether the agent means to move along its path, and has lost no time since it last made progress.
+    #[inline(always)]
+    pub(super) fn is_unhindered(&self) -> bool {
+        self.intended != Vec2::ZERO
+            && self.stuck_timer.seconds_trying() == 0.0
+            && !self.is_leaving_wall
+    }
+
     #[inline]
     pub(in crate::movement) fn is_at_portal(&self) -> bool {
         self.portal.as_ref().is_some_and(|portal| portal.waits_at.is_some())

@@ -159,10 +159,7 @@ fn steer_in_full(
         let motion = agent.motion.bypass_change_detection();
         let update = update.bypass_change_detection();
         update.is_stuck = motion.stuck_timer.count(sample, grid.cell_width(), tick.stuck_time);
-        update.walks_on = path.fresh.is_none()
-            && motion.intended != Vec2::ZERO
-            && motion.stuck_timer.seconds_trying() == 0.0
-            && !motion.is_leaving_wall;
+        update.walks_on = path.fresh.is_none() && motion.is_unhindered();
     }
 
     let Some(mut intent) = intent else { return };

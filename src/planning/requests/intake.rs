@@ -180,7 +180,7 @@ pub(crate) fn queue_searches(
         active.state.wait_for_field(snapshot.tick(), is_field_current);
         if active.queued.is_some() {
             queue.push(agent.entity, active);
-        } else if active.state.ready() != Repath::NotNeeded {
+        } else if active.needs_queueing() {
             newcomers.push(*agent.order, agent.entity);
         }
         pending += usize::from(active.is_pending());
