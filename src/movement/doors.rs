@@ -64,26 +64,44 @@ pub(crate) struct DoorState {
 #[derive(Debug)]
 struct DoorPassage {
     step: DoorStep,
-    /// The door that the agent waits for, or was last let into.
-    door: Option<LatticeCoord>,
+    /// The door that the agent waits for.
+    awaited: Option<LatticeCoord>,
+    /// The doors that it has been let into, with those in which it stands to wait. The latest is last.
     opened: SmallVec<[LatticeCoord; 2]>,
     is_open: bool,
+    /// Whether a stepping agent has been taking the step in this tick.
+    is_under_way: bool,
 }
 
 impl DoorState {
     /// Asks to take a step, before which the agent stands. Returns whether all of its doors are open.
     pub(super) fn request_step(&mut self, rule: &StepRule, step: DoorStep) -> bool {
-        self.passage.take_if(|passage| passage.step.to != step.to);
         let passage = self.passage.get_or_insert_with(|| {
-            Box::new(DoorPassage { step, door: None, opened: default(), is_open: false })
+            let opened = default();
+            Box::new(DoorPassage {
+                step,
+                awaited: None,
+                opened,
+                is_open: false,
+                is_under_way: false,
+            })
         });
-        let shut =
-            rule.doors_entered(step.from, step.to).find(|door| !passage.opened.contains(door));
+        if passage.step.to != step.to {
+            passage.opened.retain(|door| rule.covers(step.from, *door));
+        }
         passage.step = step;
-        passage.door = shut.or(passage.door);
-        passage.is_open = shut.is_none();
-        self.awaited_step = shut.map(|_| [step.from, step.to]);
+        passage.awaited =
+            rule.doors_entered(step.from, step.to).find(|door| !passage.opened.contains(door));
+        passage.is_open = passage.awaited.is_none();
+        self.awaited_step = passage.awaited.map(|_| [step.from, step.to]);
         passage.is_open
+    }
+
+    /// Takes note that a stepping agent is between two cells, and will end its step whatever becomes of its path.
+    pub(super) fn note_step_to(&mut self, to: LatticeCoord) {
+        if let Some(passage) = &mut self.passage {
+            passage.is_under_way = passage.step.to == to;
+        }
     }
 
     /// Whether an agent on its way out of a wall may step on from `from`, which it may unless a door is shut.
@@ -105,12 +123,17 @@ impl DoorState {
         self.passage.as_ref().is_some_and(|passage| passage.step.to == step.to)
     }
 
+    /// Whether the agent is not yet clear of a door that it has been let into.
+    pub(super) fn is_passing(&self) -> bool {
+        self.passage.as_ref().is_some_and(|passage| !passage.opened.is_empty())
+    }
+
     /// The door that the agent stands before, if it waits there and not in the queue.
     pub(super) fn awaited_door(&self) -> Option<LatticeCoord> {
         self.passage
             .as_ref()
             .filter(|_| self.awaited_step.is_some() && self.agent_ahead.is_none())?
-            .door
+            .awaited
     }
 
     /// The agent's rule, with the doors that it has been let into.
@@ -141,10 +164,27 @@ impl DoorPassage {
     /// Whether a body is in a door that has been opened for it.
     fn holds(&self, rule: &StepRule, feet: DVec2, floor: i32) -> bool {
         let placement = &rule.grid.placement;
-        self.opened.iter().any(|door| {
+        let here = rule.coord_at(feet, floor);
+        self.opened.iter().any(|&door| {
             let gap = gap_from_cell(placement, feet - placement.centre(door.xy));
-            door.floor == floor && gap.is_none_or(|gap| gap.length() < rule.radius)
+            rule.covers(here, door)
+                || (door.floor == floor && gap.is_none_or(|gap| gap.length() < rule.radius))
         })
+    }
+
+    /// Whether the legs lead through the open doors. The route does not tell, as an agent in a crowd may head for a waypoint
+    /// that is well beyond a door before it has entered that.
+    fn is_crossed_by(&self, path: &Path, rule: &StepRule) -> bool {
+        let cursor = path.cursor();
+        let mut legs = path.legs_from(cursor).take_while(|leg| !path.kind(leg.index).is_crossing());
+        self.is_open
+            && path.leg_floor(cursor.next) == self.step.to.floor
+            && legs.any(|leg| rule.meets_door_under(self.step.to, leg.start, leg.end))
+    }
+
+    /// The door that the agent's [`AtDoor`] is to name.
+    fn named_door(&self) -> Option<LatticeCoord> {
+        self.awaited.or(self.opened.last().copied())
     }
 }
 
@@ -155,7 +195,7 @@ pub(crate) fn admit_agents(mut agents: Query<(&mut DoorState, Option<&AtDoor>), 
     for (mut state, at_door) in &mut agents {
         let DoorState { passage, announced, .. } = state.bypass_change_detection();
         if let (Some(passage), Some(door)) = (passage, *announced)
-            && passage.door == Some(door)
+            && passage.awaited == Some(door)
             && at_door.is_none_or(AtDoor::is_let_in)
             && !passage.opened.contains(&door)
         {
@@ -172,7 +212,7 @@ pub(crate) fn announce_doors(
     mut agents: Query<DoorAgent, MayBeAtDoor>,
     transforms: WorldTransforms,
     snapshots: GridStates<&'static Snapshot>,
-    mut changed_doors: Local<Postponed<(Entity, Option<NavCell>)>>,
+    mut changed_doors: Local<Postponed<(Entity, Option<AtDoor>)>>,
     mut commands: Commands,
 ) {
     let snapshots = snapshots.read();
@@ -185,27 +225,34 @@ pub(crate) fn announce_doors(
         let grid = snapshot.grid();
         let rule = pose.rule(grid).filter(|_| !snapshot.changes().is_new_map);
         state.passage.take_if(|passage| {
-            !rule.is_some_and(|rule| {
-                let feet = pose.feet(grid, &transforms);
-                let way_out = wall_state
-                    .way_out()
-                    .and_then(|way| way.step_from(rule.coord_at(feet, pose.floor())));
-                path.is_some_and(|path| passage.lies_ahead_on(path))
-                    || way_out == Some(passage.step.to)
-                    || passage.holds(&rule, feet, pose.floor())
-            })
+            let Some(rule) = rule else { return true };
+            let feet = pose.feet(grid, &transforms);
+            let way_out = wall_state
+                .way_out()
+                .and_then(|way| way.step_from(rule.coord_at(feet, pose.floor())));
+            let is_ahead = std::mem::take(&mut passage.is_under_way)
+                || way_out == Some(passage.step.to)
+                || path.is_some_and(|path| {
+                    passage.lies_ahead_on(path) || passage.is_crossed_by(path, &rule)
+                });
+            passage.awaited = passage.awaited.filter(|_| is_ahead);
+            !is_ahead && !passage.holds(&rule, feet, pose.floor())
         });
-        let door = state.passage.as_ref().and_then(|passage| passage.door);
-        let door = door.filter(|&door| rule.is_some_and(|rule| rule.is_door(door)));
+        let named = state.passage.as_ref().zip(rule).and_then(|(passage, rule)| {
+            let door = passage.named_door().filter(|&door| rule.is_door(door))?;
+            let is_let_in = passage.opened.contains(&door);
+            Some((door, AtDoor { cell: grid.layout.cell(door), is_let_in }))
+        });
+        let (door, at_door) = named.unzip();
         if std::mem::replace(&mut state.announced, door) != door {
-            changed_doors.push(*order, (entity, door.map(|door| grid.layout.cell(door))));
+            changed_doors.push(*order, (entity, at_door));
         }
     }
-    for (entity, door) in changed_doors.drain() {
+    for (entity, at_door) in changed_doors.drain() {
         let mut agent = commands.entity(entity);
         agent.try_remove::<AtDoor>();
-        if let Some(cell) = door {
-            agent.try_insert(AtDoor { cell, is_let_in: false });
+        if let Some(at_door) = at_door {
+            agent.try_insert(at_door);
         }
     }
 }

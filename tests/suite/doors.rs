@@ -1,5 +1,7 @@
 //! Cells before which an agent waits: doors that take time, and rock to dig.
 
+mod traffic;
+
 use std::time::Duration;
 
 use bevy::ecs::entity::EntityHashMap;

@@ -95,6 +95,12 @@ impl StepRule<'_> {
         }
     }
 
+    /// Whether the body, on a straight line, runs into one of the doors that it would cover on `coord`.
+    pub(crate) fn meets_door_under(&self, coord: LatticeCoord, from: DVec2, to: DVec2) -> bool {
+        let doors = |key, y| self.door_row(key, y) & self.covered_row(coord, key, y);
+        self.sweep(coord.floor).first_contact(from, to, doors).is_some()
+    }
+
     fn shut_row(&self, standing_on: LatticeCoord, key: PageKey, y: usize) -> u64 {
         let doors = self.door_row(key, y);
         let places = [standing_on].into_iter().chain(self.let_into).filter(|_| doors != 0);
@@ -110,7 +116,8 @@ impl StepRule<'_> {
             .map_or(0, |span| span.mask)
     }
 
-    fn covers(&self, coord: LatticeCoord, cell: LatticeCoord) -> bool {
+    /// Whether the body covers a cell when it stands on `coord`.
+    pub(crate) fn covers(&self, coord: LatticeCoord, cell: LatticeCoord) -> bool {
         coord.floor == cell.floor && self.footprint.covers(cell.xy - coord.xy)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::path_following::{Follower, NEAR_CHECKPOINT};
 use super::rejoin::{FOLLOWING, STRAYED};
+use super::speed_and_braking::NEAR_ENOUGH;
 use crate::movement::doors::DoorState;
 use crate::planning::path::cursor::Cursor;
 
@@ -24,7 +25,7 @@ impl Follower<'_> {
             .next_door(self.cursor)
             .filter(|&door| is_in_queue || door <= self.cursor.next + 1)?;
         let step = self.path.door_step(door);
-        if !self.is_before(door, doors.has_asked_for(step)) {
+        if !self.is_before(door, doors) {
             doors.awaited_step = is_in_queue.then_some([step.from, step.to]);
             return is_in_queue.then_some(DoorWait::InQueue);
         }
@@ -43,20 +44,23 @@ impl Follower<'_> {
     }
 
     /// Whether the agent is near enough to the start of the leg into a door.
-    fn is_before(&self, door: usize, has_stopped: bool) -> bool {
+    fn is_before(&self, door: usize, doors: &DoorState) -> bool {
+        if door > self.cursor.next + 1 || self.floor != self.path.leg_floor(door) {
+            return false;
+        }
         let width = self.rule.grid.placement.width;
-        let tolerance = if door > self.cursor.next + 1 || self.floor != self.path.leg_floor(door) {
-            return false;
-        } else if has_stopped {
+        let distance = self.path.point(door - 1).distance(self.feet);
+        if doors.has_asked_for(self.path.door_step(door)) {
             // One that has been jostled keeps its place.
-            STRAYED * width
-        } else if self.motion.deviation.is_some() {
-            f64::max(NEAR_CHECKPOINT * self.rule.radius, FOLLOWING * width)
-        } else if door == self.cursor.next {
-            FOLLOWING * width
+            return distance <= STRAYED * width;
+        }
+        let is_near = if self.motion.deviation.is_some() {
+            distance <= f64::max(NEAR_CHECKPOINT * self.rule.radius, FOLLOWING * width)
         } else {
-            return false;
+            door == self.cursor.next && distance <= FOLLOWING * width
         };
-        self.path.point(door - 1).distance(self.feet) <= tolerance
+        // Asking gives up the door before, so the body must first be within the cells on which it is to wait.
+        let room = self.rule.footprint.inner_radius() * width - self.rule.radius;
+        is_near && (!doors.is_passing() || distance <= room.max(2.0 * NEAR_ENOUGH * width))
     }
 }

@@ -9,7 +9,7 @@ use crate::planning::path::{CurrentLeg, Path};
 use crate::search::smoothing::PointKind;
 
 /// How near the goal, in cells, an agent that the game moves must come.
-const NEAR_ENOUGH: f64 = 0.01;
+pub(super) const NEAR_ENOUGH: f64 = 0.01;
 /// A gap of this many cells is put down to rounding, so that it cannot stop an agent short of a waypoint.
 const ROUNDING: f64 = 1e-6;
 

@@ -8,6 +8,7 @@ use crate::compat::OnRemove;
 use crate::grid::coordinates::floor::NavFloor;
 use crate::map::by_grid::{AssignedGrid, GridStates};
 use crate::map::snapshot::Snapshot;
+use crate::movement::doors::DoorState;
 use crate::movement::pose::Pose;
 use crate::movement::sub_ticks::SubTicks;
 use crate::movement::velocity::DesiredVelocity;
@@ -58,6 +59,7 @@ type Stepper<'a> = (
     &'a mut Transform,
     &'a mut StepState,
     &'a mut Stepping,
+    &'a mut DoorState,
 );
 
 /// Writes each agent's `Transform`, and announces the steps that have ended.
@@ -69,7 +71,8 @@ pub(crate) fn move_stepping_agents(
     mut commands: Commands,
 ) {
     let snapshots = snapshots.read();
-    for (entity, order, assigned, mut transform, mut state, mut stepping) in &mut agents {
+    for (entity, order, assigned, mut transform, mut state, mut stepping, mut doors) in &mut agents
+    {
         let Some(snapshot) = snapshots.get(assigned) else {
             stepping.bypass_change_detection().is_under_way = false;
             continue;
@@ -94,6 +97,9 @@ pub(crate) fn move_stepping_agents(
             }
         }
         stepping.bypass_change_detection().is_under_way = state.step.is_some();
+        if let Some(step) = &state.step {
+            doors.bypass_change_detection().note_step_to(step.to);
+        }
     }
     for event in ended.drain() {
         if event.from.floor != event.to.floor {

@@ -126,6 +126,7 @@ impl Path {
             let from = self.route.at(step).coord;
             let to = self.route.at(step + 1).coord;
             rule.cost_between(from, to, false).is_some()
+                && !rule.is_shut(from, to)
                 && !rule.is_clear(rule.centre(from), rule.centre(to), from.floor)
         })
     }

@@ -1,0 +1,156 @@
+//! Random traffic through doors, in which no body may be in a door that the game would draw shut.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::math::bounding::Aabb2d;
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+use fastrand::Rng;
+
+use super::{DOOR, Porter, at_door, key};
+use crate::support::crowd::mixed;
+use crate::support::game::Game;
+use crate::support::scenes::{at_each_rate, ground, jitter};
+
+const SIZE: IVec2 = IVec2::new(19, 10);
+/// The first column of the wall between the two halls.
+const WALL: i32 = 8;
+const SECONDS: f32 = 30.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Movers {
+    Alone,
+    InCrowd,
+    Wide,
+    Stepping,
+}
+
+/// Two halls with a passage between them, which has a door in each column where `columns` has a `D`.
+fn halls(columns: &str, width: i32) -> (Grid, Vec<NavCell>) {
+    let rows = 4..4 + width;
+    let wall = WALL..WALL + columns.len() as i32;
+    let is_wall = |cell: IVec2| wall.contains(&cell.x) && !rows.contains(&cell.y);
+    let mut grid = ground(SIZE.x as u32, SIZE.y as u32, is_wall);
+    let door_columns = columns.match_indices('D').map(|(x, _)| WALL + x as i32);
+    let doors =
+        Vec::from_iter(door_columns.flat_map(|x| rows.clone().map(move |y| NavCell::new(x, y))));
+    doors.iter().for_each(|&door| grid.set_terrain(door, DOOR).unwrap());
+    (grid, doors)
+}
+
+fn spawn(game: &mut Game, rng: &mut Rng, movers: Movers, number: i32) -> Entity {
+    let cell = IVec2::new([1, 4, 13, 16][number as usize % 4], 1 + 3 * (number / 4));
+    let agent = game.spawn_on(cell, key());
+    let (body, mut steering, avoidance) = mixed(rng);
+    if rng.bool() {
+        steering = steering.with_acceleration(5.0 + 20.0 * rng.f32());
+    }
+    let mut entity = game.agent(agent);
+    match movers {
+        Movers::Alone => entity.insert((body, steering, AddedVelocity(jitter(rng, 0.5)))),
+        Movers::InCrowd => entity.insert((body, steering, avoidance)),
+        Movers::Wide => entity.insert((NavBody::new(0.6 + 0.3 * rng.f32()), steering, avoidance)),
+        Movers::Stepping => entity.insert(Stepping::new(steering.speed())),
+    };
+    agent
+}
+
+/// Mostly to the other hall.
+fn errand(game: &Game, rng: &mut Rng, agent: Entity, others: &[Entity]) -> PathRequest {
+    let mut place = |is_east: bool| {
+        let x = if is_east { rng.i32(WALL + 3..SIZE.x - 1) } else { rng.i32(1..WALL - 1) };
+        IVec2::new(x, rng.i32(1..SIZE.y - 1))
+    };
+    let is_east = game.position(agent).x > WALL as f32;
+    let [there, here] = [place(!is_east), place(is_east)];
+    match rng.u32(..8) {
+        0 => PathRequest::to(here),
+        1 => PathRequest::to((rng.i32(WALL - 1..WALL + 4), 4)),
+        2 => PathRequest::through([there, here]),
+        3 => PathRequest::to(*rng.choice(others).unwrap()),
+        _ => PathRequest::to(there),
+    }
+}
+
+/// Returns how often a body has entered a door.
+fn play(rng: &mut Rng, rate: f32, columns: &str, movers: Movers) -> usize {
+    let width = if movers == Movers::Wide { 2 } else { 1 };
+    let (grid, doors) = halls(columns, width);
+    let mut game = Game::repeatable(grid);
+    game.set_frame_length(rate.recip());
+    let count = if movers == Movers::Wide { 5 } else { 10 };
+    let agents = Vec::from_iter((0..count).map(|number| spawn(&mut game, rng, movers, number)));
+    let mut porter = Porter::new(if rng.bool() { 0.0 } else { 0.5 * rng.f32() });
+    // For each agent, the doors that it has been let into since it last had no `AtDoor`.
+    let mut opened = EntityHashMap::<Vec<NavCell>>::default();
+    let mut inside = EntityHashMap::<bool>::default();
+    let mut entries = 0;
+    for tick in 0..(SECONDS * rate) as usize {
+        porter.serve(&mut game);
+        for &agent in &agents {
+            match at_door(&game, agent) {
+                None => opened.entry(agent).or_default().clear(),
+                Some(at) => {
+                    opened.entry(agent).or_default().extend(at.is_let_in().then(|| at.cell()))
+                }
+            }
+            if !game.agent(agent).contains::<PathRequest>() || rng.f32() < 0.1 / rate {
+                let request = errand(&game, rng, agent, &agents);
+                game.agent(agent).insert(request);
+            }
+        }
+        game.update();
+        for &agent in &agents {
+            let feet = game.position(agent);
+            let radius =
+                game.agent(agent).get::<NavBody>().and_then(NavBody::radius).unwrap_or(0.3);
+            let named = at_door(&game, agent).map(|at| at.cell());
+            let is_touched = |door: &&NavCell| {
+                let cell = Aabb2d::new(door.xy().as_vec2(), Vec2::splat(0.5));
+                cell.closest_point(feet).distance(feet) < radius - 0.01
+            };
+            let mut is_inside = false;
+            for door in doors.iter().filter(is_touched) {
+                // A body cannot wait for a door as near as this without standing in the other.
+                let is_named = named
+                    .is_some_and(|named| named.xy().chebyshev_distance(door.xy()) <= width as u32);
+                assert!(
+                    is_named && opened[&agent].contains(door),
+                    "{agent} at {feet} is in {door} in tick {tick}, and names {named:?}; it was let into {:?}",
+                    opened[&agent].last()
+                );
+                is_inside = true;
+            }
+            entries += usize::from(inside.insert(agent, is_inside) == Some(false) && is_inside);
+        }
+    }
+    entries
+}
+
+fn play_all(movers: Movers) {
+    at_each_rate(|rng, rate| {
+        for columns in ["D", "DD", "D.D"] {
+            println!("doors {columns}");
+            assert!(play(rng, rate, columns, movers) >= 2);
+        }
+    });
+}
+
+#[test]
+fn a_crowd_is_only_in_doors_that_it_names() {
+    play_all(Movers::InCrowd);
+}
+
+#[test]
+fn wide_bodies_are_only_in_doors_that_they_name() {
+    play_all(Movers::Wide);
+}
+
+#[test]
+fn agents_in_a_wind_are_only_in_doors_that_they_name() {
+    play_all(Movers::Alone);
+}
+
+#[test]
+fn steppers_are_only_in_doors_that_they_name() {
+    play_all(Movers::Stepping);
+}
