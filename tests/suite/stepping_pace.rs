@@ -2,8 +2,11 @@
 
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
+use fastrand::Rng;
 
+use crate::support::Seed;
 use crate::support::game::{FRAME, Game};
+use crate::support::scenes::ground;
 use crate::support::sketch::Sketch;
 use crate::support::stepping_crowd::SteppingCrowd;
 
@@ -148,4 +151,29 @@ fn a_detour_waits_its_turn_and_lapses() {
     assert!(crowd.cell(agent).y > 2);
     crowd.agent(sentry).despawn();
     crowd.run_to(&[ivec2(8, 0)], 300);
+}
+
+#[test]
+fn mixed_rates_that_meet_in_a_corridor_take_no_longer_than_one_at_a_time() {
+    const SLOWEST: f32 = 2.0;
+    for seed in 0..20 {
+        let _seed = Seed(seed);
+        let mut rng = Rng::with_seed(seed);
+        let length = rng.i32(1..7);
+        let is_wall = |cell: IVec2| (8..8 + length).contains(&cell.x) && cell.y != 5;
+        let mut crowd = SteppingCrowd::on(ground(21, 11, is_wall));
+        let rate = 10.0 + 30.0 * rng.f32();
+        crowd.set_frame_length(rate.recip());
+        let mut goals = Vec::new();
+        for y in [1, 3, 5, 7, 9] {
+            for (from, to) in [(4, 18), (16, 2)] {
+                let stepping = Stepping::new(SLOWEST * (1.0 + rng.f32()));
+                crowd.add((from, y), (stepping, PathRequest::to((to, y))));
+                goals.push(IVec2::new(to, y));
+            }
+        }
+        // One whole trip, and for each agent the steps from before the corridor to beside its other end.
+        let steps = 20 + 10 * (length + 2);
+        crowd.run_to(&goals, (steps as f32 / SLOWEST * rate) as usize);
+    }
 }

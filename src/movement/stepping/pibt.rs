@@ -299,7 +299,7 @@ impl<'a> Round<'a> {
         candidates
     }
 
-    /// Lets an agent choose by itself. If another is still stepping into its best cell, it waits for a
+    /// Lets an agent choose by itself. If another is still stepping into its best cell, it keeps its own and waits for a
     /// later round, in which it can push that one.
     fn choose_unpushed(&mut self, index: usize) {
         let PibtAgent { coord: here, preferred, next, .. } = self.agents[index];
@@ -328,6 +328,9 @@ impl<'a> Round<'a> {
         let is_moving = |other: usize| self.agents[other].mobility == Mobility::Moving;
         if !candidates.first().is_some_and(|&best| self.occupants(index, best).any(is_moving)) {
             self.choose(index, candidates, 0);
+        } else if self.table.occupied.get(&here) == Some(&index) {
+            // If those of lower priority could push it meanwhile, two groups would drive each other to and fro.
+            self.table.reserved.insert(here, index);
         }
     }
 
