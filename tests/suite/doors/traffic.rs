@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use super::{DOOR, Porter, at_door, key};
+use super::{DOOR, Porter, at_door, key, move_by_velocity};
 use crate::support::crowd::mixed;
 use crate::support::game::Game;
 use crate::support::scenes::{at_each_rate, ground, jitter};
@@ -21,6 +21,7 @@ enum Movers {
     Alone,
     InCrowd,
     Wide,
+    MovedByGame,
     Stepping,
 }
 
@@ -49,6 +50,7 @@ fn spawn(game: &mut Game, rng: &mut Rng, movers: Movers, number: i32) -> Entity 
         Movers::Alone => entity.insert((body, steering, AddedVelocity(jitter(rng, 0.5)))),
         Movers::InCrowd => entity.insert((body, steering, avoidance)),
         Movers::Wide => entity.insert((NavBody::new(0.6 + 0.3 * rng.f32()), steering, avoidance)),
+        Movers::MovedByGame => entity.insert((body, steering.moved_by_game(), avoidance)),
         Movers::Stepping => entity.insert(Stepping::new(steering.speed())),
     };
     agent
@@ -62,11 +64,15 @@ fn errand(game: &Game, rng: &mut Rng, agent: Entity, others: &[Entity]) -> PathR
     };
     let is_east = game.position(agent).x > WALL as f32;
     let [there, here] = [place(!is_east), place(is_east)];
-    match rng.u32(..8) {
+    let other = *rng.choice(others).unwrap();
+    match rng.u32(..12) {
         0 => PathRequest::to(here),
         1 => PathRequest::to((rng.i32(WALL - 1..WALL + 4), 4)),
         2 => PathRequest::through([there, here]),
-        3 => PathRequest::to(*rng.choice(others).unwrap()),
+        3 => PathRequest::patrol([there, here]),
+        4 => PathRequest::to(other),
+        5 => PathRequest::follow(other, 2.0),
+        6 => PathRequest::away_from(other, 8.0),
         _ => PathRequest::to(there),
     }
 }
@@ -74,9 +80,10 @@ fn errand(game: &Game, rng: &mut Rng, agent: Entity, others: &[Entity]) -> PathR
 /// Returns how often a body has entered a door.
 fn play(rng: &mut Rng, rate: f32, columns: &str, movers: Movers) -> usize {
     let width = if movers == Movers::Wide { 2 } else { 1 };
-    let (grid, doors) = halls(columns, width);
+    let (grid, doors) = halls(columns, width + rng.i32(0..2));
     let mut game = Game::repeatable(grid);
     game.set_frame_length(rate.recip());
+    game.add_systems(Update, move_by_velocity.after(NavSystems::Steer).before(NavSystems::Move));
     let count = if movers == Movers::Wide { 5 } else { 10 };
     let agents = Vec::from_iter((0..count).map(|number| spawn(&mut game, rng, movers, number)));
     let mut porter = Porter::new(if rng.bool() { 0.0 } else { 0.5 * rng.f32() });
@@ -97,6 +104,11 @@ fn play(rng: &mut Rng, rate: f32, columns: &str, movers: Movers) -> usize {
                 let request = errand(&game, rng, agent, &agents);
                 game.agent(agent).insert(request);
             }
+        }
+        // Mud that comes and goes has agents plan again on their way through.
+        if rng.f32() < 2.0 / rate {
+            let cell = (rng.i32(WALL + 3..SIZE.x), rng.i32(3..7));
+            game.grid_mut().set_cost(cell, if rng.bool() { 1.0 } else { 3.0 }).unwrap();
         }
         game.update();
         for &agent in &agents {
@@ -148,6 +160,11 @@ fn wide_bodies_are_only_in_doors_that_they_name() {
 #[test]
 fn agents_in_a_wind_are_only_in_doors_that_they_name() {
     play_all(Movers::Alone);
+}
+
+#[test]
+fn agents_that_the_game_moves_are_only_in_doors_that_they_name() {
+    play_all(Movers::MovedByGame);
 }
 
 #[test]
