@@ -7,7 +7,7 @@ use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use super::{DOOR, Porter, at_door, key, move_by_velocity};
-use crate::support::crowd::mixed;
+use crate::support::crowd::{Crowd, mixed};
 use crate::support::game::Game;
 use crate::support::scenes::{at_each_rate, ground, jitter};
 
@@ -170,4 +170,27 @@ fn agents_that_the_game_moves_are_only_in_doors_that_they_name() {
 #[test]
 fn steppers_are_only_in_doors_that_they_name() {
     play_all(Movers::Stepping);
+}
+
+#[test]
+fn a_crowd_of_any_size_of_body_gets_through_doors_that_follow_each_other() {
+    at_each_rate(|rng, rate| {
+        for columns in ["DD", "D.D"] {
+            println!("doors {columns}");
+            let mut crowd = Crowd::at_rate(halls(columns, 1).0, rate);
+            for (index, radius) in (0..).zip([0.1, 0.2, 0.3, 0.4, 0.45, 0.5]) {
+                let start = IVec2::new(2 + 3 * (index % 2), 2 + 2 * (index / 2));
+                let request = PathRequest::to(start + IVec2::X * 12);
+                let (_, steering, avoidance) = mixed(rng);
+                let agent = (NavBody::new(radius), steering, avoidance, key(), request);
+                crowd.add(start.as_vec2() + jitter(rng, 0.4), agent);
+            }
+            let mut porter = Porter::new(0.3);
+            while crowd.all_outcomes().len() < 6 && crowd.seconds < 40.0 {
+                porter.serve(&mut crowd);
+                crowd.tick();
+            }
+            crowd.assert_all_arrive_within(40.0);
+        }
+    });
 }
