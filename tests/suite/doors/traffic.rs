@@ -1,7 +1,6 @@
 //! Random traffic through doors, in which no body may be in a door that the game would draw shut.
 
 use bevy::ecs::entity::EntityHashMap;
-use bevy::math::bounding::Aabb2d;
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
@@ -117,8 +116,8 @@ fn play(rng: &mut Rng, rate: f32, columns: &str, movers: Movers) -> usize {
                 game.agent(agent).get::<NavBody>().and_then(NavBody::radius).unwrap_or(0.3);
             let named = at_door(&game, agent).map(|at| at.cell());
             let is_touched = |door: &&NavCell| {
-                let cell = Aabb2d::new(door.xy().as_vec2(), Vec2::splat(0.5));
-                cell.closest_point(feet).distance(feet) < radius - 0.01
+                let centre = door.xy().as_vec2();
+                feet.clamp(centre - 0.5, centre + 0.5).distance(feet) < radius - 0.01
             };
             let mut is_inside = false;
             for door in doors.iter().filter(is_touched) {
